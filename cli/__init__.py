@@ -1,0 +1,1 @@
+"""The `curvesmith` command: the only code that prints or exits."""

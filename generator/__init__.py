@@ -1,0 +1,1 @@
+"""Spec in, source text out. Runs no compiler and times nothing."""
