@@ -1,0 +1,45 @@
+"""The performance keys that a spec may set. The loader checks their kind; the plan checks that a value fits."""
+
+from enum import Enum
+
+
+class Kind(Enum):
+    """What a performance key takes besides `auto`. The value is how an error message describes it."""
+
+    NAME = "a name"
+    NUMBER = "a whole number"
+    NUMBERS = "a list of whole numbers"
+    SWITCH = "true or false"
+
+
+PERFORMANCE_KEYS: dict[str, Kind] = {
+    "field.reduction": Kind.NAME,
+    "field.multiplication": Kind.NAME,
+    "field.inversion": Kind.NAME,
+    "field.inline": Kind.NAME,
+    "field.bound": Kind.NAME,
+    "field.rows": Kind.NAME,
+    "scalar.reduction": Kind.NAME,
+    "curve.coordinates": Kind.NAME,
+    "curve.formulas": Kind.NAME,
+    "multiply.constant_time.method": Kind.NAME,
+    "multiply.constant_time.window": Kind.NUMBER,
+    "multiply.constant_time.precompute": Kind.NAME,
+    "multiply.variable_time.method": Kind.NAME,
+    "multiply.variable_time.window": Kind.NUMBER,
+    "multiply.variable_time.precompute": Kind.NAME,
+    "multiply.variable_time.points": Kind.NUMBER,
+    "multiply.variable_time.bases": Kind.NUMBERS,
+    "multiply.variable_time.direction": Kind.NAME,
+    "multiply.double_base.method": Kind.NAME,
+    "multiply.fixed_base.method": Kind.NAME,
+    "multiply.fixed_base.window": Kind.NUMBER,
+    "multiply.fixed_base.table_bytes": Kind.NUMBER,
+    "optimize.schedule": Kind.SWITCH,
+    "optimize.merge_points": Kind.SWITCH,
+    "optimize.merge_fields": Kind.SWITCH,
+    "optimize.incomplete_reduction": Kind.SWITCH,
+    "optimize.lazy_reduction": Kind.SWITCH,
+    "optimize.endomorphism": Kind.SWITCH,
+    "optimize.isomorphism": Kind.SWITCH,
+}
