@@ -1,4 +1,4 @@
-"""The performance keys that a spec may set. The loader checks their kind; the plan checks that a value fits."""
+"""The keys of a spec. The loader checks the kind of a performance key; the plan checks that its value fits."""
 
 from enum import Enum
 
@@ -43,3 +43,18 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "optimize.endomorphism": Kind.SWITCH,
     "optimize.isomorphism": Kind.SWITCH,
 }
+
+DEFINING_KEYS = (
+    "name",
+    "description",
+    *(f"field.{key}" for key in ("prime", "extension", "polynomial")),
+    *(f"curve.{key}" for key in ("form", "a", "b", "d", "order", "cofactor")),
+    *(f"curve.generator{key}" for key in ("", ".x", ".y")),
+    *(f"pairing.{key}" for key in ("family", "u", "b", "beta", "xi", "g1", "g1.x", "g1.y", "g2", "g2.x", "g2.y")),
+    "protocol",
+    "encoding",
+)
+"""The keys that say what is computed."""
+
+KEYS = (*DEFINING_KEYS, *PERFORMANCE_KEYS)
+SECTIONS = frozenset(key[:end] for key in KEYS for end, character in enumerate(key) if character == ".")

@@ -1,0 +1,22 @@
+"""Primality and small factors."""
+
+from functools import cache
+from math import gcd, isqrt, prod
+
+
+def is_prime(n: int) -> bool:
+    """The Baillie-PSW test: exact below 2^64, and no larger composite is known to pass it."""
+    from sympy import isprime  # noqa: PLC0415 - SymPy takes half a second to load, which `curvesmith list` need not pay
+
+    return bool(isprime(n))
+
+
+@cache
+def primorial(bound: int) -> int:
+    """The product of the primes below `bound`."""
+    return prod(n for n in range(2, bound) if all(n % k for k in range(2, isqrt(n) + 1)))
+
+
+def smooth_part(n: int, bound: int) -> int:
+    """The largest divisor of n > 0 whose prime factors are all below `bound`."""
+    return gcd(n, pow(primorial(bound), n.bit_length(), n))

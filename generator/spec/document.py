@@ -1,0 +1,209 @@
+"""Reads a spec's YAML, and `--set` options, into a flat table of text values that remember their lines.
+
+It works on the parser's events and refuses the first one that no spec can hold. So nothing is converted by YAML 1.1's
+rules, and neither deep nesting nor aliases can make a small file expensive.
+"""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import yaml
+
+from curvesmith.generator.errors import SpecError
+from curvesmith.generator.spec.keys import KEYS, SECTIONS
+
+MAX_BYTES = 1 << 20
+MAX_ITEMS = 64
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_PLAIN_TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "bool", "map", "seq")))
+_WRAPPED_BYTES = re.compile(r"[0-9a-f]{2}:[0-9a-f]{2}:\s*$", re.IGNORECASE)
+
+
+def quote(text: str) -> str:
+    """A user's text as a message shows it: on one line, and cut short."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+@dataclass(frozen=True)
+class Value:
+    """What one key holds: one text, or the texts of a list."""
+
+    key: str
+    where: str
+    content: str | tuple[str, ...]
+
+    def error(self, cause: str) -> SpecError:
+        return SpecError(self.where, self.key, cause)
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, tuple):
+            raise self.error("this key takes one value, not a list.")
+        return self.content.strip()
+
+    def one_of(self, names: tuple[str, ...]) -> str:
+        """A named choice, in any letter case."""
+        if self.text.lower() not in names:
+            raise self.error(f"{quote(self.text)} is not a choice here.\nUse one of: {', '.join(names)}.")
+        return self.text.lower()
+
+
+class Document:
+    """The keys of one spec by dotted path. A key with an empty or null value counts as absent."""
+
+    def __init__(self, data: bytes, origin: str) -> None:
+        if len(data) > MAX_BYTES:
+            raise SpecError(origin, "", "this is larger than 1 MiB, the limit for a spec.\nCheck that it is the right file.")
+        self.values: dict[str, Value] = {}
+        self.places: dict[str, str] = {"": f"{origin}:1"}
+        _Reader(self, data, origin, numbered=True).read("")
+
+    def override(self, option: str) -> None:
+        """Apply one `key.path=value`. The value is text, or YAML if it starts with a bracket; none removes the key."""
+        key, equals, text = (part.strip() for part in option.partition("="))
+        if not equals or len(option) > MAX_BYTES:
+            raise SpecError("--set", "", f"cannot read {quote(option)}.\nWrite key.path=value, as in --set name=mine.")
+        _check_key(key, "--set")
+        for table in (self.values, self.places):
+            for old in [old for old in table if f"{old}.".startswith(f"{key}.")]:
+                del table[old]
+        if text.startswith(("[", "{")):
+            _Reader(self, text.encode(errors="replace"), "--set", numbered=False).read(key)
+        elif text:
+            self.put(Value(key, "--set", text))
+
+    def put(self, value: Value) -> None:
+        if value.key not in KEYS:
+            raise value.error(f"expected keys here, each as `key: value`.\nThe keys are: {_children(value.key)}.")
+        self.values[value.key] = value
+
+    def get(self, key: str) -> Value | None:
+        return self.values.get(key)
+
+    def optional(self, key: str) -> Value | None:
+        """A value that is derived when it is absent or `auto`."""
+        value = self.get(key)
+        return None if value is None or str(value.content).strip().lower() == "auto" else value
+
+    def require(self, key: str, meaning: str) -> Value:
+        if key not in self.values:
+            raise self.error(key, f"this key is missing.\nAdd {meaning}.")
+        return self.values[key]
+
+    def under(self, section: str) -> list[Value]:
+        return [value for key, value in self.values.items() if key.startswith(f"{section}.")]
+
+    def error(self, key: str, cause: str) -> SpecError:
+        """An error at the key's line; for an absent key, at the line of the nearest section around it."""
+        known = key
+        while known not in self.values and known not in self.places:
+            known = known.rpartition(".")[0]
+        return SpecError(self.values[known].where if known in self.values else self.places[known], key, cause)
+
+
+def _children(section: str) -> str:
+    prefix = f"{section}." if section else ""
+    return ", ".join(dict.fromkeys(key.removeprefix(prefix).split(".")[0] for key in KEYS if key.startswith(prefix)))
+
+
+def _check_key(key: str, where: str) -> None:
+    if key in KEYS or key in SECTIONS:
+        return
+    shown = key if key.isprintable() and 0 < len(key) <= 80 else quote(key)
+    section, _, leaf = key[:200].rpartition(".")
+    while section and section not in SECTIONS:
+        section = section.rpartition(".")[0]
+    known = [*KEYS, *sorted(SECTIONS)]
+    guesses = [name for name in known if name.rpartition(".")[2] == leaf.lower()]
+    guesses = difflib.get_close_matches(key[:200].lower(), guesses or known, n=1, cutoff=0 if guesses else 0.8)
+    guess = f" Did you mean {guesses[0]}?" if guesses else ""
+    raise SpecError(where, shown, f"unknown key.{guess}\nThe keys of {section or 'a spec'} are: {_children(section)}.")
+
+
+class _Reader:
+    """One pass over the events of one YAML text."""
+
+    def __init__(self, document: Document, data: bytes, origin: str, numbered: bool) -> None:
+        self.document, self.data, self.origin, self.numbered = document, data, origin, numbered
+        self.events: Iterator[yaml.Event] = yaml.parse(data, Loader=yaml.CBaseLoader)
+        self.anchors: dict[str | None, yaml.ScalarEvent] = {}
+        self.key, self.line = "", 0
+
+    def where(self) -> str:
+        return f"{self.origin}:{self.line + 1}" if self.numbered else self.origin
+
+    def error(self, cause: str) -> SpecError:
+        nearby = self.data.split(b"\n")[max(self.line - 1, 0) : self.line + 1]
+        if any(_WRAPPED_BYTES.search(line[-80:].decode(errors="replace")) for line in nearby):
+            cause = "YAML takes a line that ends in a colon for a key.\nPut | after the key, and the bytes below it."
+        return SpecError(self.where(), self.key, cause)
+
+    def read(self, key: str) -> None:
+        self.next()
+        if isinstance(self.next(), yaml.StreamEndEvent):
+            raise self.error("the spec is empty.\nGive at least a name and a field.")
+        self.node(key, self.where())
+        self.next()
+        self.key = key
+        if not isinstance(self.next(), yaml.StreamEndEvent):
+            raise self.error("a second YAML document starts here.\nKeep each spec in a file of its own.")
+
+    def next(self) -> yaml.Event:
+        try:
+            event = next(self.events)
+        except yaml.MarkedYAMLError as error:
+            self.line = error.problem_mark.line if error.problem_mark else self.line
+            raise self.error(
+                f"this is not valid YAML: {error.problem}.\n"
+                "Indent with spaces, put a space after each key's colon, and quote text that holds a colon."
+            ) from None
+        except yaml.reader.ReaderError as error:
+            self.key, self.line = "", self.data.count(b"\n", 0, error.position)
+            raise self.error(f"this is not plain text: {error.reason}.\nSave the spec as UTF-8.") from None
+        self.line = event.start_mark.line if event.start_mark else self.line
+        if getattr(event, "tag", None) not in _PLAIN_TAGS:
+            raise self.error("a spec has no use for YAML tags.\nRemove the word that starts with !.")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.error("an alias may only repeat one earlier number or name.\nWrite the value out.")
+            return self.anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            self.anchors[event.anchor] = event
+        return event
+
+    def node(self, key: str, where: str) -> None:
+        self.key = key
+        event = self.next()
+        if isinstance(event, yaml.MappingStartEvent):
+            self.mapping(key)
+        elif not isinstance(event, yaml.ScalarEvent):
+            self.document.put(Value(key, where, self.items()))
+        elif event.style or event.value not in _NULLS:
+            self.document.put(Value(key, where, event.value))
+
+    def mapping(self, section: str) -> None:
+        if section and section not in SECTIONS:
+            raise self.error("this key takes a value, not more keys.\nCheck the indentation; quote text with a colon.")
+        while not isinstance(event := self.next(), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.error("a key must be a plain word.")
+            self.key = key = f"{section}.{event.value}" if section else event.value
+            if _WRAPPED_BYTES.search(f"{event.value[-80:]}:"):
+                self.key = section
+                raise self.error("this key takes a value, not more keys.")
+            _check_key(key, self.where())
+            if key in self.document.places:
+                raise self.error(f"this key is repeated: it is also at {self.document.places[key]}.\nKeep one of them.")
+            self.document.places[key] = self.where()
+            self.node(key, self.where())
+
+    def items(self) -> tuple[str, ...]:
+        items: list[str] = []
+        while not isinstance(event := self.next(), yaml.SequenceEndEvent):
+            if not isinstance(event, yaml.ScalarEvent) or len(items) == MAX_ITEMS:
+                raise self.error(f"a list holds up to {MAX_ITEMS} plain values, with no lists or keys nested in it.")
+            items.append(event.value)
+        return tuple(items)

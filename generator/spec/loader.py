@@ -1,0 +1,130 @@
+"""Turns a spec's text into a checked `Spec`. Cheap checks come first, so that a slip is answered at once."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from curvesmith.generator.algebra.curves import Point
+from curvesmith.generator.algebra.fields import Field
+from curvesmith.generator.spec import catalogue, numbers
+from curvesmith.generator.spec.document import MAX_ITEMS, Document, Value, quote
+from curvesmith.generator.spec.fields import read_field
+from curvesmith.generator.spec.groups import Group, read_curve, read_group, read_point
+from curvesmith.generator.spec.keys import PERFORMANCE_KEYS, Kind
+from curvesmith.generator.spec.pairings import Pairing, read_pairing
+from curvesmith.generator.spec.protocols import base_point, read_encoding, read_protocol
+from curvesmith.generator.spec.record import Choice, Spec
+from curvesmith.generator.spec.weaknesses import weaknesses
+
+MAX_NAME = 64
+MAX_DESCRIPTION = 1000
+
+_RESERVED_NAMES = re.compile(
+    r"std(int|def|bool|io|lib|arg|align)|string|strings|limits|features|assert|inttypes|cpuid|\w*intrin"  # C headers
+    r"|c|m|gcc|gcc_s"  # libraries that every link uses
+    r"|con|prn|aux|nul|com[0-9]|lpt[0-9]",  # devices on Windows
+    re.IGNORECASE,
+)
+_SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
+_SWITCHES |= {"false": "false", "no": "false", "off": "false", "0": "false"}
+
+
+def load(source: str | Path, overrides: Sequence[str] = ()) -> Spec:
+    """Load a file, or a bundled name or alias. `overrides` are `key.path=value` strings. Raises SpecError."""
+    return _build(catalogue.find(source), overrides)
+
+
+def loads(text: str, overrides: Sequence[str] = (), origin: str = "<spec>") -> Spec:
+    """Load a spec from its text. Errors name `origin` as the file."""
+    return _build(Document(text.encode(errors="surrogatepass"), origin), overrides)
+
+
+def _build(document: Document, overrides: Sequence[str]) -> Spec:
+    for option in overrides:
+        document.override(option)
+    name, description, choices = _name(document), _description(document), _choices(document)
+    protocol = read_protocol(document)
+    field, group, pairing = _mathematics(document, protocol)
+    return Spec(
+        name=name,
+        description=description,
+        field=field,
+        curve=group.curve if group else None,
+        order=group.order if group else 0,
+        cofactor=group.cofactor if group else 0,
+        generator=group.generator if group else None,
+        protocol=protocol,
+        encoding=read_encoding(document, group.curve if group else None, protocol),
+        pairing=pairing,
+        choices=choices,
+        warnings=tuple(weaknesses(group, pairing is not None)) if group else (),
+    )
+
+
+def _mathematics(document: Document, protocol: str | None) -> tuple[Field, Group | None, Pairing | None]:
+    if document.under("pairing"):
+        for value in document.under("field") + document.under("curve"):
+            if value.key not in PERFORMANCE_KEYS:
+                raise value.error("a pairing derives this from u.\nRemove it, or pin b, beta, xi, g1 or g2 under pairing.")
+        if protocol:
+            base_point(document, protocol, None, None)
+        group, pairing = read_pairing(document)
+        return group.curve.field, group, pairing
+    field = read_field(document)
+    curve = read_curve(document, field) if document.under("curve") else None
+    generator: Point = read_point(document, "curve.generator", curve) if curve else None
+    if protocol:
+        generator = base_point(document, protocol, curve, generator)
+    return field, read_group(document, curve, generator) if curve else None, None
+
+
+def _name(document: Document) -> str:
+    value = document.require("name", "a short name, which starts every C symbol and file name")
+    if not re.fullmatch(rf"[A-Za-z][A-Za-z0-9_]{{0,{MAX_NAME - 1}}}", value.text):
+        raise value.error(
+            f"{quote(value.text)} cannot start a C symbol.\n"
+            f"Use up to {MAX_NAME} ASCII letters, digits and underscores, with a letter first."
+        )
+    if _RESERVED_NAMES.fullmatch(value.text):
+        raise value.error(f"files named after {value.text} would clash with the system's own.\nChoose another name.")
+    return value.text
+
+
+def _description(document: Document) -> str:
+    """One line that is safe inside a comment of C, assembly or make."""
+    if not (value := document.get("description")):
+        return ""
+    text = " ".join(value.text.split())
+    if len(text) > MAX_DESCRIPTION:
+        raise value.error(f"this is longer than {MAX_DESCRIPTION:,} characters.\nShorten it, or move it to # comments.")
+    unsafe = re.findall(r"/\*|\*/|\?\?/|\\$", text) + [character for character in text if not character.isprintable()]
+    if unsafe:
+        raise value.error(f"{quote(unsafe[0])} would break the comments that show the description.\nRemove it.")
+    return text
+
+
+def _choices(document: Document) -> dict[str, Choice]:
+    given = ((document.optional(key), kind) for key, kind in PERFORMANCE_KEYS.items())
+    return {value.key: Choice(_choice(value, kind), value.where) for value, kind in given if value}
+
+
+def _choice(value: Value, kind: Kind) -> str:
+    if kind is Kind.NUMBER:
+        return _small(value, numbers.size(value))
+    if kind is Kind.NUMBERS:
+        items = value.content if isinstance(value.content, tuple) else value.text.replace(",", " ").split()
+        if 0 < len(items) <= MAX_ITEMS and all(re.fullmatch("[0-9]{1,9}", item) for item in items):
+            return ",".join(str(int(item)) for item in items)
+    elif kind is Kind.SWITCH:
+        if value.text.lower() in _SWITCHES:
+            return _SWITCHES[value.text.lower()]
+    elif re.fullmatch(r"[a-z0-9][a-z0-9_+,./-]{0,63}", value.text.lower()):
+        return value.text.lower()
+    shown = value.content if isinstance(value.content, str) else f"[{', '.join(value.content)}]"
+    raise value.error(f"{quote(shown)} is not a value for this key.\nGive {kind.value}, or auto.")
+
+
+def _small(value: Value, n: int) -> str:
+    if not 0 <= n < 1 << 64:
+        raise value.error("this number is out of range.\nGive a whole number that is not negative and fits 64 bits, or auto.")
+    return str(n)

@@ -1,0 +1,198 @@
+"""Evaluates a spec's values as integers, field elements or polynomials, within limits on size and work."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+from curvesmith.generator.algebra import gf2
+from curvesmith.generator.algebra.fields import BinaryField, Element, Field, QuadraticField
+from curvesmith.generator.spec.document import Value, quote
+from curvesmith.generator.spec.syntax import MAX_BITS, Expression, NumberError, Power, parse, too_large
+
+MAX_WORK = 1 << 22
+"""Roughly the word products that one value may cost: enough for one full-size power in a 2,048-bit prime field."""
+
+T = TypeVar("T")
+Polynomial = dict[int, int]
+"""Coefficients that are not zero, by exponent."""
+
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+
+def _words(bits: int) -> int:
+    return bits // 64 + 1
+
+
+class _Domain(ABC, Generic[T]):
+    """One meaning for the numbers and signs of an expression. An instance evaluates one value."""
+
+    def __init__(self, symbols: Mapping[str, T], outer: "_Domain[Any] | None" = None) -> None:
+        self.symbols, self.account, self.work = symbols, outer or self, 0
+
+    def spend(self, work: int) -> None:
+        self.account.work += work
+        if self.account.work > MAX_WORK:
+            raise NumberError("this takes too long to compute.\nGive its value instead.")
+
+    def read(self, value: Value, text: str | None = None) -> T:
+        try:
+            return self.evaluate(parse(value.text if text is None else text))
+        except NumberError as error:
+            raise value.error(str(error)) from None
+        except ZeroDivisionError:
+            raise value.error("this divides by zero.") from None
+
+    def evaluate(self, expression: Expression) -> T:
+        if isinstance(expression, int):
+            return self.number(expression)
+        if isinstance(expression, str):
+            if expression not in self.symbols:
+                allowed = f"numbers and {next(iter(self.symbols))}" if self.symbols else "numbers"
+                raise NumberError(f"{quote(expression)} means nothing here.\nUse only {allowed}, with 0x before hex.")
+            return self.symbols[expression]
+        if isinstance(expression, Power):
+            return self.power(expression.base, _Integers({}, self.account).evaluate(expression.exponent))
+        result = self.evaluate(expression.first)
+        for sign, operand in expression.rest:
+            result = self.apply(sign, result, self.evaluate(operand))
+        return result
+
+    @abstractmethod
+    def number(self, n: int) -> T: ...
+
+    @abstractmethod
+    def apply(self, sign: str, a: T, b: T) -> T: ...
+
+    @abstractmethod
+    def power(self, base: Expression, exponent: int) -> T: ...
+
+
+class _Integers(_Domain[int]):
+    def number(self, n: int) -> int:
+        if abs(n) > 1 << MAX_BITS:
+            raise too_large()
+        return n
+
+    def apply(self, sign: str, a: int, b: int) -> int:
+        if sign in "*/":
+            self.spend(_words(a.bit_length()) * _words(b.bit_length()))
+        if sign == "/" and a % b:
+            raise NumberError("this division leaves a remainder, but the value must be a whole number.")
+        return self.number(a // b if sign == "/" else _OPERATIONS[sign](a, b))
+
+    def power(self, base: Expression, exponent: int) -> int:
+        n = self.evaluate(base)
+        if exponent < 0:
+            raise NumberError("this has a negative power, but the value must be a whole number.")
+        if abs(n) < 2:
+            exponent = min(exponent, 2 + exponent % 2)
+        if (n.bit_length() - 1) * exponent > MAX_BITS:
+            raise too_large()
+        self.spend(_words(n.bit_length() * exponent) ** 2 // 4)
+        return self.number(n**exponent)
+
+
+class _Elements(_Domain[Element]):
+    def __init__(self, field: Field) -> None:
+        symbols = {"i": field.i} if isinstance(field, QuadraticField) else {}
+        super().__init__({"z": field(2)} if isinstance(field, BinaryField) else symbols)
+        self.field = field
+        self.product_cost = 100 + _words(field.order.bit_length()) ** 2 * (4 if field.characteristic == 2 else 1)
+
+    def check_width(self, bits: int) -> None:
+        """A number that overflows a binary field is a slip, such as a constant of another curve; z^k is reduced."""
+        if isinstance(self.field, BinaryField) and bits > self.field.degree:
+            raise NumberError(
+                f"this number is wider than the field, whose elements have {self.field.degree} bits.\n"
+                "Check that it belongs to this field.polynomial."
+            )
+
+    def number(self, n: int) -> Element:
+        self.check_width(n.bit_length())
+        return self.field(n)
+
+    def apply(self, sign: str, a: Element, b: Element) -> Element:
+        self.spend(self.product_cost * {"*": 1, "/": 50}.get(sign, 0))
+        return a / b if sign == "/" else _OPERATIONS[sign](a, b)
+
+    def power(self, base: Expression, exponent: int) -> Element:
+        if isinstance(base, int):
+            self.check_width((base.bit_length() - 1) * exponent + 1)
+        self.spend(self.product_cost * (exponent.bit_length() + 50 * (exponent < 0)))
+        return self.evaluate(base) ** exponent
+
+
+class _Polynomials(_Domain[Polynomial]):
+    def __init__(self, p: int, variables: str, max_degree: int) -> None:
+        super().__init__({variable: {1: 1} for variable in variables})
+        self.p, self.max_degree = p, max_degree
+
+    def reduced(self, terms: Polynomial) -> Polynomial:
+        terms = {k: c % self.p for k, c in terms.items() if c % self.p}
+        if max(terms, default=0) > self.max_degree:
+            raise NumberError(f"the degree passes {self.max_degree:,}, the limit.")
+        return terms
+
+    def number(self, n: int) -> Polynomial:
+        self.spend(n.bit_length())
+        return self.reduced(dict.fromkeys(gf2.exponents(n), 1) if self.p == 2 else {0: n})
+
+    def apply(self, sign: str, a: Polynomial, b: Polynomial) -> Polynomial:
+        cost = 30 + _words(self.p.bit_length()) ** 2
+        if sign in "+-":
+            self.spend(len(a) // 2 + cost * len(b))
+            total = dict(a)
+            for k, c in b.items():
+                if coefficient := _OPERATIONS[sign](total.pop(k, 0), c) % self.p:
+                    total[k] = coefficient
+            return total
+        if sign == "/":
+            if set(b) != {0}:
+                raise NumberError("a polynomial can only be divided by a constant other than zero.")
+            self.spend(50 * cost)
+            b = {0: pow(b[0], -1, self.p)}
+        self.spend(cost * (1 + len(a) * len(b)))
+        product: Polynomial = {}
+        for j, c in a.items():
+            for k, d in b.items():
+                product[j + k] = product.get(j + k, 0) + c * d
+        return self.reduced(product)
+
+    def power(self, base: Expression, exponent: int) -> Polynomial:
+        if exponent < 0:
+            raise NumberError("a polynomial has no negative powers.")
+        terms, result = self.evaluate(base), {0: 1}
+        if terms == {1: 1}:
+            return self.reduced({exponent: 1})
+        for bit in f"{exponent:b}":
+            result = self.apply("*", result, result)
+            if bit == "1":
+                result = self.apply("*", result, terms)
+        return result
+
+
+def integer(value: Value, text: str | None = None) -> int:
+    """The value, or one part of its text, as an integer."""
+    return _Integers({}).read(value, text)
+
+
+def size(value: Value) -> int:
+    """An integer that may have the unit KiB or MiB."""
+    return _Integers({"kib": 1 << 10, "mib": 1 << 20}).read(value)
+
+
+def element(value: Value, field: Field) -> Element:
+    """The value in a field. In a quadratic extension, [c0, c1] stands for c0 + c1*i."""
+    if isinstance(field, QuadraticField) and isinstance(value.content, tuple):
+        if len(value.content) != 2:
+            raise value.error("a list here must be [c0, c1], which stands for c0 + c1*i.")
+        domain = _Elements(field.base)
+        low, high = (domain.read(value, text) for text in value.content)
+        return field(low) + field.i * high
+    return _Elements(field).read(value)
+
+
+def polynomial(value: Value, p: int, variables: str, max_degree: int) -> Polynomial:
+    """The value as a polynomial over GF(p), in a variable that may go by any of the given letters."""
+    return _Polynomials(p, variables, max_degree).read(value)

@@ -1,0 +1,115 @@
+"""The checked spec that every later stage reads, and its canonical text."""
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from curvesmith.generator.algebra import gf2
+from curvesmith.generator.algebra.curves import Curve, Point
+from curvesmith.generator.algebra.fields import BinaryField, Element, Field, QuadraticField
+from curvesmith.generator.spec.groups import show
+from curvesmith.generator.spec.pairings import Pairing
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A performance key that the user set, as lower-case text, and the "file:line" or option that set it."""
+
+    value: str
+    where: str = dataclasses.field(compare=False)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A field, curve or pairing. With no curve, `order` and `cofactor` are 0; with a pairing, the curve is G1's."""
+
+    name: str
+    description: str
+    field: Field
+    curve: Curve | None
+    order: int
+    cofactor: int
+    generator: Point
+    protocol: str | None
+    encoding: str
+    pairing: Pairing | None
+    choices: Mapping[str, Choice] = dataclasses.field(hash=False)
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def text(self) -> str:
+        """YAML that loads back to an equal Spec. It spells out what was derived, and is the same for any spelling."""
+        tree: dict[str, Any] = {}
+        choices = {key: choice.value for key, choice in sorted(self.choices.items())}
+        for key, value in (_defining_values(self) | choices).items():
+            *sections, leaf = key.split(".")
+            node = tree
+            for section in sections:
+                node = node.setdefault(section, {})
+            node[leaf] = value
+        return yaml.dump(tree, Dumper=_TextDumper, sort_keys=False, width=1 << 20)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of `text`, in hex."""
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+class _TextDumper(yaml.SafeDumper):
+    """Leaves numbers unquoted, since the loader reads every value as text. Only what reads as null needs quotes."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML declares it
+        first: [entry for entry in entries if entry[0].endswith(":null")]
+        for first, entries in yaml.SafeDumper.yaml_implicit_resolvers.items()
+    }
+
+
+def _sum(terms: list[tuple[int, str]]) -> str:
+    parts = [unit if c == 1 and unit else show(c) + (unit and f"*{unit}") for c, unit in terms if c]
+    return " + ".join(parts).replace("+ -", "- ") or "0"
+
+
+def _constant(a: Element) -> str:
+    if isinstance(a.field, BinaryField):
+        return f"{a.coefficients[0]:#x}"
+    p = a.field.characteristic
+    signed = [c - p if p - c < min(c, 1 << 32) else c for c in a.coefficients]
+    return _sum(list(zip(signed, ("", "i"), strict=False)))
+
+
+def _point(key: str, point: Point) -> dict[str, str]:
+    return {f"{key}.{axis}": _constant(value) for axis, value in zip("xy", point or (), strict=True)}
+
+
+def _field(field: Field) -> dict[str, str]:
+    if isinstance(field, BinaryField):
+        terms = ({0: "1", 1: "z"}.get(k, f"z^{k}") for k in gf2.exponents(field.polynomial))
+        return {"field.polynomial": " + ".join(terms)}
+    values = {"field.prime": show(field.characteristic)}
+    if isinstance(field, QuadraticField):
+        values["field.extension"] = _sum([(1, "i^2"), (field.c1, "i"), (field.c0, "")])
+    return values
+
+
+def _defining_values(spec: Spec) -> dict[str, str]:
+    values = {"name": spec.name, "description": spec.description}
+    if spec.curve and (pairing := spec.pairing):
+        values |= {"pairing.family": pairing.family, "pairing.u": show(pairing.u)}
+        values |= {"pairing.b": _constant(spec.curve.coefficients["b"]), "pairing.beta": show(pairing.beta)}
+        values |= {"pairing.xi": _constant(pairing.xi)}
+        values |= _point("pairing.g1", spec.generator) | _point("pairing.g2", pairing.g2)
+    else:
+        values |= _field(spec.field)
+    if spec.curve and not spec.pairing:
+        values["curve.form"] = spec.curve.form
+        values |= {f"curve.{letter}": _constant(value) for letter, value in spec.curve.coefficients.items()}
+        values |= {"curve.order": show(spec.order), "curve.cofactor": show(spec.cofactor)}
+        values |= _point("curve.generator", spec.generator)
+    if spec.curve:
+        values |= {"protocol": spec.protocol or "", "encoding": spec.encoding}
+    return {key: value for key, value in values.items() if value}

@@ -1,0 +1,31 @@
+"""Warnings about curves that are valid but unfit for cryptography. No warning is no proof of strength."""
+
+from collections.abc import Iterator
+
+from curvesmith.generator.algebra.primes import is_prime
+from curvesmith.generator.spec.groups import Group
+
+MIN_ORDER_BITS = 160
+MIN_EMBEDDING_DEGREE = 100  # SEC 1, version 2, 3.1.1.2.1
+MIN_PAIRING_FIELD_BITS = 250
+
+
+def weaknesses(group: Group, is_pairing: bool) -> Iterator[str]:
+    """One sentence for each known way to take discrete logarithms in this group too fast."""
+    field, r = group.curve.field, group.order
+    if r.bit_length() < MIN_ORDER_BITS:
+        yield f"the group is too small to be secure: its order has only {r.bit_length()} bits."
+    if r == field.characteristic:
+        yield "the curve is anomalous: its order is the field's prime, so discrete logarithms are easy."
+    if is_pairing:
+        if field.order.bit_length() < MIN_PAIRING_FIELD_BITS:
+            yield f"the pairing's field is too small to be secure: p^12 has only {(field.order**12).bit_length()} bits."
+        return
+    power = 1
+    for degree in range(1, MIN_EMBEDDING_DEGREE):
+        power = power * field.order % r
+        if power == 1:
+            yield f"the embedding degree is only {degree}, so a pairing moves discrete logarithms to a finite field."
+            break
+    if field.characteristic == 2 and not is_prime(field.degree):
+        yield f"the field's degree, {field.degree}, is composite, so Weil descent may apply."
