@@ -29,7 +29,7 @@ def test_field_laws(field):
     c = everything[-2]
     for a, b in itertools.product(everything, repeat=2):
         assert (a + b) * c == a * c + c * b
-        assert a - b + b == a == -(-a)
+        assert a - b + b == a == b - (b + -a)
         assert not b or a / b * b == a
     for a in everything[1:]:
         assert a ** (field.order - 1) == 1 == a**0

@@ -6,7 +6,7 @@ from math import gcd, isqrt, prod
 
 def is_prime(n: int) -> bool:
     """The Baillie-PSW test: exact below 2^64, and no larger composite is known to pass it."""
-    from sympy import isprime  # noqa: PLC0415 - SymPy takes half a second to load, which `curvesmith list` need not pay
+    from sympy import isprime  # SymPy takes half a second to load, which `curvesmith list` need not pay
 
     return bool(isprime(n))
 

@@ -43,7 +43,9 @@ def find(source: str | Path) -> Document:
         if not os.path.exists(text):
             guesses = difflib.get_close_matches(_fold(text[:80]), names, n=1, cutoff=0.75)
             guess = f" Did you mean {names[guesses[0]]}?" if guesses else ""
-            raise SpecError(text, "", f"no such file or bundled spec.{guess}\n`curvesmith list` shows the bundled ones.")
+            raise SpecError(
+                text, "", f"no such file or bundled spec.{guess}\n`curvesmith list` shows the bundled ones."
+            )
     try:
         with Path(text).open("rb") as file:
             return Document(file.read(MAX_BYTES + 1), text)

@@ -56,7 +56,9 @@ class Document:
 
     def __init__(self, data: bytes, origin: str) -> None:
         if len(data) > MAX_BYTES:
-            raise SpecError(origin, "", "this is larger than 1 MiB, the limit for a spec.\nCheck that it is the right file.")
+            raise SpecError(
+                origin, "", "this is larger than 1 MiB, the limit for a spec.\nCheck that it is the right file."
+            )
         self.values: dict[str, Value] = {}
         self.places: dict[str, str] = {"": f"{origin}:1"}
         _Reader(self, data, origin, numbered=True).read("")

@@ -52,13 +52,17 @@ def read_curve(document: Document, field: Field) -> Curve:
     if isinstance(field, BinaryField) and name != "binary":
         raise value.error(f"the form {name} does not fit a binary field.\nUse binary: {_FORMS['binary'].equation}.")
     if name == "binary" and not isinstance(field, BinaryField):
-        raise value.error("the form binary needs field.polynomial.\nOver a prime, use weierstrass, edwards or montgomery.")
+        raise value.error(
+            "the form binary needs field.polynomial.\nOver a prime, use weierstrass, edwards or montgomery."
+        )
     coefficients = {}
     for letter in "abd":
         key = f"curve.{letter}"
         if letter not in form.coefficients:
             if stray := document.get(key):
-                raise stray.error(f"the form {name}, {form.equation}, has no {letter}.\nRemove it or change curve.form.")
+                raise stray.error(
+                    f"the form {name}, {form.equation}, has no {letter}.\nRemove it or change curve.form."
+                )
         elif (default := form.coefficients[letter]) is not None and not document.get(key):
             coefficients[letter] = field(default)
         else:
@@ -87,7 +91,8 @@ def read_point(document: Document, key: str, curve: Curve) -> Point:
         return None
     if not curve.contains((x, y)):
         raise document.error(
-            key, "this point is not on the curve.\nCheck x, y and the coefficients, or leave it out to have one derived."
+            key,
+            "this point is not on the curve.\nCheck x, y and the coefficients, or leave it out to have one derived.",
         )
     if (x, y) == curve.identity:
         raise document.error(key, "this point is the identity.\nGive another, or leave it out to have one derived.")
@@ -101,7 +106,9 @@ def read_group(document: Document, curve: Curve, generator: Point) -> Group:
     order = _read_order(value, curve.field, count)
     cofactor = _read_cofactor(document, curve, order, count)
     if cofactor % order == 0:
-        raise value.error("the order divides the cofactor.\nChoose a prime that divides the number of points just once.")
+        raise value.error(
+            "the order divides the cofactor.\nChoose a prime that divides the number of points just once."
+        )
     point = generator or orders.first_generator(curve, cofactor)
     if point is not None and curve.mul(order, point) == curve.identity:
         return Group(curve, order, cofactor, point)
@@ -117,7 +124,7 @@ def read_group(document: Document, curve: Curve, generator: Point) -> Group:
 
 
 def _order_divides(curve: Curve, point: Point, order: int, cofactor: int) -> bool:
-    """Tells a wrong generator from a wrong order. On the very largest fields, a better message is not worth the wait."""
+    """Tells a wrong generator from a wrong order. On the largest fields, a better message is not worth the wait."""
     return curve.field.order.bit_length() <= 2048 and curve.mul(order * cofactor, point) == curve.identity
 
 
@@ -140,7 +147,9 @@ def _read_order(value: Value, field: Field, count: int | None) -> int:
             f"this number is not prime: it is {show(small)} times a {prime.bit_length()}-bit prime.\n"
             f"Give that prime as the order, with cofactor: {show(small)}.\nThe prime is {show(prime)}."
         )
-    raise value.error(f"this number is not prime.{counted}\nGive the prime order of the subgroup, without the cofactor.")
+    raise value.error(
+        f"this number is not prime.{counted}\nGive the prime order of the subgroup, without the cofactor."
+    )
 
 
 def _read_cofactor(document: Document, curve: Curve, order: int, count: int | None) -> int:
@@ -149,7 +158,9 @@ def _read_cofactor(document: Document, curve: Curve, order: int, count: int | No
     least, most = -(-interval.start // order), (interval.stop - 1) // order
     if least > most:
         cause = f"the curve has {count} points" if count else "Hasse's bound limits the number of points"
-        raise document.error("curve.order", f"{cause}, and no multiple of this prime fits.\nCheck it and the coefficients.")
+        raise document.error(
+            "curve.order", f"{cause}, and no multiple of this prime fits.\nCheck it and the coefficients."
+        )
     value = document.optional("curve.cofactor")
     if value is None:
         if least < most:

@@ -65,7 +65,9 @@ def _mathematics(document: Document, protocol: str | None) -> tuple[Field, Group
     if document.under("pairing"):
         for value in document.under("field") + document.under("curve"):
             if value.key not in PERFORMANCE_KEYS:
-                raise value.error("a pairing derives this from u.\nRemove it, or pin b, beta, xi, g1 or g2 under pairing.")
+                raise value.error(
+                    "a pairing derives this from u.\nRemove it, or pin b, beta, xi, g1 or g2 under pairing."
+                )
         if protocol:
             base_point(document, protocol, None, None)
         group, pairing = read_pairing(document)
@@ -126,5 +128,7 @@ def _choice(value: Value, kind: Kind) -> str:
 
 def _small(value: Value, n: int) -> str:
     if not 0 <= n < 1 << 64:
-        raise value.error("this number is out of range.\nGive a whole number that is not negative and fits 64 bits, or auto.")
+        raise value.error(
+            "this number is out of range.\nGive a whole number that is not negative and fits 64 bits, or auto."
+        )
     return str(n)

@@ -31,7 +31,7 @@ class Pairing:
     fp2: QuadraticField
     xi: Element
     twist_kind: str
-    """"D" if the twist is y^2 = x^3 + b/xi, which maps to the curve by (x w^2, y w^3); "M" for b*xi and (x/w^2, y/w^3)."""
+    """D if the twist is y^2 = x^3 + b/xi, mapped to the curve by (x w^2, y w^3); M for b*xi and (x/w^2, y/w^3)."""
     twist: Weierstrass
     g2: Point
     g2_cofactor: int
@@ -100,7 +100,7 @@ def _sextic_character(a: Element) -> Element:
 
 
 def _sextic_twist_traces(q: int, trace: int) -> tuple[int, int]:
-    """The traces of the two twists of degree 6 of a curve with j = 0 (Hess, Smart and Vercauteren, The Eta Pairing Revisited)."""
+    """The traces of the two sextic twists of a curve with j = 0: its Frobenius times a primitive sixth root of 1."""
     y = isqrt((4 * q - trace * trace) // 3)
     return (trace + 3 * y) // 2, (trace - 3 * y) // 2
 
@@ -114,7 +114,9 @@ def _read_b(document: Document, field: PrimeField, trace: int) -> Element:
         return field(next(fitting))
     b = numbers.element(value, field)
     if _sextic_character(b) != wanted:
-        raise value.error(f"y^2 = x^3 + b does not have the family's order with this b.\nThe least b that works is {next(fitting)}.")
+        raise value.error(
+            f"with this b, y^2 = x^3 + b has the wrong order.\nThe least b that works is {next(fitting)}."
+        )
     return b
 
 
@@ -148,7 +150,8 @@ def _read_xi(document: Document, fp2: QuadraticField) -> Element:
 def _check_generator(document: Document, key: str, curve: Weierstrass, point: Point, order: int) -> None:
     if point and curve.mul(order, point):
         raise document.error(
-            key, "this point is outside the subgroup of order r.\nClear its cofactor, or leave it out to have one derived."
+            key,
+            "this point is outside the subgroup of order r.\nClear its cofactor, or leave it out to have one derived.",
         )
 
 

@@ -47,7 +47,8 @@ def base_point(document: Document, name: str, curve: Curve | None, generator: Po
     assert base is not None
     if generator and generator[0] != base[0]:  # X25519 and X448 never see the sign of y
         raise document.error(
-            "curve.generator", f"this is not the base point of {name} in {protocol.standard}.\nLeave it out to get that one."
+            "curve.generator",
+            f"this is not the base point of {name} in {protocol.standard}.\nLeave it out to get that one.",
         )
     return generator or base
 

@@ -70,7 +70,7 @@ class _TextDumper(yaml.SafeDumper):
 
 
 def _sum(terms: list[tuple[int, str]]) -> str:
-    parts = [unit if c == 1 and unit else show(c) + (unit and f"*{unit}") for c, unit in terms if c]
+    parts = [{1: "", -1: "-"}.get(c, f"{show(c)}*") + unit if unit else show(c) for c, unit in terms if c]
     return " + ".join(parts).replace("+ -", "- ") or "0"
 
 

@@ -89,7 +89,9 @@ class _Parser:
         self.tokens: list[str] = []
         for match in _TOKEN.finditer(text):
             if len(self.tokens) == MAX_TOKENS:
-                raise NumberError(f"this has over {MAX_TOKENS:,} numbers and signs, the limit.\nGive its value instead.")
+                raise NumberError(
+                    f"this has over {MAX_TOKENS:,} numbers and signs, the limit.\nGive its value instead."
+                )
             self.tokens.append("^" if match[0] == "**" else match[0])
         self.tokens = ["", *reversed(self.tokens)]
 
@@ -98,8 +100,12 @@ class _Parser:
 
     def unexpected(self) -> NumberError:
         token = self.tokens[-1]
-        cause = f"cannot read {quote(self.text)} as a number: " + (f"unexpected {quote(token)}" if token else "it ends early")
-        return NumberError(f"{cause}.\nWrite whole numbers, in decimal or in hex after 0x, with + - * / ^ and brackets.")
+        cause = f"cannot read {quote(self.text)} as a number: " + (
+            f"unexpected {quote(token)}" if token else "it ends early"
+        )
+        return NumberError(
+            f"{cause}.\nWrite whole numbers, in decimal or in hex after 0x, with + - * / ^ and brackets."
+        )
 
     def sum(self, depth: int) -> Expression:
         first, rest = self.product(depth), []
