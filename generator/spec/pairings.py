@@ -125,7 +125,8 @@ def _read_fp2(document: Document, field: PrimeField) -> QuadraticField:
     beta = numbers.element(value, field) if value else field(first_non_square(field))
     if value and beta.is_square():
         raise value.error(
-            f"this is a square modulo p, so i^2 = beta makes no field.\nUse a non-square, such as {first_non_square(field)}."
+            "this is a square modulo p, so i^2 = beta makes no field.\n"
+            f"Use a non-square, such as {first_non_square(field)}."
         )
     return QuadraticField(field.p, 0, -beta.coefficients[0])
 

@@ -1,0 +1,140 @@
+"""Spec texts for made-up fields and curves. Load one with `loads(TINY["tiny_glv"])`; each key is its spec's name.
+
+The orders were found with PARI/GP. The loader checks them again on every load.
+"""
+
+import random
+from functools import cache
+from math import gcd
+
+from curvesmith.generator.algebra.primes import is_prime, primorial
+
+# Primes of 32 limbs take seconds to find, so the search starts this far on. The result is the same without it.
+_HEAD_START = {
+    (2048, "pseudo-mersenne"): 1556,
+    (2048, "random"): 234,
+    (2047, "pseudo-mersenne"): 84,
+    (2047, "random"): 28,
+    (2046, "pseudo-mersenne"): 632,
+    (2046, "random"): 838,
+}
+
+
+@cache
+def prime(limbs, spare=0, shape="pseudo-mersenne"):
+    """A prime of 64 * limbs - spare bits: the largest one, or for the shape "random", one that has no structure."""
+    bits = 64 * limbs - spare
+    starts = {"pseudo-mersenne": 2**bits - 1, "random": random.Random(bits).getrandbits(bits) | 1 << bits - 1 | 1}
+    n = starts[shape] - _HEAD_START.get((bits, shape), 0)
+    while gcd(n, primorial(2000)) > 1 or not is_prime(n):
+        n -= 2
+    return n
+
+
+def prime_field_spec(name, p):
+    """A field-only spec. `p` is a number or an expression."""
+    return f"name: {name}\nfield:\n  prime: {p}\n"
+
+
+def field_spec(limbs, spare=0, shape="pseudo-mersenne"):
+    """A field-only spec over `prime(limbs, spare, shape)`."""
+    return prime_field_spec(f"f{limbs}_{spare}_{shape[0]}", hex(prime(limbs, spare, shape)))
+
+
+def curve_spec(name, field, form, **keys):
+    """`field` is the inside of a YAML mapping, such as "prime: 19, extension: i^2 + 1"."""
+    lines = "".join(f"  {key}: {value}\n" for key, value in keys.items())
+    return f"name: {name}\nfield: {{{field}}}\ncurve:\n  form: {form}\n{lines}"
+
+
+def pairing_spec(name, family, u):
+    return f"name: {name}\npairing:\n  family: {family}\n  u: {u}\n"
+
+
+def _by_name(*texts):
+    return {text.split()[1]: text for text in texts}
+
+
+# A few hundred points each, so that a test can try every scalar and every point.
+TINY = _by_name(
+    curve_spec("tiny_a3", "prime: 251", "weierstrass", a=-3, b=26, order=223),
+    curve_spec("tiny_glv", "prime: 313", "weierstrass", a=0, b=10, order=349),
+    curve_spec("tiny_j1728", "prime: 257", "weierstrass", a=5, b=0, order=113, cofactor=2),
+    curve_spec("tiny_any_a", "prime: 269", "weierstrass", a=5, b=11, order=281),  # no model with a = -3
+    curve_spec("tiny_cofactor", "prime: 509", "weierstrass", a=2, b=28, order=79, cofactor=6),
+    curve_spec("tiny_edwards", "prime: 509", "edwards", a=-1, d=50, order=127, cofactor=4),  # complete
+    curve_spec("tiny_edwards_any_a", "prime: 503", "edwards", a=3, d=5, order=127, cofactor=4),  # complete
+    # Incomplete: d is a square in the first (points of order 4 at infinity), and ad in the second (of order 2).
+    curve_spec("tiny_edwards_incomplete", "prime: 499", "edwards", a=-1, d=39, order=127, cofactor=4),
+    curve_spec("tiny_edwards_noncyclic", "prime: 499", "edwards", a=-1, d=2, order=61, cofactor=8),
+    curve_spec("tiny_montgomery", "prime: 509", "montgomery", a=8, order=59, cofactor=8),
+    curve_spec("tiny_montgomery_b", "prime: 491", "montgomery", a=22, b=2, order=127, cofactor=4),
+    curve_spec("tiny_gls", "prime: 19, extension: i^2 + 1", "weierstrass", a="-3*(1+i)^2", b="3*(1+i)^3", order=349),
+    curve_spec("tiny_gls_edwards", "prime: 23, extension: i^2 + 1", "edwards", a="-(2+i)", d="3*(2+i)", order=137),
+    curve_spec("tiny_koblitz", "polynomial: z^7 + z + 1", "binary", a=1, b=1, order=71, cofactor=2),
+    curve_spec("tiny_koblitz_a0", "polynomial: z^9 + z^4 + 1", "binary", a=0, b=1, order=127, cofactor=4),
+    curve_spec("tiny_binary", "polynomial: z^9 + z^4 + 1", "binary", a=1, b=103, order=241, cofactor=2),
+    curve_spec("tiny_binary_even", "polynomial: z^8 + z^4 + z^3 + z + 1", "binary", a="z^5", b=102, order=127),
+)
+
+# Prime order. Of the random curves, only random256_iso has an isomorphic model with a = -3.
+FULL_SIZE = _by_name(
+    curve_spec(
+        "random64",
+        "prime: 0xdd48b5b4792c74e9",
+        "weierstrass",
+        a="0x46a21839820b4d65",
+        b="0x8c54c3fec789f2b1",
+        order="0xdd48b5b3229540df",
+    ),
+    curve_spec(
+        "random128",
+        "prime: 0xefd136aa3c0c21e8bf89df114e385065",
+        "weierstrass",
+        a="0xc41662360467ae1415b07efc87e731fa",
+        b="0x643eef8f25a27d7eaec2d9fdeea5759f",
+        order="0xefd136aa3c0c21e971245c133bb5b389",
+    ),
+    curve_spec(
+        "random256",
+        "prime: 0x88d072ce57569412796615e7b61f2ac020d6f15654a6e8be022c7762f8e76a1f",
+        "weierstrass",
+        a="0x801d68fb64833bcf97de1dc69813ec652b64bb7f07ca704f6b2a1bd211f36ae6",
+        b="0x2dd1687de369080e1da69dd896cbf5e0bcc06aa6dbcbfcd24978bbacbd05a4b1",
+        order="0x88d072ce57569412796615e7b61f2abfddbe909484810b30ed5712029c570e0b",
+    ),
+    curve_spec(
+        "random256_iso",
+        "prime: 0x924e40567e8cc279ccf57a9d6bb58db803281595b0a7d7aab9df4cc52106736f",
+        "weierstrass",
+        a="0x383c3dfedf99b9f0d62f30a4d9340004df034348006c5b0c58aac966ee9d8227",
+        b="0x81b3815db938cadb51140b6edfa8ed02d4b407e10c650d05d7349d696f2fe25e",
+        order="0x924e40567e8cc279ccf57a9d6bb58db7fabf50b48be7d838e58611ce2110a7a3",
+    ),
+    curve_spec(
+        "random384",
+        "prime: 0xe30e252e043ab7202b6a170839c6891af355ca523a2fa3bf03a07a0566be88e09d38be8b0cd6ea524c80b4c80209ac0b",
+        "weierstrass",
+        a="0x7fc059cfa358a0b386d844f3bee34159e85e7dac29a6f4b9a082d17ca4230ac6be7fe8b1ebbc08aae4971e596cd18cc5",
+        b="0x1962fe3a6e5ec63239afd1a427c131f86ed84890e7ec25b15b11396c82fd8b39f03c6b2bf8f61d077227e9af96bec0c2",
+        order="0xe30e252e043ab7202b6a170839c6891af355ca523a2fa3be3b329cdbe4d22ba009ff29deb2cca1cfba9509a3b00a8b45",
+    ),
+    curve_spec(
+        "stark252",
+        "prime: 2^251 + 17*2^192 + 1",
+        "weierstrass",
+        a=1,
+        b="0x06f21413efbe40de150e596d72f7a8c5609ad26c15c915c1f4cdfcb99cee9e89",
+        order="0x0800000000000010ffffffffffffffffb781126dcae7b2321e66a241adc64d2f",
+    ),
+)
+
+# Both signs and parities of u, and p = 1 and 3 (mod 4).
+PAIRINGS = _by_name(
+    pairing_spec("tiny_bn", "bn", 1),
+    pairing_spec("tiny_bn_even", "bn", -2),
+    pairing_spec("tiny_bls12", "bls12", 4),
+    pairing_spec("tiny_bls12_odd", "bls12", -5),
+    pairing_spec("bn126", "bn", "2^30 + 1410"),
+    pairing_spec("bls12_125", "bls12", "2^21 + 389"),
+)
