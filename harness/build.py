@@ -75,7 +75,7 @@ def link(
 def _run(command: Sequence[str], failure: str) -> None:
     environment = {key: value for key, value in os.environ.items() if key not in _MAKE_VARIABLES}
     result = subprocess.run(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+        command, check=False, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
     )
     if result.returncode != 0:
         raise BuildError(f"{failure}:\n" + "\n".join(result.stdout.splitlines()[-20:]))

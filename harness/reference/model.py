@@ -1,0 +1,57 @@
+"""Copies a spec's numbers into the model's own types. This is the only place where the two meet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from curvesmith.harness.reference import curves
+from curvesmith.harness.reference.eddsa import EDDSA, EdDsa
+from curvesmith.harness.reference.encodings import ENCODINGS
+from curvesmith.harness.reference.fields import BinaryField, Field, PrimeField, QuadraticField
+from curvesmith.harness.reference.group import Group
+from curvesmith.harness.reference.xdh import XDH, Xdh
+
+if TYPE_CHECKING:
+    from curvesmith.generator.spec import Spec
+
+FORMS: dict[str, tuple[Callable[..., curves.Curve], str]] = {
+    "weierstrass": (curves.weierstrass, "ab"),
+    "montgomery": (curves.montgomery, "ab"),
+    "edwards": (curves.Edwards, "ad"),
+    "binary": (curves.Binary, "ab"),
+}
+"""For each curve form, its constructor and the names of its coefficients."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a spec's library must hold. The parts that it lacks are None."""
+
+    field: Field
+    group: Group | None = None
+    has_ecdsa: bool = False
+    xdh: Xdh | None = None
+    eddsa: EdDsa | None = None
+
+
+def model_of(spec: Spec) -> Model:
+    field = _field(spec.field)
+    if spec.curve is None or spec.generator is None:
+        return Model(field)
+    form, protocol = spec.curve.form, spec.protocol or ""
+    make, names = FORMS[form]
+    curve = make(field, *(field.element(getattr(spec.curve, name).coefficients) for name in names))
+    generator = tuple(field.element(coordinate.coefficients) for coordinate in spec.generator)
+    group = Group(curve, generator, spec.order, spec.cofactor, ENCODINGS[spec.encoding](curve))
+    has_ecdsa = form == "binary" or (form == "weierstrass" and isinstance(field, PrimeField))
+    return Model(field, group, has_ecdsa, XDH.get(protocol), EDDSA[protocol](group) if protocol in EDDSA else None)
+
+
+def _field(source: Any) -> Field:
+    if source.characteristic == 2:
+        return BinaryField(source.polynomial)
+    if source.degree == 2:
+        return QuadraticField(source.characteristic, source.c1, source.c0)
+    return PrimeField(source.characteristic)

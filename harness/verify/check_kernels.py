@@ -1,0 +1,73 @@
+"""Each raw kernel against its contract in the manifest: the value, and the bounds of its outputs."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from random import Random
+
+from curvesmith.harness.reference.fields import PrimeField
+from curvesmith.harness.verify.limbs import RawKernel
+from curvesmith.harness.verify.operands import Block, Operands
+from curvesmith.harness.verify.probe import Column
+from curvesmith.harness.verify.program import Program
+from curvesmith.harness.verify.report import show
+from curvesmith.harness.verify.trial import Checks, Subject, Trial
+
+_REPEATS = (1, 2, 3, 6)
+_prime_field = cache(PrimeField)
+
+
+def checks(subject: Subject) -> Checks:
+    for entry in subject.folder.manifest["kernels"]:
+        yield "kernels", KINDS.get(entry["kind"], _unknown_kind)(subject, RawKernel(entry))
+
+
+def _unknown_kind(subject: Subject, kernel: RawKernel) -> Callable[[Trial], None]:
+    return lambda trial: trial.check.fail(f"{kernel.name}: no check knows kernels of kind {kernel.entry['kind']!r}")
+
+
+def _field_kernel(subject: Subject, kernel: RawKernel) -> Callable[[Trial], None]:
+    numbers = subject.folder.manifest["fields"][kernel.entry["field"]]
+    p, scale = int(numbers["modulus"], 16), int(numbers["scale"], 16)
+    loops = any(section["repeat"] for section in kernel.entry["sections"])
+    prepare = cache(partial(_prepare, subject, kernel, _prime_field(p), scale))
+
+    def check(trial: Trial) -> None:
+        for repeats in _REPEATS if loops else (1,):
+            columns, inputs, expected = prepare(repeats)
+            results = kernel.results(trial, columns, inputs)
+            trial.check.cases += len(columns[0].sizes or columns[0].inputs)
+            for slot, want in expected.items():
+                if wrong := [case for case, value in enumerate(results[slot]) if value % p != want[case]]:
+                    case, rounds = wrong[0], f", {repeats} times," if loops else ""
+                    trial.check.fail(
+                        f"{kernel.name} on {kernel.describe(inputs, case)}{rounds} gave {kernel.outputs[slot].label} = "
+                        f"{show(results[slot][case])}, not {show(want[case])} modulo {show(p)}",
+                        len(wrong),
+                    )
+                    break
+
+    return check
+
+
+def _prepare(
+    subject: Subject, kernel: RawKernel, field: PrimeField, scale: int, repeats: int
+) -> tuple[list[Column], Block, Block]:
+    """The arguments, the inputs in them, and the least stored integer that is right for each output."""
+    program = Program(kernel.entry, field, repeats)
+    operands = Operands(kernel, program, scale, Random(f"{kernel.name} {repeats}"))
+    share = subject.count(max(400, 12_000 // (len(program.steps) + 3)) // repeats**2, growth=0.5)
+    operands.add_corners(share // 4)
+    operands.add_edges(share)
+    operands.add_uniform(share // 16)
+    operands.add_twins(share // 8)
+    if repeats == 1:
+        operands.add_products(share // 4)
+        operands.add_steered(subject.count(500), degree=1)
+        operands.add_steered(subject.count(100, growth=1.5), degree=2)
+    values = program.evaluate(operands.meaning(operands.values), operands.cases)
+    expected = {slot: [v * scale % field.order for v in values[program.results[slot]]] for slot in kernel.outputs}
+    return kernel.columns(operands.values, operands.cases, repeats), operands.values, expected
+
+
+KINDS: dict[str, Callable[[Subject, RawKernel], Callable[[Trial], None]]] = {"field": _field_kernel}
+"""For each kind of kernel, what makes its check."""

@@ -1,0 +1,118 @@
+"""Scalar multiplication in all its forms. Points are chosen by their logarithms, which makes them collide at will."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from curvesmith.harness.reference.curves import Point
+from curvesmith.harness.reference.group import Group
+from curvesmith.harness.verify.check_points import on_points
+from curvesmith.harness.verify.points import TINY, GroupNames, Points, awkward_scalars, roots_of_unity, some_logarithm
+from curvesmith.harness.verify.trial import Checks, Subject
+
+_MOST_PRODUCTS = 100_000
+
+
+def checks(subject: Subject) -> Checks:
+    if subject.model.group:
+        yield from multiplication_checks(subject.model.group, GroupNames())
+
+
+def multiplication_checks(group: Group, names: GroupNames) -> Checks:
+    for check in (_fixed_base, _variable_base):
+        yield f"{names.point} multiplication", on_points(check, group, names)
+    for check in (_double_base, _many_bases):
+        yield f"{names.point} sums of multiples", on_points(check, group, names)
+
+
+def _scalars(t: Points) -> list[int]:
+    return list(range(t.group.order)) if t.group.order <= 8 * TINY else awkward_scalars(t.trial, t.group.order)
+
+
+def _objects(t: Points, logarithms: Sequence[int]) -> list[bytes]:
+    """Affine and projective objects in turn."""
+    distinct = list(dict.fromkeys(logarithms))
+    points = [t.group.mul_base(m) for m in distinct]
+    forms = [dict(zip(distinct, objects, strict=True)) for objects in (t.load_projective(points), t.load(points))]
+    return [forms[index % 3 == 2][m] for index, m in enumerate(logarithms)]
+
+
+def _multiples_of_generator(t: Points, logarithms: Sequence[int]) -> list[Point]:
+    reduced = [k % t.group.order for k in logarithms]
+    table = {k: t.group.mul_base(k) for k in set(reduced)}
+    return [table[k] for k in reduced]
+
+
+def _fixed_base(t: Points) -> None:
+    scalars = _scalars(t)
+    objects, want = t.scalars.load(scalars), _multiples_of_generator(t, scalars)
+    for name in ("mul_base", "mul_base_vartime"):
+        t.expect(name, scalars, t.call(name, objects), want)
+    # Each entry of a stored table is data of its own, so reach them all: the two methods must agree with `mul`.
+    scalars, objects = t.scalars.operands(t.trial.count(500, growth=1.5))
+    scalars += (uniform := [t.trial.random.randrange(t.group.order) for _ in scalars])
+    objects += t.scalars.load(uniform)
+    theirs = t.call("mul", objects, t.call("generator") * len(objects))
+    for name in ("mul_base", "mul_base_vartime"):
+        agree = t.call("equal", t.call(name, objects), theirs)
+        t.trial.expect(f"{t.prefix}_{name} = {t.prefix}_mul of G", scalars, agree, [True] * len(scalars))
+
+
+def _variable_base(t: Points) -> None:
+    group, scalars, random = t.group, _scalars(t), t.trial.random
+    order, m = group.order, some_logarithm(group)
+    if len(scalars) == order:
+        most = t.trial.count(_MOST_PRODUCTS, growth=0)
+        bases = range(order) if order * order <= most else [m, *random.sample(range(order), most // 4 // order)]
+        cases = list(dict.fromkeys([*product(scalars, bases), *((random.randrange(order), each) for each in scalars)]))
+        want = _multiples_of_generator(t, [k * each for k, each in cases])
+    else:
+        cases = [(k, m) for k in scalars] + [(k, each) for k in scalars[:6] + scalars[-4:] for each in (0, 1, -1)]
+        want = [group.mul_mod_order(k, group.mul_base(each)) for k, each in cases]
+    k_objects, points = t.scalars.load([k for k, _ in cases]), _objects(t, [each for _, each in cases])
+    for name in ("mul", "mul_vartime"):
+        t.expect(f"{name}(k, mG) with (k, m)", cases, t.call(name, k_objects, points), want)
+
+
+def _double_base(t: Points) -> None:
+    order, random = t.group.order, t.trial.random
+    generic = random.randrange(1, order)
+    bases = [0, 1, -1, 2, (order + 1) // 2, some_logarithm(t.group), *roots_of_unity(order)[:2]]
+    cases = [(k, j, m) for m in bases[:4] for k, j in product((0, 1, 2, 3, -1, -2), repeat=2)]
+    for m in bases:
+        # lQ is then kG or -kG, as the total and at every step on the way.
+        cases += [(sign * generic * m + step, generic, m) for sign in (1, -1) for step in (0, 1)]
+        cases += [(generic, 0, m), (0, generic, m), (generic, generic, m), (generic, -generic, m)]
+    count = t.trial.count(_MOST_PRODUCTS // 5, growth=0) if order <= TINY else t.trial.count(20, growth=2)
+    if order**3 <= count:
+        cases += [(k, j, m) for k, j, m in product(range(order), repeat=3)]
+    else:
+        logarithms = random.choices(range(order) if order <= TINY else bases, k=count)
+        cases += [(random.randrange(order), random.randrange(order), m) for m in logarithms]
+    k_objects, l_objects = (t.scalars.load([case[index] % order for case in cases]) for index in (0, 1))
+    got = t.call("mul2_vartime", k_objects, l_objects, _objects(t, [m for _, _, m in cases]))
+    want = _multiples_of_generator(t, [k + j * m for k, j, m in cases])
+    t.expect("mul2_vartime(k, l, mG) with (k, l, m)", cases, got, want)
+
+
+def _many_bases(t: Points) -> None:
+    order, random, m = t.group.order, t.trial.random, some_logarithm(t.group)
+    k = random.randrange(order)
+    bases = [0, 1, -1, 2, m, -m, 2 * m, *(random.randrange(order) for _ in range(t.trial.count(8, growth=2)))]
+    scalars = [0, 1, order - 1, k, -k % order, order // 2]
+
+    def terms(n: int) -> list[tuple[int, int]]:
+        return [
+            (random.choice((random.choice(scalars), random.randrange(order))), random.choice(bases)) for _ in range(n)
+        ]
+
+    cases = [terms(2), [], [(k, m)], [(0, m)], [(k, 0)], [(k, m)] * 2, [(k, m), (k, -m)], [(k, m), (-k % order, m)]]
+    cases += [[(k, m)] * 40, [(k, m), (k, -m)] * 20, [(1, m)] * 9, [(order - 1, 1)] * 9, [(0, 0)] * 9]
+    # A method may change, or start a new batch, at any of these sizes.
+    cases += [terms(n) for n in (3, 4, 5, 7, 8, 9, 16, 17, 33, 65, t.trial.count(300))]
+    if order <= TINY:
+        cases += [terms(random.randrange(2, 12)) for _ in range(t.trial.count(1000))]
+    k_objects = iter(t.scalars.load([each for case in cases for each, _ in case]))
+    points = iter(_objects(t, [each for case in cases for _, each in case]))
+    arrays = ([b"".join(next(objects) for _ in case) for case in cases] for objects in (k_objects, points))
+    want = _multiples_of_generator(t, [sum(a * b for a, b in case) for case in cases])
+    t.expect("msm_vartime of k times mG with (k, m)", cases, t.call("msm_vartime", *arrays), want)

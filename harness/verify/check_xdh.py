@@ -1,0 +1,41 @@
+"""X25519 and X448."""
+
+from functools import cache, partial
+
+from curvesmith.harness.reference.group import Group
+from curvesmith.harness.reference.xdh import Xdh
+from curvesmith.harness.verify.edges import corners, edge_pool
+from curvesmith.harness.verify.points import curve_points
+from curvesmith.harness.verify.protocols import expect_bytes, expect_wiped
+from curvesmith.harness.verify.trial import Checks, Subject, Trial
+
+_shared = cache(Xdh.shared)
+
+
+def checks(subject: Subject) -> Checks:
+    if subject.model.xdh and subject.model.group:
+        yield "XDH", partial(_key_agreement, subject.model.xdh, subject.model.group)
+        yield "secrets wiped", partial(_wiping, subject.model.xdh)
+
+
+def _key_agreement(xdh: Xdh, group: Group, trial: Trial) -> None:
+    random, size, top = trial.random, xdh.size, 256**xdh.size - 1
+    # Clamping spares X448 none of the multiples of the order, so there a secret can give the identity.
+    numbers = [random.getrandbits(8 * size), 0, top, *(m * group.order + k for m in (4, 5, 8) for k in (-8, 0, 8))]
+    secrets = [k.to_bytes(size, "little") for k in numbers if k <= top] + [random.randbytes(size) for _ in range(4)]
+    base = xdh.base.to_bytes(size, "little")
+    expect_bytes(trial, "xdh_public_key", [(k,) for k in secrets], [_shared(xdh, k, base) for k in secrets], size)
+
+    us = [*corners(0, top, xdh.p), *(point[0] for point in curve_points(group))]
+    us += [u + offset for u in us[:14] for offset in (xdh.p, 1 << xdh.p.bit_length()) if u + offset <= top]
+    us += random.choices(edge_pool(0, top, xdh.p), k=trial.count(20, growth=2))
+    us += [random.getrandbits(8 * size) for _ in range(trial.count(10, growth=2))]
+    cases = [(k, base) for k in secrets] + [(secrets[0], u.to_bytes(size, "little")) for u in dict.fromkeys(us)]
+    want = [result if any(result := _shared(xdh, *case)) else None for case in cases]
+    expect_bytes(trial, "xdh", cases, want, size)
+
+
+def _wiping(xdh: Xdh, trial: Trial) -> None:
+    *secrets, peer = (trial.random.randbytes(xdh.size) for _ in range(4))
+    expect_wiped(trial, "xdh_public_key", [(k,) for k in secrets], xdh.size)
+    expect_wiped(trial, "xdh", [(k, peer) for k in secrets], xdh.size)

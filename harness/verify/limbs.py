@@ -1,0 +1,87 @@
+"""Calls a raw kernel on integers, laid out in limbs as its manifest entry says."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from curvesmith.harness.verify.probe import Column, Outcome, Role
+from curvesmith.harness.verify.program import Slot, Values
+from curvesmith.harness.verify.report import show
+from curvesmith.harness.verify.trial import Trial
+
+_ROLES = {"in": Role.IN, "out": Role.OUT, "inout": Role.INOUT}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a slot lies in its parameter, in bytes, and the range that its contract allows."""
+
+    label: str
+    start: int
+    end: int
+    low: int
+    high: int
+
+
+class RawKernel:
+    def __init__(self, entry: Mapping[str, Any]) -> None:
+        self.entry, self.name = entry, entry["name"]
+        self.parameters = [parameter for parameter in entry["params"] if parameter["role"] != "local"]
+        self.inputs = self._layouts("in", "inout")
+        self.outputs = self._layouts("out", "inout")
+
+    def _layouts(self, *roles: str) -> dict[Slot, Layout]:
+        return {
+            (parameter["name"], index): Layout(
+                ".".join(filter(None, (parameter["name"], slot["name"]))),
+                8 * slot["offset"],
+                8 * (slot["offset"] + slot["limbs"]),
+                int(slot["min"], 16),
+                int(slot["max"], 16),
+            )
+            for parameter in self.parameters
+            if parameter["role"] in roles
+            for index, slot in enumerate(parameter["slots"])
+        }
+
+    def columns(self, inputs: Values, cases: int, repeats: int = 1) -> list[Column]:
+        """The arguments, with `repeats` for every count."""
+        columns = []
+        for parameter in self.parameters:
+            name, role, size = parameter["name"], parameter["role"], 8 * parameter["words"]
+            if role == "count":
+                columns.append(Column.of_values(name, "count", [repeats] * cases))
+            elif role == "out":
+                columns.append(Column(name, Role.OUT, parameter["type"], sizes=[size] * cases))
+            else:
+                packed = [0] * cases
+                for index in range(len(parameter["slots"])):
+                    layout = self.inputs[name, index]
+                    mask, shift = (1 << 8 * (layout.end - layout.start)) - 1, 8 * layout.start
+                    packed = [all_ | (v & mask) << shift for all_, v in zip(packed, inputs[name, index], strict=True)]
+                columns.append(
+                    Column(name, _ROLES[role], parameter["type"], [v.to_bytes(size, "little") for v in packed])
+                )
+        return columns
+
+    def run(self, trial: Trial, columns: Sequence[Column]) -> Outcome:
+        return trial.run(self.name, trial.probe.fact(f"address_{self.entry['symbols'][trial.backend]}"), columns)
+
+    def results(self, trial: Trial, columns: Sequence[Column], inputs: Values) -> dict[Slot, list[int]]:
+        """Runs the kernel and reads its output slots, checking that each is within its bounds."""
+        names = [column.name for column in columns if column.role & Role.OUT]
+        outputs = dict(zip(names, self.run(trial, columns).outputs, strict=True))
+        results = {}
+        for slot, layout in self.outputs.items():
+            start, end, signed = layout.start, layout.end, layout.low < 0
+            values = results[slot] = [int.from_bytes(o[start:end], "little", signed=signed) for o in outputs[slot[0]]]
+            if min(values) < layout.low or max(values) > layout.high:
+                case = next(index for index, value in enumerate(values) if not layout.low <= value <= layout.high)
+                trial.check.fail(
+                    f"{self.name} on {self.describe(inputs, case)} gave {layout.label} = {show(values[case])}, "
+                    f"outside its bounds {show((layout.low, layout.high))}"
+                )
+        return results
+
+    def describe(self, inputs: Values, case: int) -> str:
+        return ", ".join(f"{layout.label} = {show(inputs[slot][case])}" for slot, layout in self.inputs.items())

@@ -1,0 +1,204 @@
+"""The Python side of probe.c: links it with a library, and runs batches of watched calls."""
+
+import ctypes
+import signal
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntFlag
+from functools import cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from curvesmith.harness.build import link
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.verify.header import Header
+from curvesmith.harness.verify.report import show
+
+BACKEND_STATES = {"asm": 1, "portable": 2}
+_MAX_ARGUMENTS = 10
+_MAX_BYTES = (1 << 20) - 512
+_FAULT_KINDS = ("memory", "registers", "aliasing", "signal")
+_REGISTERS = ("rbx", "rbp", "r12", "r13", "r14", "r15", "rsp", "the direction flag")
+
+
+class Role(IntFlag):
+    VALUE = 0
+    IN = 1
+    OUT = 2
+    INOUT = 3
+
+
+@dataclass(frozen=True)
+class Column:
+    """One argument of every case: `inputs` (8 little-endian bytes for a value), or for a pure output its `sizes`.
+
+    Pointers of equal `type` are also tried as the same object.
+    """
+
+    name: str
+    role: Role
+    type: str
+    inputs: Sequence[bytes] = ()
+    sizes: Sequence[int] = ()
+
+    @staticmethod
+    def of_values(name: str, kind: str, values: Sequence[int]) -> "Column":
+        return Column(name, Role.VALUE, kind, [value.to_bytes(8, "little") for value in values])
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    count: int
+    description: str
+    is_hang: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`outputs` has one list for each output column. `stack` is what the calls left below the caller's frame."""
+
+    returns: list[int]
+    outputs: list[list[bytes]]
+    faults: list[Fault]
+    aliased_calls: int
+    stack: bytes
+
+
+def _words(*names: str) -> list[tuple[str, type[ctypes.c_uint64]]]:
+    return [(name, ctypes.c_uint64) for name in names]
+
+
+class _Column(ctypes.Structure):
+    _fields_ = _words("role", "alignment", "sizes", "input", "output")
+
+
+class _Fault(ctypes.Structure):
+    _fields_ = _words("count", "index", "pattern", "detail")
+
+
+class _Batch(ctypes.Structure):
+    _fields_ = (
+        *_words("function", "cases", "arguments", "pattern_count", "return_mask", "seed", "patience_seconds"),
+        *_words("patterns", "returns"),
+        ("columns", _Column * _MAX_ARGUMENTS),
+        ("faults", _Fault * len(_FAULT_KINDS)),
+        *_words("aliased_calls", "stack_used", "stack_bottom"),
+    )
+
+
+def link_probe(folder: Folder, header: Header, archive: Path, scratch: Path) -> Path:
+    """A shared object with the library, the probe, and the library's hidden symbols, sizes and constants as data."""
+    name = folder.name
+    symbols = [symbol for kernel in folder.manifest["kernels"] for symbol in kernel["symbols"].values()]
+    facts = {f"address_{symbol}": symbol for symbol in symbols}
+    facts |= {f"sizeof_{kind}": f"sizeof({kind})" for kind in header.pointer_types}
+    facts |= {f"constant_{macro}": f"{name.upper()}_{macro}" for macro in header.constants}
+    lines = [
+        f'#include "{name}.h"',
+        f"extern int {name}_backend_state;",
+        f"const char *probe_select(int state) {{ {name}_backend_state = state; return {name}_backend(); }}",
+        *(f"void {symbol}(void);" for symbol in symbols),
+        *(f"const uint64_t probe_{key} = (uint64_t)({value});" for key, value in facts.items()),
+    ]
+    (scratch / "facts.c").write_text("\n".join(lines) + "\n")
+    sources = [Path(__file__).with_name("probe.c"), scratch / "facts.c"]
+    # Lazy binding would run the dynamic linker on the stack that is being measured.
+    return link(folder, archive, sources, scratch / "probe.so", shared=True, flags=["-O1", "-Wl,-z,now"])
+
+
+class Probe:
+    """The loaded shared object. It takes over the process's signals, so it belongs in a child process.
+
+    A call that takes more than twice `patience` seconds of CPU time is a hang.
+    """
+
+    def __init__(self, shared_object: Path, patience: int) -> None:
+        self._library, self._patience = ctypes.CDLL(str(shared_object)), patience
+        self._library.probe_select.restype = ctypes.c_char_p
+        if not self._library.probe_open():
+            raise MemoryError("cannot map the probe's buffers")
+
+    def select(self, state: int) -> str:
+        """Sets the library's choice of back end, and returns the name that it then reports."""
+        return str(self._library.probe_select(state).decode())
+
+    def fact(self, key: str) -> int:
+        return ctypes.c_uint64.in_dll(self._library, f"probe_{key}").value
+
+    def exported(self, symbol: str) -> int:
+        return ctypes.cast(self._library[symbol], ctypes.c_void_p).value or 0
+
+    def run(
+        self, address: int, columns: Sequence[Column], cases: int, *, return_mask: int, seed: int, aliasing: bool
+    ) -> Outcome:
+        """`seed` sets the first case's alignments, and the junk in its registers."""
+        patterns = _patterns(tuple((column.role, column.type) for column in columns))[: None if aliasing else 1]
+        pattern_bytes, returns = array("B", b"".join(patterns)), array("Q", bytes(8 * cases))
+        batch = _Batch(address, cases, len(columns), len(patterns), return_mask, seed, self._patience)
+        batch.patterns, batch.returns = pattern_bytes.buffer_info()[0], returns.buffer_info()[0]
+        buffers = [_buffers(column, cases) for column in columns]
+        for index, (column, arrays) in enumerate(zip(columns, buffers, strict=True)):
+            alignment = 1 if column.type == "uint8_t" else 8
+            batch.columns[index] = _Column(column.role, alignment, *(each.buffer_info()[0] for each in arrays))
+        self._library.probe_run(ctypes.byref(batch))
+        return Outcome(
+            returns.tolist(),
+            [
+                _split(output.tobytes(), sizes)
+                for c, (sizes, _, output) in zip(columns, buffers, strict=True)
+                if c.role & Role.OUT
+            ],
+            [_fault(kind, f, columns, patterns) for kind, f in zip(_FAULT_KINDS, batch.faults, strict=True) if f.count],
+            batch.aliased_calls,
+            ctypes.string_at(batch.stack_bottom, batch.stack_used),
+        )
+
+
+def _buffers(column: Column, cases: int) -> "tuple[array[int], array[int], array[int]]":
+    sizes = array("Q", column.sizes or map(len, column.inputs))
+    if len(sizes) != cases or max(sizes, default=0) > _MAX_BYTES:
+        raise ValueError(f"argument {column.name} needs {cases} cases of at most {_MAX_BYTES} bytes")
+    output = bytes(sum(sizes)) if column.role & Role.OUT else b""
+    # The spare byte gives an empty column an address.
+    return sizes, array("B", b"".join(column.inputs) + b"\0"), array("B", output + b"\0")
+
+
+def _split(data: bytes, sizes: Sequence[int]) -> list[bytes]:
+    return [data[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
+@cache
+def _patterns(arguments: tuple[tuple[Role, str], ...]) -> list[bytes]:
+    """Every way to share objects between pointers of one type, with no two outputs together. All apart comes first."""
+
+    def extend(pattern: list[int]) -> Iterator[bytes]:
+        if len(pattern) == len(arguments):
+            yield bytes(pattern)
+            return
+        role, kind = arguments[len(pattern)]
+        yield from extend([*pattern, len(pattern)])
+        for region in sorted(set(pattern)):
+            roles = [arguments[index][0] for index, at in enumerate(pattern) if at == region]
+            if role and all(roles) and arguments[region][1] == kind and not any(r & role & Role.OUT for r in roles):
+                yield from extend([*pattern, region])
+
+    return list(extend([]))
+
+
+def _fault(kind: str, fault: _Fault, columns: Sequence[Column], patterns: Sequence[bytes]) -> Fault:
+    is_hang = kind == "signal" and fault.detail == signal.SIGVTALRM
+    if kind == "memory":
+        place = f"in or around {columns[fault.detail].name}" if fault.detail < len(columns) else "on the caller's stack"
+        what = f"wrote outside its outputs, {place}"
+    elif kind == "registers":
+        what = f"did not preserve {_REGISTERS[fault.detail]}"
+    elif kind == "aliasing":
+        what = "gave another result"
+    else:
+        what = "did not return" if is_hang else f"crashed with {signal.Signals(fault.detail).name}"
+    shared = [f"{columns[i].name} is {columns[at].name}" for i, at in enumerate(patterns[fault.pattern]) if at != i]
+    when = f" when {' and '.join(shared)}" if shared else ""
+    inputs = ", ".join(f"{c.name} = {show(c.inputs[fault.index])}" for c in columns if c.inputs)
+    return Fault(kind, fault.count, f"{what}{when}; the bytes of its inputs: {inputs or 'none'}", is_hang)

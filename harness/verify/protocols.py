@@ -1,0 +1,39 @@
+"""What the checks of every protocol share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from curvesmith.harness.verify.trial import Trial, transpose
+
+
+def expect_bytes(
+    trial: Trial, name: str, cases: Sequence[Sequence[bytes]], want: Sequence[bytes | None], size: int
+) -> None:
+    """Checks a function with one output of `size` bytes. Where `want` is None it must give false and zeros."""
+    got = trial.call(name, *transpose(cases), out=size)
+    expected: Sequence[Any] = want
+    if trial.subject.header.functions[name].returns != "void":
+        expected = [(False, bytes(size)) if data is None else (True, data) for data in want]
+    trial.expect(name, cases, got, expected)
+
+
+def expect_verdicts(trial: Trial, name: str, cases: Sequence[Sequence[bytes]], want: Sequence[bool]) -> None:
+    trial.expect(name, cases, trial.call(name, *transpose(cases)), want)
+
+
+def expect_wiped(trial: Trial, name: str, cases: Sequence[Sequence[bytes]], size: int) -> None:
+    """The cases differ in their secrets alone, so they must leave the same stack behind.
+
+    Searching for the secret's bytes would miss what is as good as the secret: its digits, its inverse, its hash.
+    """
+    first, *others = (trial.stack_after(name, *case, out=size) for case in cases)
+    trial.check.cases += len(others)
+    for other in others:
+        depth = max(len(first), len(other))
+        a, b = first.rjust(depth, b"\0"), other.rjust(depth, b"\0")
+        if left := [depth - at for at in range(0, depth, 8) if a[at : at + 8] != b[at : at + 8]]:
+            trial.check.fail(
+                f"{name} leaves {8 * len(left)} bytes that depend on its secret on the stack, "
+                f"from {left[-1]} to {left[0]} bytes below its caller's frame"
+            )
+            return

@@ -1,0 +1,165 @@
+"""Builds a folder once, and runs every check on it in a child process that is free to die."""
+
+import faulthandler
+import multiprocessing
+import platform
+import tempfile
+import traceback
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.harness.build import BUILD_TOOLS, BuildError, build, require_tools
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.host import read_host
+from curvesmith.harness.reference import model_of
+from curvesmith.harness.verify import (
+    check_eddsa,
+    check_fields,
+    check_interface,
+    check_kernels,
+    check_multiples,
+    check_points,
+    check_sec1,
+    check_vectors,
+    check_xdh,
+    constant_time,
+)
+from curvesmith.harness.verify.header import read_header
+from curvesmith.harness.verify.probe import BACKEND_STATES, Probe, link_probe
+from curvesmith.harness.verify.report import Report
+from curvesmith.harness.verify.trial import Checks, Findings, Hang, Stop, Subject, Trial
+from curvesmith.harness.verify.vectors import find_vectors
+
+VERIFY_TOOLS = (*BUILD_TOOLS, "valgrind")
+Progress = Callable[[str, int, int], None]
+
+SUITES: list[Callable[[Subject], Checks]] = [
+    check_interface.checks,
+    check_kernels.checks,
+    check_fields.checks,
+    check_points.checks,
+    check_multiples.checks,
+    check_sec1.checks,
+    check_xdh.checks,
+    check_eddsa.checks,
+    check_vectors.checks,
+]
+"""Each yields the checks that apply to a subject. A new family of functions adds a file, and a line here."""
+
+_SILENCE_SECONDS = 1800
+
+
+def verify(
+    folder: Folder, *, vectors: Path | None = None, progress: Progress | None = None, effort: float = 1.0
+) -> Report:
+    """Judges the files in `folder` as they are, and writes nothing there.
+
+    `vectors` is a folder of outside vectors. `progress` is called with a label, the steps done and their total.
+    `effort` scales the number of sampled cases. Code that does not build, crashes or hangs is a failed check.
+    """
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise CurvesmithError("verify runs on x86-64 Linux only.")
+    require_tools(*VERIFY_TOOLS)
+    progress = progress or (lambda label, done, total: None)
+    report = Report(folder.name)
+    files = [] if vectors is None else find_vectors(vectors, folder.spec)
+    if vectors is not None and not files:
+        report.notes.append(f"no vectors in {vectors} are for this curve")
+    with tempfile.TemporaryDirectory(prefix="curvesmith-") as scratch:
+        progress("build", 0, 1)
+        try:
+            # Outside valgrind the marks that this macro turns on do nothing, so one build serves every check.
+            archive = build(folder, Path(scratch), cppflags="-DCURVESMITH_VALGRIND")
+            subject = Subject(folder, read_header(folder), model_of(folder.spec), effort, files)
+            probe = link_probe(folder, subject.header, archive, Path(scratch))
+        except BuildError as error:
+            report.check("build").fail(str(error))
+            return report
+        report.check("build").cases = 1
+        names = _backends_to_run(folder, report)
+        findings = _run_in_child(subject, probe, names, report, progress)
+        report = findings.report
+        samples = [s for kept in findings.samples.values() for s in kept.values() if s.backend not in findings.hung]
+        progress(constant_time.CHECK, 0, 1)
+        constant_time.check_constant_time(folder, archive, probe, samples, names, report)
+        progress(constant_time.CHECK, 1, 1)
+    called = {"backend", *report.stack.get("portable", ())}
+    if report.ok and (untested := [name for name in subject.header.functions if name not in called]):
+        report.notes.append(f"no check calls {', '.join(untested)}")
+    return report
+
+
+def _backends_to_run(folder: Folder, report: Report) -> dict[str, str]:
+    """Each back end that this CPU can run, with the name that the library must report for it."""
+    cpu = folder.manifest["cpu"]
+    if missing := sorted(set(cpu["features"]) - read_host().features):
+        report.check("assembly", "asm").skipped = f"this CPU lacks {', '.join(missing)}"
+        return {"portable": "portable"}
+    return {"asm": cpu["name"], "portable": "portable"}
+
+
+def _run_in_child(
+    subject: Subject, probe: Path, names: Mapping[str, str], report: Report, progress: Progress
+) -> Findings:
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_run_checks, args=(subject, probe, names, Findings(report), sender))
+    child.start()
+    sender.close()
+    label, backend = "loading the library", ""
+    try:
+        while receiver.poll(_SILENCE_SECONDS):
+            message = receiver.recv()
+            if isinstance(message, Findings):
+                return message
+            label, backend, done, total = message
+            progress(label, done, total)
+        cause = "stopped answering"
+    except EOFError:
+        child.join()
+        cause = f"died with status {child.exitcode}"
+    finally:
+        child.kill()
+        child.join()
+        receiver.close()
+    report.check(label, backend).fail(f"the process that runs the checks {cause}")
+    return Findings(report)
+
+
+def _run_checks(
+    subject: Subject, library: Path, names: Mapping[str, str], findings: Findings, parent: Connection
+) -> None:
+    faulthandler.disable()
+    report = findings.report
+    probe = Probe(library, patience=2 * max(1, subject.bits // 256) ** 2)
+    dispatch = report.check("dispatch")
+    dispatch.cases = 1
+    if (chosen := probe.select(0)) != (best := next(iter(names.values()))):
+        dispatch.fail(f"left to itself, the library chose the back end {chosen!r} on this CPU, not {best!r}")
+    checks = [check for suite in SUITES for check in suite(subject)][::-1]
+    total = len(checks)
+    while checks:
+        name, check = checks.pop()  # Dropping each check frees the cases that it has cached.
+        for backend in names:
+            parent.send((name, backend, total - len(checks) - 1, total))
+            trial = Trial(subject, probe, findings, name, backend)
+            if backend in findings.hung:
+                trial.check.skipped = "a function on this back end does not return"
+            elif (chosen := probe.select(BACKEND_STATES[backend])) != names[backend]:
+                trial.check.fail(f"the library ran the back end {chosen!r}, not {names[backend]!r}")
+            else:
+                _run_check(check, trial)
+    parent.send(findings)
+
+
+def _run_check(check: Callable[[Trial], None], trial: Trial) -> None:
+    try:
+        check(trial)
+    except Hang:
+        trial.findings.hung.add(trial.backend)
+    except Stop:
+        pass
+    except Exception:  # A damaged manifest, header or vector file must not pass, nor end the others.
+        trial.check.fail(f"the check could not finish:\n{traceback.format_exc(limit=-3)}")

@@ -1,0 +1,175 @@
+"""What a check works with: the library under test, and one run of the check on one back end."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.reference import Model
+from curvesmith.harness.verify.header import Function, Header
+from curvesmith.harness.verify.probe import Column, Outcome, Probe, Role
+from curvesmith.harness.verify.report import Report, show
+
+_WATCHES = {"memory": "memory bounds", "registers": "callee-saved registers", "aliasing": "aliasing"}
+_NEVER_ALIASED = ("_batch_inv",)
+_SAMPLES_KEPT = {True: 4, False: 2}
+
+
+class Stop(Exception):
+    """Ends a check whose failure is already recorded, since what follows would build on it."""
+
+
+class Hang(Stop):
+    """Ends all checks on a back end: every other caller of the same code would make us wait again."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`vectors` are the files of outside vectors for this curve, by kind."""
+
+    folder: Folder
+    header: Header
+    model: Model
+    effort: float
+    vectors: Sequence[tuple[str, dict[str, Any]]] = ()
+
+    @property
+    def bits(self) -> int:
+        return self.model.field.order.bit_length()
+
+    def count(self, at_256_bits: int, growth: float = 1.0) -> int:
+        """How many cases to run, where the cost of one grows as the field's size to the power `growth`."""
+        return max(2, round(at_256_bits * self.effort * min(1.0, 256 / self.bits) ** growth))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One call of a public function, kept to be replayed under valgrind: each argument's role, name and bytes."""
+
+    backend: str
+    function: str
+    arguments: tuple[tuple[Role, str, str, bytes], ...]
+
+
+@dataclass
+class Findings:
+    """What the checks hand back from their process. `samples` are kept by back end, function and success."""
+
+    report: Report
+    samples: dict[tuple[str, str, bool], dict[object, Sample]] = field(default_factory=dict)
+    hung: set[str] = field(default_factory=set)
+
+
+class Trial:
+    """Calls are made in batches: each input is a list with one entry for each case."""
+
+    def __init__(self, subject: Subject, probe: Probe, findings: Findings, name: str, backend: str) -> None:
+        self.subject, self.probe, self.findings, self.backend = subject, probe, findings, backend
+        self.check = findings.report.check(name, backend)
+        self.count = subject.count
+        # Both back ends draw the same cases, so the model's cached answers serve twice.
+        self.random = Random(f"{subject.folder.name} {name}")
+        self._seed = 0
+
+    def has(self, function: str) -> bool:
+        return function in self.subject.header.functions
+
+    def constant(self, macro: str) -> int | None:
+        return self.probe.fact(f"constant_{macro}") if macro in self.subject.header.constants else None
+
+    def expect(self, what: str, inputs: Iterable[object], got: Sequence[object], want: Sequence[object]) -> None:
+        self.check.cases += len(want)
+        if list(got) != list(want):
+            wrong = [row for row in zip(inputs, got, want, strict=False) if row[1] != row[2]]
+            case, actual, expected = wrong[0]
+            more = f" ({len(wrong)} of {len(want)} cases fail)" if len(wrong) > 1 else ""
+            self.check.fail(f"{what} on {show(case)} gave {show(actual)}, not {show(expected)}{more}", len(wrong))
+
+    def call(self, name: str, *inputs: Sequence[Any], out: int | Sequence[int] | None = None) -> list[Any]:
+        """Calls a public function on each case. `name` is without the prefix.
+
+        `inputs` leave out the outputs and each length that follows a pointer. `out` is the output's size in bytes,
+        where its type does not give it. Each result is (returned value, outputs...), or that tuple's only member.
+        """
+        function, columns = self._columns(name, inputs, out)
+        outcome = self._run_public(function, columns)
+        parts: list[Sequence[Any]] = list(outcome.outputs)
+        if function.returns != "void":
+            # Anything but 0 and 1 in a bool stays a number, and so equals neither.
+            parts.insert(0, [bool(v) if v < 2 and function.returns == "_Bool" else v for v in outcome.returns])
+        return list(parts[0] if len(parts) == 1 else zip(*parts, strict=True))
+
+    def stack_after(self, name: str, *inputs: bytes, out: int) -> bytes:
+        """What one call leaves on the stack. Addresses and registers are the same on entry every time."""
+        function, columns = self._columns(name, [[value] for value in inputs], out)
+        self._seed = 0
+        return self._run_public(function, columns, aliasing=False).stack
+
+    def run(
+        self, label: str, address: int, columns: Sequence[Column], *, return_mask: int = 0, aliasing: bool = True
+    ) -> Outcome:
+        """Runs any function under the probe, and records its faults."""
+        cases = len(columns[0].sizes or columns[0].inputs)
+        outcome = self.probe.run(address, columns, cases, return_mask=return_mask, seed=self._seed, aliasing=aliasing)
+        self._seed += cases
+        watches = {kind: self.findings.report.check(name, self.backend) for kind, name in _WATCHES.items()}
+        for kind, watch in watches.items():
+            watch.cases += outcome.aliased_calls + (0 if kind == "aliasing" else cases)
+        for fault in outcome.faults:
+            watches.get(fault.kind, self.check).fail(f"{label} {fault.description}", fault.count)
+            if fault.kind == "signal":
+                raise Hang if fault.is_hang else Stop
+        return outcome
+
+    def _columns(
+        self, name: str, inputs: Sequence[Sequence[Any]], out: int | Sequence[int] | None
+    ) -> tuple[Function, list[Column]]:
+        if not self.has(name):
+            self.check.fail(f"the header does not declare {self.subject.folder.name}_{name}")
+            raise Stop
+        function, remaining, cases = self.subject.header.functions[name], iter(inputs), len(inputs[0]) if inputs else 1
+        columns: list[Column] = []
+        for parameter in function.parameters:
+            if parameter.is_pointer and parameter.is_const:
+                columns.append(Column(parameter.name, Role.IN, parameter.type, next(remaining)))
+            elif parameter.is_pointer:
+                size = self.probe.fact(f"sizeof_{parameter.type}") if out is None else out
+                sizes = [size] * cases if isinstance(size, int) else size
+                columns.append(Column(parameter.name, Role.OUT, parameter.type, sizes=sizes))
+            elif parameter.type == "size_t":
+                unit = self.probe.fact(f"sizeof_{columns[-1].type}")
+                columns.append(Column.of_values(parameter.name, "size_t", [len(v) // unit for v in columns[-1].inputs]))
+            else:
+                columns.append(Column.of_values(parameter.name, parameter.type, next(remaining)))
+        return function, columns
+
+    def _run_public(self, function: Function, columns: Sequence[Column], aliasing: bool = True) -> Outcome:
+        address = self.probe.exported(f"{self.subject.folder.name}_{function.name}")
+        mask = {"void": 0, "_Bool": 0xFF}.get(function.returns, 2**64 - 1)
+        aliasing &= not function.name.endswith(_NEVER_ALIASED)
+        outcome = self.run(function.name, address, columns, return_mask=mask, aliasing=aliasing)
+        stack = self.findings.report.stack.setdefault(self.backend, {})
+        stack[function.name] = max(stack.get(function.name, 0), len(outcome.stack))
+        if function.is_constant_time:
+            self._keep_samples(function, columns, outcome.returns)
+        return outcome
+
+    def _keep_samples(self, function: Function, columns: Sequence[Column], returns: Sequence[int]) -> None:
+        """Keeps calls that differ in what may show, and so may take different paths: lengths and validity."""
+        for index, returned in enumerate(returns[:64]):
+            succeeded = bool(returned) or function.returns == "void"
+            kept = self.findings.samples.setdefault((self.backend, function.name, succeeded), {})
+            if len(kept) < _SAMPLES_KEPT[succeeded]:
+                data = [c.inputs[index] if c.inputs else bytes(c.sizes[index]) for c in columns]
+                arguments = tuple((c.role, c.type, c.name, value) for c, value in zip(columns, data, strict=True))
+                kept.setdefault((returned, *map(len, data)), Sample(self.backend, function.name, arguments))
+
+
+Checks = Iterator[tuple[str, Callable[[Trial], None]]]
+"""What a module of checks yields for a subject. Checks that share a name are reported as one."""
+
+
+def transpose(rows: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Turns a list of cases into the lists of inputs that `Trial.call` takes."""
+    return list(zip(*rows, strict=True))

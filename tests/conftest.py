@@ -1,0 +1,103 @@
+"""Fixtures that generate, build and verify each spec once, however many tests and workers ask for it."""
+
+import fcntl
+import hashlib
+import os
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from curvesmith.generator.spec import load, loads
+from curvesmith.harness.build import build
+from curvesmith.harness.folder import open_folder, write_library
+from curvesmith.harness.verify import verify
+
+VECTORS = Path(__file__).resolve().parents[2] / "shared" / "vectors"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sweep", action="store_true", help="also run the long tests: every limb count and option pair")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sweep: runs only under --sweep")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--sweep"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("sweep")])
+        items[:] = [item for item in items if not item.get_closest_marker("sweep")]
+
+
+@pytest.fixture(scope="session")
+def optional_vectors():
+    """The folder of outside vectors, or None."""
+    return VECTORS if VECTORS.is_dir() else None
+
+
+@pytest.fixture(scope="session")
+def vectors(optional_vectors):
+    """The folder of outside vectors. The test is skipped without it."""
+    return optional_vectors or pytest.skip(f"there are no outside vectors in {VECTORS}")
+
+
+@pytest.fixture(scope="session")
+def workspace(tmp_path_factory):
+    """`with workspace(key) as folder` holds a folder that every worker shares, locked against the others."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "libraries"
+
+    @contextmanager
+    def locked(*key):
+        folder = root / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+        with open(folder / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield folder
+
+    return locked
+
+
+@pytest.fixture(scope="session")
+def generated(workspace):
+    """`generated(spec, *overrides, cpu="adx")` is a Folder, to be left unchanged. `spec` is a name or YAML text."""
+    from curvesmith.generator.pipeline import generate
+    from curvesmith.generator.profiles import load_profile
+
+    @cache
+    def folder_of(source, *overrides, cpu="adx"):
+        spec = (loads if "\n" in source else load)(source, overrides)
+        with workspace(spec.digest, cpu) as out:
+            if (out / spec.name / "manifest.json").exists():
+                return open_folder(out / spec.name)
+            return write_library(generate(spec, load_profile(cpu)), out)
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def built(workspace):
+    """`built(folder, **options)` is the path of its libN.a. The options are those of `build`."""
+
+    def archive_of(folder, **options):
+        with workspace(str(folder.path), sorted(options.items())) as out:
+            return build(folder, out, **options)
+
+    return archive_of
+
+
+@pytest.fixture(scope="session")
+def verified(generated, request):
+    """`verified(spec, *overrides, vectors=None)` is the Report of a `verify` that passed. --sweep tries more cases."""
+    effort = 2.0 if request.config.getoption("--sweep") else 0.25
+
+    @cache
+    def report_of(source, *overrides, vectors=None):
+        report = verify(generated(source, *overrides), vectors=vectors, effort=effort)
+        assert report.ok, "\n".join(report.failures)
+        assert not [note for note in report.notes if note.startswith("no check calls")]
+        return report
+
+    return report_of
