@@ -1,0 +1,104 @@
+"""All libraries on one curve must first give the same answers, from the very loops that will be timed."""
+
+from collections.abc import Sequence
+
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.spec import Pairing, Spec
+from curvesmith.harness.bench.contender import BenchFailure, Contender
+from curvesmith.harness.bench.inputs import CASES, COLUMNS, ELEMENTS
+from curvesmith.harness.bench.operations import KERNEL, NEEDS, layer_of
+
+CHECKED = range(4)  # the cases that are compared
+SIGNATURES = {"ecdsa_verify": "ecdsa_sign", "eddsa_verify": "eddsa_sign"}
+
+
+def check_agreement(spec: Spec, contenders: Sequence[Contender], operations: Sequence[str]) -> None:
+    """Hands the first contender's keys and signatures to all, and then compares the others' results with its own."""
+    first, *others = contenders
+    operations = [name for name in operations if first.has(name) and layer_of(name) != KERNEL]
+    made = {}
+    for column in COLUMNS:
+        if any(column in NEEDS.get(name, ()) for name in operations):
+            made[column] = [first.result(column, case) for case in range(ELEMENTS if column == "pairing" else CASES)]
+            for contender in contenders:
+                contender.give(column, made[column])
+    for name in operations:
+        if name in SIGNATURES:
+            for contender in contenders:
+                if contender.has(name) and not _tells_forgeries(contender, name, made[SIGNATURES[name]]):
+                    raise BenchFailure(f"{contender.label}: {name} misjudges the signatures of {first.label}.")
+            continue
+        expected = _results(first, name)
+        for other in others:
+            if other.has(name) and not _agree(spec, first, name, expected, _results(other, name)):
+                raise BenchFailure(
+                    f"{other.label} and {first.label} disagree on {name}, so neither was timed. "
+                    "`curvesmith verify` shows whether the generated code is at fault."
+                )
+        if name == "ecdsa_sign" and name in made:
+            first.give(name, made[name])
+
+
+def _results(contender: Contender, operation: str) -> list[bytes]:
+    """A chain of field operations is also checked some way along."""
+    chained = layer_of(operation) in ("field", "scalar")
+    return [contender.result(operation, case, 1 + case * chained) for case in CHECKED]
+
+
+def _agree(spec: Spec, first: Contender, operation: str, ours: list[bytes], theirs: list[bytes]) -> bool:
+    if ours == theirs:
+        return True
+    if operation == "ecdsa_sign":  # nonces differ
+        return _tells_forgeries(first, "ecdsa_verify", theirs)
+    if operation == "pairing" and spec.pairing is not None:
+        return _same_but_for_a_power(spec.pairing, ours, theirs)
+    return False
+
+
+def _tells_forgeries(contender: Contender, verify: str, signatures: list[bytes]) -> bool:
+    """Does it accept these signatures and refuse changed ones? It is left holding the good ones."""
+    contender.give(SIGNATURES[verify], [bytes([row[0] ^ 1]) + row[1:] for row in signatures])
+    # On a toy curve a changed signature is sometimes another valid one.
+    refuses = b"\0" in _results(contender, verify)
+    contender.give(SIGNATURES[verify], signatures)
+    return refuses and set(_results(contender, verify)) == {b"\1"}
+
+
+def _same_but_for_a_power(pairing: Pairing, ours: list[bytes], theirs: list[bytes]) -> bool:
+    """Libraries return either the reduced pairing or one fixed power of it, which their final exponentiation makes."""
+    u = pairing.u
+    exponent = 2 * u * (6 * u * u + 3 * u + 1) if pairing.family == "bn" else 3
+
+    def is_power(values: list[bytes], powers: list[bytes]) -> bool:
+        pairs = (
+            (_read_gt(pairing.xi, value), _read_gt(pairing.xi, power))
+            for value, power in zip(values, powers, strict=True)
+        )
+        return all(_gt_power(pairing.xi, value, exponent) == power for value, power in pairs)
+
+    return is_power(ours, theirs) or is_power(theirs, ours)
+
+
+def _read_gt(xi: Element, data: bytes) -> list[Element]:
+    """The coefficients of 1, w, ..., w^5, where w^6 = xi. The bytes have the even powers first."""
+    size = len(data) // 12
+    numbers = [int.from_bytes(data[start : start + size]) for start in range(0, len(data), size)]
+    return [xi.field((numbers[2 * place], numbers[2 * place + 1])) for place in (0, 3, 1, 4, 2, 5)]
+
+
+def _gt_power(xi: Element, base: list[Element], exponent: int) -> list[Element]:
+    def times(a: list[Element], b: list[Element]) -> list[Element]:
+        wide = [xi.field.zero] * 12
+        for i, left in enumerate(a):
+            for j, right in enumerate(b):
+                wide[i + j] += left * right
+        return [wide[i] + xi * wide[i + 6] for i in range(6)]
+
+    if exponent < 0:  # in GT the inverse is the conjugate
+        base = [-value if power % 2 else value for power, value in enumerate(base)]
+    result = base
+    for bit in f"{abs(exponent):b}"[1:]:
+        result = times(result, result)
+        if bit == "1":
+            result = times(result, base)
+    return result

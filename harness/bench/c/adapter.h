@@ -1,0 +1,39 @@
+/* What runner.c asks of a library. Each library is linked with the runner into a program of its own. */
+#ifndef BENCH_ADAPTER_H
+#define BENCH_ADAPTER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* These four are also in inputs.py. */
+#define CASES 256     /* rows of scalars, keys and signatures: far more branches than a predictor holds */
+#define POINTS 64     /* rows of points, and the terms of a multi-scalar multiplication */
+#define ELEMENTS 8    /* rows of field elements, G2 points and pairing values */
+#define MAX_RESULT 4096
+
+/* A table of byte strings of one width. It has no rows if the curve or the chosen operations do not need it. */
+typedef struct {
+    uint8_t *bytes;
+    size_t width, rows;
+} column;
+
+/* Numbers are big-endian, and a point is x then y. The last six hold what the operation of that name returned. */
+typedef struct {
+    column curve;    /* the prime or polynomial, a, b, the generator's x and y, the order */
+    column elements; /* non-zero squares */
+    column scalars;  /* in [1, r-1] */
+    column points, g2_points;
+    column seeds;    /* 64 random bytes */
+    column public_key, ecdsa_sign, xdh_public_key, eddsa_public_key, eddsa_sign, pairing;
+} bench_inputs;
+
+enum { BENCH_READY, BENCH_UNKNOWN_CURVE, BENCH_REFUSED };
+
+int bench_setup(bench_inputs *inputs);                  /* converts the inputs to the library's own types */
+char *bench_version(void);                              /* what the library says of itself, or "" */
+int bench_find(char *name);                             /* an operation's number, or -1 */
+void bench_reset(void);                                 /* restarts the chains of dependent operations */
+void bench_run(int operation, size_t first, size_t calls); /* the timed part: cases first, first + 1, ... */
+size_t bench_result(int operation, uint8_t *out);       /* the last call's result as bytes; none if it failed */
+
+#endif

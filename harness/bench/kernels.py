@@ -1,0 +1,62 @@
+"""Writes a timed loop for each kernel in a manifest, for c/operations.h to include."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from curvesmith.harness.bench.operations import KERNEL
+from curvesmith.harness.folder import Folder
+
+ITERATIONS = 16  # what a kernel with a count is given; its figure is for one of them
+
+
+def operation_name(kernel: Mapping[str, Any]) -> str:
+    return f"{KERNEL}_{kernel['name']}"
+
+
+def iterations(folder: Folder) -> dict[str, int]:
+    """For each kernel's operation, the iterations in one call."""
+    return {
+        operation_name(kernel): ITERATIONS if any(param["role"] == "count" for param in kernel["params"]) else 1
+        for kernel in folder.manifest["kernels"]
+    }
+
+
+def kernel_loops(folder: Folder, backend: str) -> str:
+    """`backend` is "asm" or "portable"."""
+    return "".join(_loop(kernel, kernel["symbols"][backend]) for kernel in folder.manifest["kernels"])
+
+
+def _loop(kernel: Mapping[str, Any], symbol: str) -> str:
+    """Each output is the first free input of its type, where there is one, so that a call waits for the one before."""
+    name = operation_name(kernel)
+    params = [param for param in kernel["params"] if param["role"] != "local"]
+    free = [param for param in params if param["role"] == "in"]
+    lines, arguments = [], []
+    for param in params:
+        if param["role"] == "count":
+            arguments.append(str(ITERATIONS))
+            continue
+        twin = next((other for other in free if param["role"] == "out" and other["type"] == param["type"]), None)
+        if twin is not None:
+            free.remove(twin)
+        arguments.append(f"{name}_{(twin or param)['name']}")
+        if twin is None:  # there is room for a table of one entry an iteration
+            lines.append(
+                f"static uint64_t {arguments[-1]}[{param['words'] * ITERATIONS}] ALIGNED = {{{_words(param)}}};"
+            )
+    types = ", ".join("uint64_t" if param["role"] == "count" else "uint64_t *" for param in params)
+    lines.append(f'void {name}_symbol({types}) __asm__("{symbol}");')
+    lines.append(f"OPERATION({name}, show_verdict, {name}_symbol({', '.join(arguments)}))")
+    return "\n".join(lines) + "\n\n"
+
+
+def _words(param: Mapping[str, Any]) -> str:
+    """Random limbs within the contract."""
+    chance = random.Random(param["name"])
+    words = [0] * param["words"]
+    for slot in param["slots"]:
+        value = chance.randint(int(slot["min"], 16), int(slot["max"], 16))
+        for limb in range(slot["limbs"]):
+            words[slot["offset"] + limb] = value >> 64 * limb & (1 << 64) - 1
+    return ", ".join(f"{word:#x}u" for word in words)

@@ -1,0 +1,83 @@
+"""The operations that can be timed. c/operations.h has their loops; docs/benchmarking.md says what each includes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from curvesmith.generator.errors import CurvesmithError
+
+KERNEL = "kernel"  # the layer of the raw kernels, whose names are kernel_NAME
+LAYERS = {
+    "field": ("fe_mul", "fe_mul_latency", "fe_sqr", "fe_sqr_latency", "fe_add", "fe_inv", "fe_sqrt"),
+    "scalar": ("scalar_mul", "scalar_inv"),
+    "point": (
+        "point_double",
+        "point_add",
+        "point_mul",
+        "point_mul_vartime",
+        "point_mul_base",
+        "point_mul_base_vartime",
+        "point_mul2_vartime",
+        "point_msm_vartime",
+    ),
+    "protocol": (
+        "public_key",
+        "ecdh",
+        "ecdsa_sign",
+        "ecdsa_verify",
+        "xdh_public_key",
+        "xdh",
+        "eddsa_public_key",
+        "eddsa_sign",
+        "eddsa_verify",
+    ),
+    "pairings": ("g2_mul", "g2_mul_vartime", "pairing", "gt_mul", "gt_pow"),
+}
+OPERATIONS = tuple(name for names in LAYERS.values() for name in names)
+
+# The operations whose results another takes as input.
+NEEDS = {
+    "ecdh": ("public_key",),
+    "ecdsa_sign": ("public_key",),  # to check the signatures
+    "ecdsa_verify": ("public_key", "ecdsa_sign"),
+    "xdh": ("xdh_public_key",),
+    "eddsa_verify": ("eddsa_public_key", "eddsa_sign"),
+    "gt_mul": ("pairing",),
+    "gt_pow": ("pairing",),
+}
+
+
+def layer_of(operation: str) -> str:
+    return next((layer for layer, names in LAYERS.items() if operation in names), KERNEL)
+
+
+def in_order(operations: Iterable[str]) -> list[str]:
+    """Each operation once, from the field upwards, and then the kernels as they came."""
+    present = dict.fromkeys(operations)
+    return [name for name in OPERATIONS if name in present] + [name for name in present if name not in OPERATIONS]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which operations to time. A pattern is an operation, a layer, or a name with * in it."""
+
+    patterns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, only: Sequence[str] = (), *, kernels: bool = False) -> "Selection":
+        """Those in `only`, or else every public operation. `kernels` adds all kernels, unless `only` names some."""
+        for pattern in only:
+            if not pattern.startswith(KERNEL) and not any(name in cls((pattern,)) for name in OPERATIONS):
+                raise CurvesmithError(
+                    f"--only {pattern}: no such operation. The layers are {', '.join([*LAYERS, KERNEL])}, "
+                    f"and the operations {', '.join(OPERATIONS)}."
+                )
+        chosen = cls(tuple(only or LAYERS))
+        return cls((*chosen.patterns, KERNEL)) if kernels and not chosen.has_kernels else chosen
+
+    @property
+    def has_kernels(self) -> bool:
+        return any(pattern.startswith(KERNEL) for pattern in self.patterns)
+
+    def __contains__(self, operation: str) -> bool:
+        return any(pattern == layer_of(operation) or fnmatchcase(operation, pattern) for pattern in self.patterns)

@@ -1,0 +1,129 @@
+"""What a run found, its JSON form, and the changes between two runs."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.harness.bench.statistics import Figure
+
+FORMAT = 1
+TIE = 0.02  # smaller differences come from the placing of code and data alone
+
+
+@dataclass(frozen=True)
+class PeerFigures:
+    """`other_curve` is None if the peer ran on our curve and agreed with us, or else the curve that it ran on."""
+
+    name: str
+    version: str
+    other_curve: str | None
+    figures: dict[str, Figure]
+    remarks: dict[str, str]  # how its work differs from ours, by operation
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} on {self.other_curve}" if self.other_curve else self.name
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One generated library. `label` is its name, or its source where two in the run share a name."""
+
+    label: str
+    spec_digest: str
+    field_bits: int
+    backend: str
+    plan: dict[str, Any]
+    figures: dict[str, Figure]
+    peers: list[PeerFigures]
+
+    def ratio(self, peer: PeerFigures, operation: str) -> float:
+        """The peer's cycles over ours: above 1, we are faster."""
+        return peer.figures[operation].cycles / self.figures[operation].cycles
+
+    def fastest_peer(self, operation: str) -> PeerFigures | None:
+        timed = [peer for peer in self.peers if operation in peer.figures]
+        return min(timed, key=lambda peer: peer.figures[operation].cycles, default=None)
+
+
+@dataclass(frozen=True)
+class Results:
+    version: str
+    cpu: str
+    compiler: str
+    subjects: list[Subject]
+    notes: list[str]  # what the reader must know: too few quiet batches, peers left out
+
+    @property
+    def peer_versions(self) -> str:
+        named = (f"{peer.name} {peer.version}" for subject in self.subjects for peer in subject.peers)
+        return ", ".join(dict.fromkeys(named))
+
+
+def to_json(results: Results) -> str:
+    return json.dumps({"format": FORMAT, **asdict(results)}, indent=1)
+
+
+def read_results(path: str | Path) -> Results:
+    """Reads what `to_json` wrote."""
+    try:
+        data = json.loads(Path(path).read_bytes())
+        if data["format"] != FORMAT:
+            raise CurvesmithError(f"{path}: this is format {data['format']}, and this version reads {FORMAT}.")
+        subjects = [_read_subject(subject) for subject in data["subjects"]]
+        return Results(str(data["version"]), str(data["cpu"]), str(data["compiler"]), subjects, data["notes"])
+    except OSError as error:
+        raise CurvesmithError(f"{path}: cannot be read: {error.strerror}.") from error
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+        raise CurvesmithError(f"{path}: this is not the output of `curvesmith bench --json`.") from error
+
+
+def _read_subject(data: dict[str, Any]) -> Subject:
+    peers = [PeerFigures(**{**peer, "figures": _read_figures(peer["figures"])}) for peer in data["peers"]]
+    return Subject(**{**data, "label": str(data["label"]), "figures": _read_figures(data["figures"]), "peers": peers})
+
+
+def _read_figures(data: dict[str, Any]) -> dict[str, Figure]:
+    figures = {
+        name: Figure(float(row["cycles"]), float(row["spread"]), int(row["batches"]), int(row["quiet_batches"]))
+        for name, row in data.items()
+    }
+    if not all(0 < figure.cycles < math.inf for figure in figures.values()):
+        raise ValueError("cycles must be positive")
+    return figures
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    operation: str
+    old: Figure
+    new: Figure
+
+    @property
+    def fraction(self) -> float:
+        """Negative if it became faster."""
+        return self.new.cycles / self.old.cycles - 1
+
+    @property
+    def beyond_noise(self) -> bool:
+        return abs(self.fraction) > max(TIE, self.old.spread + self.new.spread)
+
+
+def compare(old: Results, new: Results) -> list[Change]:
+    """A change for each operation that both runs timed under one label."""
+    before = {subject.label: subject.figures for subject in old.subjects}
+    return [
+        Change(subject.label, operation, before[subject.label][operation], figure)
+        for subject in new.subjects
+        for operation, figure in subject.figures.items()
+        if operation in before.get(subject.label, {})
+    ]
+
+
+def format_cycles(figure: Figure) -> str:
+    """A question mark follows a figure that had too few quiet batches."""
+    return f"{figure.cycles:,.{1 if figure.cycles < 100 else 0}f}{'' if figure.settled else '?'}"

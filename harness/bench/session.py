@@ -1,0 +1,200 @@
+"""One run of the benchmark: build, gather the peers, check that all agree, time, and sum up."""
+
+import tempfile
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.spec import Spec
+from curvesmith.harness.bench import kernels, programs, statistics
+from curvesmith.harness.bench.agreement import check_agreement
+from curvesmith.harness.bench.contender import Contender
+from curvesmith.harness.bench.inputs import make_inputs
+from curvesmith.harness.bench.operations import OPERATIONS, Selection
+from curvesmith.harness.bench.results import PeerFigures, Results, Subject
+from curvesmith.harness.bench.statistics import Figure
+from curvesmith.harness.bench.timing import Lane, time_lanes
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.host import read_host, require_features
+from curvesmith.harness.peers import catalog
+from curvesmith.harness.peers.catalog import Adapter
+from curvesmith.harness.peers.recipes import run
+
+Progress = Callable[[str, float], None]  # what is being done, and the fraction of that which is done
+
+
+def bench(
+    folders: Mapping[str, Folder],
+    selection: Selection | None = None,
+    *,
+    peers: bool = False,
+    portable: bool = False,
+    seconds: float | None = None,
+    progress: Progress = lambda doing, fraction: None,
+) -> Results:
+    """Times the folders, which are keyed by the labels to show, and their peers, all interleaved.
+
+    `seconds` is the time to spend on timing; by default it grows with the number of figures. Raises BenchFailure if
+    a library crashes, or two on one curve disagree.
+    """
+    if not portable:
+        for label, folder in folders.items():
+            require_features(label, folder.manifest["cpu"]["features"])
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="curvesmith-bench-")))
+        session = _Session(stack, scratch, programs.build_runner(scratch), selection or Selection.of(), portable)
+        entries = []
+        for index, (label, folder) in enumerate(folders.items()):
+            progress(f"building {label}", index / len(folders))
+            entries.append(session.enter(label, folder))
+        for index, entry in enumerate(entries if peers else ()):
+            progress(f"building the peers of {entry.contender.label}", index / len(entries))
+            session.add_peers(entry)
+        for index, group in enumerate(session.groups.values()):
+            progress("checking that all agree", index / len(session.groups))
+            check_agreement(group.spec, group.contenders, list(group.operations))
+        lanes = list(session.lanes.values())
+        if not lanes:
+            raise CurvesmithError(f"--only: {', '.join(folders)} has none of these operations.")
+        time_lanes(lanes, seconds, lambda fraction: progress("timing", fraction))
+        return session.sum_up(entries)
+
+
+@dataclass
+class _Group:
+    """The libraries that run on one set of parameters. They get the same inputs and must agree with the first."""
+
+    spec: Spec
+    inputs: dict[str, list[bytes]]
+    contenders: list[Contender] = field(default_factory=list)
+    peers: dict[str, Contender | None] = field(default_factory=dict)  # None for one that declined the curve
+    operations: dict[str, None] = field(default_factory=dict)
+
+
+@dataclass
+class _Entry:
+    """A generated library, and the peers beside it, each with the other curve that it runs on, if any."""
+
+    folder: Folder
+    contender: Contender
+    operations: list[str]
+    peers: list[tuple[Adapter, Contender, str | None]] = field(default_factory=list)
+
+
+@dataclass
+class _Session:
+    stack: ExitStack
+    scratch: Path
+    runner: Path
+    selection: Selection
+    portable: bool
+    groups: dict[Hashable, _Group] = field(default_factory=dict)
+    lanes: dict[tuple[Contender, str], Lane] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def enter(self, label: str, folder: Folder) -> _Entry:
+        with_kernels = self.selection.has_kernels
+        program = programs.link_generated(
+            folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable
+        )
+        group = self._group(folder.spec)
+        contender = self._start(label, program, group)
+        assert contender is not None
+        offered = [*OPERATIONS, *(kernels.iterations(folder) if with_kernels else ())]
+        operations = [name for name in offered if name in self.selection and contender.has(name)]
+        self._add_lanes(group, contender, operations)
+        return _Entry(folder, contender, operations)
+
+    def add_peers(self, entry: _Entry) -> None:
+        spec = entry.folder.spec
+        is_known = False
+        for adapter in catalog.adapters(spec):
+            is_known |= self._add_peer(entry, adapter, spec, other_curve=None)
+        for reference in () if is_known else catalog.references(spec):
+            self._add_peer(entry, catalog.openssl(reference), reference, other_curve=reference.name)
+
+    def _add_peer(self, entry: _Entry, adapter: Adapter, spec: Spec, other_curve: str | None) -> bool:
+        """Did the peer take the curve?"""
+        if adapter.recipe and not adapter.recipe.built:
+            self.notes.append(f"{adapter.name} is left out until `curvesmith peers {adapter.name}` has built it.")
+            return False
+        if missing := adapter.features - read_host().features:
+            self.notes.append(f"{adapter.name} is left out: it needs {', '.join(sorted(missing))}.")
+            return False
+        group = self._group(spec)
+        if adapter.name not in group.peers:
+            program = programs.link_peer(adapter, self.runner, self._work() / "timed")
+            group.peers[adapter.name] = self._start(adapter.name, program, group)
+        peer = group.peers[adapter.name]
+        if peer is not None and self._add_lanes(group, peer, entry.operations):
+            entry.peers.append((adapter, peer, other_curve))
+        return peer is not None
+
+    def _work(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def _group(self, spec: Spec) -> _Group:
+        key = catalog.parameters(spec)
+        if key not in self.groups:
+            self.groups[key] = _Group(spec, make_inputs(spec))
+        return self.groups[key]
+
+    def _start(self, label: str, program: Path, group: _Group) -> Contender | None:
+        contender = self.stack.enter_context(closing(Contender(label, program)))
+        for column, rows in group.inputs.items():
+            contender.give(column, rows)
+        if not contender.set_up():
+            return None
+        group.contenders.append(contender)
+        return contender
+
+    def _add_lanes(self, group: _Group, contender: Contender, operations: Sequence[str]) -> bool:
+        shared = [name for name in operations if contender.has(name)]
+        for name in shared:
+            group.operations[name] = None
+            self.lanes.setdefault((contender, name), Lane(contender, name))
+        return bool(shared)
+
+    def sum_up(self, entries: Sequence[_Entry]) -> Results:
+        quiet = statistics.quiet_load(batch for lane in self.lanes.values() for batch in lane.batches)
+        figures = {key: statistics.summarise(lane.batches, lane.calls, quiet) for key, lane in self.lanes.items()}
+        host = read_host()
+        return Results(
+            version=version("curvesmith"),
+            cpu=f"{host.name} ({host.vendor}, family {host.family}, model {host.model})",
+            compiler=run(["cc", "--version"], self.scratch).splitlines()[0],
+            subjects=[_subject(entry, figures) for entry in entries],
+            notes=[*dict.fromkeys(self.notes), *statistics.cautions(list(figures.values()), quiet)],
+        )
+
+
+def _subject(entry: _Entry, figures: Mapping[tuple[Contender, str], Figure]) -> Subject:
+    def figures_of(contender: Contender) -> dict[str, Figure]:
+        return {name: figures[contender, name] for name in entry.operations if (contender, name) in figures}
+
+    iterations = kernels.iterations(entry.folder)
+    peers = [
+        PeerFigures(
+            name=adapter.name,
+            version=adapter.recipe.version if adapter.recipe else peer.version,
+            other_curve=other_curve,
+            figures=figures_of(peer),
+            remarks={name: remark for name, remark in adapter.remarks.items() if name in figures_of(peer)},
+        )
+        for adapter, peer, other_curve in entry.peers
+    ]
+    return Subject(
+        label=entry.contender.label,
+        spec_digest=entry.folder.spec.digest,
+        field_bits=catalog.field_bits(entry.folder.spec.field),
+        backend=entry.contender.version,
+        plan=entry.folder.manifest.get("plan", {}),
+        figures={
+            name: replace(figure, cycles=figure.cycles / iterations.get(name, 1))
+            for name, figure in figures_of(entry.contender).items()
+        },
+        peers=peers,
+    )

@@ -1,0 +1,100 @@
+"""From clock readings to core cycles, keeping only the batches during which nothing else used the core.
+
+Each batch has two probes on either side. A chain of dependent additions takes one core cycle each whatever else runs,
+and so converts ticks to cycles. A run of independent instructions needs the core's whole width, and so takes up to
+twice as long when another thread shares the core.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from statistics import quantiles
+
+CHAIN_CYCLES = 20_000  # the work in runner.c's probes
+WIDTH_INSTRUCTIONS = 60_000
+
+CLOCK_TOLERANCE = 0.02  # between a batch's two chains; beyond it the clock changed or a probe was interrupted
+LOAD_TOLERANCE = 0.04  # above the quiet load
+ENOUGH_QUIET = 6
+# A timer interrupt costs a virtual machine some 40,000 cycles, and falls into most batches of a long call. The time of
+# variable-time code varies by less than this.
+INTERRUPT_CYCLES = 20_000
+# An undisturbed core runs at least four instructions a cycle, and half of a core no more than this.
+SHARED_WIDTH = 3.5
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`load` is the slower width probe's cycles an instruction, or infinite if the clock's rate is in doubt."""
+
+    cycles: float
+    load: float
+
+
+@dataclass(frozen=True)
+class Figure:
+    """The median cycles of a call, and half of their interquartile range as a fraction of that."""
+
+    cycles: float
+    spread: float
+    batches: int
+    quiet_batches: int
+
+    @property
+    def settled(self) -> bool:
+        return self.quiet_batches >= ENOUGH_QUIET
+
+
+def read_batches(ticks: Sequence[int]) -> list[Batch]:
+    """Reads the runner's answer: chain, width, and then batch, chain, width any number of times."""
+    batches = []
+    for start in range(0, len(ticks) - 2, 3):
+        chain_before, width_before, batch, chain_after, width_after = ticks[start : start + 5]
+        fast, slow = sorted((chain_before, chain_after))
+        cycles_per_tick = CHAIN_CYCLES / fast
+        load = max(width_before, width_after) * cycles_per_tick / WIDTH_INSTRUCTIONS
+        batches.append(Batch(batch * cycles_per_tick, load if slow <= fast * (1 + CLOCK_TOLERANCE) else inf))
+    return batches
+
+
+def quiet_load(batches: Iterable[Batch]) -> float:
+    """The load of an undisturbed core, which differs between CPUs: the run's lowest, but for a few flukes."""
+    loads = sorted(batch.load for batch in batches)
+    return loads[len(loads) // 100]
+
+
+def is_shared(quiet: float) -> bool:
+    """Was even the lowest load that of a shared core?"""
+    return 1 / quiet < SHARED_WIDTH
+
+
+def quiet_cycles(batches: Iterable[Batch], quiet: float) -> list[float]:
+    return [batch.cycles for batch in batches if batch.load <= quiet * (1 + LOAD_TOLERANCE) < inf]
+
+
+def summarise(batches: Sequence[Batch], calls: int, quiet: float) -> Figure:
+    """Sums up the quiet batches. With too few it takes the fastest quarter of all, since disturbance only adds time."""
+    cycles = sorted(quiet_cycles(batches, quiet))
+    quiet_batches = len(cycles)
+    if quiet_batches >= ENOUGH_QUIET:
+        limit = cycles[max(1, quiet_batches // 10)] + INTERRUPT_CYCLES
+        cycles = [value for value in cycles if value <= limit]
+    else:
+        cycles = sorted(batch.cycles for batch in batches)[: max(2, len(batches) // 4)]
+    low, middle, high = quantiles(cycles, method="inclusive")
+    return Figure(middle / calls, (high - low) / 2 / middle, len(batches), quiet_batches)
+
+
+def cautions(figures: Sequence[Figure], quiet: float) -> list[str]:
+    """What the reader must be told if the machine was too busy."""
+    if is_shared(quiet):
+        return [
+            f"The core never ran more than {1 / quiet:.1f} instructions a cycle, so it seems to have been shared "
+            "throughout. Cycle counts are too high, and rankings may differ on an idle core."
+        ]
+    if unsettled := sum(not figure.settled for figure in figures):
+        return [
+            f"{unsettled} of {len(figures)} figures had too few quiet batches, and are marked with ?. "
+            "Give more --seconds, or fewer operations with --only."
+        ]
+    return []

@@ -1,0 +1,61 @@
+"""The CPU that this process runs on, as Linux reports it. Only `--cpu native` and the commands that time look here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from curvesmith.generator.errors import CurvesmithError
+
+if TYPE_CHECKING:
+    from curvesmith.generator.profiles import Profile
+
+CPUINFO = Path("/proc/cpuinfo")
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    vendor: str
+    family: int
+    model: int
+    features: frozenset[str]
+
+
+def parse_cpuinfo(text: str) -> Host:
+    """Describes the first processor in the text of /proc/cpuinfo."""
+    lines = (line.partition(":") for line in text.split("\n\n")[0].splitlines())
+    entries = {key.strip(): value.strip() for key, _, value in lines}
+    try:
+        family, model = int(entries["cpu family"]), int(entries["model"])
+        return Host(entries["model name"], entries["vendor_id"], family, model, frozenset(entries["flags"].split()))
+    except (KeyError, ValueError):
+        raise CurvesmithError(
+            "this is not an x86-64 CPU. It can generate code for a --cpu NAME, but not run it."
+        ) from None
+
+
+def read_host() -> Host:
+    try:
+        return parse_cpuinfo(CPUINFO.read_text())
+    except OSError as error:
+        raise CurvesmithError(f"{CPUINFO}: {error.strerror}. Timing and --cpu native need Linux.") from error
+
+
+def native_profile() -> Profile:
+    """The bundled profile that suits this CPU best."""
+    from curvesmith.generator.profiles import best_profile
+
+    host = read_host()
+    return best_profile(host.vendor, host.family, host.model, host.features)
+
+
+def require_features(what: str, features: Iterable[str]) -> None:
+    """Refuses code that would stop this CPU with an illegal instruction, or quietly fall back to portable C."""
+    if missing := sorted(set(features) - read_host().features):
+        raise CurvesmithError(
+            f"{what} needs {', '.join(missing)}, which this CPU lacks. "
+            "Generate with --cpu native, or time the portable C with --portable."
+        )

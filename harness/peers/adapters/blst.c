@@ -1,0 +1,113 @@
+/* The adapter for blst. */
+#include <stdlib.h>
+
+#include "blst.h"
+#include "prelude.h"
+
+#define SCALAR_BITS 255 /* with more, blst does without the endomorphisms */
+
+static limb_t *scratch;
+
+static int setup(void)
+{
+    scratch = malloc(blst_p1s_mult_pippenger_scratch_sizeof(POINTS));
+    return BENCH_READY;
+}
+
+static bool read_many(void *r, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        blst_fp_from_bendian((blst_fp *)r + i, bytes + i * FE_BYTES);
+    return true;
+}
+
+static void write_many(uint8_t *out, const void *a, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        blst_bendian_from_fp(out + i * FE_BYTES, (const blst_fp *)a + i);
+}
+
+#define HAS_FE
+typedef blst_fp fe;
+#define fe_read(r, bytes) read_many(r, bytes, 1)
+#define fe_write(out, a) write_many(out, a, 1)
+#define FE_MUL blst_fp_mul
+#define FE_SQR blst_fp_sqr
+#define FE_ADD blst_fp_add
+#define FE_INV blst_fp_inverse
+#define FE_SQRT blst_fp_sqrt
+
+#define HAS_SCALAR
+typedef struct { blst_fr residue; blst_scalar multiplier; } scalar;
+#define SCALAR_ADD(r, a, b) blst_fr_add(&(r)->residue, &(a)->residue, &(b)->residue)
+#define SCALAR_MUL(r, a, b) blst_fr_mul(&(r)->residue, &(a)->residue, &(b)->residue)
+#define SCALAR_INV(r, a) blst_fr_inverse(&(r)->residue, &(a)->residue)
+
+static bool scalar_read(scalar *r, const uint8_t *bytes)
+{
+    blst_scalar_from_bendian(&r->multiplier, bytes);
+    blst_fr_from_scalar(&r->residue, &r->multiplier);
+    return true;
+}
+
+static void scalar_write(uint8_t *out, scalar *a)
+{
+    blst_scalar_from_fr(&a->multiplier, &a->residue);
+    blst_bendian_from_scalar(out, &a->multiplier);
+}
+
+/* A point that was read has Z = 1, so its first two coordinates are also its affine form. */
+#define HAS_POINT
+typedef blst_p1 point;
+typedef blst_p1_affine affine;
+static point projective;
+
+static bool point_read(point *r, const uint8_t *bytes)
+{
+    affine a;
+    read_many(&a, bytes, 2);
+    blst_p1_from_affine(r, &a);
+    return blst_p1_on_curve(r);
+}
+
+static void sum_of_multiples(affine *r, const scalar *k, const point *p)
+{
+    const affine *terms[POINTS];
+    const byte *multipliers[POINTS];
+    for (size_t i = 0; i < POINTS; i++)
+        terms[i] = (const affine *)&p[i], multipliers[i] = k[i].multiplier.b;
+    blst_p1s_mult_pippenger(&projective, terms, POINTS, multipliers, SCALAR_BITS, scratch);
+    blst_p1_to_affine(r, &projective);
+}
+
+#define affine_write(out, a) write_many(out, a, 2)
+#define TO_AFFINE blst_p1_to_affine
+#define POINT_DOUBLE blst_p1_double
+#define POINT_ADD blst_p1_add_or_double
+#define POINT_MUL(r, k, p) (blst_p1_mult(&projective, p, (k)->multiplier.b, SCALAR_BITS), TO_AFFINE(r, &projective))
+#define POINT_MUL_BASE(r, k) POINT_MUL(r, k, blst_p1_generator())
+#define POINT_MSM sum_of_multiples
+
+#define HAS_PAIRING
+typedef blst_p2 g2;
+typedef blst_p2_affine g2_affine;
+typedef blst_fp12 gt;
+static g2 g2_projective;
+
+static bool g2_read(g2 *r, const uint8_t *bytes)
+{
+    g2_affine a;
+    read_many(&a, bytes, 4);
+    blst_p2_from_affine(r, &a);
+    return blst_p2_on_curve(r);
+}
+
+#define g2_affine_write(out, a) write_many(out, a, 4)
+#define gt_read(r, bytes) read_many(r, bytes, 12)
+#define gt_write(out, a) write_many(out, a, 12)
+#define G2_MUL(r, k, q) \
+    (blst_p2_mult(&g2_projective, q, (k)->multiplier.b, SCALAR_BITS), blst_p2_to_affine(r, &g2_projective))
+#define PAIRING(r, p, q) (blst_miller_loop(r, (const g2_affine *)(q), (const affine *)(p)), blst_final_exp(r, r))
+#define GT_MUL blst_fp12_mul
+
+#include "operations.h"

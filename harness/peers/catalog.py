@@ -1,0 +1,144 @@
+"""Which peers know a spec's curve, judged by its parameters and never by its name, and how to link each."""
+
+import subprocess
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from curvesmith.generator.algebra.fields import BinaryField, Field
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.spec import Spec, load
+from curvesmith.harness.peers.recipes import ADAPTERS, RECIPES, Recipe
+
+OPENSSL = "openssl"
+
+# Bundled specs that stand for the parameters that the peers have built in, by the bits of their field.
+_STANDARDS = {
+    254: ("bn254n", "alt_bn128"),
+    255: ("curve25519", "ed25519"),
+    256: ("p256", "secp256k1", "sm2"),
+    377: ("bls12_377",),
+    381: ("bls12_381",),
+    384: ("p384",),
+    521: ("p521",),
+}
+_S2N = {
+    "curve25519": "X25519",
+    **{name: name.upper() for name in ("p256", "p384", "p521", "sm2", "secp256k1", "ed25519")},
+}
+_MCL = {"bn254n": "BN254", "alt_bn128": "BN_SNARK1", "bls12_381": "BLS12_381", "bls12_377": "BLS12_377"}
+_GNARK = {"alt_bn128": "bn254", "bls12_381": "bls12-381", "bls12_377": "bls12-377"}
+_KEY_TYPES = {
+    "x25519": "-DXDH_TYPE=EVP_PKEY_X25519",
+    "x448": "-DXDH_TYPE=EVP_PKEY_X448",
+    "ed25519": "-DEDDSA_TYPE=EVP_PKEY_ED25519",
+    "ed448": "-DEDDSA_TYPE=EVP_PKEY_ED448",
+}
+
+# OpenSSL's curves to set beside one that no peer knows, by the 64-bit words of a field element.
+_PRIME_REFERENCES = {
+    3: ("p192",),
+    4: ("p256", "brainpoolp256r1"),
+    6: ("p384", "brainpoolp384r1"),
+    8: ("brainpoolp512r1",),
+    9: ("p521",),
+}
+_BINARY_REFERENCES = {3: ("k163",), 4: ("k233",), 5: ("k283",), 7: ("k409",), 9: ("k571",)}
+
+_ADX = frozenset({"bmi2", "adx"})
+_VARIABLE_TIME = dict.fromkeys(("fe_inv", "fe_sqrt", "scalar_inv", "point_add", "gt_pow"), "variable time")
+_LIBCRYPTO = {"ecdsa_sign": "random nonce, not RFC 6979"}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A peer set up for one curve. `arguments` are the compiler's; `remarks` say how its work differs from ours."""
+
+    name: str
+    arguments: tuple[str | Path, ...]
+    remarks: Mapping[str, str] = field(default_factory=dict)
+    features: frozenset[str] = frozenset()
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return RECIPES.get(self.name)
+
+
+def field_bits(of: Field) -> int:
+    return (of.order - 1).bit_length()
+
+
+def parameters(spec: Spec) -> Hashable:
+    """All that decides a library's answers: two specs that are equal in this must agree."""
+    return spec.field, spec.curve, spec.order, spec.generator, spec.pairing, spec.protocol, spec.encoding
+
+
+def adapters(spec: Spec) -> Iterator[Adapter]:
+    """The peers that may know the spec. OpenSSL and AWS-LC look the curve up themselves, and may yet decline it."""
+    bits = field_bits(spec.field)
+    known = next((name for name in _STANDARDS.get(bits, ()) if _is_standard(spec, load(name))), "")
+    if known in _S2N:
+        remarks = {"point_add": "wrong for P + P"} if "25519" not in known else {}
+        yield _built("s2n-bignum", "s2n_bignum.c", "libs2n.a", f"-D{_S2N[known]}", remarks=remarks, features=_ADX)
+    if known == "secp256k1" and spec.curve:
+        yield _built("libsecp256k1", "libsecp256k1.c", "libsecp256k1.a")
+    if known in _MCL:
+        size = 256 if bits <= 256 else 384
+        flags = f"-DCURVE=MCL_{_MCL[known]}", f"-DMCL_FP_BIT={size}", "-DMCL_FR_BIT=256", "-lstdc++"
+        yield _built("mcl", "mcl.c", f"libmcl{size}.a", *flags, remarks=_VARIABLE_TIME)
+    if known == "bls12_381":
+        yield _built("blst", "blst.c", "libblst.a", features=_ADX)
+    if known in _GNARK:
+        archive = RECIPES["gnark-crypto"].folder / f"libgnark-{_GNARK[known]}.a"
+        yield Adapter("gnark-crypto", (archive, "-pthread"), _VARIABLE_TIME, _ADX | {"avx2"})
+    if mode := _libcrypto_mode(spec):
+        if "448" not in mode:
+            yield _built("aws-lc", "libcrypto.c", "libawslc.a", mode, "-pthread", remarks=_LIBCRYPTO)
+        yield openssl(spec)
+
+
+def openssl(spec: Spec) -> Adapter:
+    remarks = {**_LIBCRYPTO, **dict.fromkeys(("xdh", "eddsa_verify"), "its key objects are made beforehand")}
+    return Adapter(OPENSSL, (ADAPTERS / "libcrypto.c", _libcrypto_mode(spec), "-lcrypto"), remarks)
+
+
+def references(spec: Spec) -> list[Spec]:
+    """Standard curves of the same size."""
+    table = _BINARY_REFERENCES if isinstance(spec.field, BinaryField) else _PRIME_REFERENCES
+    return [load(name) for name in table.get((field_bits(spec.field) + 63) // 64, ())] if spec.curve else []
+
+
+def require_openssl() -> None:
+    probe = subprocess.run(["cc", "-E", "-x", "c", "-"], input=b"#include <openssl/ec.h>\n", capture_output=True)
+    if probe.returncode != 0:
+        raise CurvesmithError("--peers needs OpenSSL's headers. On Debian or Ubuntu: sudo apt-get install libssl-dev")
+
+
+def _is_standard(spec: Spec, standard: Spec) -> bool:
+    """A field library is set beside the field operations of any peer with that field."""
+    if spec.curve is None:
+        return spec.field == standard.field
+    return (spec.curve, spec.generator, spec.pairing) == (standard.curve, standard.generator, standard.pairing)
+
+
+def _libcrypto_mode(spec: Spec) -> str:
+    if spec.protocol:
+        return _KEY_TYPES[spec.protocol]
+    if spec.curve is None or spec.pairing or spec.encoding != "sec1":
+        return ""
+    over_prime = spec.curve.form == "weierstrass" and spec.field.degree == 1
+    return "-DCURVE" if over_prime or spec.curve.form == "binary" else ""
+
+
+def _built(
+    name: str,
+    source: str,
+    archive: str,
+    *flags: str,
+    remarks: Mapping[str, str] | None = None,
+    features: frozenset[str] = frozenset(),
+) -> Adapter:
+    folder = RECIPES[name].folder
+    return Adapter(
+        name, ("-I", folder / "include", ADAPTERS / source, folder / archive, *flags), remarks or {}, features
+    )

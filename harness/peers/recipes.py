@@ -1,0 +1,183 @@
+"""Fetches the peers from their package registries, at pinned versions, and builds them into a cache folder.
+
+A built peer is a folder with static libraries and an `include` folder. OpenSSL has no recipe: it is the system's.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.harness.build import BuildError, require_tools
+
+ADAPTERS = Path(__file__).parent / "adapters"
+RUNNER = Path(__file__).parent.parent / "bench" / "c"
+GNARK_CURVES = ("bn254", "bls12-381", "bls12-377")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`make(recipe, work, out)` builds in the scratch folder `work` and leaves the result in `out`."""
+
+    name: str
+    version: str
+    package: str
+    package_version: str
+    tools: tuple[str, ...]
+    make: Callable[["Recipe", Path, Path], None]
+    own_sources: tuple[Path, ...] = ()  # files of ours that are compiled in, so that a change to them needs a new build
+
+    @property
+    def folder(self) -> Path:
+        digest = hashlib.sha256(b"".join(path.read_bytes() for path in self.own_sources)).hexdigest()[:8]
+        return cache_folder() / "-".join([self.name, self.package_version, *([digest] if self.own_sources else [])])
+
+    @property
+    def built(self) -> bool:
+        return self.folder.is_dir()
+
+
+def cache_folder() -> Path:
+    """$CURVESMITH_PEERS, or else curvesmith/peers in the user's cache folder."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("CURVESMITH_PEERS") or cache / "curvesmith" / "peers").absolute()
+
+
+def choose(names: Sequence[str]) -> list[Recipe]:
+    """The named recipes, or all of them, once it is known that the tools for those not yet built are there."""
+    for name in names:
+        if name.lower() not in RECIPES:
+            raise CurvesmithError(
+                f"{name}: no such peer. There are {', '.join(RECIPES)}; OpenSSL is the system's and needs no build."
+            )
+    recipes = [RECIPES[name] for name in dict.fromkeys(map(str.lower, names or list(RECIPES)))]
+    if tools := dict.fromkeys(tool for recipe in recipes if not recipe.built for tool in recipe.tools):
+        require_tools(*tools)
+    return recipes
+
+
+def build_peer(recipe: Recipe) -> None:
+    """Builds aside and then renames, so that an interrupted build leaves nothing that passes for a whole one."""
+    if recipe.built:
+        return
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".building-", dir=cache_folder()) as scratch:
+            work, out = Path(scratch, "work"), Path(scratch, "out")
+            work.mkdir()
+            out.mkdir()
+            recipe.make(recipe, work, out)
+            out.rename(recipe.folder)
+    except OSError as error:
+        raise CurvesmithError(
+            f"{error.filename}: cannot build {recipe.name}: {error.strerror}. CURVESMITH_PEERS names another folder."
+        ) from error
+
+
+def run(command: Sequence[str | Path], folder: Path, environment: Mapping[str, str] | None = None) -> str:
+    """Runs a tool in `folder` and returns its output."""
+    result = subprocess.run(
+        command, cwd=folder, env={**os.environ, **(environment or {})}, capture_output=True, text=True, errors="replace"
+    )
+    if result.returncode != 0:
+        raise BuildError(f"{command[0]} failed:\n" + "\n".join(result.stderr.splitlines()[-20:]))
+    return result.stdout
+
+
+def _crate(recipe: Recipe, work: Path) -> Path:
+    """Has cargo unpack the crate, and returns its source folder."""
+    (work / "lib.rs").touch()
+    (work / "Cargo.toml").write_text(
+        '[package]\nname = "peer"\nversion = "0.0.0"\nedition = "2021"\n[lib]\npath = "lib.rs"\n[workspace]\n'
+        f'[dependencies]\n{recipe.package} = "={recipe.package_version}"\n'
+    )
+    packages = json.loads(run(["cargo", "metadata", "--format-version", "1"], work))["packages"]
+    return next(Path(package["manifest_path"]).parent for package in packages if package["name"] == recipe.package)
+
+
+def _archive(
+    target: Path, work: Path, compiler: str, flags: str, includes: Iterable[Path], sources: list[Path]
+) -> None:
+    run([compiler, "-c", *flags.split(), *(f"-I{folder}" for folder in includes), *sources], work)
+    run(["ar", "rcs", target, *(source.with_suffix(".o").name for source in sources)], work)
+
+
+def _s2n_bignum(recipe: Recipe, work: Path, out: Path) -> None:
+    source = _crate(recipe, work) / "aws-lc/third_party/s2n-bignum/s2n-bignum-imported"
+    shutil.copytree(source / "include", out / "include")
+    (work / "openssl").mkdir()
+    (work / "openssl/boringssl_prefix_symbols_asm.h").touch()
+    curves = ("curve25519", "p256", "p384", "p521", "secp256k1", "sm2")
+    files = [file for curve in curves for file in (source / "x86_att" / curve).glob("*.S") if "_alt" not in file.name]
+    _archive(out / "libs2n.a", work, "cc", "", [source / "include", work], files)
+
+
+def _aws_lc(recipe: Recipe, work: Path, out: Path) -> None:
+    _crate(recipe, work)
+    run(["cargo", "build", "--release", "--target-dir", "target"], work)
+    (archive,) = work.glob("target/release/build/aws-lc-sys-*/out/lib*crypto.a")
+    shutil.copy(archive, out / "libawslc.a")
+    shutil.copytree(archive.parent / "include", out / "include")
+
+
+def _libsecp256k1(recipe: Recipe, work: Path, out: Path) -> None:
+    source = _crate(recipe, work) / "depend/secp256k1"
+    shutil.copytree(source / "include", out / "include")
+    flags = "-O2 -DENABLE_MODULE_ECDH -DUSE_ASM_X86_64 -DECMULT_WINDOW_SIZE=15 -DCOMB_BLOCKS=43 -DCOMB_TEETH=6"
+    files = [source / "src" / f"{name}.c" for name in ("secp256k1", "precomputed_ecmult", "precomputed_ecmult_gen")]
+    _archive(out / "libsecp256k1.a", work, "cc", flags, [], files)
+
+
+def _mcl(recipe: Recipe, work: Path, out: Path) -> None:
+    source = _crate(recipe, work) / "mcl"
+    shutil.copytree(source / "include", out / "include")
+    files = [source / "src" / name for name in ("fp.cpp", "asm/bint-x64-amd64.S", "asm/x86-64.S")]
+    for bits in (256, 384):
+        flags = f"-O3 -DNDEBUG -DMCL_FP_BIT={bits} -DMCL_FR_BIT=256 -DMCL_USE_LLVM=1 -DMCL_MSM=0"
+        _archive(out / f"libmcl{bits}.a", work, "c++", flags, [source / "include"], files)
+
+
+def _blst(recipe: Recipe, work: Path, out: Path) -> None:
+    source = _crate(recipe, work) / "blst"
+    shutil.copytree(source / "bindings", out / "include")
+    files = [source / "src/server.c", source / "build/assembly.S"]
+    _archive(out / "libblst.a", work, "cc", "-O2 -fno-builtin -mno-avx -D__ADX__", [], files)
+
+
+def _gnark_crypto(recipe: Recipe, work: Path, out: Path) -> None:
+    shutil.copy(RUNNER / "adapter.h", work)
+    environment = {"GOAMD64": "v3", "CGO_ENABLED": "1", "GOWORK": "off"}
+    run(["go", "mod", "init", "peer"], work, environment)
+    run(["go", "get", f"{recipe.package}@v{recipe.package_version}"], work, environment)
+    for curve in GNARK_CURVES:
+        (work / "main.go").write_text((ADAPTERS / "gnark.go").read_text().replace("/ecc/bn254", f"/ecc/{curve}"))
+        options = ["-mod=mod", "-buildvcs=false", "-buildmode=c-archive"]
+        run(["go", "build", *options, "-o", out / f"libgnark-{curve}.a"], work, environment)
+
+
+_C = ("cargo", "cc", "ar")
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("s2n-bignum", "as in AWS-LC 5.16.0", "aws-lc-sys", "0.48.0", _C, _s2n_bignum),
+        Recipe("aws-lc", "5.16.0", "aws-lc-sys", "0.48.0", _C, _aws_lc),
+        Recipe("libsecp256k1", "0.8.0", "secp256k1-sys", "0.14.1", _C, _libsecp256k1),
+        Recipe("mcl", "3.08", "mcl_rust", "1.2.0", (*_C, "c++"), _mcl),
+        Recipe("blst", "0.3.17", "blst", "0.3.17", _C, _blst),
+        Recipe(
+            "gnark-crypto",
+            "0.22.0",
+            "github.com/consensys/gnark-crypto",
+            "0.22.0",
+            ("go", "cc"),
+            _gnark_crypto,
+            own_sources=(ADAPTERS / "gnark.go", RUNNER / "adapter.h"),
+        ),
+    )
+}

@@ -1,0 +1,116 @@
+"""Choosing peers, and refusing one that disagrees. Of the peers only the system's OpenSSL is needed."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import pytest
+from curves import FULL_SIZE, prime_field_spec
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.spec import load, loads
+from curvesmith.harness.bench import agreement, programs
+from curvesmith.harness.bench.contender import BenchFailure, Contender
+from curvesmith.harness.bench.inputs import make_inputs
+from curvesmith.harness.bench.operations import OPERATIONS
+from curvesmith.harness.peers import catalog, recipes
+
+
+def peers_of(spec):
+    return [adapter.name for adapter in catalog.adapters(spec)]
+
+
+def test_peers_follow_the_parameters_and_not_the_name():
+    assert peers_of(load("p256", ["name=mine"])) == ["s2n-bignum", "aws-lc", "openssl"]
+    assert "s2n-bignum" not in peers_of(load("brainpoolp256r1", ["name=p256"]))
+    assert peers_of(load("bls12_381")) == ["mcl", "blst", "gnark-crypto"]
+    assert peers_of(load("ed448")) == ["openssl"]
+    assert peers_of(load("ted256189")) == []
+    assert peers_of(loads(prime_field_spec("f", "2^255 - 19"))) == ["s2n-bignum"]
+
+
+def test_reference_curves_have_the_same_size():
+    assert [spec.name for spec in catalog.references(load("ted1271gls"))] == ["p256", "brainpoolp256r1"]
+    assert catalog.references(loads(FULL_SIZE["random64"])) == []
+
+
+@pytest.fixture(scope="module")
+def runner(tmp_path_factory):
+    return programs.build_runner(tmp_path_factory.mktemp("runner"))
+
+
+@pytest.fixture
+def start_openssl(runner, tmp_path):
+    """`start_openssl(spec, right, wrong)` is a Contender whose adapter has that text replaced, or None."""
+
+    def start(spec, right="", wrong=""):
+        adapter = catalog.openssl(spec)
+        source, *arguments = adapter.arguments
+        assert right in source.read_text()
+        changed = tmp_path / f"adapter{len(list(tmp_path.iterdir()))}.c"
+        changed.write_text(source.read_text().replace(right, wrong))
+        program = programs.link_peer(replace(adapter, arguments=(changed, *arguments)), runner, changed.with_suffix(""))
+        contender = stack.enter_context(closing(Contender("planted" if wrong else "sound", program)))
+        for column, rows in make_inputs(spec).items():
+            contender.give(column, rows)
+        return contender if contender.set_up() else None
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.mark.parametrize("name", ["p256", "k163", "curve25519", "ed25519"])
+def test_sound_peers_agree(start_openssl, name):
+    spec = load(name)
+    pair = [start_openssl(spec), start_openssl(spec)]
+    assert any(map(pair[0].has, OPERATIONS))
+    agreement.check_agreement(spec, pair, OPERATIONS)
+
+
+def test_openssl_declines_a_curve_that_only_has_its_name(start_openssl):
+    assert start_openssl(loads(FULL_SIZE["random256"], ["name=prime256v1"])) is None
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("MULTIPLY(r, *(k), *(l), *(p))", "MULTIPLY(r, *(l), *(k), *(p))", "disagree on point_mul2_vartime"),
+        ("signers[i % CASES]", "signers[0]", "disagree on ecdsa_sign"),
+        ("parsed, verifier) == 1", "parsed, verifier) >= 0", "ecdsa_verify misjudges"),
+        ("parsed, verifier) == 1", "parsed, verifier) == 2", "ecdsa_verify misjudges"),
+        ("return done ? (size_t)BN", "return !done ? (size_t)BN", "ecdh fails on valid input"),
+        ("#define ECDH agree", "#define ECDH(...) (__builtin_trap(), 0)", "running ecdh: Illegal instruction"),
+    ],
+)
+def test_a_faulty_peer_is_refused(start_openssl, right, wrong, message):
+    spec = load("p256")
+    with pytest.raises(BenchFailure, match=f"planted.* {message}"):
+        agreement.check_agreement(spec, [start_openssl(spec), start_openssl(spec, right, wrong)], OPERATIONS)
+
+
+def test_pairings_may_differ_only_by_the_usual_power():
+    pairing = load("bls12_381").pairing
+    xi, size = pairing.xi, pairing.fp2.byte_length // 2
+
+    def encoded(power_of_w):
+        """w^k, laid out as 1, v, v^2, w, vw, v^2 w with v = w^2 and w^6 = xi."""
+        coefficients = [xi.field.zero] * 6
+        coefficients[(0, 2, 4, 1, 3, 5).index(power_of_w % 6)] = xi ** (power_of_w // 6)
+        return [b"".join(part.to_bytes(size) for each in coefficients for part in each.coefficients)]
+
+    assert agreement._same_but_for_a_power(pairing, encoded(5), encoded(15))
+    assert agreement._same_but_for_a_power(pairing, encoded(15), encoded(5))
+    assert not agreement._same_but_for_a_power(pairing, encoded(5), encoded(10))
+
+
+def test_a_failed_build_leaves_no_peer(monkeypatch, tmp_path):
+    def make(recipe, work, out):
+        (out / "half.a").touch()
+        recipes.run(["false"], work)
+
+    monkeypatch.setenv("CURVESMITH_PEERS", str(tmp_path))
+    recipe = replace(recipes.RECIPES["blst"], make=make)
+    with pytest.raises(CurvesmithError, match="false failed"):
+        recipes.build_peer(recipe)
+    assert not recipe.built and not list(tmp_path.iterdir())
+    recipes.build_peer(replace(recipe, make=lambda recipe, work, out: (out / "whole.a").touch()))
+    assert [path.name for path in recipe.folder.iterdir()] == ["whole.a"]
