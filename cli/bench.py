@@ -1,0 +1,96 @@
+"""Time each operation in core cycles, alone or beside other libraries."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from pathlib import Path
+
+from curvesmith.cli import options
+from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say, warn
+from curvesmith.generator.errors import CurvesmithError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="+", metavar="SPEC", help=options.SPEC_OR_FOLDER_HELP)
+    parser.add_argument("--peers", action="store_true", help="time other libraries too, and give the ratios")
+    parser.add_argument(
+        "--only",
+        action="extend",
+        default=[],
+        type=lambda text: [part.strip() for part in text.split(",")],
+        metavar="OP[,OP]",
+        help="time only these: operations (point_mul), layers (field) or patterns ('ecdsa_*')",
+    )
+    parser.add_argument("--kernels", action="store_true", help="time each raw kernel too")
+    parser.add_argument("--portable", action="store_true", help="time the portable C in place of the assembly")
+    parser.add_argument("--seconds", type=_seconds, help="the time to spend on timing (default: a few for each spec)")
+    parser.add_argument("--compare", metavar="OLD.json", help="report the changes since an earlier --json")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of charts")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print the results as JSON")
+    formats.add_argument("--markdown", action="store_true", help="print one Markdown table")
+    options.add_shared_options(parser, default_cpu="native")
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from curvesmith.cli import bench_tables
+    from curvesmith.harness.bench import documents, results
+    from curvesmith.harness.bench.contender import BenchFailure
+    from curvesmith.harness.bench.operations import Selection
+    from curvesmith.harness.bench.session import bench
+    from curvesmith.harness.build import require_tools
+    from curvesmith.harness.host import require_features
+    from curvesmith.harness.peers.catalog import require_openssl
+
+    selection = Selection.of(arguments.only, kernels=arguments.kernels)
+    if arguments.compare and (arguments.json or arguments.markdown):
+        raise CurvesmithError("--compare prints a table of its own, so it cannot go with --json or --markdown.")
+    old = results.read_results(arguments.compare) if arguments.compare else None
+    if arguments.html:
+        if arguments.html.is_dir() or not arguments.html.parent.is_dir():
+            raise CurvesmithError(f"{arguments.html}: --html needs the name of a file in a folder that exists.")
+        options.require_writable(arguments.html.parent, "--html")
+    require_tools()
+    if arguments.peers:
+        require_openssl()
+    profile = options.chosen_profile(arguments)
+    if not arguments.portable and not all(map(options.is_folder, arguments.specs)):
+        require_features(f"the {profile.name} profile", profile.features)
+
+    try:
+        with options.generated_folders(arguments, profile) as folders, progress_bar() as show:
+            found = bench(
+                folders,
+                selection,
+                peers=arguments.peers,
+                portable=arguments.portable,
+                seconds=arguments.seconds,
+                progress=show,
+            )
+    except BenchFailure as failure:
+        complain(str(failure))
+        return CHECK_FAILED
+
+    if arguments.html:
+        arguments.html.write_text(documents.html(found), encoding="utf-8", errors="replace")
+    if arguments.json:
+        say(results.to_json(found))
+    elif arguments.markdown:
+        say(documents.markdown(found))
+    else:
+        bench_tables.show_results(found)
+    if old:
+        bench_tables.show_changes(old, found)
+    for note in found.notes:
+        warn(note)
+    return DONE

@@ -1,0 +1,96 @@
+"""The tables that `bench` prints."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from curvesmith.cli.output import Cell, say, table, warn
+from curvesmith.harness.bench.operations import in_order, layer_of
+from curvesmith.harness.bench.results import TIE, PeerFigures, Results, Subject, compare, format_cycles
+
+
+def show_results(results: Results) -> None:
+    say(f"Core cycles on {results.cpu}")
+    for subject in results.subjects:
+        _show_subject(subject)
+    if len(results.subjects) > 1:
+        _show_side_by_side(results.subjects)
+    if results.peer_versions:
+        say(f"\nA ratio is the peer's cycles over ours. Peers: {results.peer_versions}.")
+
+
+def _show_subject(subject: Subject) -> None:
+    remarks = list(dict.fromkeys(remark for peer in subject.peers for remark in peer.remarks.values()))
+
+    def beside(peer: PeerFigures, operation: str) -> list[Cell]:
+        if operation not in peer.figures:
+            return ["", ""]
+        mark = f"[{remarks.index(peer.remarks[operation]) + 1}] " if operation in peer.remarks else ""
+        return [mark + format_cycles(peer.figures[operation]), _ratio(subject.ratio(peer, operation))]
+
+    def row(operation: str) -> list[Cell]:
+        figure = subject.figures[operation]
+        cells: list[Cell] = [operation, format_cycles(figure), (f"{figure.spread:.1%}", "dim")]
+        cells += [cell for peer in subject.peers for cell in beside(peer, operation)]
+        if len(subject.peers) > 1 and (fastest := subject.fastest_peer(operation)):
+            cells.append(_ratio(subject.ratio(fastest, operation)))
+        return cells
+
+    headings = [f"{subject.label} ({subject.backend})", "cycles", "spread"]
+    headings += [heading for peer in subject.peers for heading in (peer.title.replace(" on ", " on\n"), "ratio")]
+    say()
+    table(headings + ["to the\nfastest"] * (len(subject.peers) > 1), _by_layer(subject.figures, row))
+    for number, remark in enumerate(remarks, 1):
+        say(f"[{number}] {remark}")
+    if any(peer.other_curve for peer in subject.peers):
+        say("No peer here knows this curve. These are other curves of its size, so their outputs were not compared.")
+
+
+def _show_side_by_side(subjects: list[Subject]) -> None:
+    first, *others = subjects
+
+    def row(operation: str) -> list[Cell]:
+        cells: list[Cell] = [operation, format_cycles(first.figures[operation])]
+        for other in others:
+            figure = other.figures.get(operation)
+            cells += (
+                [format_cycles(figure), _ratio(figure.cycles / first.figures[operation].cycles)] if figure else ["", ""]
+            )
+        return cells
+
+    if shared := [name for name in first.figures if any(name in other.figures for other in others)]:
+        say()
+        headings = [heading for other in others for heading in (other.label, "ratio")]
+        table(["side by side", first.label, *headings], _by_layer(shared, row))
+        say(f"Each ratio is to {first.label}: above 1, that is the faster.")
+
+
+def show_changes(old: Results, new: Results) -> None:
+    if old.cpu != new.cpu:
+        warn(f"the earlier run was on another CPU: {old.cpu}")
+    changes = compare(old, new)
+    say()
+    if not changes:
+        say(f"Nothing to compare: the earlier run timed {', '.join(subject.label for subject in old.subjects)}.")
+        return
+    rows: list[list[Cell]] = [
+        [
+            change.label,
+            change.operation,
+            format_cycles(change.old),
+            format_cycles(change.new),
+            (f"{change.fraction:+.1%}", "red" if change.fraction > 0 else "green"),
+        ]
+        for change in changes
+        if change.beyond_noise
+    ]
+    if rows:
+        table(["changed", "operation", "before", "now", "cycles"], [rows], left=2)
+    say(f"{len(rows)} of {len(changes)} figures changed by more than the noise.")
+
+
+def _by_layer(operations: Iterable[str], row: Callable[[str], list[Cell]]) -> list[list[list[Cell]]]:
+    return [list(map(row, names)) for _, names in groupby(in_order(operations), layer_of)]
+
+
+def _ratio(value: float) -> Cell:
+    return f"{value:.2f}", "green" if value > 1 + TIE else "red" if value < 1 - TIE else ""

@@ -1,0 +1,59 @@
+"""The `curvesmith` command. Each subcommand is a module with `configure(parser)` and `run(arguments) -> status`.
+
+A module's first docstring line is its help. Modules import the generator and the harness inside `run`, so that help and
+mistakes in the arguments are answered at once.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from curvesmith.cli import bench, explain, generate, listing, peers, verify
+from curvesmith.cli.output import BAD_INPUT, complain
+from curvesmith.generator.errors import CurvesmithError
+
+COMMANDS = {
+    "generate": generate,
+    "verify": verify,
+    "bench": bench,
+    "explain": explain,
+    "list": listing,
+    "peers": peers,
+}
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="curvesmith",
+        description="Turns a YAML description of a field or curve into verified, timed x86-64 assembly.",
+        epilog="Exit status: 0 done, 1 a check failed, 2 bad input or a missing tool.",
+    )
+    parser.add_argument("--version", action="version", version=f"curvesmith {version('curvesmith')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        summary = (module.__doc__ or "").partition("\n")[0]
+        module.configure(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = make_parser().parse_args(argv)
+        status: int = COMMANDS[arguments.command].run(arguments)
+        sys.stdout.flush()
+        return status
+    except CurvesmithError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits, and would report that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:  # a full disk, say
+        complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
+        return BAD_INPUT

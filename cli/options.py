@@ -1,0 +1,103 @@
+"""The options that commands share, and the checks of them that come before any slow work."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from curvesmith.cli.output import progress_bar, warn
+from curvesmith.generator.errors import CurvesmithError
+
+if TYPE_CHECKING:
+    from curvesmith.generator.profiles import Profile
+    from curvesmith.generator.spec import Spec
+    from curvesmith.harness.folder import Folder
+
+SPEC_HELP = "a YAML file, or the name of a bundled spec"
+SPEC_OR_FOLDER_HELP = "a YAML file, the name of a bundled spec, or a generated folder"
+
+
+def add_shared_options(parser: argparse.ArgumentParser, *, default_cpu: str = "adx") -> None:
+    parser.add_argument(
+        "--cpu",
+        default=default_cpu,
+        metavar="NAME|FILE|native",
+        help=f"the CPU profile to generate for (default: {default_cpu})",
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="overrides",
+        metavar="KEY=VALUE",
+        help="override a key of the spec, such as multiply.constant_time.window=5; may be repeated",
+    )
+
+
+def chosen_profile(arguments: argparse.Namespace) -> Profile:
+    from curvesmith.generator.profiles import load_profile
+    from curvesmith.harness.host import native_profile
+
+    return native_profile() if arguments.cpu.lower() == "native" else load_profile(arguments.cpu)
+
+
+def load_spec(source: str, arguments: argparse.Namespace) -> Spec:
+    from curvesmith.generator.spec import load
+
+    spec = load(source, arguments.overrides)
+    for warning in spec.warnings:
+        warn(warning)
+    return spec
+
+
+def require_writable(folder: Path, option: str) -> None:
+    """Tries the folder, or the nearest one above it that exists. Permission bits alone miss a read-only disk."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise CurvesmithError(
+            f"{folder}: cannot write here: {error.strerror}. Choose another with {option}."
+        ) from error
+
+
+def is_folder(source: str) -> bool:
+    """A plain folder that happens to have a bundled spec's name does not hide that spec."""
+    from curvesmith.generator.spec import bundled
+    from curvesmith.harness.folder import MANIFEST
+
+    return os.path.isdir(source) and (os.path.exists(Path(source, MANIFEST)) or source not in bundled())
+
+
+@contextmanager
+def generated_folders(arguments: argparse.Namespace, profile: Profile) -> Iterator[dict[str, Folder]]:
+    """A folder for each of `arguments.specs`, by a label: its name, or its source where two share a name.
+
+    Specs are generated into scratch space, once all have been read.
+    """
+    from curvesmith.harness.folder import resolve
+
+    with tempfile.TemporaryDirectory(prefix="curvesmith-") as scratch:
+        sources = list(dict.fromkeys(arguments.specs))
+        folders = {}
+        for source in sources:
+            if is_folder(source):
+                folders[source] = resolve(source, arguments.overrides, profile, Path(scratch))
+            else:
+                load_spec(source, arguments)
+        with progress_bar() as show:
+            for index, source in enumerate(sources):
+                if source not in folders:
+                    show(f"generating {source}", index / len(sources) if len(sources) > 1 else None)
+                    folders[source] = resolve(source, arguments.overrides, profile, Path(scratch, str(index)))
+        names = [folders[source].name for source in sources]
+        labels = [
+            source if names.count(name) > 1 or name in sources else name
+            for name, source in zip(names, sources, strict=True)
+        ]
+        yield {label: folders[source] for label, source in zip(labels, sources, strict=True)}
