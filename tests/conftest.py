@@ -90,12 +90,12 @@ def built(workspace):
 
 @pytest.fixture(scope="session")
 def verified(generated, request):
-    """`verified(spec, *overrides, vectors=None)` is the Report of a `verify` that passed. --sweep tries more cases."""
-    effort = 2.0 if request.config.getoption("--sweep") else 0.25
+    """`verified(spec, *overrides, vectors=None, effort=0.25)` is the Report of a `verify` that passed."""
+    least_effort = 2.0 if request.config.getoption("--sweep") else 0
 
     @cache
-    def report_of(source, *overrides, vectors=None):
-        report = verify(generated(source, *overrides), vectors=vectors, effort=effort)
+    def report_of(source, *overrides, vectors=None, effort=0.25):
+        report = verify(generated(source, *overrides), vectors=vectors, effort=max(effort, least_effort))
         assert report.ok, "\n".join(report.failures)
         assert not [note for note in report.notes if note.startswith("no check calls")]
         return report

@@ -30,7 +30,7 @@ def _signatures(eddsa: EdDsa, variant: str, trial: Trial) -> None:
     lengths = (5, 0, 1000, 47, 48, 64, 79, 80, 96, 11, 12, 68, 69, 111, 112, 128, 135, 136)
     cases = [(secrets[0], random.randbytes(n), *contexts[0]) for n in lengths]
     cases += [(k, b"abc", *contexts[0]) for k in secrets] + [(secrets[0], b"abc", *context) for context in contexts]
-    signatures = [eddsa.sign(*case[:2], case[2] if variant else None, prehashed) for case in cases]
+    signatures = [eddsa.sign(k, message, rest[0] if rest else None, prehashed) for k, message, *rest in cases]
     expect_bytes(trial, f"eddsa_sign{variant}", cases, signatures, 2 * size)
 
     fallback = signatures[0] or b""

@@ -9,7 +9,7 @@ from curvesmith.harness.verify.check_points import on_points
 from curvesmith.harness.verify.points import TINY, GroupNames, Points, awkward_scalars, roots_of_unity, some_logarithm
 from curvesmith.harness.verify.trial import Checks, Subject
 
-_MOST_PRODUCTS = 100_000
+_MOST_PRODUCTS = 150_000
 
 
 def checks(subject: Subject) -> Checks:

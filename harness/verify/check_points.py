@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product
 from random import Random
 
-from curvesmith.harness.reference.curves import Point
+from curvesmith.harness.reference.curves import Edwards, Point
 from curvesmith.harness.reference.group import Group
 from curvesmith.harness.verify.points import TINY, GroupNames, Points, curve_points, roots_of_unity, some_logarithm
 from curvesmith.harness.verify.trial import Checks, Subject, Trial
@@ -33,7 +33,7 @@ def on_points(check: Callable[[Points], None], group: Group, names: GroupNames) 
 def index_pairs(trial: Trial, size: int, most: int) -> list[tuple[int, int]]:
     """Every pair of indices if there are at most `most`; else each index with itself, its mirror and random ones."""
     if size * size <= most:
-        return list(product(range(size), repeat=2))
+        return list(product(range(size), range(size)))
     partners = max(1, most // size // 4)
     return [(i, j) for i in range(size) for j in (i, -i % size, 0, *trial.random.choices(range(size), k=partners))]
 
@@ -115,8 +115,9 @@ def _flip(data: bytes, bit: int) -> bytes:
 
 def _small_y(group: Group) -> list[Point]:
     """Points whose y stays short when the modulus is added to it, on a curve that is encoded by y."""
-    lift = getattr(group.curve, "lift_y", lambda y: [])
-    return [point for y in range(5) for point in lift(group.field.from_int(y))[:1]]
+    if not isinstance(group.curve, Edwards):
+        return []
+    return [point for y in range(5) for point in group.curve.lift_y(group.field.from_int(y))[:1]]
 
 
 def _unreduced(group: Group, data: bytes) -> list[bytes]:

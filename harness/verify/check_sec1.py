@@ -76,7 +76,7 @@ def _verification(group: Group, trial: Trial) -> None:
     n, random, secret = group.order, trial.random, some_logarithm(group)
     key, compressed_key = (group.encoding.encode(group.mul_base(secret), flag) for flag in (False, True))
     nonce, digests, top = random.randrange(1, n), _digests(random, group), 256**group.scalars.size - 1
-    r = group.mul_base(nonce)[0] % n
+    r: int = group.mul_base(nonce)[0] % n
 
     def s_for(digest: bytes) -> int:
         return (sec1.leading_bits(group, digest) + r * secret) * pow(nonce, -1, n) % n
@@ -95,7 +95,8 @@ def _verification(group: Group, trial: Trial) -> None:
         everything = product(range(n + 1), repeat=2) if n < 64 else ((x, random.randrange(n)) for x in range(n))
         cases += [(x, y, key, digest) for x, y in everything]
         signatures = [sec1.ecdsa_sign_with_nonce(group, secret, k, digest) or bytes(4) for k in range(1, n)]
-        cases += [(*divmod(int.from_bytes(each, "big"), top + 1), key, digest) for each in signatures]
+        halves = [divmod(int.from_bytes(each, "big"), top + 1) for each in signatures]
+        cases += [(x, y, key, digest) for x, y in halves]
     to_bytes = group.scalars.to_bytes
     encoded = [(to_bytes(x) + to_bytes(y), public, e) for x, y, public, e in cases if max(x, y) <= top]
     expect_verdicts(trial, "ecdsa_verify", encoded, [_ecdsa_verify(group, *case) for case in encoded])
