@@ -81,7 +81,7 @@ def test_irreducible_polynomials_are_as_many_as_gauss_counts():
 @pytest.mark.parametrize("modulus", [2**283 + 2**12 + 2**7 + 2**5 + 1, 2**239 + 2**158 + 1, 2**64 - 1, 7])
 def test_fast_reduction_agrees_with_long_division(modulus):
     rng = random.Random(2)
-    for bits in range(1, 600, 7):
+    for bits in range(1, 2 * modulus.bit_length() - 2):
         a = rng.getrandbits(bits)
         assert gf2.reducer(modulus)(a) == gf2.remainder(a, modulus)
         assert gf2.square(a) == gf2.multiply(a, a)

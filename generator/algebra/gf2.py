@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 
 
-def _multiples(a: int, bits: int) -> list[int]:
-    """The product of `a` with each polynomial of degree below `bits`."""
+def _span(basis: list[int]) -> list[int]:
+    """Every sum of the basis: entry n has those members whose bit is set in n."""
     table = [0]
-    for k in range(bits):
-        shifted = a << k
-        table += [entry ^ shifted for entry in table]
+    for member in basis:
+        table += [entry ^ member for entry in table]
     return table
 
 
@@ -17,7 +17,7 @@ def multiply(a: int, b: int) -> int:
     """The carry-less product."""
     if a < b:
         a, b = b, a
-    low = _multiples(a, 4)
+    low = _span([a << k for k in range(4)])
     high = [entry << 4 for entry in low]
     product = 0
     for byte in b.to_bytes((b.bit_length() + 7) // 8):
@@ -43,9 +43,9 @@ def exponents(a: int) -> list[int]:
     return [k for k in reversed(range(a.bit_length())) if a >> k & 1]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def reducer(modulus: int) -> Callable[[int], int]:
-    """A fast `remainder` for one modulus: folding if the modulus is sparse, else one byte at a time from a table."""
+    """A fast `remainder` for products of two reduced polynomials: folds if the modulus is sparse, else uses tables."""
     degree, *tail = exponents(modulus)
     mask = (1 << degree) - 1
 
@@ -56,14 +56,18 @@ def reducer(modulus: int) -> Callable[[int], int]:
                 a ^= high << k
         return a
 
-    table = {multiple >> degree: multiple for multiple in _multiples(modulus, 8)}
+    if not tail or 8 * len(tail) <= degree - tail[0]:
+        return fold
 
-    def by_bytes(a: int) -> int:
-        for shift in range((a.bit_length() - degree - 1) & -8, -1, -8):
-            a ^= table[a >> (degree + shift)] << shift
-        return a
+    powers = list(accumulate(range(degree + 7), lambda a, _: remainder(a << 1, modulus), initial=modulus & mask))
+    tables = [_span(powers[k : k + 8]) for k in range(0, degree, 8)]
 
-    return fold if not tail or 8 * len(tail) <= degree - tail[0] else by_bytes
+    def look_up(a: int) -> int:
+        for table, byte in zip(tables, (a >> degree).to_bytes(len(tables), "little"), strict=True):
+            a ^= table[byte]
+        return a & mask
+
+    return look_up
 
 
 def invert(a: int, modulus: int) -> int:

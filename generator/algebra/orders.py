@@ -6,6 +6,7 @@ from itertools import islice
 from math import isqrt
 
 from curvesmith.generator.algebra.curves import BinaryCurve, Curve, ModelledCurve, Point, Weierstrass
+from curvesmith.generator.algebra.fields import QuadraticField
 
 
 def hasse_interval(q: int) -> range:
@@ -14,8 +15,16 @@ def hasse_interval(q: int) -> range:
 
 
 def points(curve: Curve) -> Iterator[Point]:
-    """One point for each x that has any, in the field's order of elements."""
-    return filter(None, (curve.lift(curve.field.element_at(index)) for index in range(curve.field.order)))
+    """One point for each x that has any: x = 0, 1, 2, ..., or in a quadratic extension 0, 1, i, 2, 1 + i, 2i, ...
+
+    The extension's order leaves the prime subfield at once, because a twist may have no point above it.
+    """
+    field = curve.field
+    if isinstance(field, QuadraticField):
+        xs = (field((total - k, k)) for total in range(2 * field.p) for k in range(total + 1))
+    else:
+        xs = (field(k) for k in range(field.order))
+    return filter(None, map(curve.lift, xs))
 
 
 def _model(curve: Curve) -> Weierstrass | BinaryCurve:

@@ -192,7 +192,7 @@ class _Reader:
         while not isinstance(event := self.next(), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.error("a key must be a plain word.")
-            self.key = key = f"{section}.{event.value}" if section else event.value
+            self.key = key = f"{section}.{event.value.strip()}" if section else event.value.strip()
             if _WRAPPED_BYTES.search(f"{event.value[-80:]}:"):
                 self.key = section
                 raise self.error("this key takes a value, not more keys.")

@@ -118,14 +118,13 @@ def read_group(document: Document, curve: Curve, generator: Point) -> Group:
             "this point is on the curve but outside the subgroup of that order.\n"
             "Multiply it by the cofactor, or leave it out to have one derived.",
         )
-    raise value.error(
-        "this prime is not the order of a subgroup of the curve.\nCheck it and the coefficients against their source."
-    )
+    subject = "the generator" if generator else "a subgroup of the curve"
+    raise value.error(f"this prime is not the order of {subject}.\nCheck both against their source.")
 
 
 def _order_divides(curve: Curve, point: Point, order: int, cofactor: int) -> bool:
     """Tells a wrong generator from a wrong order. On the largest fields, a better message is not worth the wait."""
-    return curve.field.order.bit_length() <= 2048 and curve.mul(order * cofactor, point) == curve.identity
+    return curve.field.order.bit_length() <= 1536 and curve.mul(order * cofactor, point) == curve.identity
 
 
 def _read_order(value: Value, field: Field, count: int | None) -> int:

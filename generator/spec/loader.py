@@ -1,6 +1,7 @@
 """Turns a spec's text into a checked `Spec`. Cheap checks come first, so that a slip is answered at once."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,10 @@ _RESERVED_NAMES = re.compile(
     r"|c|m|gcc|gcc_s"  # libraries that every link uses
     r"|con|prn|aux|nul|com[0-9]|lpt[0-9]",  # devices on Windows
     re.IGNORECASE,
+)
+_UNSAFE_IN_COMMENTS = re.compile(
+    r"/\*|\*/|\?\?/|\\$"  # C's comment marks, and what joins the next line to this one
+    r"|[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"  # controls, direction marks, undecoded bytes
 )
 _SWITCHES = {"true": "true", "yes": "true", "on": "true", "1": "true"}
 _SWITCHES |= {"false": "false", "no": "false", "off": "false", "0": "false"}
@@ -99,10 +104,9 @@ def _description(document: Document) -> str:
     text = " ".join(value.text.split())
     if len(text) > MAX_DESCRIPTION:
         raise value.error(f"this is longer than {MAX_DESCRIPTION:,} characters.\nShorten it, or move it to # comments.")
-    unsafe = re.findall(r"/\*|\*/|\?\?/|\\$", text) + [character for character in text if not character.isprintable()]
-    if unsafe:
+    if unsafe := _UNSAFE_IN_COMMENTS.search(text):
         raise value.error(f"{quote(unsafe[0])} would break the comments that show the description.\nRemove it.")
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _choices(document: Document) -> dict[str, Choice]:
