@@ -19,6 +19,7 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "field.inline": Kind.NAME,
     "field.bound": Kind.NAME,
     "field.rows": Kind.NAME,
+    "field.quadratic": Kind.NAME,
     "scalar.reduction": Kind.NAME,
     "curve.coordinates": Kind.NAME,
     "curve.formulas": Kind.NAME,

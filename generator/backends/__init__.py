@@ -1,0 +1,1 @@
+"""Stage 6: word operations become x86-64 assembly and portable C."""

@@ -1,0 +1,112 @@
+"""Prints word operations as C. Carries and conditions are words, and selection is by masks behind a barrier."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from curvesmith.generator.lowering.words import FRAME, Block, Op, Param, Place, Role, Routine, Word
+
+EXPRESSIONS = {
+    "add": "add({0}, {1}, {2}, &{second})",
+    "sub": "sub({0}, {1}, {2}, &{second})",
+    "mul": "mac({0}, {1}, 0, 0, &{second})",
+    "mac": "mac({0}, {1}, {2}, {3}, &{second})",
+    "mullo": "{0} * {1}",
+    "and": "{0} & {1}",
+    "or": "{0} | {1}",
+    "xor": "{0} ^ {1}",
+    "shl": "{0} << {amount}",
+    "shr": "{0} >> {amount}",
+    "sar": "sar({0}, {amount})",
+    "funnel": "{0} >> {amount} | {1} << (64 - {amount})",
+    "test": "nonzero({0} & {1})",
+    "select": "choose({2}, {0}, {1})",
+}
+
+
+def declaration(param: Param) -> str:
+    if param.by_value:
+        return f"uint64_t {param.name}"
+    return f"{'const ' * (param.role is Role.IN)}uint64_t *{param.name}"
+
+
+def print_routine(prefix: str, routine: Routine) -> str:
+    lines = [f"/* {line} */" for line in routine.comment]
+    head = f"void {prefix}{routine.name}({', '.join(map(declaration, routine.arguments))})"
+    lines += [f"static NOINLINE {head}" if routine.private else head, "{"]
+    ops = [op for block in routine.blocks for op in block.ops]
+    frame = max((place.offset + 1 for op in ops for place in op.written if place.buffer == FRAME), default=0)
+    sizes = {FRAME: frame} | {param.name: param.words for param in routine.params if param.role is Role.LOCAL}
+    lines += [f"    uint64_t {name}[{size}];" for name, size in sizes.items() if size]
+    tables = dict.fromkeys(place.buffer for op in ops for place in op.places if isinstance(place.buffer, tuple))
+    names = {table: f"constant{index}" for index, table in enumerate(tables)}
+    for table, name in names.items():
+        lines.append(f"    static const uint64_t {name}[] = {{{', '.join(map(_literal, table))}}};")
+    touched = {place.buffer for op in ops for place in op.places} | {block.repeat for block in routine.blocks}
+    lines += [f"    (void){param.name};" for param in routine.arguments if param.name not in touched]
+    for block in routine.blocks:
+        body = list(_BlockPrinter(routine, names).lines(block))
+        if block.repeat:
+            body = [f"for (uint64_t i = 0; i < {block.repeat}; i++) {{", *("    " + line for line in body), "}"]
+        elif len(routine.blocks) > 1:
+            body = ["{", *("    " + line for line in body), "}"]
+        lines += ["    " + line for line in body]
+    return "\n".join([*lines, "}"])
+
+
+def _literal(value: int) -> str:
+    return str(value) if value < 2 else f"UINT64_C({value:#x})"
+
+
+class _BlockPrinter:
+    """A load is printed where it is first needed, or before its memory is overwritten, whichever comes first."""
+
+    def __init__(self, routine: Routine, tables: dict[tuple[int, ...], str]) -> None:
+        self.routine, self.tables = routine, tables
+        self.names: dict[Word, str] = {}
+        self.pending: dict[Word, Place] = {}
+        self.by_cell: dict[Place, list[Word]] = defaultdict(list)
+
+    def lines(self, block: Block) -> Iterator[str]:
+        label = ""
+        for step in block.steps:
+            for op in step.ops:
+                if op.name == "load":
+                    self.pending[op.outs[0]] = op.places[0]
+                    self.by_cell[self.routine.cell(op.places[0])].append(op.outs[0])
+                    continue
+                if step.label != label:
+                    label = step.label
+                    yield f"/* {label} */"
+                threatened = [word for place in op.written for word in self.by_cell.pop(self.routine.cell(place), ())]
+                for word in (*op.ins, *threatened):
+                    if word in self.pending:
+                        yield f"uint64_t {self._name(word)} = {self._word_at(self.pending.pop(word))};"
+                yield self._statement(op)
+
+    def _name(self, word: Word) -> str:
+        if word.value is not None:
+            return _literal(word.value)
+        return self.names.setdefault(word, f"{word.kind.value}{len(self.names)}")
+
+    def _buffer(self, place: Place) -> str:
+        return place.buffer if isinstance(place.buffer, str) else self.tables[place.buffer]
+
+    def _word_at(self, place: Place) -> str:
+        return f"{self._buffer(place)}[{place.offset}]"
+
+    def _statement(self, op: Op) -> str:
+        ins = [self._name(word) for word in op.ins]
+        if op.callee:
+            pointers = (self._buffer(place) + f" + {place.offset}" * bool(place.offset) for place in op.places)
+            return f"{op.callee.name}({', '.join(pointers)});"
+        if op.name == "store":
+            return f"{self._word_at(op.places[0])} = {ins[0]};"
+        first, *rest = map(self._name, op.outs)
+        if op.name == "argument":
+            return f"uint64_t {first} = {op.places[0].buffer};"
+        if op.name in ("shl", "shr", "funnel"):
+            ins = [f"(uint64_t){text}" if text in ("0", "1") else text for text in ins]
+        value = EXPRESSIONS[op.name].format(*ins, amount=op.amount, second="".join(rest))
+        if op.name == "sar" or (op.name == "sub" and ins[0] == "0"):  # these make masks
+            value = f"opaque({value})"
+        return f"uint64_t {''.join(name + ', ' for name in rest)}{first} = {value};"

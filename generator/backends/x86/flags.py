@@ -1,0 +1,43 @@
+"""Gives each chain of carries a flag. Two chains that overlap take CF and OF, through adcx and adox."""
+
+from dataclasses import dataclass, field
+
+from curvesmith.generator.lowering.words import Kind, Op, Step, Word
+
+KEEP_FLAGS = frozenset({"load", "argument", "store", "mul", "select"})
+
+
+@dataclass
+class Flags:
+    """How one step uses the flags."""
+
+    dual: bool = False  # both flags must be cleared first
+    flag: dict[Op, str] = field(default_factory=dict)  # "c", "o" or "z", for each operation in a chain
+    shared: set[Op] = field(default_factory=set)  # operations that must leave the other chain's flag alone
+    live: set[Op] = field(default_factory=set)  # operations before which some flag holds a value
+
+
+def assign(step: Step) -> Flags:
+    chain_of: dict[Word, list[int]] = {}
+    chains: list[list[int]] = []
+    for index, op in enumerate(step.ops):
+        carry_in = [word for word in op.ins if word.kind is Kind.CARRY and word.value is None]
+        carry_out = [word for word in op.outs if word.kind is Kind.CARRY]
+        if carry_in or carry_out:
+            chain = chain_of[carry_in[0]] if carry_in else []
+            chains += [] if chain else [chain]
+            chain.append(index)
+            chain_of.update(dict.fromkeys(carry_out, chain))
+
+    flags = Flags(dual=any(later[0] < earlier[-1] for earlier, later in zip(chains, chains[1:], strict=False)))
+    for chain in chains:
+        flags.flag.update({step.ops[i]: "z" if step.ops[chain[0]].name == "test" else "c" for i in chain})
+        flags.live.update(step.ops[chain[0] + 1 : chain[-1] + 1])
+    if flags.dual:
+        overflow, carry = sorted(chains, key=lambda chain: chain[-1])
+        flags.flag.update({step.ops[i]: "o" for i in overflow})
+        flags.shared = {step.ops[i] for i in overflow + carry if i <= overflow[-1]}
+        flags.live.update(step.ops[: carry[-1] + 1])
+        assert all(op.name == "add" for op in flags.shared), "only additions have a form that keeps the other flag"
+    assert all(op in flags.flag or op.name in KEEP_FLAGS for op in flags.live), "an operation would destroy a carry"
+    return flags

@@ -1,0 +1,218 @@
+"""Register allocation for one block: a single pass that evicts the value whose next use is furthest away.
+
+A value may have a home in memory as well as a register. Loads only give it a home, so most are folded into the
+instruction that reads them. The allocator itself emits nothing but `mov`, which leaves the flags alone.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from curvesmith.generator.backends.x86.machine import (
+    GENERAL,
+    MULTIPLIER,
+    Instruction,
+    Memory,
+    Operand,
+    Pool,
+    immediate,
+    low_half,
+)
+from curvesmith.generator.lowering.words import FRAME, Op, Place, Role, Routine, Word
+
+NEVER = 1 << 60
+SPILL = "spill"
+
+
+class Frame:
+    """The stack frame: buffers for calls and locals, the arguments that outlive a block, then spilled values."""
+
+    def __init__(self, routine: Routine) -> None:
+        written = [place for block in routine.blocks for op in block.ops for place in op.written]
+        sizes = {param.name: param.words for param in routine.params if param.role is Role.LOCAL}
+        sizes[FRAME] = max((place.offset + 1 for place in written if place.buffer == FRAME), default=0)
+        self.keeps_arguments = len(routine.blocks) > 1 or routine.blocks[0].repeat is not None
+        if self.keeps_arguments:
+            sizes |= {f"&{param.name}": 1 for param in routine.arguments}
+        self.starts: dict[object, int] = {}
+        self.words = 0
+        for name, size in [*sizes.items(), (SPILL, 0)]:
+            self.starts[name] = self.words
+            self.words += size
+
+    def address(self, place: Place) -> Memory:
+        index = self.starts[place.buffer] + place.offset
+        self.words = max(self.words, index + 1)
+        return Memory("rsp", 8 * index)
+
+
+class Registers:
+    def __init__(self, routine: Routine, ops: list[Op], frame: Frame, pool: Pool, code: list[Instruction]) -> None:
+        self.routine, self.frame, self.pool, self.code = routine, frame, pool, code
+        self.arguments = {param.name: Word() for param in routine.arguments}
+        self.register: dict[Word, str] = {}
+        self.holder: dict[str, Word] = {}
+        self.multiplier: Word | None = None
+        self.home: dict[Word, Place] = {}
+        self.tenants: dict[Place, list[Word]] = defaultdict(list)  # by cell
+        self.free_spills: list[int] = []
+        self.spills = 0
+        self.locked: set[str] = set()
+        self.now = 0
+        self.origin = ""
+        self.flags_live = False
+        self.uses = self._find_uses(ops)
+
+    def _find_uses(self, ops: list[Op]) -> dict[Word, list[int]]:
+        """For each value, the operations that read it, last first. Using a value may need the pointer to its home."""
+        uses: dict[Word, list[int]] = defaultdict(list)
+        pointers: dict[Word, list[Word]] = defaultdict(list)
+        multiplier = None
+        for index, op in enumerate(ops):
+            own = [self.arguments[str(place.buffer)] for place in op.places if place.buffer in self.arguments]
+            read = [*op.ins]
+            if op.name == "mul":
+                read = [word for word in read if word is not multiplier or word is not op.ins[0]]
+            multiplier = op.ins[0] if op.name == "mul" else None if op.callee else multiplier
+            for word in [
+                *read,
+                *(pointer for word in read for pointer in pointers[word]),
+                *(own if not op.outs else ()),
+            ]:
+                uses[word].append(index)
+            if op.name in ("load", "store"):
+                pointers[(op.outs or op.ins)[0]] += own
+        return defaultdict(list, {word: indices[::-1] for word, indices in uses.items()})
+
+    def emit(self, mnemonic: str, *operands: Operand, note: str = "") -> None:
+        self.code.append(Instruction(mnemonic, operands, note, self.origin))
+
+    def next_use(self, word: Word, after: int) -> int:
+        uses = self.uses[word]
+        while uses and uses[-1] < self.now:
+            uses.pop()
+        return next((index for index in reversed(uses) if index > after), NEVER)
+
+    def dies(self, word: Word) -> bool:
+        uses = self.uses[word]
+        return not uses or uses[0] <= self.now
+
+    def bind(self, word: Word, register: str) -> None:
+        if register in self.holder:
+            del self.register[self.holder[register]]
+        self.register[word], self.holder[register] = register, word
+
+    def settle(self, word: Word, place: Place) -> None:
+        self.home[word] = place
+        self.tenants[self.routine.cell(place)].append(word)
+
+    def finish_op(self, op: Op) -> None:
+        """Free what the operation read or made for the last time."""
+        for word in (*op.ins, *op.outs, *self.arguments.values()):
+            if self.dies(word):
+                if word in self.register:
+                    del self.holder[self.register.pop(word)]
+                place = self.home.pop(word, None)
+                if place and place.buffer == SPILL:
+                    self.free_spills.append(place.offset)
+        self.locked.clear()
+
+    def fresh(self) -> str:
+        """A register that holds nothing, locked until the operation ends."""
+        choices = [register for register in GENERAL if register not in self.locked]
+        register = next((register for register in choices if register not in self.holder), None)
+        if register is None:
+            register = max(choices, key=lambda register: self._distance(self.holder[register]))
+            self.evict(self.holder[register])
+        self.locked.add(register)
+        return register
+
+    def _distance(self, word: Word) -> int:
+        """A value that is in memory already costs no store to evict, and a pointer is needed for every access."""
+        distance = self.next_use(word, self.now - 1) - self.now
+        if word in self.arguments.values():
+            return distance
+        return 4 * distance + 2 if word in self.home or word.value is not None else distance
+
+    def evict(self, word: Word) -> None:
+        register = self.register.pop(word)
+        del self.holder[register]
+        if word not in self.home and word.value is None and self.next_use(word, self.now - 1) != NEVER:
+            if not self.free_spills:
+                self.free_spills.append(self.spills)
+                self.spills += 1
+            self.home[word] = Place(SPILL, self.free_spills.pop())
+            self.emit("mov", self.frame.address(self.home[word]), register)
+
+    def evict_all(self) -> None:
+        for word in list(self.register):
+            self.evict(word)
+        self.multiplier = None
+
+    def vacate(self, places: Iterable[Place]) -> None:
+        """These places are about to be written: rescue each live value that is kept where they might point."""
+        for place in places:
+            cell = self.routine.cell(place)
+            for word in self.tenants.pop(cell, ()):
+                if word in self.home and self.routine.cell(self.home[word]) == cell:
+                    if not self.dies(word):
+                        locked = set(self.locked)
+                        self.in_register(word)
+                        self.locked = locked
+                    del self.home[word]
+
+    def address(self, place: Place) -> Memory:
+        if isinstance(place.buffer, tuple):
+            start = self.pool.address(*place.buffer)
+            return start._replace(offset=start.offset + 8 * place.offset)
+        if place.buffer in self.arguments:
+            return Memory(self.in_register(self.arguments[place.buffer]), 8 * place.offset)
+        return self.frame.address(place)
+
+    def operand(self, word: Word, allow_immediate: bool = False) -> Operand:
+        """The value as a register, as memory, or as an immediate where that is allowed."""
+        small = immediate(word.value)
+        if allow_immediate and small is not None:
+            return small
+        if word in self.register:
+            self.locked.add(self.register[word])
+            return self.register[word]
+        if word is self.multiplier:
+            return MULTIPLIER
+        return self.address(self.home[word]) if word.value is None else self.pool.address(word.value)
+
+    def copy(self, register: str, word: Word) -> None:
+        if word.value is None:
+            self.emit("mov", register, self.operand(word))
+        elif word.value == 0 and not self.flags_live:
+            self.emit("xor", low_half(register), low_half(register))
+        elif word.value < 1 << 32:
+            self.emit("mov", low_half(register), word.value)
+        else:
+            self.emit("mov", register, self.operand(word, allow_immediate=True))
+
+    def in_register(self, word: Word) -> str:
+        if word not in self.register:
+            register = self.fresh()
+            self.copy(register, word)
+            self.bind(word, register)
+        self.locked.add(self.register[word])
+        return self.register[word]
+
+    def reusable(self, word: Word) -> bool:
+        return word in self.register and self.dies(word)
+
+    def destination(self, word: Word) -> str:
+        """A register that holds the value and may be overwritten."""
+        if self.reusable(word):
+            return self.in_register(word)
+        if word in self.register:
+            self.locked.add(self.register[word])
+        register = self.fresh()
+        self.copy(register, word)
+        return register
+
+    def result(self, *sources: Word) -> str:
+        """A register for an instruction that reads before it writes: a dying source's, if there is one."""
+        return next((self.in_register(word) for word in sources if self.reusable(word)), None) or self.fresh()

@@ -1,0 +1,220 @@
+"""Instruction selection: each word operation becomes a few instructions, with registers given as it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from curvesmith.generator.backends.x86.flags import Flags, assign
+from curvesmith.generator.backends.x86.machine import (
+    ARGUMENTS,
+    CALLEE_SAVED,
+    MULTIPLIER,
+    PRIVATE_ARGUMENTS,
+    Function,
+    Instruction,
+    Label,
+    Memory,
+    Pool,
+    immediate,
+    low_half,
+)
+from curvesmith.generator.backends.x86.registers import Frame, Registers
+from curvesmith.generator.lowering.words import NO_CARRY, ZERO, Block, Op, Place, Routine, Word
+
+
+def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Function]) -> Function:
+    """`compiled` holds the routines that this one calls."""
+    frame = Frame(routine)
+    code: list[Instruction] = []
+    given = dict(
+        zip((p.name for p in routine.arguments), PRIVATE_ARGUMENTS if routine.private else ARGUMENTS, strict=False)
+    )
+    if frame.keeps_arguments:
+        code += [Instruction("mov", (frame.address(Place(f"&{name}")), register)) for name, register in given.items()]
+    for number, block in enumerate(routine.blocks):
+        top = Label(f"loop{number}")
+        code += [Instruction("label", (top,))] if block.repeat else []
+        _Selector(routine, block, frame, pool, code).run({} if number or block.repeat else given)
+        if block.repeat:
+            code += [Instruction("sub", (frame.address(Place(f"&{block.repeat}")), 1)), Instruction("jnz", (top,))]
+    named = {operand.base if isinstance(operand, Memory) else operand for line in code for operand in line.operands}
+    touched = [r for r in CALLEE_SAVED if routine.callees or r in named or low_half(r) in named]
+    return Function(
+        routine.name,
+        routine.comment,
+        code,
+        frame=8 * frame.words,
+        saved=() if routine.private else tuple(touched),
+        private=routine.private,
+        callee_stack=max((compiled[callee.name].stack for callee in routine.callees), default=0),
+    )
+
+
+class _Selector(Registers):
+    def __init__(self, routine: Routine, block: Block, frame: Frame, pool: Pool, code: list[Instruction]) -> None:
+        self.block, self.ops = block, list(block.ops)
+        super().__init__(routine, self.ops, frame, pool, code)
+        self.flags = Flags()
+        for op in self.ops:  # a by-value argument is the word that arrives in its register
+            if op.name == "argument":
+                self.arguments[str(op.places[0].buffer)] = op.outs[0]
+
+    def run(self, given: Mapping[str, str]) -> None:
+        if self.frame.keeps_arguments:
+            self.home.update({word: Place(f"&{name}") for name, word in self.arguments.items()})
+        used = {self.arguments[name]: register for name, register in given.items() if self.uses[self.arguments[name]]}
+        for word, register in sorted(used.items(), key=lambda item: item[1] == MULTIPLIER):
+            self.bind(word, self.fresh() if register == MULTIPLIER else register)
+            if register == MULTIPLIER:
+                self.emit("mov", self.register[word], register)
+        for step in self.block.steps:
+            self.origin, self.flags = step.label, assign(step)
+            if self.flags.dual:
+                self._clear_flags()
+            for op in step.ops:
+                self.flags_live = op in self.flags.live
+                getattr(self, f"_{SELECTORS.get(op.name, op.name)}")(op)
+                self.finish_op(op)
+                self.now += 1
+
+    def _clear_flags(self) -> None:
+        zero = self.register.get(ZERO) or self.fresh()
+        self.emit("xor", low_half(zero), low_half(zero))
+        if self.uses[ZERO] and self.uses[ZERO][0] >= self.now:
+            self.bind(ZERO, zero)
+        self.locked.clear()
+
+    def _argument(self, op: Op) -> None:
+        pass
+
+    def _load(self, op: Op) -> None:
+        self.settle(op.outs[0], op.places[0])
+
+    def _store(self, op: Op) -> None:
+        [word], [place] = op.ins, op.places
+        small = immediate(word.value)
+        source = self.in_register(word) if small is None else small
+        self.vacate([place])
+        self.emit("mov", self.address(place), source)
+        if word not in self.home and word.value is None:
+            self.settle(word, place)
+
+    def _call(self, op: Op) -> None:
+        assert op.callee
+        self.vacate(op.written)
+        self.evict_all()
+        for register, place in zip(PRIVATE_ARGUMENTS, op.places, strict=False):
+            if place.buffer not in self.arguments:
+                self.emit("lea", register, self.address(place))
+                continue
+            self.copy(register, self.arguments[str(place.buffer)])
+            if place.offset:
+                self.emit("add", register, 8 * place.offset)
+        self.emit("call", Label(op.callee.name, local=False))
+
+    def _commuted(self, a: Word, b: Word) -> tuple[Word, Word]:
+        """Put first the operand that is cheaper to overwrite."""
+
+        def cost(word: Word) -> int:
+            if self.reusable(word):
+                return 0
+            return 3 if immediate(word.value) is not None else 2 if word in self.register else 1
+
+        return (b, a) if cost(b) < cost(a) else (a, b)
+
+    def _two_address(self, mnemonic: str, op: Op, a: Word, b: Word, allow_immediate: bool = True) -> None:
+        source = self.operand(b, allow_immediate)
+        target = self.destination(a)
+        self.emit(mnemonic, target, target if a is b and a.value is None else source, note=op.note)
+        self.bind(op.outs[0], target)
+
+    def _add(self, op: Op) -> None:
+        a, b = self._commuted(*op.ins[:2])
+        if op in self.flags.shared:
+            self._two_address("adox" if self.flags.flag[op] == "o" else "adcx", op, a, b, allow_immediate=False)
+        elif op.ins[2] is not NO_CARRY:
+            self._two_address("adc", op, a, b)
+        elif (
+            self.dies(op.outs[1])
+            and a in self.register
+            and not self.dies(a)
+            and (b in self.register or immediate(b.value))
+        ):
+            base, other = self.in_register(a), self.operand(b, allow_immediate=True)
+            self.bind(op.outs[0], target := self.fresh())
+            self.emit("lea", target, Memory(base, other) if isinstance(other, int) else Memory(base, 0, str(other)))
+        else:
+            self._two_address("add", op, a, b)
+
+    def _sub(self, op: Op) -> None:
+        a, b, borrow = op.ins
+        if a is ZERO and b is ZERO:
+            self.bind(op.outs[0], target := self.fresh())
+            self.emit("sbb", target, target)
+        elif a is ZERO and borrow is NO_CARRY:
+            self.bind(op.outs[0], target := self.destination(b))
+            self.emit("neg", target)
+        else:
+            self._two_address("sub" if borrow is NO_CARRY else "sbb", op, a, b)
+
+    def _logic(self, op: Op) -> None:
+        a, b = self._commuted(*op.ins)
+        if op.name == "and" and 0xFFFFFFFF in (a.value, b.value):
+            word = b if a.value == 0xFFFFFFFF else a
+            source = self.in_register(word)
+            self.bind(op.outs[0], target := self.result(word))
+            self.emit("mov", low_half(target), low_half(source))
+        else:
+            self._two_address(op.name, op, a, b)
+
+    def _shift(self, op: Op) -> None:
+        self.bind(op.outs[0], target := self.destination(op.ins[0]))
+        self.emit(op.name, target, op.amount)
+
+    def _funnel(self, op: Op) -> None:
+        high = self.in_register(op.ins[1])
+        self.bind(op.outs[0], target := self.destination(op.ins[0]))
+        self.emit("shrd", target, high, op.amount)
+
+    def _halve(self, op: Op) -> None:
+        self.bind(op.outs[0], target := self.destination(op.ins[0]))
+        self.emit("shr" if op.ins[1] is NO_CARRY else "rcr", target, 1)
+
+    def _test(self, op: Op) -> None:
+        a, b = op.ins
+        mask = immediate(b.value)
+        self.emit("test", self.operand(a), self.in_register(b) if mask is None else mask)
+
+    def _select(self, op: Op) -> None:
+        a, b, _ = op.ins
+        when_set, when_clear = ("cmovnz", "cmovz") if self.flags.flag[op] == "z" else ("cmovc", "cmovnc")
+        if not self.reusable(a) and (self.reusable(b) or b.value is not None):
+            self._two_address(when_clear, op, b, a, allow_immediate=False)
+        else:
+            self._two_address(when_set, op, a, b, allow_immediate=False)
+
+    def _mul(self, op: Op) -> None:
+        a, b = op.ins
+        if self.multiplier is not a:
+            self.copy(MULTIPLIER, a)
+            self.multiplier = a
+        source = MULTIPLIER if b is a else self.operand(b)
+        spare = [self.in_register(word) for word in dict.fromkeys(op.ins) if self.reusable(word)]
+        high = spare.pop() if spare else self.fresh()
+        low = high if self.dies(op.outs[0]) else spare.pop() if spare else self.fresh()
+        self.emit("mulx", high, low, source)
+        self.bind(op.outs[0], low)
+        self.bind(op.outs[1], high)
+
+    def _mullo(self, op: Op) -> None:
+        a, b = op.ins
+        factor = immediate(b.value)
+        if factor is None:
+            self._two_address("imul", op, *self._commuted(a, b), allow_immediate=False)
+        else:
+            source = self.operand(a)
+            self.bind(op.outs[0], target := self.result(a))
+            self.emit("imul", target, source, factor)
+
+
+SELECTORS = {"and": "logic", "or": "logic", "xor": "logic", "shl": "shift", "shr": "shift", "sar": "shift"}

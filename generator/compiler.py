@@ -1,0 +1,65 @@
+"""Stages 4 to 6: from a library's kernels to x86 functions and to the routines that portable C is printed from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from curvesmith.generator.backends.x86.machine import Function, Pool
+from curvesmith.generator.backends.x86.scan import scan
+from curvesmith.generator.backends.x86.schedule import schedule_steps
+from curvesmith.generator.backends.x86.select import compile_routine
+from curvesmith.generator.library.contents import Contents
+from curvesmith.generator.lowering.blocks import Subroutines, portable
+from curvesmith.generator.lowering.kernels import lower_kernel
+from curvesmith.generator.lowering.words import Routine
+from curvesmith.generator.passes.pipeline import Program, optimise
+from curvesmith.generator.plan.plan import Plan
+
+SCAN_DOC = "r = table[index], reading all count entries; r is all zeros if index >= count"
+
+
+@dataclass
+class Compiled:
+    """Everything is keyed by the kernel's name, and a subroutine comes before its first caller."""
+
+    programs: dict[str, list[Program]] = field(default_factory=dict)
+    routines: dict[str, Routine] = field(default_factory=dict)
+    functions: dict[str, Function] = field(default_factory=dict)
+    portable: dict[str, Routine] = field(default_factory=dict)
+    pool: Pool = field(default_factory=Pool)
+
+
+def compile_contents(contents: Contents, plan: Plan) -> Compiled:
+    compiled = Compiled()
+    calls, portable_calls = Subroutines(), Subroutines()
+    for kernel, inline in contents.kernels:
+        programs = [optimise(section.graph, kernel.field, plan.switches, not inline) for section in kernel.sections]
+        compiled.programs[kernel.name] = programs
+        style = kernel.field.style
+        _collect(compiled.routines, [lower_kernel(kernel, programs, style, None if inline else calls)])
+        small = kernel.field.limbs <= 2 and inline
+        _collect(
+            compiled.portable, [lower_kernel(kernel, programs, portable(style), None if small else portable_calls)]
+        )
+    for _, base, lower in contents.word_kernels:
+        _collect(compiled.routines, [lower(base.style)])
+        _collect(compiled.portable, [lower(portable(base.style))])
+
+    for name, routine in compiled.routines.items():
+        if plan.switches.schedule:
+            routine.blocks = [schedule_steps(block, plan.profile) for block in routine.blocks]
+        signature = f"{name}({', '.join(param.name for param in routine.arguments)}): {routine.comment[0]}"
+        function = compile_routine(routine, compiled.pool, compiled.functions)
+        compiled.functions[name] = replace(function, comment=(signature, *routine.comment[1:]))
+    for name, _, words in contents.scans:
+        comment = (f"{name}(r, table, count, index): {SCAN_DOC}",)
+        compiled.functions[name] = scan(name, comment, 8 * words, "avx2" in plan.profile.features)
+    return compiled
+
+
+def _collect(found: dict[str, Routine], routines: Iterable[Routine]) -> None:
+    for routine in routines:
+        if routine.name not in found:
+            _collect(found, routine.callees)
+            found[routine.name] = routine

@@ -1,0 +1,100 @@
+"""What the generator chose for a spec and why, or how it compiled one kernel."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from curvesmith.generator.compiler import Compiled, compile_contents
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.library.assemble import gather
+from curvesmith.generator.library.contents import Contents
+from curvesmith.generator.lowering.field import micro_ops
+from curvesmith.generator.passes.graph import equation
+from curvesmith.generator.passes.pipeline import Program
+from curvesmith.generator.plan.choices import Decision
+from curvesmith.generator.plan.plan import Plan, make_plan
+from curvesmith.generator.profiles import Profile
+from curvesmith.generator.spec import Spec
+
+MOST_RIVALS = 5
+
+
+def explain(spec: Spec, profile: Profile, kernel: str | None = None) -> str:
+    """A report on the whole library, or on the kernel with this name."""
+    plan = make_plan(spec, profile)
+    contents = gather(plan)
+    compiled = compile_contents(contents, plan)
+    if kernel is None:
+        return "\n".join(_overview(plan, contents, compiled))
+    name = kernel.removeprefix(f"{spec.name}_").removeprefix("asm_")
+    if name not in compiled.functions:
+        raise CurvesmithError(f"{spec.name} has no kernel {kernel!r}. Choose one of: {', '.join(compiled.functions)}.")
+    return "\n".join(_kernel(name, contents, compiled))
+
+
+def operation_counts(programs: list[Program]) -> Counter[str]:
+    """Integer multiplications (M) and squarings (S), and reductions of double-width values (R)."""
+    counts: Counter[str] = Counter()
+    for node in (node for program in programs for node in program.graph.nodes):
+        if node.op in ("mul", "reduce"):
+            counts["R" if node.op == "reduce" else "S" if node.args[0] is node.args[1] else "M"] += 1
+    return counts
+
+
+def _reason(decision: Decision) -> str:
+    rivals = [(cost, value) for value, cost in decision.costs.items() if value != decision.value]
+    if decision.where is not None:
+        return f"set by {decision.where}"
+    if not rivals:
+        return ""
+    ours = decision.costs[decision.value] or 0
+    shown = sorted(rivals)[:MOST_RIVALS]
+    if ours < 10:  # a rank, not an estimate
+        return "preferred to " + ", ".join(value for _, value in shown)
+    return f"about {ours:,.0f} micro-ops, against " + ", ".join(f"{cost:,.0f} for {value}" for cost, value in shown)
+
+
+def _overview(plan: Plan, contents: Contents, compiled: Compiled) -> Iterator[str]:
+    yield f"{plan.spec.name}, for the CPU profile {plan.profile.name}\n"
+    for name, field in contents.fields.items():
+        size = f"{field.p.bit_length()} bits in {field.limbs} limbs"
+        yield f"{name}: {size}, {field.reduction.name} reduction, stored {field.stored.describe(field.p)}"
+    if group := plan.group:
+        model, psi, comb = group.model, group.endomorphism, group.comb
+        which = "the spec's own" if model.curve == model.source else "an isomorphic"
+        yield f"kernels work on {which} {model.curve.form} curve, in {group.coordinates} coordinates"
+        parts = f"{group.lattice.dimension} parts of {group.lattice.bound.bit_length()} bits"
+        yield f"endomorphism: {psi.name}, which splits a scalar into {parts}" if psi else "endomorphism: none"
+        doublings = sum(step.doublings for step in comb.steps)
+        size = f"{comb.blocks * comb.points * group.costs.affine.size:,} bytes"
+        yield f"fixed base: {len(comb.steps) - 1} additions and {doublings} doublings, from tables of {size}"
+    yield "\nChoices"
+    for key, decision in sorted(plan.decisions.items()):
+        yield f"  {key:36} {decision.value:18} {_reason(decision)}".rstrip()
+    yield "\nKernels (M, S: integer products and squares; R: their reductions; micro-ops include calls)"
+    yield f"  {'':32} {'M':>4} {'S':>4} {'R':>4} {'instructions':>13} {'micro-ops':>10} {'stack':>6}"
+    for name, function in compiled.functions.items():
+        counts = operation_counts(compiled.programs.get(name, []))
+        work = f"{sum(map(micro_ops, compiled.routines[name].blocks)):.0f}" if name in compiled.routines else ""
+        columns = " ".join(f"{counts[kind] or '':>4}" for kind in "MSR")
+        yield f"  {name:32} {columns} {len(function.body):13} {work:>10} {function.stack:6}"
+
+
+def _kernel(name: str, contents: Contents, compiled: Compiled) -> Iterator[str]:
+    function = compiled.functions[name]
+    yield from function.comment
+    for kernel in (kernel for kernel, _ in contents.kernels if kernel.name == name):
+        counts = operation_counts(compiled.programs[name])
+        yield f"{counts['M']} multiplications, {counts['S']} squarings, {counts['R']} reductions"
+        for section, program in zip(kernel.sections, compiled.programs[name], strict=True):
+            yield f"\nIn the order in which they run{f', {section.repeat} times' if section.repeat else ''}:"
+            names = program.graph.names()
+            for node in (node for task in program.tasks for node in task.nodes):
+                path = program.bounds.paths[node]
+                moves = "; ".join(map(str, path.moves))
+                yield f"  {equation(node, names):34} {path.result.describe(kernel.field.p):22} {moves}".rstrip()
+            yield from (f"  {slot.name} = {names[node]}" for slot, node in program.graph.outputs.items())
+    mnemonics = Counter(line.mnemonic for line in function.body if line.mnemonic != "label")
+    yield f"\n{mnemonics.total()} instructions: " + ", ".join(f"{n} {word}" for word, n in mnemonics.most_common())
+    yield f"{function.stack} bytes of stack"

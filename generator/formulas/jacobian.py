@@ -1,0 +1,102 @@
+"""Jacobian coordinates on y^2 = x^3 + ax + b: (X : Y : Z) is (X/Z^2, Y/Z^3), and Z = 0 is the identity.
+
+Every formula returns a multiple of its first point's Z, so once an addition has met one of its exceptional inputs,
+Z stays 0 to the end. Doublings have no exceptions.
+"""
+
+from typing import NamedTuple
+
+from curvesmith.generator.formulas.values import Value
+
+
+class Affine(NamedTuple):
+    x: Value
+    y: Value
+
+
+class Jacobian(NamedTuple):
+    x: Value
+    y: Value
+    z: Value
+
+
+class Chudnovsky(NamedTuple):
+    """A point that is added many times, with the powers of Z that each addition needs."""
+
+    x: Value
+    y: Value
+    z: Value
+    zz: Value
+    zzz: Value
+
+
+def chudnovsky(p: Jacobian) -> Chudnovsky:
+    zz = p.z**2
+    return Chudnovsky(*p, zz, zz * p.z)
+
+
+def _finish_doubling(p: Jacobian, alpha: Value) -> tuple[Jacobian, Jacobian]:
+    """2P from half the tangent's numerator (Longa, equation 5.2), and P with the same Z, which comes free."""
+    yy = p.y**2
+    beta, yyyy = p.x * yy, yy**2
+    x, z = alpha**2 - 2 * beta, p.y * p.z
+    return Jacobian(x, alpha * (beta - x) - yyyy, z), Jacobian(beta, yyyy, z)
+
+
+def double_minus_three(p: Jacobian, zz: Value, c: Value) -> tuple[Jacobian, Jacobian]:
+    """2P when a = -3c^2, given Z^2, in 4M + 3S."""
+    czz = c * zz
+    return _finish_doubling(p, 3 * ((p.x + czz) * (p.x - czz)) / 2)
+
+
+def double_zero(p: Jacobian) -> tuple[Jacobian, Jacobian]:
+    """2P when a = 0, in 3M + 4S."""
+    return _finish_doubling(p, 3 * p.x**2 / 2)
+
+
+def double_modified(p: Jacobian, w: Value) -> tuple[Jacobian, Jacobian]:
+    """2P for any a, given w = aZ^4, in 3M + 4S. The next w is w times the second result's Y (Cohen, Miyaji and Ono)."""
+    xx = p.x**2
+    return _finish_doubling(p, xx + (xx + w) / 2)
+
+
+class CoZSum(NamedTuple):
+    total: Jacobian
+    first: Affine  # the first operand, with the sum's Z
+    h: Value  # the ratio of the new Z to the old
+    hh: Value
+    hhh: Value
+
+
+def add_co_z(p: Affine, q: Affine, z: Value) -> CoZSum:
+    """P + Q for points with one Z, in 5M + 2S (Meloni). Exceptional: P = Q, which gives (0 : 0 : 0), and the identity."""
+    h, r = q.x - p.x, q.y - p.y
+    hh = h**2
+    hhh, v = h * hh, p.x * hh
+    x, s = r**2 - hhh - 2 * v, p.y * hhh
+    return CoZSum(Jacobian(x, r * (v - x) - s, z * h), Affine(v, s), h, hh, hhh)
+
+
+def _to_common_z(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value]:
+    scaled = Affine(q.x * zz, q.y * (zz * p.z))
+    if isinstance(q, Affine):
+        return Affine(p.x, p.y), scaled, p.z
+    return Affine(p.x * q.zz, p.y * q.zzz), scaled, p.z * q.z
+
+
+def add(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> Jacobian:
+    """P + Q, given Z^2, in 8M + 2S, or 11M + 2S if Q is not affine. Exceptional: as `add_co_z`."""
+    return add_co_z(*_to_common_z(p, zz, q)).total
+
+
+def double_add(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> Jacobian:
+    """2P + Q as (P + Q) + P, given Z^2, in 13M + 4S (Longa). Exceptional: P = Q, P = -Q, and the identity."""
+    first = add_co_z(*_to_common_z(p, zz, q))
+    return add_co_z(first.first, Affine(first.total.x, first.total.y), first.total.z).total
+
+
+def add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:
+    """P + Q, given 1/(q.x - p.x), in 2M + S."""
+    slope = (q.y - p.y) * inverse
+    x = slope**2 - p.x - q.x
+    return Affine(x, slope * (p.x - x) - p.y)

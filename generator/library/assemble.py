@@ -1,0 +1,19 @@
+"""Decides what a library holds, from its plan."""
+
+from curvesmith.generator.library.contents import Contents
+from curvesmith.generator.library.fields import add_field
+from curvesmith.generator.library.groups import add_group
+from curvesmith.generator.plan.plan import Plan
+
+
+def gather(plan: Plan) -> Contents:
+    spec = plan.spec
+    contents = Contents(spec.name)
+    field = add_field(contents, "fe", plan.field, roots=True)
+    if plan.group and plan.scalars:
+        scalars = add_field(contents, "scalar", plan.scalars, roots=False)
+        add_group("point", field, scalars, plan.group, spec.encoding)
+        contents.macros["HAS_CURVE"] = 1
+        if spec.cofactor > 1:
+            contents.macros["HAS_CURVEPOINT"] = 1
+    return contents

@@ -1,0 +1,179 @@
+"""Everything for one group of points: its system's kernels, its tables, and the C algorithms on top."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from curvesmith.generator.algebra.curves import Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.contents import Scan, Table
+from curvesmith.generator.library.edwards import EdwardsSystem
+from curvesmith.generator.library.fields import FieldCode, c_words
+from curvesmith.generator.library.jacobian import JacobianSystem
+from curvesmith.generator.library.systems import System
+from curvesmith.generator.lowering.intervals import upto
+from curvesmith.generator.passes.kernel import Scope, reads, writes
+from curvesmith.generator.plan.chains import chain_for
+from curvesmith.generator.plan.groups import GroupPlan
+from curvesmith.generator.plan.lattice import Lattice, lattice
+
+MSM_STACK = 14 << 10  # bytes of tables and digits for the points that share their doublings
+
+
+def add_group(name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, encoding: str) -> System:
+    contents = f.contents
+    system = (JacobianSystem if isinstance(plan.model.curve, Weierstrass) else EdwardsSystem)(name, f, plan)
+    methods = {key: plan.costs.precomputations[key] for key in (plan.window.precompute, plan.naf.precompute)}
+    variable = [method.entry.name for method in methods.values()]
+    system.add_kernels()
+    for kind in dict.fromkeys(["affine", *variable]):
+        system.add_entry(kind, kind in variable)
+    for entry in dict.fromkeys([plan.costs.affine, methods[plan.window.precompute].entry]):
+        contents.scans.append(Scan(f"{name}_lookup_{entry.name}", system.entries[entry.name].ctype, entry.size // 8))
+
+    group = plan.group
+    curvepoint = f"{contents.name}_{'' if name == 'point' else name + '_'}curvepoint" if group.cofactor > 1 else None
+    contents.declare("group", G=system, S=scalars, curvepoint=curvepoint, encoding=encoding)
+    contents.define(f"group/{system.template}", G=system)
+    _add_equation(system)
+    contents.define(
+        "group/points",
+        G=system,
+        curvepoint=curvepoint,
+        identity=_literal(f, system.point_values(plan.model.curve.identity)),
+        generator=_literal(f, system.point_values(plan.model.image(group.generator))),
+        order=chain_for(group.order),
+        cofactor=chain_for(group.cofactor),
+    )
+    _add_encoding(system, encoding)
+    for method in methods:
+        system.add_precomputation(method)
+    _add_multiplication(system, scalars)
+    return system
+
+
+def _literal(f: FieldCode, values: Iterable[Element]) -> str:
+    return "{" + ", ".join(map(f.literal, values)) + "}"
+
+
+def _y_squared(curve: Curve, x: Value, one: Value) -> tuple[Value, Value]:
+    if isinstance(curve, Edwards):
+        return one - curve.a * x**2, one - curve.d * x**2
+    if isinstance(curve, Montgomery):
+        return ((x + curve.a) * x + one) * x, curve.b * one
+    assert isinstance(curve, Weierstrass)
+    return (x**2 + curve.a) * x + curve.b, one
+
+
+def _add_equation(system: System) -> None:
+    f = system.f
+
+    def equation(s: Scope) -> dict[str, Value]:
+        return dict(zip("nd", _y_squared(system.model.source, s.x, f.constant(s, 1)), strict=True))
+
+    doc = "y^2 = n/d at x on the spec's curve"
+    f.kernel(f"{system.name}_y_squared", doc, equation, n=writes(f.layout), d=writes(f.layout), x=reads(f.layout))
+
+
+def _add_encoding(system: System, encoding: str) -> None:
+    f, curve = system.f, system.model.source
+    size = 1 + 2 * f.field.byte_length
+    if encoding == "rfc8032":
+        assert isinstance(curve, Edwards)
+        size = f.field.order.bit_length() // 8 + 1
+        f.kernel(
+            f"{system.name}_x_squared",
+            "x^2 = n/d at y on the spec's curve",
+            lambda s: {"n": 1 - s.y**2, "d": curve.a - curve.d * s.y**2},
+            n=writes(f.layout),
+            d=writes(f.layout),
+            y=reads(f.layout),
+        )
+    f.contents.macros[f"{system.name.upper()}_BYTES"] = size
+    f.contents.define(f"encoding/{encoding}", G=system, size=size)
+    f.contents.define("encoding/decode", G=system)
+
+
+def _decomposition(basis: Lattice, limbs: int) -> dict[str, object]:
+    reciprocal_limbs = upto(max(basis.reciprocals)).limbs
+    even, odd = basis.parities(0), basis.parities(1)
+    return {
+        "dimension": basis.dimension,
+        "skipped": basis.precision // 64,
+        "reciprocal_limbs": reciprocal_limbs,
+        "reciprocals": [c_words(value, reciprocal_limbs) for value in basis.reciprocals],
+        "negated_basis": [[c_words(-x, limbs) for x in vector] for vector in basis.basis],
+        "parities": list(zip(even, (a ^ b for a, b in zip(even, odd, strict=True)), strict=True)),
+    }
+
+
+def _add_multiplication(system: System, scalars: FieldCode) -> None:
+    plan, contents = system.plan, system.f.contents
+    window, naf, comb, parts = plan.window, plan.naf, plan.comb, plan.lattice.dimension
+    bits = plan.lattice.bound.bit_length()
+    # Recoding reads two limbs at a time, from positions up to one past a part's sign.
+    limbs = (max(window.width * window.digits, comb.bits, bits) + 2) // 64 + 2
+    contents.define("multiply/steps", G=system, limbs=limbs)
+    for function, basis in (("split", plan.lattice), ("whole", lattice(plan.group.order))):
+        contents.define("multiply/decompose", G=system, S=scalars, function=function, **_decomposition(basis, limbs))
+    methods = plan.costs.precomputations
+    contents.define(
+        "multiply/window", G=system, S=scalars, window=window, method=methods[window.precompute], parts=parts
+    )
+
+    _add_fixed_tables(system)
+    contents.define("multiply/comb", G=system, S=scalars, comb=comb)
+
+    def digits(points: int) -> int:
+        return (bits + 2) // (points.bit_length() + 1) + 2
+
+    entry = methods[naf.precompute].entry
+    each = parts * (naf.points * entry.size + 4 * digits(naf.points) + 40)
+    contents.define(
+        "multiply/naf",
+        G=system,
+        S=scalars,
+        naf=naf,
+        kind=entry.name,
+        parts=parts,
+        bits=bits,
+        digits=digits(min(naf.points, naf.base_points)),
+        batch=max(MSM_STACK // each, 1),
+    )
+
+
+def _add_fixed_tables(system: System) -> None:
+    plan, f = system.plan, system.f
+    curve, comb = plan.model.curve, plan.comb
+    generator = plan.model.image(plan.group.generator)
+
+    def table(name: str, doc: str, points: list[Point]) -> None:
+        rows = [_literal(f, system.entry_values(point)) for point in points]
+        f.contents.tables.append(Table(f"{system.name}_{name}", system.entries["affine"].ctype, doc, rows))
+
+    def signed_sums(teeth: list[Point]) -> list[Point]:
+        """The last tooth plus or minus each of the others, with the signs in the bits of the index."""
+        sums = [teeth[-1]]
+        for tooth in teeth[:-1]:
+            sums[0] = curve.add(sums[0], curve.neg(tooth))
+        for tooth in teeth[:-1]:
+            twice = curve.add(tooth, tooth)
+            sums += [curve.add(point, twice) for point in sums]
+        return sums
+
+    def doublings(point: Point, count: int) -> list[Point]:
+        powers = [point]
+        while len(powers) < count:
+            powers.append(curve.add(powers[-1], powers[-1]))
+        return powers
+
+    powers = doublings(generator, comb.blocks * comb.stride)
+    blocks = [powers[block * comb.stride :: comb.gap][: comb.teeth] for block in range(comb.blocks)]
+    doc = f"{comb.blocks} blocks of {comb.points} multiples of G, for {comb.teeth} teeth {comb.gap} apart"
+    table("comb", doc, [point for teeth in blocks for point in signed_sums(teeth)])
+
+    eigenvalue = plan.endomorphism.eigenvalue if plan.endomorphism else 1
+    bases = [curve.mul(pow(eigenvalue, j, plan.group.order), generator) for j in range(plan.lattice.dimension)]
+    odd = [point for base in bases for point in signed_sums(doublings(base, plan.naf.base_points.bit_length()))]
+    table("odd_multiples", f"G, 3G, 5G and so on, {plan.naf.base_points} for each part of a scalar", odd)

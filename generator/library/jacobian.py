@@ -1,0 +1,238 @@
+"""Short Weierstrass curves in Jacobian coordinates."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from curvesmith.generator.algebra.curves import Point, Weierstrass
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas import jacobian
+from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.library.systems import System
+from curvesmith.generator.passes.kernel import (
+    COUNT,
+    FLAG,
+    Formula,
+    Layout,
+    Scope,
+    local,
+    reads,
+    record,
+    updates,
+    writes,
+)
+from curvesmith.generator.plan.endomorphisms import Endomorphism
+from curvesmith.generator.plan.groups import GroupPlan
+
+
+class Running(NamedTuple):
+    """A point and its Z^2. Whatever comes next starts with that square, so the kernel before computes it, in a gap."""
+
+    x: Value
+    y: Value
+    z: Value
+    zz: Value
+
+
+class CoZ(NamedTuple):
+    """The state of a table under construction: 2P and the latest odd multiple, with one Z."""
+
+    twice: Affine
+    last: Affine
+    z: Value
+
+
+class Ratio(NamedTuple):
+    h: Value
+    hh: Value
+    hhh: Value
+
+
+class JacobianSystem(System):
+    template = "jacobian"
+
+    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
+        super().__init__(name, f, plan)
+        assert isinstance(self.model.curve, Weierstrass)
+        self.a, fe = self.model.curve.a, f.layout
+        self.point = record(self.type, Jacobian, x=fe, y=fe, z=fe)
+        self.modified = plan.coordinates == "modified-jacobian"
+        self.keeps_square = plan.merge_points and bool(self.a) and not self.modified
+        if self.keeps_square:
+            self.accumulator = self.private("sum", Running, x=fe, y=fe, z=fe, zz=fe)
+        else:
+            self.accumulator = self.private("sum", Jacobian, x=fe, y=fe, z=fe)
+        self._co_z: Layout | None = None
+
+    def point_values(self, point: Point) -> tuple[Element, ...]:
+        one = self.f.field.one
+        return (*point, one) if point else (one, one, one - one)
+
+    def entry_values(self, point: Point) -> tuple[Element, ...]:
+        assert point
+        return point
+
+    def entry_layout(self, kind: str) -> Layout:
+        make = Affine if kind == "affine" else Chudnovsky
+        return self.private(kind, make, **dict.fromkeys(make._fields, self.f.layout))
+
+    def _running(self, p: Jacobian) -> Running | Jacobian:
+        return Running(*p, p.z**2) if self.keeps_square else p
+
+    @staticmethod
+    def _square(acc: Running | Jacobian) -> Value:
+        return acc.zz if isinstance(acc, Running) else acc.z**2
+
+    def _doubling(self, acc: Running | Jacobian) -> tuple[Jacobian, Jacobian]:
+        p, zz = self.close(acc), self._square(acc)
+        if not self.a:
+            return jacobian.double_zero(p)
+        if self.model.c is not None:
+            return jacobian.double_minus_three(p, zz, self.model.c)
+        return jacobian.double_modified(p, self.a * zz**2)
+
+    def open(self, scope: Scope, p: Jacobian) -> Running | Jacobian:
+        return self._running(p)
+
+    def close(self, acc: Running | Jacobian) -> Jacobian:
+        return Jacobian(acc.x, acc.y, acc.z)
+
+    def double(self, acc: Running | Jacobian) -> Running | Jacobian:
+        return self._running(self._doubling(acc)[0])
+
+    @staticmethod
+    def _signed(q: Any, negate: str) -> Any:
+        return q._replace(y=q.y.replaced_if(negate, -q.y))
+
+    def start(self, scope: Scope, q: Affine | Chudnovsky, negate: str) -> Running | Jacobian:
+        z = q.z if isinstance(q, Chudnovsky) else self.f.constant(scope, 1)
+        return self._running(Jacobian(q.x, self._signed(q, negate).y, z))
+
+    def add(self, scope: Scope, acc: Running | Jacobian, q: Affine | Chudnovsky, negate: str) -> Running | Jacobian:
+        return self._running(jacobian.add(self.close(acc), self._square(acc), self._signed(q, negate)))
+
+    def cache(self, p: Jacobian) -> Chudnovsky:
+        return jacobian.chudnovsky(p)
+
+    def neg(self, p: Jacobian) -> Jacobian:
+        return p._replace(y=-p.y)
+
+    def differences(self, p: Jacobian, q: Jacobian) -> tuple[Value, Value]:
+        a, b = jacobian.chudnovsky(p), jacobian.chudnovsky(q)
+        return a.x * b.zz - b.x * a.zz, a.y * b.zzz - b.y * a.zzz
+
+    def map_entry(self, q: Any, psi: Endomorphism) -> Any:
+        q = q._make(c.conjugate() for c in q) if psi.conjugates else q
+        return q._replace(x=psi.cx * q.x, y=psi.cy * q.y)
+
+    def from_source(self, scope: Scope, x: Value, y: Value, x_is_zero: str) -> Jacobian:
+        return Jacobian(self.model.sx * x, self.model.sy * y, self.f.constant(scope, 1))
+
+    def to_source(self, p: Jacobian, z_is_zero: str) -> tuple[Value, Value, Value]:
+        return (1 / self.model.sx) * (p.x * p.z), (1 / self.model.sy) * p.y, p.z**3
+
+    def add_own_kernels(self) -> None:
+        self.f.kernel(
+            f"{self.name}_add_distinct",
+            "r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity",
+            lambda s: {"r": jacobian.add(s.p, s.p.z**2, jacobian.chudnovsky(s.q))},
+            r=writes(self.point),
+            p=reads(self.point),
+            q=reads(self.point),
+        )
+
+    def add_doubling_loop(self) -> None:
+        if not self.modified:
+            super().add_doubling_loop()
+            return
+
+        def step(s: Scope) -> dict[str, Value]:
+            doubled, same = jacobian.double_modified(s.acc, s.w)
+            return {"acc": doubled, "w": s.w * same.y}
+
+        formulas = [Formula(lambda s: {"w": self.a * (s.acc.z**2) ** 2}), Formula(step, "n")]
+        arguments = {"acc": updates(self.accumulator), "n": COUNT, "w": local(self.f.layout)}
+        self.f.kernel(f"{self.name}_double_n", "acc = 2^n acc; w keeps a*Z^4", formulas, 2, **arguments)
+
+    def add_entry(self, kind: str, variable: bool) -> None:
+        super().add_entry(kind, variable)
+        if variable and self.plan.double_add:
+            self.merged.add(kind)
+
+            def double_add(s: Scope) -> dict[str, Value]:
+                q = self._signed(s.q, s.negate)
+                return {"acc": self._running(jacobian.double_add(self.close(s.acc), self._square(s.acc), q))}
+
+            arguments = {"acc": updates(self.accumulator), "q": reads(self.entries[kind]), "negate": FLAG}
+            doc = "acc = 2 acc + q, or 2 acc - q if negate is 1"
+            self.f.kernel(f"{self.name}_double_add_{kind}", doc, double_add, 1, **arguments)
+
+    def add_precomputation(self, method: str) -> None:
+        if method == "chain":
+            super().add_precomputation(method)
+            return
+        if self._co_z is None:
+            self._add_co_z_kernels()
+        g, kernel, fe, affine = self.name, self.f.kernel, self.f.layout, self.entries["affine"]
+        if method == "lm-1":
+            assert self._co_z
+            kernel(
+                f"{g}_co_z_entry",
+                "q = the state's latest multiple",
+                lambda s: {"q": jacobian.chudnovsky(Jacobian(s.s.last.x, s.s.last.y, s.s.z))},
+                q=writes(self.entries["cached"]),
+                s=reads(self._co_z),
+            )
+        elif method == "dos":
+            kernel(
+                f"{g}_add_with_inverse",
+                "r = p + q in affine coordinates, where inverse = 1/(q.x - p.x)",
+                lambda s: {"r": jacobian.add_affine(s.p, s.q, s.inverse)},
+                r=writes(affine),
+                p=reads(affine),
+                q=reads(affine),
+                inverse=reads(fe),
+            )
+        elif method == "lm-shared-z":
+            kernel(
+                f"{g}_rescale",
+                "multiplies Z by z",
+                lambda s: {"r": s.r._replace(z=s.r.z * s.z)},
+                r=updates(self.point),
+                z=reads(fe),
+            )
+        self.f.contents.define(f"precompute/{'lm' if method.startswith('lm') else method}", G=self, method=method)
+
+    def _add_co_z_kernels(self) -> None:
+        g, kernel, fe, affine = self.name, self.f.kernel, self.f.layout, self.entries["affine"]
+        state = self._co_z = self.private("co_z", CoZ, twice=affine, last=affine, z=fe)
+        ratio = self.private("ratio", Ratio, h=fe, hh=fe, hhh=fe)
+
+        def begin(s: Scope) -> dict[str, Value]:
+            twice, same = self._doubling(s.p)
+            return {"s": CoZ(Affine(twice.x, twice.y), Affine(same.x, same.y), twice.z)}
+
+        def step(s: Scope) -> dict[str, Value]:
+            result = jacobian.add_co_z(s.s.twice, s.s.last, s.s.z)
+            x, y, z = result.total
+            return {"s": CoZ(result.first, Affine(x, y), z), "ratio": Ratio(result.h, result.hh, result.hhh)}
+
+        def back(s: Scope) -> dict[str, Value]:
+            scale = Affine(s.scale.x * s.ratio.hh, s.scale.y * s.ratio.hhh)
+            return {"scale": scale, "q": Affine(s.q.x * scale.x, s.q.y * scale.y)}
+
+        def normalise(s: Scope) -> dict[str, Value]:
+            return {"q": Affine(s.q.x * s.inverse**2, s.q.y * s.inverse**3)}
+
+        methods = {self.plan.window.precompute, self.plan.naf.precompute}
+        if methods & {"lm-2a", "dos"}:
+            kernel(f"{g}_normalise", "makes q affine, given 1/Z", normalise, q=updates(affine), inverse=reads(fe))
+        kernel(f"{g}_co_z_begin", "s = 2p and p, with one Z", begin, s=writes(state), p=reads(self.point))
+        doc = "adds 2P to the latest multiple; ratio.h is the new Z over the old"
+        kernel(f"{g}_co_z_step", doc, step, 1, s=updates(state), ratio=writes(ratio))
+        if methods & {"lm", "lm-shared-z"}:
+            scale = self.private("scale", Affine, x=fe, y=fe)
+            doc = "multiplies scale by (h^2, h^3), then q by scale"
+            kernel(f"{g}_co_z_back", doc, back, 1, q=updates(affine), scale=updates(scale), ratio=reads(ratio))

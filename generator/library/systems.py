@@ -1,0 +1,201 @@
+"""What a coordinate system gives the C algorithms, which know nothing else about a curve.
+
+With g for the group's name and K for a kind of table entry, a system adds these kernels:
+
+| kernel                             | does                                                              |
+|------------------------------------|-------------------------------------------------------------------|
+| g_open(acc, p), g_close(r, acc)    | from the public point type to the running sum, and back           |
+| g_double_n(acc, n)                 | doubles n times; without `merge_points`, g_double_once(acc)       |
+| g_start_K(acc, q, negate)          | sets the running sum to an entry or its negative                  |
+| g_add_K(acc, q, negate)            | adds one; g_double_add_K doubles first, where merging is cheaper  |
+| g_endomorphism_K(r, q)             | maps an entry, if the plan has an endomorphism                    |
+| g_cache(q, p)                      | makes a `cached` entry                                            |
+| g_double(r, p), g_neg(r, p)        | right for every point of the curve                                |
+| g_differences(dx, dy, p, q)        | both are 0 when two points with affine coordinates are equal      |
+| g_from_source(r, x, y, x_is_zero)  | from affine coordinates on the spec's own curve                   |
+| g_to_source(x, y, d, p, z_is_zero) | to those coordinates, as x/d and y/d                              |
+
+Its template defines N_g_is_identity, and N_g_add for every point of the curve.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from curvesmith.generator.algebra.curves import Point
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.passes.kernel import (
+    COUNT,
+    FLAG,
+    Formula,
+    Layout,
+    Scope,
+    reads,
+    record,
+    updates,
+    writes,
+)
+from curvesmith.generator.plan.endomorphisms import Endomorphism
+from curvesmith.generator.plan.groups import GroupPlan
+
+
+def negated_if(flag: str, entry: Any, negative: Any) -> Any:
+    return type(entry)(*(a.replaced_if(flag, b) for a, b in zip(entry, negative, strict=True)))
+
+
+class System(ABC):
+    template: ClassVar[str]
+    point: Layout
+    accumulator: Layout
+
+    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
+        self.name, self.f, self.plan, self.model = name, f, plan, plan.model
+        self.type = f"{f.contents.name}_{name}"
+        self.entries: dict[str, Layout] = {}
+        self.merged: set[str] = set()  # the kinds of entry that have a doubling-addition
+
+    @property
+    def affine_test(self) -> str:
+        """A C expression for whether the point p has coordinates on the spec's curve."""
+        return f"!{self.type}_is_identity(p)"
+
+    def private(self, suffix: str, make: Callable[..., Any], /, **parts: Layout) -> Layout:
+        return self.f.contents.structure(record(f"{self.name}_{suffix}", make, **parts))
+
+    @abstractmethod
+    def point_values(self, point: Point) -> tuple[Element, ...]:
+        """The stored coordinates of an affine point of the model."""
+
+    @abstractmethod
+    def entry_values(self, point: Point) -> tuple[Element, ...]:
+        """Those of its `affine` table entry."""
+
+    @abstractmethod
+    def entry_layout(self, kind: str) -> Layout: ...
+
+    @abstractmethod
+    def open(self, scope: Scope, p: Any) -> Any: ...
+
+    @abstractmethod
+    def close(self, acc: Any) -> Any: ...
+
+    @abstractmethod
+    def double(self, acc: Any) -> Any: ...
+
+    @abstractmethod
+    def start(self, scope: Scope, q: Any, negate: str) -> Any: ...
+
+    @abstractmethod
+    def add(self, scope: Scope, acc: Any, q: Any, negate: str) -> Any: ...
+
+    @abstractmethod
+    def cache(self, p: Any) -> Any: ...
+
+    @abstractmethod
+    def neg(self, p: Any) -> Any: ...
+
+    @abstractmethod
+    def differences(self, p: Any, q: Any) -> tuple[Value, Value]: ...
+
+    @abstractmethod
+    def map_entry(self, q: Any, psi: Endomorphism) -> Any: ...
+
+    @abstractmethod
+    def from_source(self, scope: Scope, x: Value, y: Value, x_is_zero: str) -> Any: ...
+
+    @abstractmethod
+    def to_source(self, p: Any, z_is_zero: str) -> tuple[Value, Value, Value]: ...
+
+    @abstractmethod
+    def add_own_kernels(self) -> None:
+        """The kernels that only this system's template calls."""
+
+    def add_precomputation(self, method: str) -> None:
+        """Define g_table_METHOD(table, p, count), which writes P, 3P, 5P and so on."""
+        assert method == "chain"
+        self.f.kernel(
+            f"{self.name}_cache",
+            "q = p, as a table entry",
+            lambda s: {"q": self.cache(s.p)},
+            q=writes(self.entries["cached"]),
+            p=reads(self.point),
+        )
+        self.f.contents.define("precompute/chain", G=self)
+
+    def add_doubling_loop(self) -> None:
+        loop = [Formula(lambda s: {"acc": self.double(s.acc)}, "n")]
+        self.f.kernel(f"{self.name}_double_n", "acc = 2^n acc", loop, 2, acc=updates(self.accumulator), n=COUNT)
+
+    def add_kernels(self) -> None:
+        g, kernel, fe = self.name, self.f.kernel, self.f.layout
+        acc, r, p = self.accumulator, writes(self.point), reads(self.point)
+        kernel(f"{g}_open", "acc = p", lambda s: {"acc": self.open(s, s.p)}, acc=writes(acc), p=p)
+        kernel(f"{g}_close", "r = acc", lambda s: {"r": self.close(s.acc)}, r=r, acc=reads(acc))
+        kernel(f"{g}_double", "r = 2p", lambda s: {"r": self.close(self.double(self.open(s, s.p)))}, r=r, p=p)
+        kernel(f"{g}_neg", "r = -p", lambda s: {"r": self.neg(s.p)}, r=r, p=p)
+        if self.plan.merge_points:
+            self.add_doubling_loop()
+        else:
+            kernel(f"{g}_double_once", "acc = 2 acc", lambda s: {"acc": self.double(s.acc)}, 2, acc=updates(acc))
+        kernel(
+            f"{g}_differences",
+            "dx and dy are multiples of the differences of the affine coordinates of p and q",
+            lambda s: dict(zip(("dx", "dy"), self.differences(s.p, s.q), strict=True)),
+            dx=writes(fe),
+            dy=writes(fe),
+            p=p,
+            q=p,
+        )
+        kernel(
+            f"{g}_from_source",
+            "r = the point (x, y) of the spec's curve",
+            lambda s: {"r": self.from_source(s, s.x, s.y, s.x_is_zero)},
+            r=r,
+            x=reads(fe),
+            y=reads(fe),
+            x_is_zero=FLAG,
+        )
+        kernel(
+            f"{g}_to_source",
+            "p is (x/d, y/d) on the spec's curve",
+            lambda s: dict(zip("xyd", self.to_source(s.p, s.z_is_zero), strict=True)),
+            **dict.fromkeys("xyd", writes(fe)),
+            p=p,
+            z_is_zero=FLAG,
+        )
+        self.add_own_kernels()
+
+    def add_entry(self, kind: str, variable: bool) -> None:
+        """The kernels for one kind of entry. `variable` says that tables of it are built at run time."""
+        g, kernel, acc = self.name, self.f.kernel, self.accumulator
+        entry = self.entries[kind] = self.entry_layout(kind)
+        kernel(
+            f"{g}_start_{kind}",
+            "acc = q, or -q if negate is 1",
+            lambda s: {"acc": self.start(s, s.q, s.negate)},
+            acc=writes(acc),
+            q=reads(entry),
+            negate=FLAG,
+        )
+        kernel(
+            f"{g}_add_{kind}",
+            "acc = acc + q, or acc - q if negate is 1",
+            lambda s: {"acc": self.add(s, s.acc, s.q, s.negate)},
+            1,
+            acc=updates(acc),
+            q=reads(entry),
+            negate=FLAG,
+        )
+        if variable and (psi := self.plan.endomorphism):
+            doc = f"r = lambda q, by the {psi.name} endomorphism"
+            kernel(
+                f"{g}_endomorphism_{kind}",
+                doc,
+                lambda s: {"r": self.map_entry(s.q, psi)},
+                r=writes(entry),
+                q=reads(entry),
+            )

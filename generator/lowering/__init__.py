@@ -1,0 +1,1 @@
+"""Stage 5: field operations become word operations, which name no flag or register."""

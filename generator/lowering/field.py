@@ -1,0 +1,109 @@
+"""A prime field as kernels hold it, and for each field operation its bound, its cost and its word operations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from curvesmith.generator.lowering.intervals import NOTHING, Interval, upto
+from curvesmith.generator.lowering.narrowing import narrow
+from curvesmith.generator.lowering.numbers import Arithmetic, Number, Style, literal
+from curvesmith.generator.lowering.products import multiply
+from curvesmith.generator.lowering.reductions import Reduction
+from curvesmith.generator.lowering.words import BITS, FRAME, Block, Place, constant
+from curvesmith.generator.passes.graph import Node
+
+MICRO_OPS = {"load": 0, "argument": 0, "store": 0.5, "mul": 2, "mac": 6, "funnel": 2, "select": 1.3}
+
+
+@dataclass(frozen=True)
+class Representation:
+    """`stored` is the bound that every element in memory keeps, in all kernels and back ends."""
+
+    name: str
+    reduction: Reduction
+    stored: Interval
+    style: Style
+
+    @property
+    def p(self) -> int:
+        return self.reduction.p
+
+    @cached_property
+    def limbs(self) -> int:
+        return self.reduction.limbs
+
+    @cached_property
+    def canonical(self) -> Interval:
+        return upto(self.p - 1)
+
+    @cached_property
+    def operand(self) -> Interval:
+        """What a multiplication takes: anything that fits the limbs."""
+        return upto((1 << BITS * self.limbs) - 1)
+
+    def encode(self, value: int) -> int:
+        return value * self.reduction.scale % self.p
+
+    def raw(self, node: Node, args: Sequence[Interval]) -> tuple[Interval, float]:
+        """The node's bound before narrowing, and the part of its cost that depends on bounds."""
+        if node.slot:
+            return node.slot.bound, 0
+        if node.op == "const":
+            return upto(self.encode(node.value)), 0
+        if node.op == "mul":
+            return args[0].times(args[1]), 0
+        if node.op == "reduce":
+            result = _reduced(self.reduction, args[0])
+            return result, result.limbs + 3 * (args[0].limbs + args[0].signed)
+        if node.op == "select":
+            result = args[0].hull(args[1])
+            return result, 1.3 * result.limbs
+        if node.op == "half":
+            total = args[0].plus(upto(self.p))
+            return total.shifted(1), 3 * total.limbs
+        result = NOTHING
+        for factor, arg in zip(node.factors, args, strict=True):
+            result = result.plus(arg, factor)
+        rows = sum(3 * arg.limbs for factor, arg in zip(node.factors, args, strict=True) if abs(factor) > 1)
+        return result, result.limbs + rows + sum(arg.signed and arg.limbs < result.limbs for arg in args)
+
+    def emit(self, ar: Arithmetic, node: Node, args: Sequence[Number]) -> Number:
+        """Word operations for a node that has arguments. The result's bound is the one that `raw` gives."""
+        if node.op == "mul":
+            return multiply(ar, *args)
+        if node.op == "reduce":
+            return self.reduction.emit(ar, *args)
+        if node.op == "select":
+            return ar.select(ar.words.argument(node.flag), *args)
+        if node.op == "half":
+            odd = ar.words.negate(ar.words.and_(args[0].limbs[0], constant(1)))
+            return ar.shift_right(ar.add(args[0], ar.masked(odd, self.p)), 1)
+        total = literal(0)
+        for factor, arg in zip(node.factors, args, strict=True):
+            if abs(factor) == 1:
+                total = ar.add(total, arg, factor)
+            else:
+                total = (ar.add_row if factor > 0 else ar.sub_row)(total, literal(abs(factor)), arg)
+        return total
+
+    @cached_property
+    def costs(self) -> tuple[float, float]:
+        """Micro-operations in a product of stored elements, and in its reduction back to the stored bound."""
+        ar = Arithmetic(self.style)
+        x, y = (ar.load(Place(name), self.stored) for name in "xy")
+        product = multiply(ar, x, y)
+        before = micro_ops(Block(ar.words.steps))
+        reduced = self.reduction.emit(ar, product)
+        ar.store(Place(FRAME), narrow(self.p, reduced.bound, self.stored).emit(ar, reduced), self.limbs)
+        return before, micro_ops(ar.words.finish()) - before
+
+
+@lru_cache(maxsize=1 << 14)
+def _reduced(reduction: Reduction, x: Interval) -> Interval:
+    return reduction.result(x)
+
+
+def micro_ops(block: Block) -> float:
+    return sum(micro_ops(op.callee.blocks[0]) if op.callee else MICRO_OPS.get(op.name, 1) for op in block.ops)

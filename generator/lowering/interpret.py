@@ -1,0 +1,69 @@
+"""Runs word operations on Python integers: the meaning that every back end must keep."""
+
+from collections.abc import Callable, Mapping
+
+from curvesmith.generator.lowering.words import BITS, ONES, Block, Op, Routine, Word
+
+Memory = dict[int, int]
+Pointer = tuple[Memory, int]
+
+
+def _split(value: int) -> tuple[int, int]:
+    return value & ONES, value >> BITS
+
+
+MEANING: dict[str, Callable[..., tuple[int, ...]]] = {
+    "add": lambda _, a, b, c: _split(a + b + c),
+    "sub": lambda _, a, b, c: ((a - b - c) & ONES, int(a < b + c)),
+    "mul": lambda _, a, b: _split(a * b),
+    "mac": lambda _, a, b, c, d: _split(a * b + c + d),
+    "mullo": lambda _, a, b: (a * b & ONES,),
+    "and": lambda _, a, b: (a & b,),
+    "or": lambda _, a, b: (a | b,),
+    "xor": lambda _, a, b: (a ^ b,),
+    "shl": lambda k, a: (a << k & ONES,),
+    "shr": lambda k, a: (a >> k,),
+    "sar": lambda k, a: ((a - (a >> 63 << BITS)) >> k & ONES,),
+    "funnel": lambda k, a, b: ((a | b << BITS) >> k & ONES,),
+    "halve": lambda _, a, c: ((a | c << BITS) >> 1, a & 1),
+    "test": lambda _, a, b: (int(a & b != 0),),
+    "select": lambda _, a, b, c: (b if c else a,),
+}
+
+
+def run(routine: Routine, *arguments: Pointer | int) -> None:
+    """Run `routine`. A pointer is a dictionary of words and an offset into it; reading an unset word is an error."""
+    given = dict(zip((param.name for param in routine.arguments), arguments, strict=True))
+    values = {name: value for name, value in given.items() if isinstance(value, int)}
+    pointers = {name: value for name, value in given.items() if not isinstance(value, int)}
+    for block in routine.blocks:
+        for _ in range(values[block.repeat] if block.repeat else 1):
+            _run_block(block, values, pointers)
+
+
+def _run_block(block: Block, values: Mapping[str, int], pointers: dict[str, Pointer]) -> None:
+    words: dict[Word, int] = {}
+
+    def addresses(op: Op) -> list[Pointer]:
+        found = []
+        for buffer, offset in op.places:
+            memory, base = (
+                pointers.setdefault(buffer, ({}, 0)) if isinstance(buffer, str) else (dict(enumerate(buffer)), 0)
+            )
+            found.append((memory, base + offset))
+        return found
+
+    for op in block.ops:
+        ins = [words[word] if word.value is None else word.value for word in op.ins]
+        if op.callee:
+            run(op.callee, *addresses(op))
+        elif op.name == "argument":
+            words[op.outs[0]] = values[str(op.places[0].buffer)]
+        elif op.places:
+            [(memory, offset)] = addresses(op)
+            if op.name == "load":
+                words[op.outs[0]] = memory[offset]
+            else:
+                memory[offset] = ins[0]
+        else:
+            words.update(zip(op.outs, MEANING[op.name](op.amount, *ins), strict=True))

@@ -1,0 +1,40 @@
+"""Takes a traced kernel through the field passes and lowering, to a routine that carries its contract as a comment."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from curvesmith.generator.lowering.blocks import BlockWriter, Subroutines
+from curvesmith.generator.lowering.numbers import Style
+from curvesmith.generator.lowering.words import Role, Routine
+from curvesmith.generator.passes.kernel import Kernel
+from curvesmith.generator.passes.pipeline import Program
+
+
+def lower_kernel(kernel: Kernel, programs: Sequence[Program], style: Style, calls: Subroutines | None) -> Routine:
+    """`programs` has one entry for each of the kernel's sections. Without `calls`, everything is inline."""
+    routine = Routine(kernel.name, kernel.params, [], (kernel.doc, *_contract(kernel)))
+    for section, program in zip(kernel.sections, programs, strict=True):
+        routine.blocks.append(BlockWriter(program, kernel.field, style, routine.cell, calls).write(section.repeat))
+    return routine
+
+
+def _contract(kernel: Kernel) -> Iterator[str]:
+    for title, roles in (("in", (Role.IN, Role.INOUT)), ("out", (Role.OUT, Role.INOUT))):
+        by_bound = defaultdict(list)
+        for param in kernel.params:
+            slots = kernel.slots[param.name] if param.role in roles else []
+            uniform = len({slot.bound for slot in slots}) == 1
+            for slot in slots[:1] if uniform else slots:
+                by_bound[slot.bound.describe(kernel.field.p)].append(param.name if uniform else slot.name)
+        if by_bound:
+            yield f"{title}: " + "; ".join(f"{', '.join(names)} {bound}" for bound, names in by_bound.items())
+    pairs = [
+        f"{a.name} may be {b.name}"
+        for a, b in combinations(kernel.params, 2)
+        if a.type == b.type and a.role in (Role.OUT, Role.INOUT) and b.role is Role.IN
+    ]
+    if pairs:
+        yield ", ".join(pairs)

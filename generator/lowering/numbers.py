@@ -1,0 +1,244 @@
+"""Multi-limb integers with known bounds.
+
+Every operation works modulo 2^(64 * limbs of its result), and the result's interval says why that loses nothing.
+An operation takes `bound` where its caller knows more than interval arithmetic does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from curvesmith.generator.lowering.intervals import NOTHING, Interval, limbs_of, upto
+from curvesmith.generator.lowering.words import BITS, NO_CARRY, ONES, ZERO, Builder, Place, Word, constant
+
+
+class Number(NamedTuple):
+    limbs: tuple[Word, ...]
+    bound: Interval
+
+    def scaled(self, limbs: int) -> Number:
+        """This number times 2^(64 * limbs)."""
+        return Number((ZERO,) * limbs + self.limbs, NOTHING.plus(self.bound, 1 << BITS * limbs))
+
+    def part(self, start: int, stop: int | None = None) -> Number:
+        """The number that limbs `start` to `stop` spell."""
+        bound = self.bound.shifted(BITS * start)
+        if stop is not None and (stop < len(self.limbs) or bound.signed):
+            assert stop <= len(self.limbs)
+            return Number(self.limbs[start:stop], upto((1 << BITS * (stop - start)) - 1))
+        return Number(self.limbs[start:][: bound.limbs] or (ZERO,), bound)
+
+
+def literal(value: int) -> Number:
+    return Number(tuple(map(constant, limbs_of(value))), Interval(min(value, 0), max(value, 0)))
+
+
+def unsigned(word: Word, hi: int = ONES) -> Number:
+    return Number((word,), upto(hi if word.value is None else word.value))
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the target does well. It changes the word operations, never the values."""
+
+    rows: str  # adx: two carry chains at once; adc: one after the other; mac: no carry outlives a multiplication
+    cheap_funnel: bool = True
+    cheap_halve: bool = False
+    karatsuba_from: int = 1 << 30  # limbs
+
+
+class Arithmetic:
+    def __init__(self, style: Style) -> None:
+        self.words = Builder()
+        self.style = style
+
+    def load(self, place: Place, bound: Interval) -> Number:
+        with self.words.step():
+            return Number(tuple(self.words.load(place.at(i)) for i in range(bound.limbs)), bound)
+
+    def store(self, place: Place, x: Number, limbs: int) -> None:
+        for i, word in enumerate(self.extend(x, limbs)):
+            self.words.store(place.at(i), word)
+
+    def sign(self, x: Number) -> Word:
+        """All ones if x is negative, else 0."""
+        if not x.bound.signed:
+            return ZERO
+        top = x.limbs[-1]
+        if top.value is not None:
+            return constant(ONES * (top.value >> 63))
+        is_mask = x.bound.shifted(BITS * (len(x.limbs) - 1)).within(Interval(-1, 0))
+        return top if is_mask else self.words.shift("sar", top, BITS - 1)
+
+    def extend(self, x: Number, limbs: int) -> tuple[Word, ...]:
+        missing = limbs - len(x.limbs)
+        return x.limbs[:limbs] if missing <= 0 else x.limbs + (self.sign(x),) * missing
+
+    def narrowed(self, x: Number, bound: Interval) -> Number:
+        """x, which the caller knows to lie within `bound`."""
+        return Number(self.extend(x, bound.limbs), bound)
+
+    def _chain(self, xs: Sequence[Word], ys: Sequence[Word], subtract: bool, note: str) -> tuple[list[Word], Word]:
+        operate = self.words.sub if subtract else self.words.add
+        out, carry = [], NO_CARRY
+        with self.words.step():
+            for i, (x, y) in enumerate(zip(xs, ys, strict=True), 1):
+                word, carry = operate(x, y, carry, note if i == len(xs) and (x, y) != (ZERO, ZERO) else "")
+                out.append(word)
+        return out, carry
+
+    def add(self, x: Number, y: Number, sign: int = 1, bound: Interval | None = None, reach: int = 0) -> Number:
+        """x + sign * y. With `reach`, the caller knows that only that many low limbs of x change."""
+        bound = bound or x.bound.plus(y.bound, sign)
+        xs = self.extend(x, bound.limbs)
+        changed = reach or bound.limbs
+        note = f"no carry: limbs from {reach} up keep their value" if reach else f"result {bound.describe()}"
+        out, _ = self._chain(xs[:changed], self.extend(y, changed), sign < 0, note)
+        return Number((*out, *xs[changed:]), bound)
+
+    def subtract_if_possible(self, x: Number, value: int, bound: Interval) -> Number:
+        """x - value where that is not negative, else x."""
+        with self.words.step():
+            less, borrow = self._chain(x.limbs, self.extend(literal(value), len(x.limbs)), True, "")
+            chosen = [self.words.select(borrow, less[i], x.limbs[i]) for i in range(bound.limbs)]
+        return Number(tuple(chosen), bound)
+
+    def select(self, flag: Word, x: Number, y: Number) -> Number:
+        """y if flag is 1, else x."""
+        bound = x.bound.hull(y.bound)
+        pairs = list(zip(self.extend(x, bound.limbs), self.extend(y, bound.limbs), strict=True))
+        with self.words.step():
+            condition = self.words.test(flag, constant(1))
+            return Number(tuple(self.words.select(condition, a, b) for a, b in pairs), bound)
+
+    def masked(self, mask: Word, value: int) -> Number:
+        """`value` where the mask is all ones, 0 where it is 0."""
+        return Number(tuple(self.words.and_(mask, constant(limb)) for limb in limbs_of(value)), upto(value))
+
+    def add_row(self, acc: Number, m: Number, x: Number, at: int = 0, bound: Interval | None = None) -> Number:
+        """acc + m * x * 2^(64 * at), for a one-limb, unsigned m."""
+        return self._row(acc, m, x, at, 1, bound)
+
+    def sub_row(self, acc: Number, m: Number, x: Number, at: int = 0, bound: Interval | None = None) -> Number:
+        return self._row(acc, m, x, at, -1, bound)
+
+    def _row(self, acc: Number, m: Number, x: Number, at: int, sign: int, bound: Interval | None) -> Number:
+        span = m.bound.times(x.bound)
+        bound = bound or acc.bound.plus(span, sign << BITS * at)
+        width = min(span.limbs, bound.limbs - at)
+        if width <= 0:
+            return self.narrowed(acc, bound)
+        [factor] = m.limbs
+        xs = self.extend(x, width)
+        acc = Number(self.extend(acc, bound.limbs), acc.bound)
+        nonzero = [word for word in xs if word is not ZERO]
+        if width == 1:
+            product = [self.words.mullo(factor, xs[0])]
+        elif self.style.rows == "mac":
+            if sign > 0 and not span.signed:
+                return self._mac_row(acc, factor, xs, at, bound)
+            product = list(
+                self._mac_row(Number((ZERO,) * width, NOTHING), factor, xs, 0, upto(2 ** (BITS * width) - 1)).limbs
+            )
+        elif ((sign > 0 and self.style.rows == "adx") or not _collides(xs) or len(nonzero) == 1) and not (
+            span.signed and width < bound.limbs - at
+        ):
+            with self.words.step():
+                return self.add(acc, Number(tuple(self._product(factor, xs)), span).scaled(at), sign, bound)
+        else:
+            product = self._product(factor, xs)
+        return self.add(acc, Number(tuple(product), span).scaled(at), sign, bound)
+
+    def _product(self, m: Word, xs: Sequence[Word]) -> list[Word]:
+        """The low len(xs) limbs of m * xs."""
+        with self.words.step():
+            halves = [self.words.mul(m, x) for x in xs]
+            lows, highs = [low for low, _ in halves], [ZERO] + [high for _, high in halves[:-1]]
+            return self._chain(lows, highs, False, "")[0]
+
+    def _mac_row(self, acc: Number, m: Word, xs: Sequence[Word], at: int, bound: Interval) -> Number:
+        out, high = list(acc.limbs), ZERO
+        last = max((i for i, x in enumerate(xs) if x is not ZERO), default=-1)
+        for i, x in enumerate(xs[: last + 1]):
+            out[at + i], high = self.words.mac(m, x, out[at + i], high)
+        rest = out[at + last + 1 :]
+        if rest:
+            out[at + last + 1 :] = self._chain(rest, [high] + [ZERO] * (len(rest) - 1), False, "")[0]
+        return Number(tuple(out), bound)
+
+    def add_multiple(self, acc: Number, m: Number, value: int, bound: Interval | None = None) -> Number:
+        """acc + m * value for a one-limb m, skipping the constant's runs of zeros and of ones."""
+        bound = bound or acc.bound.plus(m.bound, value)
+        plus, minus = sparse_form(value)
+        if plus and minus:
+            # The sum in between may need a limb that the result does not: it is right modulo the result's size.
+            partial = acc.bound.plus(m.bound, plus)
+            acc = self.add_row(acc, m, literal(plus), bound=partial if partial.limbs >= bound.limbs else None)
+        elif plus:
+            return self.add_row(acc, m, literal(plus), bound=bound)
+        return self.sub_row(acc, m, literal(minus), bound=bound)
+
+    def low_bits(self, x: Number, bits: int) -> Number:
+        """x mod 2^bits."""
+        if x.bound.within(upto((1 << bits) - 1)):
+            return x
+        bound = upto((1 << bits) - 1)
+        *limbs, top = self.extend(x, bound.limbs)
+        return Number((*limbs, self.words.and_(top, constant(bound.hi >> BITS * len(limbs)))), bound)
+
+    def shift_right(self, x: Number, bits: int) -> Number:
+        """floor(x / 2^bits)."""
+        bound = x.bound.shifted(bits)
+        skipped, bits = divmod(bits, BITS)
+        xs = self.extend(x, max(len(x.limbs), skipped + 1))[skipped:]
+        if bits == 0:
+            return Number(xs[: bound.limbs], bound)
+        if bits == 1 and self.style.cheap_halve and not bound.signed:
+            out, carry = [], NO_CARRY
+            with self.words.step():
+                for word in reversed(xs):
+                    word, carry = self.words.halve(word, carry)
+                    out.append(word)
+            return Number(tuple(out[::-1][: bound.limbs]), bound)
+        top = self.words.shift("sar" if bound.signed else "shr", xs[-1], bits)
+        return Number((*self._funnels(xs, bits), top)[: bound.limbs], bound)
+
+    def _funnels(self, xs: Sequence[Word], bits: int) -> list[Word]:
+        pairs = list(zip(xs, xs[1:], strict=False))
+        words = self.words
+        if self.style.cheap_funnel:
+            return [words.funnel(low, high, bits) for low, high in pairs]
+        if len(xs) <= 3:
+            return [words.or_(words.shift("shr", a, bits), words.shift("shl", b, BITS - bits)) for a, b in pairs]
+        # One multiplication by a power of two makes both shifts of a limb.
+        with words.step():
+            halves = [words.mul(constant(1 << BITS - bits), x) for x in xs]
+            return [words.or_(a[1], b[0]) for a, b in zip(halves, halves[1:], strict=False)]
+
+
+def _collides(xs: Sequence[Word]) -> bool:
+    """Whether a row over these limbs has a high half and a low half in one column."""
+    return any(a.value not in (0, 1) and b is not ZERO for a, b in zip(xs, xs[1:], strict=False))
+
+
+def row_cost(value: int, limbs: int) -> int:
+    """About how many micro-operations it takes to add a multiple of a constant to a number of `limbs` limbs."""
+    words = limbs_of(value)
+    if not value:
+        return 0
+    first = next(i for i, word in enumerate(words) if word)
+    products = sum(2 for word in words if word > 1)
+    merging = len(words) - first if _collides([constant(word) for word in words]) else 0
+    return products + merging + max(limbs - first, 0)
+
+
+@cache
+def sparse_form(value: int) -> tuple[int, int]:
+    """The cheapest way to write `value` as a difference, rounding it up at one of its limbs."""
+    size, limbs = abs(value), upto(abs(value)).limbs
+    rounded = [-(-size >> BITS * i) << BITS * i for i in range(limbs + 1)]
+    best = min(rounded, key=lambda plus: row_cost(plus, limbs + 1) + row_cost(plus - size, limbs + 1))
+    return (best, best - size) if value >= 0 else (best - size, best)

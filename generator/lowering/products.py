@@ -1,0 +1,61 @@
+"""Integer products of unsigned multi-limb numbers."""
+
+from curvesmith.generator.lowering.intervals import Interval, upto
+from curvesmith.generator.lowering.numbers import Arithmetic, Number, literal
+from curvesmith.generator.lowering.words import ZERO, Word
+
+
+def multiply(ar: Arithmetic, x: Number, y: Number) -> Number:
+    if x is y:
+        return square(ar, x)
+    if min(len(x.limbs), len(y.limbs)) >= ar.style.karatsuba_from:
+        return _karatsuba(ar, x, y)
+    if len(x.limbs) > len(y.limbs):
+        x, y = y, x
+    bound = x.bound.times(y.bound)
+    total = literal(0)
+    for i in range(len(x.limbs)):
+        total = ar.add_row(total, x.part(i, i + 1), y, i, bound if i == len(x.limbs) - 1 else None)
+    return total
+
+
+def square(ar: Arithmetic, x: Number) -> Number:
+    """Each product of two different limbs once, doubled, plus the limbs' own squares."""
+    size, bound = len(x.limbs), x.bound.times(x.bound)
+    if size >= 2 * ar.style.karatsuba_from:
+        return _karatsuba(ar, x, x)
+    cross = literal(0)
+    for i in range(size - 1):
+        cross = ar.add_row(cross, x.part(i, i + 1), x.part(i + 1), 2 * i + 1)
+    cross = ar.narrowed(cross, upto(min(cross.bound.hi, bound.hi // 2)))
+
+    def diagonal() -> Number:
+        halves: list[Word] = []
+        for limb in x.limbs:
+            halves += ar.words.mac(limb, limb, ZERO, ZERO) if ar.style.rows == "mac" else ar.words.mul(limb, limb)
+        return Number(tuple(halves[: bound.limbs]), bound)
+
+    if ar.style.rows == "adx":
+        with ar.words.step():
+            return ar.add(ar.add(cross, cross), diagonal(), bound=bound)
+    doubled = ar.add(cross, cross)
+    if ar.style.rows == "mac":
+        return ar.add(doubled, diagonal(), bound=bound)
+    with ar.words.step():
+        return ar.add(doubled, diagonal(), bound=bound)
+
+
+def _karatsuba(ar: Arithmetic, x: Number, y: Number) -> Number:
+    half = (min(len(x.limbs), len(y.limbs)) + 1) // 2
+
+    def parts(z: Number) -> tuple[Number, Number, Number]:
+        low, high = z.part(0, half), z.part(half)
+        return low, high, ar.add(low, high)
+
+    x0, x1, x01 = xs = parts(x)
+    y0, y1, y01 = xs if x is y else parts(y)
+    low, high = multiply(ar, x0, y0), multiply(ar, x1, y1)
+    both = multiply(ar, x01, y01)
+    cross: Interval = x0.bound.times(y1.bound).plus(x1.bound.times(y0.bound))
+    middle = ar.add(ar.add(both, low, -1, both.bound), high, -1, cross)
+    return ar.add(ar.add(low, high.scaled(2 * half)), middle.scaled(half), bound=x.bound.times(y.bound))

@@ -1,0 +1,127 @@
+"""The strategies that take a double-width product most of the way back; narrowing does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from curvesmith.generator.lowering.intervals import Interval, upto
+from curvesmith.generator.lowering.narrowing import Move, Path, divide, fold, narrow
+from curvesmith.generator.lowering.numbers import Arithmetic, Number, literal, unsigned
+from curvesmith.generator.lowering.products import multiply
+from curvesmith.generator.lowering.words import BITS, ONES, constant
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A stored integer v stands for v / scale mod p; reducing divides by `scale` too."""
+
+    p: int
+    name: ClassVar[str]
+
+    @classmethod
+    def misfit(cls, p: int) -> str | None:
+        """Why the strategy cannot serve this prime, if it cannot."""
+        return None
+
+    @property
+    def limbs(self) -> int:
+        return upto(self.p).limbs
+
+    @property
+    def scale(self) -> int:
+        return 1
+
+    def result(self, x: Interval) -> Interval:
+        raise NotImplementedError
+
+    def emit(self, ar: Arithmetic, x: Number) -> Number:
+        raise NotImplementedError
+
+    def product(self, ar: Arithmetic, x: Number, y: Number) -> Number:
+        """Multiply and reduce, which a strategy may weave together."""
+        return self.emit(ar, multiply(ar, x, y))
+
+
+class ByMoves(Reduction):
+    """A strategy that is a short, fixed start for narrowing."""
+
+    def moves(self, x: Interval) -> Sequence[Move]:
+        raise NotImplementedError
+
+    def result(self, x: Interval) -> Interval:
+        moves = self.moves(x)
+        return moves[-1].result if moves else x
+
+    def emit(self, ar: Arithmetic, x: Number) -> Number:
+        return Path(0, x.bound, tuple(self.moves(x.bound))).emit(ar, x)
+
+
+class PseudoMersenne(ByMoves):
+    """p = 2^k - c for a one-limb c: the high half comes down multiplied by c, shifted to a limb's edge if it fits."""
+
+    name = "pseudo-mersenne"
+
+    @classmethod
+    def misfit(cls, p: int) -> str | None:
+        size = p.bit_length()
+        if ((1 << size) - p).bit_length() > min(BITS, (size + 1) // 2):
+            return f"p is not 2^{size} - c for a c of at most {min(BITS, (size + 1) // 2)} bits"
+        return None
+
+    def moves(self, x: Interval) -> Sequence[Move]:
+        bits = [bit for bit in (BITS * self.limbs, self.p.bit_length()) if (1 << bit) % self.p <= ONES]
+        folds = [move for bit in bits if (move := fold(self.p, x, bit))]
+        target = upto(min(2 * self.p, 1 << BITS * self.limbs) - 1)
+        return sorted(folds, key=lambda move: move.cost + narrow(self.p, move.result, target).cost)[:1]
+
+
+class Barrett(ByMoves):
+    name = "barrett"
+
+    def moves(self, x: Interval) -> Sequence[Move]:
+        positive = narrow(self.p, x, upto(2 * (x.hi - x.lo + self.p)))
+        return (*positive.moves, divide(self.p, positive.result)) if x.hi - x.lo >= 3 * self.p else positive.moves
+
+
+class Montgomery(Reduction):
+    """Clears the low half a limb at a time in a window of one element's width, then adds the high half."""
+
+    name = "montgomery"
+
+    @property
+    def scale(self) -> int:
+        return 1 << BITS * self.limbs
+
+    def result(self, x: Interval) -> Interval:
+        return Interval(-(-x.lo // self.scale), (x.hi + (self.scale - 1) * self.p) // self.scale)
+
+    def emit(self, ar: Arithmetic, x: Number) -> Number:
+        whole = Number(ar.extend(x, max(len(x.limbs), self.limbs + x.bound.signed)), x.bound)
+        window = whole.part(0, self.limbs)
+        for _ in range(self.limbs):
+            window = self.clear_limb(ar, window)
+        return ar.add(window, whole.part(self.limbs), bound=self.result(x.bound))
+
+    def clear_limb(self, ar: Arithmetic, x: Number) -> Number:
+        """(x + m * p) / 2^64, for the one-limb m that makes the division exact."""
+        total = x.bound.plus(upto(ONES * self.p))
+        if self.p & ONES == ONES:  # m is the low limb, and x + m * p = (x - m) + m * (p + 1)
+            return ar.add_multiple(x.part(1), unsigned(x.limbs[0]), self.p + 1 >> BITS, total.shifted(BITS))
+        m = ar.words.mullo(x.limbs[0], constant(-pow(self.p, -1, 1 << BITS) & ONES))
+        return ar.add_multiple(x, unsigned(m), self.p, total).part(1)
+
+
+class InterleavedMontgomery(Montgomery):
+    """Clears a limb after each row of the product, so that no double-width value has to be kept."""
+
+    name = "montgomery-interleaved"
+
+    def product(self, ar: Arithmetic, x: Number, y: Number) -> Number:
+        if x is y or len(x.limbs) != self.limbs:
+            return super().product(ar, x, y)
+        total = literal(0)
+        for i in range(self.limbs):
+            total = self.clear_limb(ar, ar.add_row(total, x.part(i, i + 1), y))
+        return ar.narrowed(total, self.result(x.bound.times(y.bound)))

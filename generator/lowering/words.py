@@ -1,0 +1,352 @@
+"""Word operations in SSA form, and the builder that writes them.
+
+| operation | results    | value                                                          |
+|-----------|------------|----------------------------------------------------------------|
+| load      | w          | the word at `places[0]`                                        |
+| argument  | w          | the by-value parameter `places[0].buffer`                      |
+| store     |            | writes its operand to `places[0]`                              |
+| call      |            | runs `callee` with pointers to `places`                        |
+| add, sub  | w, carry   | a + b + c, a - b - c                                           |
+| mul       | low, high  | a * b; back ends keep `a` in the multiplier register           |
+| mac       | low, high  | a * b + c + d                                                  |
+| mullo     | w          | a * b mod 2^64                                                 |
+| and or xor, shl shr sar | w | shifts are by `amount`                                    |
+| funnel    | w          | the low word of (a + 2^64 b) >> `amount`                       |
+| halve     | w, carry   | (a + 2^64 c) >> 1, and the bit that falls out                  |
+| test      | carry      | whether a & b is not zero                                      |
+| select    | w          | b if the carry c is set, else a                                |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+BITS = 64
+ONES = (1 << BITS) - 1
+FRAME = "frame"  # the buffer that holds a routine's operands for calls
+
+
+class Kind(Enum):
+    WORD = "w"
+    CARRY = "c"
+
+
+class Word:
+    """An SSA value. `value` is set for constants, which no operation defines."""
+
+    __slots__ = ("kind", "value")
+
+    def __init__(self, kind: Kind = Kind.WORD, value: int | None = None) -> None:
+        self.kind, self.value = kind, value
+
+
+@cache
+def constant(value: int) -> Word:
+    assert 0 <= value <= ONES
+    return Word(Kind.WORD, value)
+
+
+ZERO = constant(0)
+NO_CARRY = Word(Kind.CARRY, 0)
+
+
+class Place(NamedTuple):
+    """A word in memory: in a parameter, in FRAME, or in read-only data given as a tuple of words."""
+
+    buffer: str | tuple[int, ...]
+    offset: int = 0
+
+    def at(self, index: int) -> Place:
+        return Place(self.buffer, self.offset + index)
+
+
+@dataclass(slots=True, eq=False)
+class Op:
+    name: str
+    outs: tuple[Word, ...]
+    ins: tuple[Word, ...]
+    amount: int = 0
+    places: tuple[Place, ...] = ()
+    callee: Routine | None = None
+    note: str = ""
+
+    @property
+    def written(self) -> list[Place]:
+        if self.callee is None:
+            return list(self.places) if self.name == "store" else []
+        outputs = zip(self.callee.arguments, self.places, strict=True)
+        return [place.at(i) for param, place in outputs if param.role is not Role.IN for i in range(param.words)]
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """Operations that stay together: no carry is live between steps. `label` names their field operation."""
+
+    ops: list[Op]
+    label: str
+
+
+@dataclass(eq=False)
+class Block:
+    """Straight-line code, run once or as often as the parameter `repeat` says."""
+
+    steps: list[Step]
+    repeat: str | None = None
+
+    @property
+    def ops(self) -> Iterator[Op]:
+        return (op for step in self.steps for op in step.ops)
+
+
+class Role(Enum):
+    IN = "in"
+    OUT = "out"
+    INOUT = "inout"
+    LOCAL = "local"  # scratch that lives in the frame and passes values between blocks
+    COUNT = "count"
+    FLAG = "flag"
+
+
+@dataclass(frozen=True)
+class Param:
+    """A parameter. One that is written may be the same object as any other of its `type`."""
+
+    name: str
+    role: Role
+    type: str = "uint64_t"
+    words: int = 0
+
+    @property
+    def by_value(self) -> bool:
+        return self.role in (Role.COUNT, Role.FLAG)
+
+
+@dataclass(eq=False)
+class Routine:
+    """A kernel, or a private subroutine of kernels, as word operations."""
+
+    name: str
+    params: tuple[Param, ...]
+    blocks: list[Block]
+    comment: tuple[str, ...] = ()
+    private: bool = False
+
+    @property
+    def arguments(self) -> list[Param]:
+        return [param for param in self.params if param.role is not Role.LOCAL]
+
+    @property
+    def callees(self) -> list[Routine]:
+        return list(dict.fromkeys(op.callee for block in self.blocks for op in block.ops if op.callee))
+
+    def cell(self, place: Place) -> Place:
+        """Two places with the same cell may be the same word of memory."""
+        for param in self.arguments:
+            if param.name == place.buffer and not param.by_value:
+                return Place(param.type, place.offset)
+        return place
+
+    def __str__(self) -> str:
+        names: dict[Word, str] = {}
+
+        def show(word: Word) -> str:
+            if word.value is not None:
+                return hex(word.value)
+            return names.setdefault(word, f"{word.kind.value}{len(names)}")
+
+        lines = []
+        for block in self.blocks:
+            lines.append(f"repeat {block.repeat or 1}:")
+            for op in block.ops:
+                operands = [*map(show, op.ins), *(f"{place.buffer}[{place.offset}]" for place in op.places)]
+                operands += [str(op.amount)] * bool(op.amount) + ([op.callee.name] if op.callee else [])
+                lines.append(f"  {', '.join(map(show, op.outs)) or '_'} = {op.name} {', '.join(operands)}")
+        return "\n".join(lines)
+
+
+@dataclass
+class Builder:
+    """Writes one block, folding constants as it goes."""
+
+    label: str = ""
+    steps: list[Step] = field(default_factory=list)
+    _open: Step | None = None
+    _fence: int = 0
+    _carry_words: dict[Word, tuple[Step, Op]] = field(default_factory=dict)
+    _known: dict[tuple[object, ...], Word] = field(default_factory=dict)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """Keep the operations together, each delayed until its result is needed. That weaves two carry chains."""
+        if self._open is not None:
+            yield
+            return
+        self._open = step = Step([], self.label)
+        yield
+        self._open = None
+        step.ops = _on_demand(step.ops)
+        self.steps.append(step)
+
+    def emit(self, op: Op) -> Op:
+        if self._open is None:
+            self.steps.append(Step([op], self.label))
+        else:
+            self._open.ops.append(op)
+        return op
+
+    def _pure(self, name: str, *ins: Word, amount: int = 0) -> Word:
+        key = (name, amount, *ins)
+        if key not in self._known:
+            self._known[key] = self.emit(Op(name, (Word(),), ins, amount)).outs[0]
+        return self._known[key]
+
+    def load(self, place: Place) -> Word:
+        if isinstance(place.buffer, tuple):
+            return constant(place.buffer[place.offset])
+        return self.emit(Op("load", (Word(),), (), places=(place,))).outs[0]
+
+    def argument(self, name: str) -> Word:
+        if (name,) not in self._known:
+            self._known[name,] = self.emit(Op("argument", (Word(),), (), places=(Place(name),))).outs[0]
+        return self._known[name,]
+
+    def store(self, place: Place, word: Word) -> None:
+        """Store as soon as the word exists, which frees its register, but not before the last fence."""
+        store = Op("store", (), (word,), places=(place,))
+        for step in reversed(self.steps[self._fence :]):
+            for index, op in enumerate(step.ops):
+                if word in op.outs and op.name != "load":
+                    step.ops.insert(index + 1, store)
+                    return
+        self.emit(store)
+
+    def fence(self) -> None:
+        self._fence = len(self.steps)
+
+    def call(self, callee: Routine, *places: Place) -> None:
+        self.emit(Op("call", (), (), places=places, callee=callee))
+        self.fence()
+
+    def add(self, a: Word, b: Word, carry: Word = NO_CARRY, note: str = "") -> tuple[Word, Word]:
+        if carry is NO_CARRY and ZERO in (a, b):
+            return (b if a is ZERO else a), NO_CARRY
+        op = self.emit(Op("add", (Word(), Word(Kind.CARRY)), (a, b, carry), note=note))
+        if a is ZERO and b is ZERO and self._open is not None:
+            self._carry_words[op.outs[0]] = (self._open, op)
+        return op.outs[0], op.outs[1]
+
+    def sub(self, a: Word, b: Word, borrow: Word = NO_CARRY, note: str = "") -> tuple[Word, Word]:
+        if borrow is NO_CARRY and b is ZERO:
+            return a, NO_CARRY
+        op = self.emit(Op("sub", (Word(), Word(Kind.CARRY)), (a, b, borrow), note=note))
+        return op.outs[0], op.outs[1]
+
+    def negate(self, a: Word) -> Word:
+        """-a. Where `a` only holds a carry, the mask comes straight from that carry."""
+        if a not in self._carry_words:
+            return self.sub(ZERO, a)[0]
+        step, op = self._carry_words.pop(a)
+        mask = Op("sub", (Word(), Word(Kind.CARRY)), op.ins)
+        step.ops.insert(step.ops.index(op), mask)
+        op.ins = (ZERO, ZERO, mask.outs[1])
+        return mask.outs[0]
+
+    def mul(self, a: Word, b: Word) -> tuple[Word, Word]:
+        if ZERO in (a, b):
+            return ZERO, ZERO
+        if 1 in (a.value, b.value):
+            return (b if a.value == 1 else a), ZERO
+        op = self.emit(Op("mul", (Word(), Word()), (a, b)))
+        return op.outs[0], op.outs[1]
+
+    def mac(self, a: Word, b: Word, c: Word, d: Word) -> tuple[Word, Word]:
+        if ZERO in (a, b) or 1 in (a.value, b.value):
+            with self.step():
+                low, carry = self.add(self.mul(a, b)[0], c)
+                high = self.add(ZERO, ZERO, carry)[0]
+            with self.step():
+                low, carry = self.add(low, d)
+                return low, self.add(high, ZERO, carry)[0]
+        op = self.emit(Op("mac", (Word(), Word()), (a, b, c, d)))
+        return op.outs[0], op.outs[1]
+
+    def mullo(self, a: Word, b: Word) -> Word:
+        if a.value is not None:
+            a, b = b, a
+        if b.value == 0:
+            return ZERO
+        if b.value == ONES:
+            return self.negate(a)
+        if b.value is not None and b.value.bit_count() == 1:
+            return self.shift("shl", a, b.value.bit_length() - 1)
+        return self._pure("mullo", a, b)
+
+    def and_(self, a: Word, b: Word) -> Word:
+        if ZERO in (a, b):
+            return ZERO
+        return a if b.value == ONES else b if a.value == ONES else self._pure("and", a, b)
+
+    def or_(self, a: Word, b: Word) -> Word:
+        return a if b is ZERO else b if a is ZERO else self._pure("or", a, b)
+
+    def xor(self, a: Word, b: Word) -> Word:
+        return a if b is ZERO else b if a is ZERO else self._pure("xor", a, b)
+
+    def shift(self, name: str, a: Word, amount: int) -> Word:
+        assert 0 <= amount < BITS
+        return a if amount == 0 or a is ZERO else self._pure(name, a, amount=amount)
+
+    def funnel(self, low: Word, high: Word, amount: int) -> Word:
+        if ZERO in (low, high):
+            return self.or_(self.shift("shr", low, amount), self.shift("shl", high, BITS - amount))
+        return self._pure("funnel", low, high, amount=amount)
+
+    def halve(self, a: Word, carry: Word) -> tuple[Word, Word]:
+        op = self.emit(Op("halve", (Word(), Word(Kind.CARRY)), (a, carry)))
+        return op.outs[0], op.outs[1]
+
+    def test(self, a: Word, b: Word) -> Word:
+        return self.emit(Op("test", (Word(Kind.CARRY),), (a, b))).outs[0]
+
+    def select(self, carry: Word, a: Word, b: Word) -> Word:
+        if a is b or carry is NO_CARRY:
+            return a
+        return self.emit(Op("select", (Word(),), (a, b, carry))).outs[0]
+
+    def finish(self, repeat: str | None = None) -> Block:
+        """The block, without the operations whose results nothing reads."""
+        live: set[Word] = set()
+        for step in reversed(self.steps):
+            kept = []
+            for op in reversed(step.ops):
+                if not op.outs or not live.isdisjoint(op.outs):
+                    live.update(op.ins)
+                    kept.append(op)
+            step.ops = kept[::-1]
+        return Block([step for step in self.steps if step.ops], repeat)
+
+
+def _on_demand(ops: list[Op]) -> list[Op]:
+    """Reorder so that each operation comes just before the first one that needs it."""
+    maker = {word: op for op in ops for word in op.outs}
+    read = {word for op in ops for word in op.ins}
+    placed: dict[Op, None] = {}
+
+    def place(op: Op) -> None:
+        if op not in placed:
+            for word in reversed(op.ins):  # the carry first, so that chains keep their order
+                if word in maker:
+                    place(maker[word])
+            placed[op] = None
+
+    for op in ops:
+        if not op.outs or op.outs[0] not in read:
+            place(op)
+    for op in ops:
+        place(op)
+    return list(placed)

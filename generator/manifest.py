@@ -1,0 +1,90 @@
+"""The manifest: what a generated folder says about itself, so that it can be checked without the generator."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from curvesmith.generator.compiler import SCAN_DOC, Compiled
+from curvesmith.generator.library.contents import Contents
+from curvesmith.generator.lowering.words import Param, Role
+from curvesmith.generator.passes.graph import Node, Slot
+from curvesmith.generator.passes.kernel import Section
+from curvesmith.generator.plan.plan import Plan
+
+FORMAT = 1
+
+
+def manifest_text(version: str, plan: Plan, contents: Contents, compiled: Compiled, files: Iterable[str]) -> str:
+    """JSON with one line for each kernel."""
+    head = {
+        "format": FORMAT,
+        "version": version,
+        "name": plan.spec.name,
+        "spec": plan.spec.text,
+        "cpu": {"name": plan.profile.name, "features": sorted(plan.profile.features)},
+        "plan": {key: decision.value for key, decision in sorted(plan.decisions.items())},
+        "files": sorted(files),
+        "fields": {name: {"modulus": hex(f.p), "scale": hex(f.reduction.scale)} for name, f in contents.fields.items()},
+    }
+    kernels = ",\n".join(f"    {json.dumps(kernel)}" for kernel in _kernels(contents, compiled))
+    return json.dumps(head, indent=2).removesuffix("\n}") + f',\n  "kernels": [\n{kernels}\n  ]\n}}\n'
+
+
+def _kernels(contents: Contents, compiled: Compiled) -> Iterable[dict[str, Any]]:
+    def entry(name: str, kind: str, doc: str, field: str | None, params: list[dict[str, Any]]) -> dict[str, Any]:
+        symbols = {"asm": f"{contents.name}_asm_{name}", "portable": f"{contents.name}_c_{name}"}
+        stack = compiled.functions[name].stack
+        return {
+            "name": name,
+            "kind": kind,
+            "doc": doc,
+            "field": field,
+            "symbols": symbols,
+            "stack": stack,
+            "params": params,
+        }
+
+    for kernel, _ in contents.kernels:
+        params = [_param(param, kernel.slots[param.name], kernel.field.limbs) for param in kernel.params]
+        sections = [_section(section) for section in kernel.sections]
+        yield entry(kernel.name, "field", kernel.doc, kernel.field.name, params) | {"sections": sections}
+    for kind, field, routine_for in contents.word_kernels:
+        routine = routine_for(field.style)
+        yield entry(routine.name, kind, routine.comment[0], field.name, [_param(param) for param in routine.params])
+    for name, ctype, words in contents.scans:
+        table = Param("table", Role.IN, f"{ctype}[count]", words)
+        scan = [Param("r", Role.OUT, ctype, words), table, Param("count", Role.COUNT), Param("index", Role.FLAG)]
+        yield entry(name, "scan", SCAN_DOC, None, [_param(param) for param in scan])
+
+
+def _param(param: Param, slots: Sequence[Slot] = (), limbs: int = 0) -> dict[str, Any]:
+    described = [
+        {
+            "name": slot.name,
+            "offset": slot.place.offset,
+            "limbs": limbs,
+            "min": hex(slot.bound.lo),
+            "max": hex(slot.bound.hi),
+        }
+        for slot in slots
+    ]
+    return {"name": param.name, "role": param.role.value, "type": param.type, "words": param.words, "slots": described}
+
+
+def _section(section: Section) -> dict[str, Any]:
+    """The formula as it was traced: the contract owes nothing to the passes."""
+    index = {node: i for i, node in enumerate(section.graph.nodes)}
+
+    def step(node: Node) -> list[Any]:
+        if node.slot:
+            return ["load", node.slot.place.buffer, node.slot.index]
+        if node.op == "const":
+            return ["const", hex(node.value)]
+        if node.op == "lin":
+            return ["lin", [[factor, index[arg]] for factor, arg in node.terms]]
+        return [node.op, *([node.flag] if node.flag else []), *(index[arg] for arg in node.args)]
+
+    stores = [[slot.place.buffer, slot.index, index[node]] for slot, node in section.graph.outputs.items()]
+    return {"repeat": section.repeat, "steps": [step(node) for node in section.graph.nodes], "stores": stores}

@@ -1,0 +1,104 @@
+"""Bounds analysis: how far each value is reduced. Incomplete reduction (Longa, section 5.2) falls out of it.
+
+Each node may be narrowed to one of a few targets, or not at all. Its readers rule some targets out; among the rest,
+a descent from the loosest and from the tightest choice finds a cheap whole. Any choice gives right code.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from curvesmith.generator.lowering.field import Representation
+from curvesmith.generator.lowering.intervals import Interval, upto
+from curvesmith.generator.lowering.narrowing import Path, narrow
+from curvesmith.generator.passes.graph import Graph, Node
+
+Target = Interval | None
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """For each node, the moves that follow its own operation, and the bound that they leave."""
+
+    paths: dict[Node, Path]
+    cost: float
+
+
+def analyse(graph: Graph, field: Representation, *, merged: bool, incomplete: bool, calls: bool) -> Bounds:
+    """Without `merged` every value fits an element's limbs; without `incomplete` it is below p."""
+    choices = _choices(graph, field, merged, incomplete, calls)
+    starts: list[Callable[[list[Target]], Target]] = [
+        lambda options: options[-1],
+        lambda options: field.stored if field.stored in options else options[0],
+    ]
+    found = [_Descent(graph, field, {node: start(choices[node]) for node in graph.nodes}) for start in starts]
+    return min((descent.run(choices) for descent in found), key=lambda bounds: bounds.cost)
+
+
+def _choices(
+    graph: Graph, field: Representation, merged: bool, incomplete: bool, calls: bool
+) -> dict[Node, list[Target]]:
+    ladder = sorted({field.stored, field.operand, *(upto(times * field.p - 1) for times in (1, 2, 4))})
+    ladder = [bound for bound in ladder if bound.within(field.operand if incomplete else field.canonical)]
+    limits = {arg: field.operand for node in graph.nodes if node.op == "mul" for arg in node.args}
+    for slot, node in graph.outputs.items():
+        limits[node] = min(slot.bound, limits.get(node, slot.bound))
+    wide = graph.wide()
+    choices: dict[Node, list[Target]] = {}
+    for node in graph.nodes:
+        limit = limits.get(node, None if merged and incomplete else field.operand)
+        if calls and node.op == "reduce" and node.args[0].op == "mul":  # one subroutine then serves every product
+            choices[node] = [min(field.stored, limit or field.stored)]
+        elif node in wide:
+            choices[node] = [None]
+        elif limit:
+            choices[node] = [bound for bound in ladder if bound.within(limit)]
+        else:
+            choices[node] = [*ladder, None]
+        if not node.args:
+            choices[node] = choices[node][-1:]
+    return choices
+
+
+class _Descent:
+    def __init__(self, graph: Graph, field: Representation, targets: dict[Node, Target]) -> None:
+        self.field, self.targets, self.nodes = field, targets, graph.nodes
+        self.readers = graph.readers()
+        self.position = {node: index for index, node in enumerate(graph.nodes)}
+        self.state: dict[Node, tuple[Path, float]] = {}
+        for node in graph.nodes:
+            self.state[node] = self._evaluate(node, {})
+
+    def _evaluate(self, node: Node, changed: dict[Node, tuple[Path, float]]) -> tuple[Path, float]:
+        args = [(changed.get(arg) or self.state[arg])[0].result for arg in node.args]
+        raw, cost = self.field.raw(node, args)
+        path = narrow(self.field.p, raw, self.targets[node])
+        return path, cost + path.cost
+
+    def _improves(self, node: Node, target: Target) -> bool:
+        """Give the node a new target if the whole graph gets cheaper. Only what the change reaches is looked at."""
+        before, self.targets[node] = self.targets[node], target
+        changed: dict[Node, tuple[Path, float]] = {}
+        queue, gain = [self.position[node]], 0.0
+        while queue:
+            here = self.nodes[heapq.heappop(queue)]
+            if here not in changed:
+                changed[here] = path, cost = self._evaluate(here, changed)
+                gain += self.state[here][1] - cost
+                if path.result != self.state[here][0].result:
+                    for reader in self.readers[here]:
+                        heapq.heappush(queue, self.position[reader])
+        if gain > 0.01:
+            self.state.update(changed)
+        else:
+            self.targets[node] = before
+        return gain > 0.01
+
+    def run(self, choices: dict[Node, list[Target]]) -> Bounds:
+        for _ in range(3):
+            moves = [(node, target) for node in self.nodes for target in choices[node]]
+            if not sum(self._improves(node, target) for node, target in moves if target != self.targets[node]):
+                break
+        return Bounds({node: path for node, (path, _) in self.state.items()}, sum(c for _, c in self.state.values()))

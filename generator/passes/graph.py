@@ -1,0 +1,139 @@
+"""The field graph: one straight-line computation over one prime field."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from curvesmith.generator.lowering.intervals import Interval
+from curvesmith.generator.lowering.words import Place
+
+
+class Slot(NamedTuple):
+    """Where a parameter keeps one element, and the bound that it keeps there."""
+
+    place: Place
+    index: int
+    name: str
+    bound: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One field operation.
+
+    | op     | value                                                       |
+    |--------|-------------------------------------------------------------|
+    | load   | what `slot` holds                                           |
+    | const  | `value`                                                     |
+    | mul    | the product of both arguments, at double width              |
+    | reduce | its double-width argument, at single width                  |
+    | lin    | the sum of `factors` times arguments, all of the same width |
+    | half   | half of its argument                                        |
+    | select | the second argument if the parameter `flag` is 1, else the first |
+    """
+
+    op: str
+    args: tuple[Node, ...] = ()
+    factors: tuple[int, ...] = ()
+    value: int = 0
+    slot: Slot | None = None
+    flag: str = ""
+
+    @property
+    def terms(self) -> list[tuple[int, Node]]:
+        return list(zip(self.factors, self.args, strict=True))
+
+
+def lin(terms: Iterable[tuple[int, Node]]) -> Node:
+    """A sum in which like terms are collected."""
+    collected: Counter[Node] = Counter()
+    for factor, node in terms:
+        collected[node] += factor
+    kept = {node: factor for node, factor in collected.items() if factor}
+    if not kept:
+        return Node("const")
+    if list(kept.values()) == [1]:
+        return next(iter(kept))
+    return Node("lin", tuple(kept), tuple(kept.values()))
+
+
+@dataclass
+class Graph:
+    """`nodes` holds what the outputs need, each after its arguments, in the order in which it was written."""
+
+    outputs: dict[Slot, Node]
+    nodes: list[Node] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        needed = set(_postorder(self.outputs.values()))
+        self.nodes = _postorder([*(node for node in self.nodes if node in needed), *self.outputs.values()])
+
+    def readers(self) -> dict[Node, list[Node]]:
+        readers: dict[Node, list[Node]] = {node: [] for node in self.nodes}
+        for node in self.nodes:
+            for arg in dict.fromkeys(node.args):
+                readers[arg].append(node)
+        return readers
+
+    def wide(self) -> set[Node]:
+        """The double-width values, once reductions have been placed."""
+        wide: set[Node] = set()
+        for node in self.nodes:
+            if node.op == "mul" or (node.op == "lin" and node.args[0] in wide):
+                wide.add(node)
+        return wide
+
+    def rewritten(self, rule: Callable[[Node, Node], Node]) -> Graph:
+        """Apply rule(old node, the same node over rewritten arguments) throughout."""
+        new: dict[Node, Node] = {}
+        for node in self.nodes:
+            new[node] = rule(node, replace(node, args=tuple(new[arg] for arg in node.args)))
+        return Graph({slot: new[node] for slot, node in self.outputs.items()}, list(new.values()))
+
+    def names(self) -> dict[Node, str]:
+        names: dict[Node, str] = {}
+        temporaries = 0
+        for node in self.nodes:
+            if node.slot:
+                names[node] = node.slot.name
+            elif node.op == "const":
+                names[node] = str(node.value) if node.value < 1 << 32 else f"{node.value:#x}"[:10] + "..."
+            else:
+                temporaries += 1
+                names[node] = f"t{temporaries}"
+        return names
+
+    def __str__(self) -> str:
+        names = self.names()
+        lines = [equation(node, names) for node in self.nodes if node.args]
+        return "\n".join([*lines, *(f"{slot.name} = {names[node]}" for slot, node in self.outputs.items())])
+
+
+def equation(node: Node, names: dict[Node, str]) -> str:
+    args = [names[arg] for arg in node.args]
+    if node.op == "lin":
+        terms = (f"{'+-'[f < 0]} {f'{abs(f)}*' * (abs(f) != 1)}{a}" for f, a in zip(node.factors, args, strict=True))
+        right = " ".join(terms).removeprefix("+ ")
+    elif node.op == "mul":
+        right = f"{args[0]}^2" if node.args[0] is node.args[1] else " * ".join(args)
+    elif node.op == "select":
+        right = f"{node.flag} ? {args[1]} : {args[0]}"
+    else:
+        right = f"{args[0]} / 2" if node.op == "half" else f"{node.op}({', '.join(args)})"
+    return f"{names[node]} = {right}"
+
+
+def _postorder(roots: Iterable[Node]) -> list[Node]:
+    done: dict[Node, None] = {}
+    for root in roots:
+        stack = [root]
+        while stack:
+            waiting = [arg for arg in stack[-1].args if arg not in done]
+            if waiting:
+                stack += reversed(waiting)
+            else:
+                done[stack.pop()] = None
+    return list(done)

@@ -1,0 +1,132 @@
+"""Kernels: a contract, and the traced formulas that meet it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from curvesmith.generator.lowering.field import Representation
+from curvesmith.generator.lowering.intervals import Interval
+from curvesmith.generator.lowering.words import Param, Place, Role
+from curvesmith.generator.passes.graph import Graph, Slot
+from curvesmith.generator.passes.trace import Tracer, Value
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A stored type: a run of base-field elements, and how a formula sees them."""
+
+    ctype: str
+    members: tuple[tuple[str, Interval], ...]
+    build: Callable[[Iterator[Value]], Any]
+    parts: tuple[tuple[str, str], ...] = ()  # the C structure: each member's name and type
+
+    def bounded(self, bound: Interval) -> Layout:
+        return replace(self, members=tuple((name, bound) for name, _ in self.members))
+
+
+def element(ctype: str, bound: Interval) -> Layout:
+    return Layout(ctype, (("", bound),), next)
+
+
+def record(ctype: str, make: Callable[..., Any], /, **parts: Layout) -> Layout:
+    members = tuple((f".{name}{inner}", bound) for name, part in parts.items() for inner, bound in part.members)
+    structure = tuple((name, part.ctype) for name, part in parts.items())
+    return Layout(ctype, members, lambda values: make(*(part.build(values) for part in parts.values())), structure)
+
+
+def flatten(result: Any) -> Iterator[Value]:
+    """The base-field values in a point, an extension element or a nest of them."""
+    if isinstance(result, Value):
+        yield result
+    else:
+        for part in result:
+            yield from flatten(part)
+
+
+class Argument(NamedTuple):
+    role: Role
+    layout: Layout | None = None
+
+
+def reads(layout: Layout) -> Argument:
+    return Argument(Role.IN, layout)
+
+
+def writes(layout: Layout) -> Argument:
+    return Argument(Role.OUT, layout)
+
+
+def updates(layout: Layout) -> Argument:
+    return Argument(Role.INOUT, layout)
+
+
+def local(layout: Layout) -> Argument:
+    return Argument(Role.LOCAL, layout)
+
+
+COUNT, FLAG = Argument(Role.COUNT), Argument(Role.FLAG)
+
+
+class Scope:
+    """What a formula is given: each parameter as an attribute, and constants."""
+
+    def __init__(self, tracer: Tracer, arguments: Mapping[str, Argument], slots: Mapping[str, list[Slot]]) -> None:
+        self.tracer, self._arguments, self._slots = tracer, arguments, slots
+
+    def __getattr__(self, name: str) -> Any:
+        layout = self._arguments[name].layout
+        return layout.build(map(self.tracer.load, self._slots[name])) if layout else name
+
+
+class Formula(NamedTuple):
+    """`compute` returns the new value of each parameter that it writes, and runs `repeat` times."""
+
+    compute: Callable[[Scope], Mapping[str, Any]]
+    repeat: str | None = None
+
+
+class Section(NamedTuple):
+    graph: Graph
+    repeat: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """`heat` says how much inlining it deserves: 3 a lone product, 2 the doubling loop, 1 other loops, 0 the rest."""
+
+    name: str
+    doc: str
+    field: Representation
+    params: tuple[Param, ...]
+    slots: Mapping[str, list[Slot]]
+    sections: tuple[Section, ...]
+    heat: int = 0
+
+
+def trace_kernel(
+    name: str,
+    doc: str,
+    field: Representation,
+    arguments: Mapping[str, Argument],
+    formulas: Sequence[Formula] | Callable[[Scope], Mapping[str, Any]],
+    heat: int = 0,
+) -> Kernel:
+    params, slots = [], {}
+    for key, (role, layout) in arguments.items():
+        members = layout.members if layout else ()
+        params.append(Param(key, role, layout.ctype if layout else "uint64_t", field.limbs * len(members)))
+        slots[key] = [
+            Slot(Place(key, i * field.limbs), i, key + part, bound) for i, (part, bound) in enumerate(members)
+        ]
+    sections = []
+    for compute, repeat in [Formula(formulas)] if callable(formulas) else formulas:
+        tracer = Tracer(field.p)
+        results = compute(Scope(tracer, arguments, slots))
+        outputs = {
+            slot: x for key, result in results.items() for slot, x in zip(slots[key], flatten(result), strict=True)
+        }
+        changed = {slot: x for slot, x in outputs.items() if x.whole().slot != slot}
+        sections.append(Section(tracer.graph(changed), repeat))
+    return Kernel(name, doc, field, tuple(params), slots, tuple(sections), heat)

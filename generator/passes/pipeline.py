@@ -1,0 +1,40 @@
+"""The field passes, in the order in which they run."""
+
+from dataclasses import dataclass
+
+from curvesmith.generator.lowering.field import Representation
+from curvesmith.generator.passes.bounds import Bounds, analyse
+from curvesmith.generator.passes.graph import Graph
+from curvesmith.generator.passes.lazy import place_reductions
+from curvesmith.generator.passes.merge import merge_sums, split_sums
+from curvesmith.generator.passes.order import Task, group, schedule
+
+
+@dataclass(frozen=True)
+class Switches:
+    """The `optimize` keys that turn a field pass off."""
+
+    schedule: bool = True
+    merge_fields: bool = True
+    incomplete_reduction: bool = True
+    lazy_reduction: bool = True
+
+
+@dataclass(frozen=True)
+class Program:
+    """A field graph that is ready for lowering."""
+
+    graph: Graph
+    bounds: Bounds
+    tasks: list[Task]
+
+
+def optimise(graph: Graph, field: Representation, switches: Switches, calls: bool) -> Program:
+    """`calls` says that multiplications will be subroutines."""
+    if switches.merge_fields:
+        graph = merge_sums(graph)
+    graph = place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
+    graph = split_sums(graph)
+    bounds = analyse(graph, field, merged=switches.merge_fields, incomplete=switches.incomplete_reduction, calls=calls)
+    tasks = group(graph, bounds, field, switches.merge_fields)
+    return Program(graph, bounds, schedule(tasks, graph) if switches.schedule else tasks)

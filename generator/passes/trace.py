@@ -1,0 +1,120 @@
+"""Runs a formula on values that record what is done to them. Shares subexpressions and folds constants on the way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.passes.graph import Graph, Node, Slot, lin
+
+SMALL = 1 << 32  # a constant below this is a factor in a sum, not an operand of a multiplication
+
+
+class Tracer:
+    def __init__(self, p: int) -> None:
+        self.p = p
+        self._nodes: dict[tuple[object, ...], Node] = {}
+
+    def share(self, node: Node) -> Node:
+        operands = frozenset(node.terms if node.op == "lin" else node.args) if node.op in ("lin", "mul") else node.args
+        return self._nodes.setdefault((node.op, operands, node.value, node.slot, node.flag), node)
+
+    def load(self, slot: Slot) -> Value:
+        return Value(self, self.share(Node("load", slot=slot)))
+
+    def constant(self, value: int | Element) -> Value:
+        residue = (value.coefficients[0] if isinstance(value, Element) else value) % self.p
+        return Value(self, self.share(Node("const", value=residue)))
+
+    def graph(self, outputs: dict[Slot, Value]) -> Graph:
+        return Graph({slot: value.whole() for slot, value in outputs.items()}, list(self._nodes.values()))
+
+
+@dataclass(frozen=True)
+class Value:
+    """`factor` times a node. The factor waits for a sum to take it in."""
+
+    tracer: Tracer
+    node: Node
+    factor: int = 1
+
+    @property
+    def known(self) -> int | None:
+        """The residue nearest 0, if this is a constant."""
+        if self.node.op != "const":
+            return None
+        p = self.tracer.p
+        return (self.factor * self.node.value + p // 2) % p - p // 2
+
+    def whole(self) -> Node:
+        if self.known is not None:
+            return self.tracer.constant(self.known).node
+        return self.tracer.share(lin([(self.factor, self.node)]))
+
+    def _lifted(self, other: Operand) -> Value:
+        return other if isinstance(other, Value) else self.tracer.constant(other)
+
+    def __add__(self, operand: Operand) -> Value:
+        if not isinstance(operand, OPERANDS):
+            return NotImplemented
+        other = self._lifted(operand)
+        if self.known is not None and other.known is not None:
+            return self.tracer.constant(self.known + other.known)
+        if 0 in (self.known, other.known):
+            return other if self.known == 0 else self
+        terms = [(1, x.whole()) if x.known is not None else (x.factor, x.node) for x in (self, other)]
+        sign = -1 if all(factor < 0 for factor, _ in terms) else 1
+        return Value(self.tracer, self.tracer.share(lin((sign * factor, node) for factor, node in terms)), sign)
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Value:
+        return Value(self.tracer, self.node, -self.factor)
+
+    def __sub__(self, other: Operand) -> Value:
+        return self + -other
+
+    def __rsub__(self, other: Operand) -> Value:
+        return -self + other
+
+    def __mul__(self, operand: Operand) -> Value:
+        if not isinstance(operand, OPERANDS):
+            return NotImplemented
+        x, y = self, self._lifted(operand)
+        if x.known is not None:
+            x, y = y, x
+        if y.known is not None:
+            if x.known is not None or y.known == 0:
+                return self.tracer.constant((x.known or 0) * y.known)
+            if abs(y.known * x.factor) < SMALL:
+                return Value(self.tracer, x.node, x.factor * y.known)
+            y, x = self.tracer.constant(y.known * x.factor), Value(self.tracer, x.node)
+        sign = -1 if (x.factor < 0) != (y.factor < 0) else 1
+        operands = tuple(Value(self.tracer, z.node, abs(z.factor)).whole() for z in (x, y))
+        return Value(self.tracer, self.tracer.share(Node("mul", operands)), sign)
+
+    __rmul__ = __mul__
+
+    def __pow__(self, exponent: int) -> Value:
+        assert exponent >= 1
+        return self if exponent == 1 else self * self if exponent == 2 else self ** (exponent - 1) * self
+
+    def __truediv__(self, divisor: int) -> Value:
+        assert divisor == 2, "formulas are free of inversions"
+        if self.known is not None:
+            return self.tracer.constant(self.known * pow(2, -1, self.tracer.p))
+        # 3x/2 is x + x/2, which halves a smaller number.
+        whole = Value(self.tracer, self.node) * (self.factor // 2)
+        return whole + Value(self.tracer, self.tracer.share(Node("half", (self.node,)))) * (self.factor % 2)
+
+    def conjugate(self) -> Value:
+        return self
+
+    def replaced_if(self, flag: str, other: Value) -> Value:
+        """`other` when the kernel's parameter `flag` is 1."""
+        a, b = self.whole(), other.whole()
+        return Value(self.tracer, a if a is b else self.tracer.share(Node("select", (a, b), flag=flag)))
+
+
+Operand = Value | Element | int
+OPERANDS = (Value, Element, int)

@@ -1,0 +1,75 @@
+"""The one table of choices, from which `--set`, `explain` and the errors about what does not fit all come."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from curvesmith.generator.errors import SpecError
+from curvesmith.generator.spec import Choice
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`cost` is in micro-operations, or just a rank; it is asked for only when the user has not chosen."""
+
+    value: str
+    cost: Callable[[], float] | float = 0
+    misfit: str | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`costs` lists the values that fit, with their estimates if the choice was ours. `where` is set if it was not."""
+
+    value: str
+    costs: Mapping[str, float | None]
+    where: str | None
+
+
+@dataclass
+class Chooser:
+    wishes: Mapping[str, Choice]
+    decisions: dict[str, Decision] = field(default_factory=dict)
+
+    def wish(self, key: str) -> str | None:
+        return self.wishes[key].value if key in self.wishes else None
+
+    def refuse(self, key: str, cause: str) -> SpecError:
+        return SpecError(self.wishes[key].where if key in self.wishes else "", key, cause)
+
+    def choose(self, key: str, candidates: Iterable[Candidate]) -> str:
+        """The user's value if it fits, else the cheapest candidate, the first among equals."""
+        known = {candidate.value: candidate for candidate in candidates}
+        fitting = [value for value, candidate in known.items() if candidate.misfit is None]
+        wish = self.wish(key)
+        if wish is None:
+            costs = {value: cost() if callable(cost := known[value].cost) else cost for value in fitting}
+            self.decisions[key] = Decision(min(costs, key=costs.__getitem__), costs, None)
+        elif wish in fitting:
+            self.decisions[key] = Decision(wish, dict.fromkeys(fitting), self.wishes[key].where)
+        else:
+            cause = f"{wish} does not fit: {known[wish].misfit}" if wish in known else f"{wish} is not a choice here"
+            raise self.refuse(key, f"{cause}.\nChoose one of: auto, {_listed(fitting)}.")
+        return self.decisions[key].value
+
+    def number(self, key: str, costs: Mapping[int, float]) -> int:
+        return int(self.choose(key, (Candidate(str(value), cost) for value, cost in costs.items())))
+
+    def limit(self, key: str, default: int) -> int:
+        """A number that the user may set to anything."""
+        return self.number(key, {int(self.wish(key) or default): 0})
+
+    def switch(self, name: str) -> bool:
+        return self.choose(f"optimize.{name}", [Candidate("true", 0), Candidate("false", 1)]) == "true"
+
+    def finish(self) -> None:
+        """Refuse keys that nothing asked about, which would otherwise be ignored in silence."""
+        for key in sorted(self.wishes.keys() - self.decisions.keys()):
+            raise self.refuse(key, "this key has no effect on this spec with the methods chosen. Remove it.")
+
+
+def _listed(values: list[str]) -> str:
+    if len(values) > 4 and values[0].isdigit() and values == [str(int(values[0]) + i) for i in range(len(values))]:
+        return f"{values[0]} to {values[-1]}"
+    return ", ".join(values)

@@ -1,0 +1,68 @@
+"""Finds an endomorphism that costs a multiplication or two, from the curve's parameters alone.
+
+Those of Gallant, Lambert and Vanstone and of Galbraith, Lin and Scott, and their products, all scale the coordinates
+or their conjugates, and act on the subgroup as a root of unity. So for each root of unity lambda mod r we read the
+scale factors off lambda*G, and keep them if they map the curve to itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from math import gcd
+
+from curvesmith.generator.algebra.curves import Edwards, Point, Weierstrass
+from curvesmith.generator.algebra.fields import Element
+
+DIMENSIONS = {12: 4, 8: 4, 3: 2, 4: 2}  # by the order of lambda
+
+
+@dataclass(frozen=True)
+class Endomorphism:
+    """(x, y) -> (cx * x', cy * y') is multiplication by `eigenvalue`, where x' is x or, if `conjugates`, x^p."""
+
+    cx: Element
+    cy: Element
+    conjugates: bool
+    eigenvalue: int
+    dimension: int
+
+    @property
+    def name(self) -> str:
+        return "GLS" if self.conjugates else "GLV"
+
+
+def find_endomorphism(curve: Weierstrass | Edwards, generator: Point, r: int) -> Endomorphism | None:
+    field = curve.field
+    has_automorphism = isinstance(curve, Weierstrass) and not curve.a * curve.b
+    if field.degree == 1 and not has_automorphism:
+        return None
+    base = next((point for k in (1, 2, 3) if (point := curve.mul(k, generator)) and point[0] * point[1]), None)
+    for order, dimension in DIMENSIONS.items():
+        if base is None or (dimension == 4 and not (has_automorphism and field.degree == 2)):
+            continue
+        for eigenvalue in _roots_of_unity(order, r):
+            image = curve.mul(eigenvalue, base)
+            assert image
+            for conjugates in (False, True)[: field.degree]:
+                x, y = (c.conjugate() if conjugates else c for c in base)
+                found = Endomorphism(image[0] / x, image[1] / y, conjugates, eigenvalue, dimension)
+                if _keeps(curve, found):
+                    return found
+    return None
+
+
+def _keeps(curve: Weierstrass | Edwards, psi: Endomorphism) -> bool:
+    first, second = (c.conjugate() if psi.conjugates else c for c in curve.coefficients.values())
+    if isinstance(curve, Edwards):
+        return psi.cy == 1 and (curve.a * psi.cx**2, curve.d * psi.cx**2) == (first, second)
+    return bool(psi.cx) and psi.cx**3 == psi.cy**2 and (first * psi.cx**2, second * psi.cy**2) == (curve.a, curve.b)
+
+
+def _roots_of_unity(order: int, r: int) -> Iterator[int]:
+    """The primitive ones, in increasing order."""
+    if (r - 1) % order == 0:
+        roots = (pow(g, (r - 1) // order, r) for g in count(2))
+        root = next(w for w in roots if all(pow(w, k, r) != 1 for k in range(1, order)))
+        yield from sorted(pow(root, k, r) for k in range(1, order) if gcd(k, order) == 1)

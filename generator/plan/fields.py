@@ -1,0 +1,155 @@
+"""The choices for a prime field: reduction, multiplication, the stored bound, inlining and inversion."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from curvesmith.generator.algebra.fields import Field, QuadraticField
+from curvesmith.generator.formulas.quadratic import Extension
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.lowering.divsteps import Inversion
+from curvesmith.generator.lowering.field import Representation
+from curvesmith.generator.lowering.intervals import Interval, upto
+from curvesmith.generator.lowering.narrowing import narrow
+from curvesmith.generator.lowering.numbers import Style
+from curvesmith.generator.lowering.reductions import (
+    Barrett,
+    InterleavedMontgomery,
+    Montgomery,
+    PseudoMersenne,
+    Reduction,
+)
+from curvesmith.generator.lowering.solinas import Solinas
+from curvesmith.generator.lowering.words import BITS
+from curvesmith.generator.passes.kernel import element, record, trace_kernel, updates
+from curvesmith.generator.passes.pipeline import Switches, optimise
+from curvesmith.generator.plan.choices import Candidate, Chooser
+from curvesmith.generator.profiles import Profile
+
+REDUCTIONS: dict[str, type[Reduction]] = {
+    kind.name: kind for kind in (PseudoMersenne, Montgomery, InterleavedMontgomery, Solinas, Barrett)
+}
+INLINE_FROM_HEAT = {"all": 0, "loops": 1, "doubling": 2, "none": 3}
+Sample = Callable[[Value, Value, Value], tuple[Value, ...]]
+"""The formula that matters most, from three elements to three. The stored bound is chosen to suit it."""
+
+
+@dataclass(frozen=True)
+class FieldPlan:
+    """A field, and the representation of its prime subfield. Kernels at least as hot as `inline_from` call nothing."""
+
+    field: Field
+    base: Representation
+    inline_from: int
+    inversion: str
+    extension: Extension | None = None
+
+    def cost(self, counts: Counter[str]) -> float:
+        """Micro-operations for so many operations in this field."""
+        product, reduction = self.base.costs
+        linear = 2.5 * self.base.limbs
+        multiply, square = product + reduction, 0.7 * product + reduction
+        if self.extension:
+            multiply, square, linear = 3 * product + 2 * reduction + 5 * linear, 2 * multiply + 3 * linear, 2 * linear
+        return (counts["M"] + counts["C"]) * multiply + counts["S"] * square + counts["A"] * linear
+
+    @property
+    def inversion_cost(self) -> float:
+        if self.inversion == "fermat":
+            return 1.1 * self.base.p.bit_length() * sum(self.base.costs)
+        inversion = Inversion(self.base.name, self.base.p)
+        return inversion.rounds * (11 * inversion.steps + 60 * inversion.limbs)
+
+    @property
+    def element_bytes(self) -> int:
+        return 8 * self.base.limbs * self.field.degree
+
+
+def style_for(profile: Profile, rows: str) -> Style:
+    return Style(rows, cheap_funnel=profile.micro_ops["funnel"] < 3, cheap_halve=profile.micro_ops["halve"] == 1)
+
+
+def plan_field(
+    chooser: Chooser, name: str, field: Field, profile: Profile, switches: Switches, sample: Sample
+) -> FieldPlan:
+    p = field.characteristic
+    limbs = upto(p).limbs
+    no_adx = None if "adx" in profile.features else "the CPU profile has no ADX"
+    style = style_for(profile, chooser.choose("field.rows", [Candidate("adx", 0, no_adx), Candidate("adc", 1)]))
+    too_small = None if limbs > 1 else "an element has only one limb"
+    methods = [Candidate("schoolbook", limbs), Candidate("karatsuba", 20, too_small)]
+    if chooser.choose("field.multiplication", methods) == "karatsuba":
+        style = replace(style, karatsuba_from=max(min(limbs, 16), 2))
+    base = _representation(chooser, "field.reduction", name, p, style, switches)
+
+    def sample_cost(bound: Interval) -> float:
+        trial = replace(base, stored=bound)
+        state = record("", lambda *xs: xs, **dict.fromkeys("xyz", element("", bound)))
+        [section] = trace_kernel("", "", trial, {"s": updates(state)}, lambda scope: {"s": sample(*scope.s)}).sections
+        return optimise(section.graph, trial, switches, calls=False).bounds.cost
+
+    bounds = _stored_bounds(base, switches)
+    chosen = chooser.choose(
+        "field.bound", [Candidate(key, partial(sample_cost, bound)) for key, bound in bounds.items()]
+    )
+    base = replace(base, stored=bounds[chosen])
+    plan = FieldPlan(field, base, 0, "divsteps", _extension(chooser, field, limbs))
+    inline = chooser.choose("field.inline", _inline_candidates(plan, profile))
+    inversions = [Candidate(way, replace(plan, inversion=way).inversion_cost) for way in ("divsteps", "fermat")]
+    return replace(plan, inline_from=INLINE_FROM_HEAT[inline], inversion=chooser.choose("field.inversion", inversions))
+
+
+def plan_scalars(chooser: Chooser, field: Field, like: FieldPlan, switches: Switches) -> FieldPlan:
+    """The integers modulo the group's order, which see little arithmetic, so are kept fully reduced and compact."""
+    base = _representation(chooser, "scalar.reduction", "scalar", field.characteristic, like.base.style, switches)
+    return FieldPlan(field, replace(base, stored=base.canonical), INLINE_FROM_HEAT["none"], "divsteps")
+
+
+def _representation(chooser: Chooser, key: str, name: str, p: int, style: Style, switches: Switches) -> Representation:
+    loose = min(2 * p, 1 << BITS * upto(p).limbs) if switches.incomplete_reduction else p
+
+    def trial(kind: type[Reduction]) -> Representation:
+        return Representation(name, kind(p), upto(loose - 1), style)
+
+    def cost(kind: type[Reduction]) -> float:
+        return trial(kind).costs[1] + (kind is InterleavedMontgomery)
+
+    candidates = [Candidate(value, partial(cost, kind), kind.misfit(p)) for value, kind in REDUCTIONS.items()]
+    return trial(REDUCTIONS[chooser.choose(key, candidates)])
+
+
+def _stored_bounds(field: Representation, switches: Switches) -> dict[str, Interval]:
+    """Below p, below what a reduction leaves anyway, below 2p, or anything that fits the limbs."""
+    bounds = {"p": field.canonical}
+    if switches.incomplete_reduction:
+        twice = min(upto(2 * field.p - 1), field.operand)
+        natural = narrow(field.p, field.reduction.result(field.operand.times(field.operand)), twice).result
+        slack = natural.hi - field.p
+        if 0 <= slack < field.p // 4:
+            natural = min(upto(field.p + (1 << slack.bit_length() + 2)), twice)
+        for key, bound in {"limbs": field.operand, "2p": twice, "folded": natural}.items():
+            if bound not in bounds.values() and bound.within(upto(4 * field.p)):
+                bounds[key] = bound
+    return bounds
+
+
+def _extension(chooser: Chooser, field: Field, limbs: int) -> Extension | None:
+    if not isinstance(field, QuadraticField):
+        return None
+    method = chooser.choose("field.quadratic", [Candidate("schoolbook", limbs), Candidate("karatsuba", 2.5)])
+    return Extension(-field.c0, -field.c1, method == "karatsuba")
+
+
+def _inline_candidates(plan: FieldPlan, profile: Profile) -> list[Candidate]:
+    """Inline as much of a multiplication's loop as the micro-operation cache holds."""
+    product = plan.cost(Counter(M=1))
+    too_big = "the code would be many megabytes" if plan.base.limbs > 12 else None
+    return [
+        Candidate("loops", 0 if 26 * product <= profile.micro_op_cache else 3, too_big),
+        Candidate("doubling", 1 if 13 * product <= profile.micro_op_cache else 4, too_big),
+        Candidate("none", 2),
+        Candidate("all", 5, too_big),
+    ]

@@ -1,0 +1,165 @@
+"""The choices for a group of points: its model, coordinates, endomorphism and multiplication methods."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from curvesmith.generator.algebra.curves import Curve, Edwards, Point, Weierstrass
+from curvesmith.generator.formulas import edwards, jacobian
+from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
+from curvesmith.generator.formulas.values import Value, count
+from curvesmith.generator.plan.choices import Candidate, Chooser
+from curvesmith.generator.plan.endomorphisms import Endomorphism, find_endomorphism
+from curvesmith.generator.plan.fields import FieldPlan
+from curvesmith.generator.plan.lattice import Lattice, lattice
+from curvesmith.generator.plan.models import Model, choose_model
+from curvesmith.generator.plan.multiply import (
+    TABLE_BYTES,
+    Comb,
+    Costs,
+    Entry,
+    Naf,
+    Precomputation,
+    Window,
+    plan_comb,
+    plan_naf,
+    plan_window,
+)
+
+Fresh = Callable[[], Value]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The subgroup of prime order `order` that `generator` spans."""
+
+    curve: Curve
+    generator: Point
+    order: int
+    cofactor: int
+
+
+@dataclass(frozen=True)
+class GroupPlan:
+    group: Group
+    model: Model
+    coordinates: str
+    squarings: bool  # formulas trade multiplications for squarings
+    merge_points: bool
+    double_add: bool  # the last doubling before an addition is merged with it
+    endomorphism: Endomorphism | None
+    lattice: Lattice
+    costs: Costs
+    window: Window
+    naf: Naf
+    comb: Comb
+
+
+def plan_group(chooser: Chooser, group: Group, field: FieldPlan) -> GroupPlan:
+    model = choose_model(group.curve, chooser.switch("isomorphism"))
+    merge = chooser.switch("merge_points")
+    psi = None
+    if chooser.switch("endomorphism"):
+        psi = find_endomorphism(model.curve, model.image(group.generator), group.order)
+    basis = lattice(group.order, psi.eigenvalue, psi.dimension) if psi else lattice(group.order)
+    if isinstance(model.curve, Weierstrass):
+        coordinates, squarings = _weierstrass_coordinates(chooser, model), False
+        unmerged = None if merge else "optimize.merge_points is off"
+        # With a = 0 a doubling is cheap enough that merging it saves nothing.
+        formulas = [Candidate("doubling-addition", not model.curve.a, unmerged), Candidate("separate", 0.5)]
+        double_add = chooser.choose("curve.formulas", formulas) == "doubling-addition"
+        costs = _jacobian_costs(model.curve, field, double_add, psi)
+    else:
+        coordinates = chooser.choose("curve.coordinates", [Candidate("extended")])
+        (squarings, costs), double_add = _edwards_costs(chooser, model.curve, field), False
+
+    key = "multiply.fixed_base.table_bytes"
+    budget = chooser.limit(key, TABLE_BYTES)
+    naf = plan_naf(chooser, costs, basis, budget)
+    interleaved = naf.base_points * basis.dimension * costs.affine.size
+    if budget < interleaved + costs.affine.size:
+        raise chooser.refuse(key, f"the smallest tables take {interleaved + costs.affine.size} bytes. Allow that many.")
+    comb = plan_comb(chooser, costs, group.order, budget - interleaved)
+    return GroupPlan(
+        group,
+        model,
+        coordinates,
+        squarings,
+        merge,
+        double_add,
+        psi,
+        basis,
+        costs,
+        plan_window(chooser, costs, basis),
+        naf,
+        comb,
+    )
+
+
+def _weierstrass_coordinates(chooser: Chooser, model: Model) -> str:
+    """Runs of doublings carry aZ^4 along unless a makes something cheaper possible."""
+    cheap = model.c is not None or not model.curve.a
+    return chooser.choose("curve.coordinates", [Candidate("jacobian", not cheap), Candidate("modified-jacobian", 0.5)])
+
+
+def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi: Endomorphism | None) -> Costs:
+    def cost(formula: Callable[[Fresh], object], **more: int) -> float:
+        return field.cost(count(formula) + Counter(more))
+
+    def point(new: Fresh) -> Jacobian:
+        return Jacobian(new(), new(), new())
+
+    double = cost(lambda new: jacobian.double_zero(point(new)), M=int(bool(curve.a)))
+
+    def entry(name: str, kind: type[Affine] | type[Chudnovsky]) -> Entry:
+        def of(formula: Callable[..., object]) -> float:
+            return cost(lambda new: formula(point(new), new(), kind._make(new() for _ in kind._fields)), S=1)
+
+        merged = of(jacobian.double_add) if double_add else of(jacobian.add) + double
+        return Entry(name, len(kind._fields) * field.element_bytes, of(jacobian.add), merged)
+
+    affine, cached = entry("affine", Affine), entry("cached", Chudnovsky)
+
+    def co_z(**more: int) -> float:
+        return cost(lambda new: jacobian.add_co_z(Affine(new(), new()), Affine(new(), new()), new()), **more)
+
+    inverted = double + field.inversion_cost
+    misfit = "only a curve with a = 0 doubles as fast on an isomorphic copy" if curve.a else None
+    if psi and psi.conjugates:
+        misfit = "the endomorphism would change the shared Z"
+    methods = {
+        "lm": Precomputation(affine, inverted, co_z(M=4)),
+        "lm-1": Precomputation(cached, double, co_z(M=1, S=1)),
+        "lm-2a": Precomputation(affine, inverted, co_z(M=4, S=1)),
+        "lm-shared-z": Precomputation(affine, double, co_z(M=4), shares_z=True, misfit=misfit),
+        "dos": Precomputation(affine, inverted, co_z(M=5, S=2)),
+        "chain": Precomputation(cached, double, cached.add + field.cost(Counter(M=1, S=1))),
+    }
+    return Costs(double, affine, methods, exceptions=True)
+
+
+def _edwards_costs(chooser: Chooser, curve: Edwards, field: FieldPlan) -> tuple[bool, Costs]:
+    a = -1 if curve.a == -1 else 2
+
+    def point(new: Fresh) -> edwards.Extended:
+        return edwards.Extended(new(), new(), new(), new())
+
+    def doubling(squarings: bool) -> float:
+        return field.cost(count(lambda new: edwards.double(point(new), a, squarings)))
+
+    formulas = [
+        Candidate("squarings", doubling(True) - field.cost(Counter(A=1))),
+        Candidate("products", doubling(False)),
+    ]
+    squarings = chooser.choose("curve.formulas", formulas) == "squarings"
+
+    def entry(name: str, size: int) -> Entry:
+        counts = count(lambda new: edwards.add(point(new), edwards.Addend(*(new() for _ in range(size))), a))
+        add = field.cost(counts + Counter(M=1))
+        return Entry(name, size * field.element_bytes, add, add + doubling(squarings))
+
+    cached = entry("cached", 4)
+    chain = Precomputation(cached, doubling(squarings), cached.add + field.cost(Counter(M=2, A=3)))
+    return squarings, Costs(doubling(squarings), entry("affine", 3), {"chain": chain}, exceptions=False)

@@ -1,0 +1,118 @@
+"""Scalar decomposition: k = k0 + k1*lambda + ... (mod r) with short parts, all odd if that is wanted.
+
+The vectors that stand for 0 form a lattice with a short basis b_j. Write (k, 0, ...) = sum of t_j b_j over the
+rationals, round each t_j to an integer c_j, and subtract the sum of c_j b_j. The lattice's determinant r is odd, so
+the parity of each c_j can be picked to make every part odd. With one dimension this is just "k or k - r".
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from math import isqrt
+
+Vector = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """t_j = k * weights[j] / r, and the basis has the signs that make each weight positive."""
+
+    r: int
+    basis: tuple[Vector, ...]
+    weights: Vector
+
+    @property
+    def dimension(self) -> int:
+        return len(self.basis)
+
+    @property
+    def precision(self) -> int:
+        """Fraction bits of the reciprocals: whole limbs, and at least 8 bits more than r has."""
+        return -(-(self.r.bit_length() + 8) // 64) * 64
+
+    @property
+    def reciprocals(self) -> Vector:
+        return tuple((weight << self.precision) // self.r for weight in self.weights)
+
+    @cached_property
+    def bound(self) -> int:
+        """No part is larger. A c_j is the estimate of t_j rounded down, or one more; the estimate errs by under 2^-8."""
+        largest = max(sum(abs(vector[i]) for vector in self.basis) for i in range(self.dimension))
+        return largest if self.dimension == 1 else largest + (largest >> 8) + 1
+
+    @cached_property
+    def shortest(self) -> int:
+        """Every lattice vector but 0 has a coordinate at least this large: none is shorter than every b*_j."""
+        return isqrt(int(min(_dot(star, star) for star in _gram_schmidt(list(self.basis))) / self.dimension))
+
+    def parities(self, k_parity: int) -> Vector:
+        """The parities of the c_j that leave every part odd."""
+        start = (k_parity,) + (0,) * (self.dimension - 1)
+        return next(c for c in product((0, 1), repeat=self.dimension) if all(x & 1 for x in self._less(start, c)))
+
+    def _less(self, start: Vector, c: Vector) -> Vector:
+        return tuple(x - sum(cj * b[i] for cj, b in zip(c, self.basis, strict=True)) for i, x in enumerate(start))
+
+    def decompose(self, k: int, odd: bool) -> Vector:
+        """What the generated C computes."""
+        c = [k * g >> self.precision for g in self.reciprocals]
+        if odd:
+            c = [cj + ((cj ^ parity) & 1) for cj, parity in zip(c, self.parities(k & 1), strict=True)]
+        return self._less((k,) + (0,) * (self.dimension - 1), tuple(c))
+
+
+def lattice(r: int, eigenvalue: int = 1, dimension: int = 1) -> Lattice:
+    rows = [(r,) + (0,) * (dimension - 1)]
+    rows += [
+        tuple(-pow(eigenvalue, j, r) if i == 0 else int(i == j) for i in range(dimension)) for j in range(1, dimension)
+    ]
+    basis = _reduce(rows)
+    determinant = _determinant(basis)
+    # Cramer's rule for the first row of the inverse.
+    weights = [
+        (-1) ** j * _determinant([b[1:] for b in basis[:j] + basis[j + 1 :]]) * r // determinant
+        for j in range(dimension)
+    ]
+    signed = tuple(tuple(x if weight >= 0 else -x for x in b) for b, weight in zip(basis, weights, strict=True))
+    return Lattice(r, signed, tuple(map(abs, weights)))
+
+
+def _dot(a: tuple[Fraction | int, ...], b: tuple[Fraction | int, ...]) -> Fraction:
+    return Fraction(sum(x * y for x, y in zip(a, b, strict=True)))
+
+
+def _determinant(rows: list[Vector]) -> int:
+    if not rows:
+        return 1
+    minors = (_determinant([other[1:] for other in rows[:j] + rows[j + 1 :]]) for j in range(len(rows)))
+    return sum((-row[0] if j % 2 else row[0]) * minor for j, (row, minor) in enumerate(zip(rows, minors, strict=True)))
+
+
+def _gram_schmidt(rows: list[Vector]) -> list[tuple[Fraction, ...]]:
+    stars: list[tuple[Fraction, ...]] = []
+    for row in rows:
+        star = tuple(map(Fraction, row))
+        for earlier in stars:
+            mu = _dot(row, earlier) / _dot(earlier, earlier)
+            star = tuple(x - mu * y for x, y in zip(star, earlier, strict=True))
+        stars.append(star)
+    return stars
+
+
+def _reduce(rows: list[Vector]) -> list[Vector]:
+    """The algorithm of Lenstra, Lenstra and Lovasz."""
+    k = 1
+    while k < len(rows):
+        stars = _gram_schmidt(rows[: k + 1])
+        for j in reversed(range(k)):
+            mu = round(_dot(rows[k], stars[j]) / _dot(stars[j], stars[j]))
+            rows[k] = tuple(x - mu * y for x, y in zip(rows[k], rows[j], strict=True))
+        before = _dot(stars[k - 1], stars[k - 1])
+        if _dot(stars[k], stars[k]) + _dot(rows[k], stars[k - 1]) ** 2 / before >= Fraction(99, 100) * before:
+            k += 1
+        else:
+            rows[k - 1], rows[k], k = rows[k], rows[k - 1], max(k - 1, 1)
+    return rows

@@ -1,0 +1,229 @@
+"""The choices for scalar multiplication: windows, precomputation and the layout of the fixed-base table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from curvesmith.generator.plan.choices import Candidate, Chooser
+from curvesmith.generator.plan.lattice import Lattice
+
+TABLE_BYTES = 160 << 10
+LARGEST_TABLE = 12 << 10  # bytes of stack that `auto` spends on one point's table
+
+
+class Entry(NamedTuple):
+    """One kind of table entry: its size, and the cost of adding it, alone and merged with a doubling."""
+
+    name: str
+    size: int
+    add: float
+    double_add: float
+
+
+class Precomputation(NamedTuple):
+    """A way to build a table of odd multiples. With `shares_z` it is on an isomorphic curve of its own."""
+
+    entry: Entry
+    setup: float
+    per_point: float
+    shares_z: bool = False
+    misfit: str | None = None
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a coordinate system's operations cost. `exceptions` says that its fast additions have some."""
+
+    double: float
+    affine: Entry
+    precomputations: Mapping[str, Precomputation]
+    exceptions: bool
+
+    def scan(self, entry: Entry, points: int) -> float:
+        return points * (1 + entry.size / 20)
+
+    @property
+    def careful_add(self) -> float:
+        """What an addition costs on top when it has to allow for the exceptions."""
+        return self.exceptions * (self.double + self.affine.add)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Signed odd digits of `width` bits, `digits` to each part of the scalar. The lowest `careful` may be exceptional."""
+
+    width: int
+    digits: int
+    careful: int
+    precompute: str
+
+    @property
+    def points(self) -> int:
+        return 1 << self.width - 1
+
+
+@dataclass(frozen=True)
+class Naf:
+    """Tables hold the first `points` odd multiples: `base_points` of them for the generator."""
+
+    points: int
+    precompute: str
+    base_points: int
+
+
+class CombStep(NamedTuple):
+    doublings: int
+    block: int
+    position: int
+    careful: bool
+
+
+@dataclass(frozen=True)
+class Comb:
+    """The odd scalar is a sum of +-2^i. A step adds the `teeth` terms at position, position + gap, ... from one table.
+
+    Block b's table is for the position b * stride. With a gap of 1 this is the fixed-base window method.
+    """
+
+    teeth: int
+    gap: int
+    stride: int
+    blocks: int
+    bits: int
+    steps: tuple[CombStep, ...]
+
+    @property
+    def points(self) -> int:
+        return 1 << self.teeth - 1
+
+
+def window(lattice: Lattice, width: int, precompute: str, exceptions: bool) -> Window:
+    """An addition is exceptional only if the sum so far, or half of it, is plus or minus the digit modulo the lattice.
+
+    As integers they differ, since one is even and the other odd. So there is no exception while all stay shorter than
+    every lattice vector.
+    """
+    digits = -(-lattice.bound.bit_length() // width)
+    careful = sum((lattice.bound >> width * i) + (2 << width) + 1 >= lattice.shortest for i in range(digits))
+    return Window(width, digits, careful * exceptions, precompute)
+
+
+def comb(r: int, teeth: int, passes: int, contiguous: bool, exceptions: bool) -> Comb:
+    """The sum so far and the entry are sums of +-2^i over different i, so their sum and difference are not 0.
+
+    They are multiples of the lowest such power; an exception needs them to be multiples of r as well.
+    """
+    stride = teeth * passes
+    gap, shift = (1, teeth) if contiguous else (passes, 1)
+    unit = teeth if contiguous else stride
+    bits = -(-r.bit_length() // unit) * unit
+    blocks = -(-bits // stride)
+    steps: list[CombStep] = []
+    total, doublings = 0, 0
+    for column in reversed(range(passes)):
+        for block in reversed(range(blocks)):
+            position = block * stride + column * shift
+            if position < bits:
+                total += sum(1 << block * stride + tooth * gap for tooth in range(teeth))
+                steps.append(CombStep(doublings, block, position, exceptions and total // (total & -total) >= r))
+                doublings = 0
+        if steps:
+            total, doublings = total << shift, shift
+    return Comb(teeth, gap, stride, blocks, bits, tuple(steps))
+
+
+def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice) -> Window:
+    chooser.choose("multiply.constant_time.method", [Candidate("window")])
+
+    def cost(name: str, width: int) -> float:
+        method, plan = costs.precomputations[name], window(lattice, width, name, costs.exceptions)
+        entry, parts = method.entry, lattice.dimension
+        step = (width - 1) * costs.double + entry.double_add + (parts - 1) * entry.add
+        table = method.setup + plan.points * (method.per_point + (parts - 1) * entry.add / 8)
+        lookups = plan.digits * parts * costs.scan(entry, plan.points)
+        penalty = 1 + (plan.points * parts * entry.size > LARGEST_TABLE)
+        return penalty * (table + (plan.digits - 1) * step + lookups + plan.careful * parts * costs.careful_add)
+
+    widths = [width for width in range(2, 9) if 1 << width <= lattice.r]
+    candidates = [
+        Candidate(name, min(cost(name, width) for width in widths), method.misfit)
+        for name, method in costs.precomputations.items()
+    ]
+    name = chooser.choose("multiply.constant_time.precompute", candidates)
+    width = chooser.number("multiply.constant_time.window", {width: cost(name, width) for width in widths})
+    return window(lattice, width, name, costs.exceptions)
+
+
+def plan_naf(chooser: Chooser, costs: Costs, lattice: Lattice, budget: int) -> Naf:
+    parts, bits = lattice.dimension, lattice.bound.bit_length()
+    sizes = range(1, min(128, lattice.r // 2) + 1)
+
+    def cost(name: str, points: int) -> float:
+        method = costs.precomputations[name]
+        floor = points.bit_length() - 1
+        adds = parts * bits / (floor + 2 + points / (1 << floor))  # the density of Moeller's fractional windows
+        table = method.setup + points * (method.per_point + (parts - 1) * method.entry.add / 8)
+        penalty = 1 + (points * parts * method.entry.size > LARGEST_TABLE / 2)
+        return penalty * (table + bits * costs.double + adds * (method.entry.double_add - costs.double))
+
+    shared = "its table is on a curve of its own, where the generator's table cannot join it"
+    candidates = [
+        Candidate(name, min(cost(name, points) for points in sizes), shared if method.shares_z else method.misfit)
+        for name, method in costs.precomputations.items()
+    ]
+    name = chooser.choose("multiply.variable_time.precompute", candidates)
+    fractional = chooser.wish("multiply.variable_time.points") is not None
+    methods = [Candidate("wnaf", fractional), Candidate("frac-wnaf", 0.5), Candidate("naf", 2)]
+    method = chooser.choose("multiply.variable_time.method", methods)
+    if method == "wnaf":
+        widths = {width: cost(name, 1 << width - 2) for width in range(2, 10) if 1 << width - 2 in sizes}
+        points = 1 << chooser.number("multiply.variable_time.window", widths) - 2
+    elif method == "frac-wnaf":
+        points = chooser.number("multiply.variable_time.points", {points: cost(name, points) for points in sizes})
+    else:
+        points = 1
+    chooser.choose("multiply.double_base.method", [Candidate("interleave")])
+    fitting = max(min(budget // (16 * parts * costs.affine.size), lattice.r // 2, 2 * bits), 1)
+    return Naf(points, name, 1 << fitting.bit_length() - 1)
+
+
+def plan_comb(chooser: Chooser, costs: Costs, r: int, room: int) -> Comb:
+    """The fastest layout whose tables fit `room` bytes."""
+
+    def layouts(contiguous: bool) -> Iterator[tuple[int, Comb]]:
+        for teeth in range(1, 11):
+            blocks = room // (costs.affine.size << teeth - 1)
+            fewest = -(-r.bit_length() // (teeth * blocks)) if blocks else 0
+            for passes in range(fewest, fewest + 3) if blocks else ():
+                plan = comb(r, teeth, passes, contiguous, costs.exceptions)
+                if 1 << teeth <= r and (contiguous or not _holds_identity(plan, r)):
+                    yield teeth, plan
+
+    def cost(plan: Comb) -> float:
+        # Tables that outgrow the first-level cache are scanned more slowly.
+        each = costs.affine.add + 1.5 * costs.scan(costs.affine, plan.points) + 3 * plan.teeth * (plan.gap > 1)
+        return sum(each + step.doublings * costs.double + step.careful * costs.careful_add for step in plan.steps)
+
+    best: dict[str, dict[int, Comb]] = {"window": {}, "comb": {}}
+    for method, found in best.items():
+        for teeth, plan in layouts(method == "window"):
+            found[teeth] = min(found.get(teeth, plan), plan, key=cost)
+    method = chooser.choose(
+        "multiply.fixed_base.method",
+        [Candidate(method, min(map(cost, found.values()))) for method, found in best.items()],
+    )
+    return best[method][
+        chooser.number("multiply.fixed_base.window", {w: cost(plan) for w, plan in best[method].items()})
+    ]
+
+
+def entry_scalars(plan: Comb) -> list[int]:
+    """What block 0's entries multiply: the top tooth is positive, and the index's bits give the other teeth's signs."""
+    top = plan.points
+    return [sum((2 * ((top | i) >> t & 1) - 1) << t * plan.gap for t in range(plan.teeth)) for i in range(top)]
+
+
+def _holds_identity(plan: Comb, r: int) -> bool:
+    return any(scalar % r == 0 for scalar in entry_scalars(plan))

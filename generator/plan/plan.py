@@ -1,0 +1,52 @@
+"""Makes every choice for a spec. Later stages only read the result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+from curvesmith.generator.algebra.curves import Edwards, Montgomery
+from curvesmith.generator.algebra.fields import PrimeField
+from curvesmith.generator.formulas import edwards, jacobian
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.passes.pipeline import Switches
+from curvesmith.generator.plan.choices import Chooser, Decision
+from curvesmith.generator.plan.fields import FieldPlan, plan_field, plan_scalars
+from curvesmith.generator.plan.groups import Group, GroupPlan, plan_group
+from curvesmith.generator.profiles import Profile
+from curvesmith.generator.spec import Spec
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    profile: Profile
+    switches: Switches
+    field: FieldPlan
+    scalars: FieldPlan | None
+    group: GroupPlan | None
+    decisions: Mapping[str, Decision]
+
+
+def _jacobian_sample(x: Value, y: Value, z: Value) -> tuple[Value, ...]:
+    return jacobian.double_minus_three(jacobian.Jacobian(x, y, z), z**2, 1)[0]
+
+
+def _edwards_sample(x: Value, y: Value, z: Value) -> tuple[Value, ...]:
+    return edwards.double(edwards.Extended(x, y, z, None), -1, squarings=True)[:3]
+
+
+def make_plan(spec: Spec, profile: Profile) -> Plan:
+    chooser = Chooser(spec.choices)
+    switches = Switches(*(chooser.switch(switch.name) for switch in fields(Switches)))
+    sample = _edwards_sample if isinstance(spec.curve, Edwards | Montgomery) else _jacobian_sample
+    field = plan_field(chooser, "fe" if spec.field.degree == 1 else "base", spec.field, profile, switches, sample)
+    scalars = group = None
+    if spec.curve:
+        scalars = plan_scalars(chooser, PrimeField(spec.order), field, switches)
+        group = plan_group(chooser, Group(spec.curve, spec.generator, spec.order, spec.cofactor), field)
+    else:
+        for name in ("merge_points", "endomorphism", "isomorphism"):
+            chooser.switch(name)
+    chooser.finish()
+    return Plan(spec, profile, switches, field, scalars, group, chooser.decisions)
