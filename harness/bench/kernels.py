@@ -8,6 +8,7 @@ from curvesmith.harness.bench.operations import KERNEL
 from curvesmith.harness.folder import Folder
 
 ITERATIONS = 16  # what a kernel with a count is given; its figure is for one of them
+_BY_VALUE = {"count": ITERATIONS, "flag": 0}
 
 
 def operation_name(kernel: Mapping[str, Any]) -> str:
@@ -34,8 +35,8 @@ def _loop(kernel: Mapping[str, Any], symbol: str) -> str:
     free = [param for param in params if param["role"] == "in"]
     lines, arguments = [], []
     for param in params:
-        if param["role"] == "count":
-            arguments.append(str(ITERATIONS))
+        if param["role"] in _BY_VALUE:
+            arguments.append(str(_BY_VALUE[param["role"]]))
             continue
         twin = next((other for other in free if param["role"] == "out" and other["type"] == param["type"]), None)
         if twin is not None:
@@ -45,7 +46,7 @@ def _loop(kernel: Mapping[str, Any], symbol: str) -> str:
             lines.append(
                 f"static uint64_t {arguments[-1]}[{param['words'] * ITERATIONS}] ALIGNED = {{{_words(param)}}};"
             )
-    types = ", ".join("uint64_t" if param["role"] == "count" else "uint64_t *" for param in params)
+    types = ", ".join("uint64_t" if param["role"] in _BY_VALUE else "uint64_t *" for param in params)
     lines.append(f'void {name}_symbol({types}) __asm__("{symbol}");')
     lines.append(f"OPERATION({name}, show_verdict, {name}_symbol({', '.join(arguments)}))")
     return "\n".join(lines) + "\n\n"
