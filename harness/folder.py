@@ -1,7 +1,5 @@
 """Generated folders on disk: writing one without harming what is there, and reading one back."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -9,14 +7,12 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.pipeline import Library, generate
+from curvesmith.generator.profiles import Profile
 from curvesmith.generator.spec import Spec, bundled, load, loads
-
-if TYPE_CHECKING:
-    from curvesmith.generator.pipeline import Library
-    from curvesmith.generator.profiles import Profile
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 1
@@ -45,8 +41,6 @@ def open_folder(path: str | Path) -> Folder:
 
 def resolve(source: str | Path, overrides: Sequence[str], profile: Profile, scratch_dir: Path) -> Folder:
     """The folder that a command should judge: `source` itself if it is one, or else its spec generated in scratch."""
-    from curvesmith.generator.pipeline import generate
-
     path = Path(source)
     if os.path.isdir(path) and (os.path.exists(path / MANIFEST) or str(source) not in bundled()):
         if overrides:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from curvesmith.generator.pipeline import generate
+from curvesmith.generator.profiles import load_profile
 from curvesmith.generator.spec import load, loads
 from curvesmith.harness.build import build
 from curvesmith.harness.folder import open_folder, write_library
@@ -63,8 +65,6 @@ def workspace(tmp_path_factory):
 @pytest.fixture(scope="session")
 def generated(workspace):
     """`generated(spec, *overrides, cpu="adx")` is a Folder, to be left unchanged. `spec` is a name or YAML text."""
-    from curvesmith.generator.pipeline import generate
-    from curvesmith.generator.profiles import load_profile
 
     @cache
     def folder_of(source, *overrides, cpu="adx"):

@@ -5,6 +5,7 @@ from functools import cache, partial
 from random import Random
 
 from curvesmith.harness.reference.fields import PrimeField
+from curvesmith.harness.verify import word_kernels
 from curvesmith.harness.verify.limbs import RawKernel
 from curvesmith.harness.verify.operands import Block, Operands
 from curvesmith.harness.verify.probe import Column
@@ -69,5 +70,15 @@ def _prepare(
     return kernel.columns(operands.values, operands.cases, repeats), operands.values, expected
 
 
-KINDS: dict[str, Callable[[Subject, RawKernel], Callable[[Trial], None]]] = {"field": _field_kernel}
+def _directly(check: Callable[[RawKernel, Trial], None]) -> Callable[[Subject, RawKernel], Callable[[Trial], None]]:
+    return lambda subject, kernel: partial(check, kernel)
+
+
+KINDS = {
+    "field": _field_kernel,
+    "divsteps": _directly(word_kernels.check_divsteps),
+    "update": _directly(word_kernels.check_update),
+    "finish": _directly(word_kernels.check_finish),
+    "scan": _directly(word_kernels.check_scan),
+}
 """For each kind of kernel, what makes its check."""

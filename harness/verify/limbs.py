@@ -29,11 +29,13 @@ class RawKernel:
         self.parameters = [parameter for parameter in entry["params"] if parameter["role"] != "local"]
         self.inputs = self._layouts("in", "inout")
         self.outputs = self._layouts("out", "inout")
+        self.flags = [(parameter["name"], 0) for parameter in self.parameters if parameter["role"] == "flag"]
+        self.inputs |= {flag: Layout(flag[0], 0, 8, 0, 1) for flag in self.flags}
 
     def _layouts(self, *roles: str) -> dict[Slot, Layout]:
         return {
             (parameter["name"], index): Layout(
-                ".".join(filter(None, (parameter["name"], slot["name"]))),
+                slot["name"],
                 8 * slot["offset"],
                 8 * (slot["offset"] + slot["limbs"]),
                 int(slot["min"], 16),
@@ -51,6 +53,8 @@ class RawKernel:
             name, role, size = parameter["name"], parameter["role"], 8 * parameter["words"]
             if role == "count":
                 columns.append(Column.of_values(name, "count", [repeats] * cases))
+            elif role == "flag":
+                columns.append(Column.of_values(name, "flag", inputs[name, 0]))
             elif role == "out":
                 columns.append(Column(name, Role.OUT, parameter["type"], sizes=[size] * cases))
             else:

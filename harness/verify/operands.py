@@ -25,7 +25,9 @@ class Operands:
         self.cases = 0
 
     def meaning(self, block: Block) -> Block:
-        return {slot: [value * self.unscale % self.p for value in column] for slot, column in block.items()}
+        """What the stored integers stand for. Flags stand for themselves."""
+        values = {slot: [value * self.unscale % self.p for value in column] for slot, column in block.items()}
+        return values | {flag: block[flag] for flag in self.kernel.flags}
 
     def add_corners(self, count: int) -> None:
         """Every combination of the contract's ends, if there are few enough."""

@@ -111,7 +111,8 @@ def awkward_scalars(trial: Trial, order: int) -> list[int]:
     """Scalars on which a window method meets P + P, P - P or the identity, or a recoding carries all the way."""
     random, bits = trial.random, order.bit_length()
     # A signed window of w bits meets its exceptions within 2^(w + 1) of 0 and of the order.
-    scalars = [sign * k for k in range(max(68, trial.count(132))) for sign in (1, -1)]
+    width = max(5, int(trial.subject.folder.manifest["plan"].get("multiply.constant_time.window", 0)))
+    scalars = [sign * k for k in range((2 << width) + 4) for sign in (1, -1)]
     scalars += [order // 2 + k for k in range(-2, 4)]
     exponents = [bits - 2, bits - 1, bits, bits // 2, bits // 2 + 1, *random.choices(range(bits), k=trial.count(8))]
     scalars += [sign * (1 << e) + k for e in exponents for k in (-1, 0, 1) for sign in (1, -1)]

@@ -6,7 +6,7 @@ from typing import Any
 from curvesmith.harness.reference.fields import PrimeField
 
 Slot = tuple[str, int]
-"""A parameter's name, and the index of one of its slots."""
+"""A parameter's name, and the index of one of its slots. A flag is the slot 0 of its parameter."""
 Step = tuple[Any, ...]
 Values = Mapping[Slot, Sequence[int]]
 """For each slot, its value in every case."""
@@ -40,6 +40,8 @@ class Program:
                 self.steps.append((kind, at[rest[0]], at[rest[1]]))
             elif kind == "lin":
                 self.steps.append((kind, [(coefficient, at[index]) for coefficient, index in rest[0]]))
+            elif kind == "select":
+                self.steps.append((kind, (rest[0], 0), at[rest[1]], at[rest[2]]))
             elif kind == "half":
                 self.steps.append(("lin", [((self.field.order + 1) // 2, at[rest[0]])]))
             else:
@@ -58,6 +60,9 @@ class Program:
                 values.append([rest[0] % p] * cases)
             elif kind == "mul":
                 values.append([a * b % p for a, b in zip(values[rest[0]], values[rest[1]], strict=True)])
+            elif kind == "select":
+                choices = zip(inputs[rest[0]], values[rest[1]], values[rest[2]], strict=True)
+                values.append([b if flag else a for flag, a, b in choices])
             else:
                 total = [0] * cases
                 for coefficient, index in rest[0]:
@@ -72,8 +77,8 @@ class Program:
             if kind == "mul":
                 left, right = degrees[rest[0]], degrees[rest[1]]
                 degrees.append({slot: left.get(slot, 0) + right.get(slot, 0) for slot in left | right})
-            elif kind == "lin":
-                terms = [degrees[index] for _, index in rest[0]]
+            elif kind in ("lin", "select"):
+                terms = [degrees[index] for index in (rest[1:] if kind == "select" else (i for _, i in rest[0]))]
                 degrees.append({slot: max(t.get(slot, 0) for t in terms) for term in terms for slot in term})
             else:
                 degrees.append({rest[0]: 1} if kind == "input" else {})

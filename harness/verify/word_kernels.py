@@ -1,0 +1,149 @@
+"""The kernels that are not field formulas: the three parts of the divstep inversion, and the table scan."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import product
+from random import Random
+from typing import Any, NamedTuple
+
+from curvesmith.harness.verify.edges import corners, edge_pool, small
+from curvesmith.harness.verify.limbs import RawKernel
+from curvesmith.harness.verify.probe import Column, Role
+from curvesmith.harness.verify.trial import Trial
+
+Matrix = tuple[int, int, int, int]
+_HEAD_WORDS = 5
+
+
+class State(NamedTuple):
+    """The inversion's state, in two's complement: five single words, then four numbers of equal length."""
+
+    zeta: int
+    u: int
+    v: int
+    q: int
+    r: int
+    f: int
+    g: int
+    d: int
+    e: int
+
+
+def divsteps(zeta: int, f: int, g: int, count: int) -> tuple[int, Matrix]:
+    """Bernstein and Yang's divstep with zeta = -delta - 1/2. The matrix takes (f, g) to 2^count times their successors."""
+    u, v, q, r = 1, 0, 0, 1
+    for _ in range(count):
+        if g & 1 and zeta < 0:
+            zeta, f, g, u, v, q, r = -zeta - 1, g, -f, q, r, -u, -v
+        if g & 1:
+            g, q, r = g + f, q + u, r + v
+        zeta, g, u, v = zeta - 1, g >> 1, 2 * u, 2 * v
+    return zeta, (u, v, q, r)
+
+
+@cache
+def _states(p: int, steps: int, count: int) -> list[tuple[State, State]]:
+    """States with an odd f, each before and after its divsteps. f and g are within p of 0, and d and e within 2p."""
+    random, pairs = Random(p), []
+    for index in range(count):
+        f, g, d, e = (
+            random.choice(
+                (
+                    *random.choices(edge_pool(-top, top, p), k=3),
+                    random.choice(corners(-top, top, p)),
+                    random.randint(-top, top),
+                )
+            )
+            for top in (p, p, 2 * p, 2 * p)
+        )
+        # Long runs of even g, and of equal f and g, give the matrices with the largest entries.
+        low = (1 << random.randrange(steps + 2)) - 1
+        g = (g, g, g & ~low, g & ~low | (f | 1) & low, g & ~low | -(f | 1) & low)[index % 5]
+        before = State(small(random, 11), *(small(random, 62) for _ in range(4)), f | 1, max(-p, min(p, g)), d, e)
+        zeta, matrix = divsteps(before.zeta, before.f % 2**64, before.g % 2**64, steps)
+        pairs.append((before, State(zeta, *matrix, *before[_HEAD_WORDS:])))
+    return pairs
+
+
+class _Inversion:
+    def __init__(self, kernel: RawKernel, trial: Trial) -> None:
+        manifest, field = trial.subject.folder.manifest, kernel.entry["field"]
+        self.kernel, self.trial, self.p = kernel, trial, int(manifest["fields"][field]["modulus"], 16)
+        self.siblings = [entry for entry in manifest["kernels"] if entry["field"] == field]
+        # The contract of the first kernel starts with its number of steps.
+        self.steps = next(int(entry["doc"].split()[0]) for entry in self.siblings if entry["kind"] == "divsteps")
+        self.parameter = kernel.parameters[-1]
+        self.sizes = [8] * _HEAD_WORDS + [2 * (self.parameter["words"] - _HEAD_WORDS)] * 4
+        self.pairs = _states(self.p, self.steps, trial.count(1500, growth=0.5))
+
+    def column(self, states: Sequence[State], role: Role) -> Column:
+        packed = [
+            b"".join(value.to_bytes(size, "little", signed=True) for value, size in zip(state, self.sizes, strict=True))
+            for state in states
+        ]
+        return Column(self.parameter["name"], role, self.parameter["type"], packed)
+
+    def advance(self, states: Sequence[State]) -> list[State]:
+        spans = [(sum(self.sizes[:index]), size) for index, size in enumerate(self.sizes)]
+        outputs = self.kernel.run(self.trial, [self.column(states, Role.INOUT)]).outputs[0]
+        return [
+            State(*(int.from_bytes(data[at : at + n], "little", signed=True) for at, n in spans)) for data in outputs
+        ]
+
+
+def check_divsteps(kernel: RawKernel, trial: Trial) -> None:
+    t = _Inversion(kernel, trial)
+    states = [before for before, _ in t.pairs]
+    trial.expect(kernel.name, states, t.advance(states), [after for _, after in t.pairs])
+
+
+def check_update(kernel: RawKernel, trial: Trial) -> None:
+    """(f, g) is multiplied by the matrix over 2^steps; (d, e) by the matrix over 2^64 modulo p, staying within 2p."""
+    t = _Inversion(kernel, trial)
+    states, p, shrink = [after for _, after in t.pairs], t.p, pow(2, -64, t.p)
+    want = [
+        s._replace(
+            f=s.u * s.f + s.v * s.g >> t.steps,
+            g=s.q * s.f + s.r * s.g >> t.steps,
+            d=(s.u * s.d + s.v * s.e) * shrink % p,
+            e=(s.q * s.d + s.r * s.e) * shrink % p,
+        )
+        for s in states
+    ]
+    got = [s._replace(d=s.d % p, e=s.e % p) if max(abs(s.d), abs(s.e)) <= 2 * p else s for s in t.advance(states)]
+    trial.expect(kernel.name, states, got, want)
+
+
+def check_finish(kernel: RawKernel, trial: Trial) -> None:
+    """r = d with the sign of f, within the bound of every kernel that reads its type."""
+    t = _Inversion(kernel, trial)
+    result = kernel.parameters[0]
+    states = [after._replace(f=(1, -1, t.p, after.f)[index % 4]) for index, (_, after) in enumerate(t.pairs)]
+    columns = [Column(result["name"], Role.OUT, result["type"], sizes=[8 * result["words"]] * len(states))]
+    outputs = kernel.run(trial, [*columns, t.column(states, Role.IN)]).outputs[0]
+    bound, values = _tightest_bound(t.siblings, result["type"]), [int.from_bytes(data, "little") for data in outputs]
+    got = [value % t.p if value <= bound else value for value in values]
+    trial.expect(kernel.name, states, got, [(-s.d if s.f < 0 else s.d) % t.p for s in states])
+
+
+def _tightest_bound(kernels: Sequence[Mapping[str, Any]], kind: str) -> int:
+    readers = (p for kernel in kernels for p in kernel["params"] if p["type"] == kind and p["role"] in ("in", "inout"))
+    return min(int(slot["max"], 16) for parameter in readers for slot in parameter["slots"])
+
+
+def check_scan(kernel: RawKernel, trial: Trial) -> None:
+    """r = table[index], or zeros if the index is not below the count."""
+    result, table, count, index = kernel.parameters
+    size = 8 * result["words"]
+    entries = [trial.random.randbytes(size) for _ in range(513)]
+    cases = [(n, i) for n in (1, 2, 3, 8, 16, 33) for i in range(n + 2)] + list(
+        product((513,), (0, 255, 256, 512, 513))
+    )
+    columns = [
+        Column(result["name"], Role.OUT, result["type"], sizes=[size] * len(cases)),
+        Column(table["name"], Role.IN, table["type"], [b"".join(entries[:n]) for n, _ in cases]),
+        Column.of_values(count["name"], "count", [n for n, _ in cases]),
+        Column.of_values(index["name"], "index", [i for _, i in cases]),
+    ]
+    want = [entries[i] if i < n else bytes(size) for n, i in cases]
+    trial.expect(f"{kernel.name} with (count, index)", cases, kernel.run(trial, columns).outputs[0], want)
