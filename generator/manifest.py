@@ -79,12 +79,12 @@ def _section(section: Section) -> dict[str, Any]:
 
     def step(node: Node) -> list[Any]:
         if node.slot:
-            return ["load", node.slot.place.buffer, node.slot.index]
+            return ["load", node.slot.place.buffer, node.slot.number]
         if node.op == "const":
             return ["const", hex(node.value)]
         if node.op == "lin":
             return ["lin", [[factor, index[arg]] for factor, arg in node.terms]]
         return [node.op, *([node.flag] if node.flag else []), *(index[arg] for arg in node.args)]
 
-    stores = [[slot.place.buffer, slot.index, index[node]] for slot, node in section.graph.outputs.items()]
+    stores = [[slot.place.buffer, slot.number, index[node]] for slot, node in section.graph.outputs.items()]
     return {"repeat": section.repeat, "steps": [step(node) for node in section.graph.nodes], "stores": stores}

@@ -26,7 +26,7 @@ class Library:
 
 
 def generate(spec: Spec, profile: Profile | None = None) -> Library:
-    """The same spec, profile and version give the same bytes on any machine. Raises SpecError if a choice does not fit."""
+    """The same spec, profile and version give the same bytes on any machine. An unfit choice is a SpecError."""
     plan = make_plan(spec, profile or load_profile())
     contents = gather(plan)
     compiled = compile_contents(contents, plan)

@@ -69,7 +69,7 @@ class CoZSum(NamedTuple):
 
 
 def add_co_z(p: Affine, q: Affine, z: Value) -> CoZSum:
-    """P + Q for points with one Z, in 5M + 2S (Meloni). Exceptional: P = Q, which gives (0 : 0 : 0), and the identity."""
+    """P + Q with one Z, in 5M + 2S (Meloni). Exceptional: P = Q, which gives (0 : 0 : 0), and the identity."""
     h, r = q.x - p.x, q.y - p.y
     hh = h**2
     hhh, v = h * hh, p.x * hh

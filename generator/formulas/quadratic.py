@@ -48,10 +48,10 @@ class Quadratic:
         return self.field(-self.c0, -self.c1)
 
     def __sub__(self, other: Value) -> Quadratic:
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Value) -> Quadratic:
-        return -self + other
+        return (-self).__add__(other)
 
     def __mul__(self, other: Value) -> Quadratic:
         (a0, a1), (b0, b1), field = self, self._parts(other), self.field

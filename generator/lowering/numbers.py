@@ -6,6 +6,7 @@ An operation takes `bound` where its caller knows more than interval arithmetic 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -207,7 +208,7 @@ class Arithmetic:
         return Number((*self._funnels(xs, bits), top)[: bound.limbs], bound)
 
     def _funnels(self, xs: Sequence[Word], bits: int) -> list[Word]:
-        pairs = list(zip(xs, xs[1:], strict=False))
+        pairs = list(itertools.pairwise(xs))
         words = self.words
         if self.style.cheap_funnel:
             return [words.funnel(low, high, bits) for low, high in pairs]
@@ -216,12 +217,12 @@ class Arithmetic:
         # One multiplication by a power of two makes both shifts of a limb.
         with words.step():
             halves = [words.mul(constant(1 << BITS - bits), x) for x in xs]
-            return [words.or_(a[1], b[0]) for a, b in zip(halves, halves[1:], strict=False)]
+            return [words.or_(a[1], b[0]) for a, b in itertools.pairwise(halves)]
 
 
 def _collides(xs: Sequence[Word]) -> bool:
     """Whether a row over these limbs has a high half and a low half in one column."""
-    return any(a.value not in (0, 1) and b is not ZERO for a, b in zip(xs, xs[1:], strict=False))
+    return any(a.value not in (0, 1) and b is not ZERO for a, b in itertools.pairwise(xs))
 
 
 def row_cost(value: int, limbs: int) -> int:

@@ -15,7 +15,7 @@ class Slot(NamedTuple):
     """Where a parameter keeps one element, and the bound that it keeps there."""
 
     place: Place
-    index: int
+    number: int
     name: str
     bound: Interval
 

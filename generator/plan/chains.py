@@ -52,6 +52,7 @@ def _chain(bits: str, width: int, longest_run: int) -> Chain:
     def held(value: int) -> int:
         if value not in registers:
             half = value.bit_length() // 2
+            parts: tuple[int, int, int | None]
             if value == 2:
                 parts = (0, 1, None)
             elif value == (1 << 2 * half) - 1 and half.bit_count() == 1:

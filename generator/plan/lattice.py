@@ -39,7 +39,7 @@ class Lattice:
 
     @cached_property
     def bound(self) -> int:
-        """No part is larger. A c_j is the estimate of t_j rounded down, or one more; the estimate errs by under 2^-8."""
+        """No part is larger. A c_j is an estimate of t_j, good to 2^-8, rounded down, or one more."""
         largest = max(sum(abs(vector[i]) for vector in self.basis) for i in range(self.dimension))
         return largest if self.dimension == 1 else largest + (largest >> 8) + 1
 

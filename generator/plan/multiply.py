@@ -52,7 +52,7 @@ class Costs:
 
 @dataclass(frozen=True)
 class Window:
-    """Signed odd digits of `width` bits, `digits` to each part of the scalar. The lowest `careful` may be exceptional."""
+    """Signed odd digits of `width` bits, `digits` to a part of the scalar. The lowest `careful` need care."""
 
     width: int
     digits: int

@@ -1,5 +1,6 @@
 """Gives each chain of carries a flag. Two chains that overlap take CF and OF, through adcx and adox."""
 
+import itertools
 from dataclasses import dataclass, field
 
 from curvesmith.generator.lowering.words import Kind, Op, Step, Word
@@ -29,7 +30,7 @@ def assign(step: Step) -> Flags:
             chain.append(index)
             chain_of.update(dict.fromkeys(carry_out, chain))
 
-    flags = Flags(dual=any(later[0] < earlier[-1] for earlier, later in zip(chains, chains[1:], strict=False)))
+    flags = Flags(dual=any(later[0] < earlier[-1] for earlier, later in itertools.pairwise(chains)))
     for chain in chains:
         flags.flag.update({step.ops[i]: "z" if step.ops[chain[0]].name == "test" else "c" for i in chain})
         flags.live.update(step.ops[chain[0] + 1 : chain[-1] + 1])

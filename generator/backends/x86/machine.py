@@ -15,7 +15,7 @@ class Memory(NamedTuple):
 
     base: str
     offset: int = 0
-    index: str = ""
+    plus: str = ""  # a second register
 
 
 class Label(NamedTuple):

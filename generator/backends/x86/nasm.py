@@ -54,6 +54,6 @@ def _operand(prefix: str, operand: Operand) -> str:
     if isinstance(operand, Memory):
         base = f"{prefix}constants" if operand.base == "rip" else operand.base
         return (
-            f"[{base}{f'+{operand.index}' if operand.index else ''}{f'{operand.offset:+}' if operand.offset else ''}]"
+            f"[{base}{f'+{operand.plus}' if operand.plus else ''}{f'{operand.offset:+}' if operand.offset else ''}]"
         )
     return hex(operand) if isinstance(operand, int) and abs(operand) > 0xFFFF else str(operand)

@@ -77,7 +77,7 @@ class Registers:
             multiplier = op.ins[0] if op.name == "mul" else None if op.callee else multiplier
             for word in [
                 *read,
-                *(pointer for word in read for pointer in pointers[word]),
+                *(pointer for value in read for pointer in pointers[value]),
                 *(own if not op.outs else ()),
             ]:
                 uses[word].append(index)
