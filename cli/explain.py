@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     profile = chosen_profile(arguments)
-    spec = load_spec(arguments.spec, arguments)
+    spec = load_spec(arguments.spec, arguments, profile)
 
     from curvesmith.generator.explain import explain
 

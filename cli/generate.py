@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     profile = chosen_profile(arguments)
-    specs = [load_spec(source, arguments) for source in dict.fromkeys(arguments.specs)]
+    specs = [load_spec(source, arguments, profile) for source in dict.fromkeys(arguments.specs)]
     names = [spec.name for spec in specs]
     for name in names:
         if names.count(name) > 1:

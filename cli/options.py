@@ -46,10 +46,13 @@ def chosen_profile(arguments: argparse.Namespace) -> Profile:
     return native_profile() if arguments.cpu.lower() == "native" else load_profile(arguments.cpu)
 
 
-def load_spec(source: str, arguments: argparse.Namespace) -> Spec:
+def load_spec(source: str, arguments: argparse.Namespace, profile: Profile) -> Spec:
+    """Also plans, which is quick, so that a choice that does not fit is reported before any spec is compiled."""
+    from curvesmith.generator.plan.plan import make_plan
     from curvesmith.generator.spec import load
 
     spec = load(source, arguments.overrides)
+    make_plan(spec, profile)
     for warning in spec.warnings:
         warn(warning)
     return spec
@@ -89,7 +92,7 @@ def generated_folders(arguments: argparse.Namespace, profile: Profile) -> Iterat
             if is_folder(source):
                 folders[source] = resolve(source, arguments.overrides, profile, Path(scratch))
             else:
-                load_spec(source, arguments)
+                load_spec(source, arguments, profile)
         with progress_bar() as show:
             for index, source in enumerate(sources):
                 if source not in folders:

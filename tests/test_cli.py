@@ -68,6 +68,7 @@ def test_list(curvesmith):
         ("verify field.yaml bn254", "alt_bn128"),
         ("bench field.yaml [red]x[/red]", "[red]x[/red]"),
         ("generate field.yaml --set field.prime=15", "field.prime"),
+        ("generate field.yaml p256 --set field.reduction=pseudo-mersenne", "field.reduction"),
         ("generate field.yaml --set nonsense", "nonsense"),
         ("generate field.yaml --cpu z80", "z80"),
         ("generate p256 P-256", "two specs are named p256"),
