@@ -7,7 +7,7 @@ from curvesmith.generator.algebra.curves import Curve, Point
 from curvesmith.generator.algebra.fields import BinaryField, Element
 from curvesmith.generator.spec import Spec
 
-CASES, POINTS, ELEMENTS = 256, 64, 8
+SCALARS, CASES, POINTS, ELEMENTS = 4096, 256, 64, 8
 COLUMNS = (
     *("curve", "elements", "scalars", "points", "g2_points", "seeds"),
     *("public_key", "ecdsa_sign", "xdh_public_key", "eddsa_public_key", "eddsa_sign", "pairing"),
@@ -27,7 +27,7 @@ def make_inputs(spec: Spec) -> dict[str, list[bytes]]:
     numbers = [modulus, *(element.coefficients[0] for element in elements), spec.order]
     scalar_bytes = _bytes_in(spec.order)
     columns["curve"] = [number.to_bytes(_bytes_in(max(numbers))) for number in numbers]
-    columns["scalars"] = [chance.randrange(1, spec.order).to_bytes(scalar_bytes) for _ in range(CASES)]
+    columns["scalars"] = [chance.randrange(1, spec.order).to_bytes(scalar_bytes) for _ in range(SCALARS)]
     columns["seeds"] = [chance.randbytes(64) for _ in range(CASES)]
     columns["points"] = _points(spec.curve, spec.generator, POINTS)
     if spec.pairing is not None:

@@ -6,9 +6,11 @@
 #include <stdint.h>
 
 /* These four are also in inputs.py. */
-#define CASES 256     /* rows of scalars, keys and signatures: far more branches than a predictor holds */
+#define SCALARS 4096  /* rows of scalars: far more branches than a predictor holds */
+#define CASES 256     /* rows of keys and signatures */
 #define POINTS 64     /* rows of points, and the terms of a multi-scalar multiplication */
 #define ELEMENTS 8    /* rows of field elements, G2 points and pairing values */
+
 #define MAX_RESULT 4096
 
 /* A table of byte strings of one width. It has no rows if the curve or the chosen operations do not need it. */

@@ -45,9 +45,9 @@ OPERATION(fe_sqrt, show_square, ok = FE_SQRT(&x, &elements[i % ELEMENTS]))
 #endif
 
 #ifdef HAS_SCALAR
-static scalar scalars[CASES + POINTS] ALIGNED; /* wraps around, so that POINTS in a row start at any case */
-#define K (&scalars[i % CASES])
-#define L (&scalars[i % CASES + 1])
+static scalar scalars[SCALARS + POINTS] ALIGNED; /* wraps around, so that POINTS in a row start at any case */
+#define K (&scalars[i % SCALARS])
+#define L (&scalars[i % SCALARS + 1])
 #endif
 #ifdef SCALAR_MUL
 static scalar s ALIGNED;
@@ -90,7 +90,7 @@ static uint8_t output[MAX_RESULT] ALIGNED;
 static size_t output_length;
 UNUSED static size_t show_output(uint8_t *out) { return memcpy(out, output, output_length), output_length; }
 UNUSED static size_t show_verdict(uint8_t *out) { return *out = ok, 1; }
-#define SECRET ROW(scalars, i)
+#define SECRET ROW(scalars, i % CASES)
 #define SEED ROW(seeds, i)
 #define MESSAGE ROW(seeds, i + 1)
 
@@ -147,7 +147,7 @@ int bench_setup(bench_inputs *inputs)
         taken &= fe_read(&elements[i], ROW(elements, i));
 #endif
 #ifdef HAS_SCALAR
-    for (size_t i = 0; in->scalars.rows && i < CASES + POINTS; i++)
+    for (size_t i = 0; in->scalars.rows && i < SCALARS + POINTS; i++)
         taken &= scalar_read(&scalars[i], ROW(scalars, i));
 #endif
 #ifdef HAS_POINT

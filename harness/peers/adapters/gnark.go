@@ -20,7 +20,7 @@ var (
 	in          *C.bench_inputs
 	elements    [C.ELEMENTS]fp.Element
 	residues    [C.ELEMENTS]fr.Element
-	scalars     [C.CASES]big.Int
+	scalars     [C.SCALARS]big.Int
 	points      [C.POINTS]curve.G1Affine
 	g2Points    [C.ELEMENTS]curve.G2Affine
 	values      [C.ELEMENTS]curve.GT
@@ -128,12 +128,12 @@ var operations = []struct {
 	}},
 	{"point_mul_vartime", showG1, func(i, end uint) {
 		for ; i < end; i++ {
-			g1.ScalarMultiplication(&points[i%C.POINTS], &scalars[i%C.CASES])
+			g1.ScalarMultiplication(&points[i%C.POINTS], &scalars[i%C.SCALARS])
 		}
 	}},
 	{"g2_mul_vartime", showG2, func(i, end uint) {
 		for ; i < end; i++ {
-			g2.ScalarMultiplication(&g2Points[i%C.ELEMENTS], &scalars[i%C.CASES])
+			g2.ScalarMultiplication(&g2Points[i%C.ELEMENTS], &scalars[i%C.SCALARS])
 		}
 	}},
 	{"pairing", showGT, func(i, end uint) {
@@ -148,7 +148,7 @@ var operations = []struct {
 	}},
 	{"gt_pow", showGT, func(i, end uint) {
 		for ; i < end; i++ {
-			gt.ExpGLV(values[i%C.ELEMENTS], &scalars[i%C.CASES])
+			gt.ExpGLV(values[i%C.ELEMENTS], &scalars[i%C.SCALARS])
 		}
 	}},
 }
