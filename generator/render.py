@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from importlib import resources
 from typing import Any
 
@@ -14,6 +15,7 @@ from curvesmith.generator.compiler import Compiled
 from curvesmith.generator.library.contents import Contents, Part
 from curvesmith.generator.lowering.words import Param, Role
 from curvesmith.generator.plan.plan import Plan
+from curvesmith.generator.stack import kernel_stack
 
 FILES = {
     "header.h.j2": "{}.h",
@@ -51,6 +53,7 @@ _environment.filters.update(typed_declaration=_typed_declaration, raw_argument=_
 def render_files(banner: Sequence[str], plan: Plan, contents: Contents, compiled: Compiled) -> dict[str, str]:
     name = contents.name
     shared: dict[str, Any] = {"N": name, "UPPER": name.upper(), "profile": plan.profile, "spec": plan.spec}
+    shared["kernel_stack"] = partial(kernel_stack, compiled)
 
     def render(part: Part) -> str:
         return _environment.get_template(part.template).render(shared | part.context).strip("\n")

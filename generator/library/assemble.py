@@ -3,6 +3,7 @@
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.library.fields import add_field
 from curvesmith.generator.library.groups import add_group
+from curvesmith.generator.library.protocols import add_protocols
 from curvesmith.generator.plan.plan import Plan
 
 
@@ -12,8 +13,9 @@ def gather(plan: Plan) -> Contents:
     field = add_field(contents, "fe", plan.field, roots=True)
     if plan.group and plan.scalars:
         scalars = add_field(contents, "scalar", plan.scalars, roots=False)
-        add_group("point", field, scalars, plan.group, spec.encoding)
+        system = add_group("point", field, scalars, plan.group, spec.encoding)
         contents.macros["HAS_CURVE"] = 1
         if spec.cofactor > 1:
             contents.macros["HAS_CURVEPOINT"] = 1
+        add_protocols(spec, system, scalars)
     return contents

@@ -1,0 +1,77 @@
+"""The hash functions that protocols carry with them, with their constants derived as the standards define them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from sympy import integer_nthroot, primerange
+
+from curvesmith.generator.library.contents import Contents
+
+Rotations = tuple[int, int, int]
+
+
+def _root_fractions(degree: int, count: int) -> list[int]:
+    """The first 64 bits after the point in a root of each of the first primes."""
+    return [int(integer_nthroot(prime << 64 * degree, degree)[0]) % 2**64 for prime in islice(primerange(410), count)]
+
+
+@dataclass(frozen=True)
+class Sha2:
+    """One word size of FIPS 180-4. The last amount of each function of the message schedule is a shift."""
+
+    bits: int
+    rounds: int
+    short_digest: int  # bytes in the digest of the truncated variant
+    sums: tuple[Rotations, Rotations]
+    schedule: tuple[Rotations, Rotations]
+
+    @property
+    def name(self) -> str:
+        return f"sha{8 * self.bits}"
+
+    @property
+    def constants(self) -> list[int]:
+        return [word >> 64 - self.bits for word in _root_fractions(3, self.rounds)]
+
+    @property
+    def initial(self) -> list[int]:
+        """The state at the start of the full variant, then that of the truncated one."""
+        words = _root_fractions(2, 16)
+        return [word >> 64 - self.bits for word in words[:8]] + [word % 2**self.bits for word in words[8:]]
+
+
+SHA256 = Sha2(32, 64, 28, ((2, 13, 22), (6, 11, 25)), ((7, 18, 3), (17, 19, 10)))
+SHA512 = Sha2(64, 80, 48, ((28, 34, 39), (14, 18, 41)), ((1, 8, 7), (19, 61, 6)))
+
+
+def add_sha2(contents: Contents, families: Sequence[Sha2]) -> None:
+    for family in families:
+        contents.define("hash/sha2_block", H=family)
+    contents.define("hash/sha2", families=families)
+
+
+def _keccak_constants() -> Iterator[int]:
+    """FIPS 202, algorithms 5 and 6: a shift register gives bits 0, 1, 3, 7 and so on of each round's constant."""
+    register = 1
+    for _ in range(24):
+        constant = 0
+        for j in range(7):
+            constant |= (register & 1) << 2**j - 1
+            register = register << 1 ^ 0x171 * (register >> 7)
+        yield constant
+
+
+def _keccak_moves() -> list[tuple[int, int]]:
+    """For each lane, the lane that pi brings there and the rotation that rho gave it (algorithms 2 and 3)."""
+    moves, (x, y) = [(0, 0)] * 25, (1, 0)
+    for t in range(24):
+        source, (x, y) = x + 5 * y, (y, (2 * x + 3 * y) % 5)
+        moves[x + 5 * y] = source, (t + 1) * (t + 2) // 2 % 64
+    return moves
+
+
+def add_shake256(contents: Contents) -> None:
+    contents.define("hash/shake256", constants=list(_keccak_constants()), moves=_keccak_moves())

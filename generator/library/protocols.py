@@ -1,0 +1,62 @@
+"""Key agreement and signatures, written against the C functions of a group and its fields."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from curvesmith.generator.algebra.fields import PrimeField
+from curvesmith.generator.library.fields import FieldCode, c_words
+from curvesmith.generator.library.hashes import SHA256, SHA512, add_sha2
+from curvesmith.generator.library.systems import System
+from curvesmith.generator.lowering.intervals import upto
+from curvesmith.generator.plan.chains import chain_for
+from curvesmith.generator.spec import Spec
+
+ECDSA_ATTEMPTS = 1000  # at least a quarter of the nonces work, unless the curve is a toy
+MOST_LIFTS = 16  # comparisons that are still cheaper than an inversion
+BOOKKEEPING = 2560  # bytes of stack for hash states, frames and the C library
+ELEMENTS = 64  # field elements in the deepest run of frames, such as a careful step or an addition chain
+
+
+class Stack(NamedTuple):
+    """Upper bounds on the bytes that the C of a protocol uses, kernels apart. `verify` checks what is left behind."""
+
+    bookkeeping: int
+    elements: int
+    fixed_base: int
+    variable_base: int
+
+
+def add_protocols(spec: Spec, system: System, scalars: FieldCode) -> None:
+    f, contents = system.f, system.f.contents
+    owners = [system.name, f.name, f.plan.base.name, scalars.name]
+    contents.define("protocol/wipe", stack=_stack(system, scalars), owners=owners)
+    contents.macros["HAS_ECDH"] = 1
+    contents.declare("ecdh")
+    contents.define("protocol/ecdh", G=system, S=scalars)
+    form = spec.curve and spec.curve.form
+    if form == "binary" or (form == "weierstrass" and isinstance(spec.field, PrimeField)):
+        _add_ecdsa(spec, system, scalars)
+
+
+def _stack(system: System, scalars: FieldCode) -> Stack:
+    plan, element = system.plan, 8 * max(system.f.words, scalars.words)
+    fixed = BOOKKEEPING + ELEMENTS * element
+    entry = plan.costs.precomputations[plan.window.precompute].entry
+    table = plan.lattice.dimension * plan.window.points * entry.size
+    ratios = 2 * max(plan.window.points, plan.naf.points) * element
+    cofactor = chain_for(plan.group.cofactor).registers * len(system.point.parts) * element
+    return Stack(BOOKKEEPING, ELEMENTS, fixed, fixed + max(table + ratios, cofactor))
+
+
+def _add_ecdsa(spec: Spec, system: System, scalars: FieldCode) -> None:
+    contents, p = system.f.contents, spec.field.order
+    lifts = None
+    if isinstance(spec.field, PrimeField) and p <= MOST_LIFTS * spec.order:
+        words = upto(p + spec.order).limbs
+        lifts = {"words": words, "modulus": c_words(p, words), "order": c_words(spec.order, words)}
+    contents.macros.update(HAS_ECDSA=1, ECDSA_ATTEMPTS=ECDSA_ATTEMPTS)
+    contents.declare("ecdsa")
+    add_sha2(contents, [SHA256, SHA512])
+    contents.define("protocol/rfc6979")
+    contents.define("protocol/ecdsa", G=system, S=scalars, order=spec.order, lifts=lifts)
