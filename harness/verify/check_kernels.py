@@ -62,9 +62,10 @@ def _prepare(
     operands.add_uniform(share // 16)
     operands.add_twins(share // 8)
     if repeats == 1:
-        operands.add_products(share // 4)
-        operands.add_steered(subject.count(500), degree=1)
-        operands.add_steered(subject.count(100, growth=1.5), degree=2)
+        each = max(40, 600 // max(1, sum(step[0] in ("mul", "lin") for step in program.steps)))
+        linear, quadratic = subject.count(each), subject.count(min(each, 150), growth=2)
+        operands.add_results(linear, quadratic)
+        operands.add_products(linear, quadratic // 2)
     values = program.evaluate(operands.meaning(operands.values), operands.cases)
     expected = {slot: [v * scale % field.order for v in values[program.results[slot]]] for slot in kernel.outputs}
     return kernel.columns(operands.values, operands.cases, repeats), operands.values, expected

@@ -1,6 +1,8 @@
 """Integers that make carries happen. A uniform sample meets such a carry about once in 2^64 draws."""
 
+from collections.abc import Sequence
 from functools import cache
+from math import isqrt
 from random import Random
 
 WORD = 2**64
@@ -58,3 +60,34 @@ def edge_pool(low: int, high: int, modulus: int) -> list[int]:
     values = [*patterns, *under_bound, *near_landmarks(random, low, high, modulus, count // 2)]
     values += [-value for value in values if low < 0]
     return corners(low, high, modulus) + [value for value in values if low <= value <= high]
+
+
+def awkward_factors(random: Random, p: int, partners: Sequence[int | None]) -> list[int]:
+    """For each partner (None for a square), a factor that puts edge limbs where no edge operand does.
+
+    They go in the product's high half, or in the quotient and the remainder after some rounds of Montgomery's reduction.
+    """
+    limbs, bits, count = limb_count(p), p.bit_length(), len(partners)
+    highs, remainders, quotients = (limb_patterns(random, p, size, count) for size in (2 * limbs, limbs, limbs))
+    factors = []
+    for partner, high, remainder, quotient in zip(partners, highs, remainders, quotients, strict=True):
+        if random.random() < 0.3 or (partner is not None and partner % 2 == 0):
+            high %= (p if partner is None else partner + 1) << bits
+            factors.append((isqrt(high) if partner is None else high // max(1, partner)) + random.getrandbits(1))
+            continue
+        shift = 64 * random.randint(1, limbs)
+        edge_on_top = (quotient % (1 << shift - (64 * limbs - bits)) << 64 * limbs) // p  # of quotient * p
+        quotient = random.choice((quotient, edge_on_top, edge_on_top + 1, random.getrandbits(shift)))
+        if partner is None:
+            quotient += -(p + quotient) % 8  # The product is then 1 modulo 8, as an odd square is.
+        low = (remainder << shift) - quotient % (1 << shift) * p
+        factors.append((_odd_root(low, bits) if partner is None else low * pow(partner, -1, 1 << bits)) % (1 << bits))
+    return factors
+
+
+def _odd_root(square: int, bits: int) -> int:
+    """A square root modulo 2^bits of a number that is 1 modulo 8, by Newton's iteration for the inverse root."""
+    inverse = 1
+    for _ in range(bits.bit_length()):
+        inverse = inverse * (3 - square * inverse * inverse >> 1) % (4 << bits)
+    return square * inverse

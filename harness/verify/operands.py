@@ -1,12 +1,10 @@
 """Chooses the stored integers that a field kernel is tried on."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import product
-from math import isqrt
 from random import Random
 
-from curvesmith.harness.verify.edges import WORD, corners, edge_pool, limb_count, limb_patterns
+from curvesmith.harness.verify.edges import WORD, awkward_factors, corners, edge_pool, limb_count
 from curvesmith.harness.verify.limbs import Layout, RawKernel
 from curvesmith.harness.verify.program import Program, Slot
 
@@ -23,6 +21,7 @@ class Operands:
         self.unscale = pow(scale, -1, self.p)
         self.values: Block = {slot: [] for slot in kernel.inputs}
         self.cases = 0
+        self.degrees = program.degrees()
 
     def meaning(self, block: Block) -> Block:
         """What the stored integers stand for. Flags stand for themselves."""
@@ -53,48 +52,47 @@ class Operands:
                 block |= {(parameter["name"], i): block[twin, i] for i in range(len(parameter["slots"]))}
         self._add(block, count)
 
-    def add_steered(self, count: int, degree: int) -> None:
+    def add_results(self, linear: int, quadratic: int) -> None:
         """Cases in which some product or sum lands on or beside 0, p, a power of two or a pattern of edge limbs.
 
-        A reduction's last carries depend on its result, which edge operands alone leave at random. Here one input is
-        solved for. Steps of `degree` 2 in every input need a square root, so they come in smaller numbers.
+        A reduction's last carries depend on its result, which edge operands alone leave at random. So for each step
+        one input is solved for, in `linear` cases, or in `quadratic` cases if that takes a square root.
         """
-        levers = [
-            (step, slot)
-            for step, degrees in enumerate(self.program.degrees())
-            for slot in degrees
-            if self.program.steps[step][0] != "input" and degrees[slot] == degree == min(degrees.values())
-        ]
-        shares: dict[tuple[int, Slot], int] = defaultdict(int)
-        for lever in self.random.choices(levers, k=count) if levers else ():
-            shares[lever] += 1
-        for (step, slot), share in shares.items():
-            block = self._block(self._mixed, share)
-            roots = self.program.solve(step, slot, self.meaning(block), self._targets(share))
-            self._replace(block, slot, [None if root is None else self._store(root, slot) for root in roots])
+        for step, (kind, *_) in enumerate(self.program.steps):
+            if kind in ("mul", "lin") and (lever := self._lever(step, avoiding={})):
+                count = linear if self.degrees[step][lever] == 1 else quadratic
+                self._steer(self._block(self._mixed, count), step, lever, self._targets(count))
 
-    def add_products(self, count: int) -> None:
-        """Cases in which the integer product of two inputs has edge limbs, or makes Montgomery's quotient have them."""
-        steps = self.program.steps
-        pairs = [(steps[s[1]][1], steps[s[2]][1]) for s in steps if s[0] == "mul" and self._are_inputs(s[1:])]
-        for left, right in pairs:
-            share = max(1, count // len(pairs))
-            block, limbs = self._block(self._mixed, share), limb_count(self.p)
-            bound = self.kernel.inputs[left].high * self.kernel.inputs[right].high
-            wide = [value % (bound + 1) for value in limb_patterns(self.random, self.p, 2 * limbs, share)]
-            if left == right:
-                factors = [isqrt(target) + index % 2 for index, target in enumerate(wide)]
-            else:
-                factors = [
-                    target * -self.p * pow(a, -1, WORD**limbs) % WORD**limbs
-                    if a & 1 and index % 4 == 0
-                    else target // (a or 1)
-                    for index, (a, target) in enumerate(zip(block[left], wide, strict=True))
-                ]
-            self._replace(block, right, factors)
+    def add_products(self, linear: int, quadratic: int) -> None:
+        """Cases in which one factor of a product is steered, so that the carries inside its reduction are reached."""
+        for kind, *factors in self.program.steps:
+            for step, other in (factors, factors[::-1]) if kind == "mul" else ():
+                if lever := self._lever(step, avoiding={} if step == other else self.degrees[other]):
+                    count = linear if self.degrees[step][lever] == 1 else quadratic
+                    block = self._block(self._mixed, count)
+                    partners = [None] * count if step == other else self._stored(block, other, count)
+                    stored = awkward_factors(self.random, self.p, partners)
+                    if self.program.steps[step][0] == "input":
+                        self._replace(block, lever, stored)
+                    else:
+                        self._steer(block, step, lever, [value * self.unscale % self.p for value in stored])
+                    break
 
-    def _are_inputs(self, steps: Sequence[int]) -> bool:
-        return all(self.program.steps[step][0] == "input" for step in steps)
+    def _lever(self, step: int, avoiding: Container[Slot]) -> Slot | None:
+        """An input in which the step has the least degree, if that is 1 or 2."""
+        degrees = {slot: degree for slot, degree in self.degrees[step].items() if degree <= 2 and slot not in avoiding}
+        return min(degrees, key=lambda slot: (degrees[slot], self.random.random()), default=None)
+
+    def _steer(self, block: Block, step: int, lever: Slot, targets: Sequence[int]) -> None:
+        roots = self.program.solve(step, lever, self.meaning(block), targets)
+        self._replace(block, lever, [None if root is None else self._store(root, lever) for root in roots])
+
+    def _stored(self, block: Block, step: int, count: int) -> list[int]:
+        """The integers that a step most likely holds. For a computed step that is a guess: the least ones."""
+        kind, slot, *_ = self.program.steps[step]
+        if kind == "input":
+            return block[slot]
+        return [value * self.scale % self.p for value in self.program.evaluate(self.meaning(block), count, step)[step]]
 
     def _targets(self, count: int) -> list[int]:
         """What the awkward stored results stand for, some of them having overflowed their limbs or gone negative."""

@@ -61,6 +61,10 @@ def _states(p: int, steps: int, count: int) -> list[tuple[State, State]]:
         g = (g, g, g & ~low, g & ~low | (f | 1) & low, g & ~low | -(f | 1) & low)[index % 5]
         before = State(small(random, 11), *(small(random, 62) for _ in range(4)), f | 1, max(-p, min(p, g)), d, e)
         zeta, matrix = divsteps(before.zeta, before.f % 2**64, before.g % 2**64, steps)
+        u, v = matrix[2 * (index & 1) :][:2]
+        if index % 3 and u % p:  # The next d, or the next e, then has edge limbs.
+            target = random.choice(edge_pool(-p, p, p)) << 64
+            before = before._replace(d=(target - v * e) * pow(u, -1, p) % p - p * random.getrandbits(1))
         pairs.append((before, State(zeta, *matrix, *before[_HEAD_WORDS:])))
     return pairs
 
