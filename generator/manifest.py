@@ -9,6 +9,7 @@ from typing import Any
 from curvesmith.generator.compiler import SCAN_DOC, Compiled
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.lowering.words import Param, Role
+from curvesmith.generator.options import Options, overrides_of
 from curvesmith.generator.passes.graph import Node, Slot
 from curvesmith.generator.passes.kernel import Section
 from curvesmith.generator.plan.plan import Plan
@@ -16,7 +17,9 @@ from curvesmith.generator.plan.plan import Plan
 FORMAT = 1
 
 
-def manifest_text(version: str, plan: Plan, contents: Contents, compiled: Compiled, files: Iterable[str]) -> str:
+def manifest_text(
+    version: str, plan: Plan, contents: Contents, compiled: Compiled, options: Options, files: Iterable[str]
+) -> str:
     """JSON with one line for each kernel."""
     head = {
         "format": FORMAT,
@@ -24,9 +27,10 @@ def manifest_text(version: str, plan: Plan, contents: Contents, compiled: Compil
         "name": plan.spec.name,
         "spec": plan.spec.text,
         "cpu": {"name": plan.profile.name, "features": sorted(plan.profile.features)},
+        "options": {"syntax": options.syntax, "bindings": sorted(options.bindings), "set": overrides_of(plan.spec)},
         "plan": {key: decision.value for key, decision in sorted(plan.decisions.items())},
         "files": sorted(files),
-        "fields": {name: {"modulus": hex(f.p), "scale": hex(f.reduction.scale)} for name, f in contents.fields.items()},
+        "fields": {name: f.manifest() for name, f in contents.fields.items()},
     }
     kernels = ",\n".join(f"    {json.dumps(kernel)}" for kernel in _kernels(contents, compiled))
     return json.dumps(head, indent=2).removesuffix("\n}") + f',\n  "kernels": [\n{kernels}\n  ]\n}}\n'

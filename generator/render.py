@@ -11,9 +11,11 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from curvesmith.generator.backends.portable import declaration, print_routine
+from curvesmith.generator.backends.x86.features import queries
 from curvesmith.generator.compiler import Compiled
 from curvesmith.generator.library.contents import Contents, Part
 from curvesmith.generator.lowering.words import Param, Role
+from curvesmith.generator.options import Options
 from curvesmith.generator.plan.plan import Plan
 from curvesmith.generator.stack import kernel_stack
 
@@ -24,6 +26,7 @@ FILES = {
     "portable.c.j2": "{}_portable.c",
     "tables.c.j2": "{}_tables.c",
     "Makefile.j2": "Makefile",
+    "CMakeLists.txt.j2": "CMakeLists.txt",
     "README.md.j2": "README.md",
     "LICENSE.j2": "LICENSE",
 }
@@ -50,7 +53,9 @@ def _raw_argument(param: Param) -> str:
 _environment.filters.update(typed_declaration=_typed_declaration, raw_argument=_raw_argument)
 
 
-def render_files(banner: Sequence[str], plan: Plan, contents: Contents, compiled: Compiled) -> dict[str, str]:
+def render_files(
+    banner: Sequence[str], plan: Plan, contents: Contents, compiled: Compiled, options: Options
+) -> dict[str, str]:
     name = contents.name
     shared: dict[str, Any] = {"N": name, "UPPER": name.upper(), "profile": plan.profile, "spec": plan.spec}
     shared["kernel_stack"] = partial(kernel_stack, compiled)
@@ -61,6 +66,8 @@ def render_files(banner: Sequence[str], plan: Plan, contents: Contents, compiled
     routines = compiled.portable.values()
     context = {
         "banner": banner,
+        "options": options,
+        "cpuid_queries": queries,
         "contents": contents,
         "decisions": plan.decisions,
         "render": render,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 MULTIPLIER = "rdx"  # mulx's implicit operand; it holds nothing else
 CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
 GENERAL = ("rax", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11", *CALLEE_SAVED)
+VECTORS = tuple(f"xmm{i}" for i in range(16))
 ARGUMENTS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
 PRIVATE_ARGUMENTS = ("rdi", "rsi", "rcx")  # of subroutines, which preserve no register
 
@@ -48,6 +49,7 @@ class Function:
     saved: tuple[str, ...] = ()
     private: bool = False
     callee_stack: int = 0
+    arguments: int = len(ARGUMENTS)  # how many of those registers the body reads, at most
 
     @property
     def stack(self) -> int:
@@ -64,6 +66,7 @@ class Pool:
 
     def address(self, *words: int) -> Memory:
         if words not in self._starts:
+            self.words += [0] * (len(self.words) % 2 > len(words) % 2)  # vectors are aligned
             self._starts[words] = len(self.words)
             self.words += words
         return Memory("rip", 8 * self._starts[words])

@@ -1,59 +1,98 @@
-"""Prints functions in NASM's syntax."""
+"""NASM's syntax, for `-f elf64`, `-f macho64` and `-f win64`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from curvesmith.generator.backends.x86.machine import Function, Instruction, Label, Memory, Operand, Pool
+from curvesmith.generator.backends.x86 import unwind
+from curvesmith.generator.backends.x86.abi import SYSTEM_V, WINDOWS
+from curvesmith.generator.backends.x86.machine import Function, Label
+from curvesmith.generator.backends.x86.printer import CET_NOTE, Printer
 
+HEAD = """\
+%ifidn __OUTPUT_FORMAT__, elf64
+    %define ELF
+    %define CONSTANTS .rodata align=64
+    %macro kernel 1
+        global %1:function hidden (%1.end - %1)
+    %endmacro
+    %macro subroutine 1
+        static %1:function (%1.end - %1)
+    %endmacro
+%elifidn __OUTPUT_FORMAT__, macho64
+    %pragma macho gprefix _
+    %define CONSTANTS __TEXT,__const align=64
+    %macro kernel 1
+        global %1:private_extern
+    %endmacro
+%elifidn __OUTPUT_FORMAT__, win64
+    %define WINDOWS_ABI
+    %define CONSTANTS .rdata rdata align=64
+    %macro kernel 1
+        global %1
+    %endmacro
+%else
+    %fatal Assemble this file with -f elf64, -f macho64 or -f win64.
+%endif
+%ifndef ELF
+    %macro subroutine 1
+    %endmacro
+%endif
 
-def print_file(prefix: str, banner: Iterable[str], functions: Iterable[Function], pool: Pool) -> str:
-    lines = [*(f"; {line}" for line in banner), "", "default rel", "section .text"]
-    for function in functions:
-        lines += _function(prefix, function)
-    lines += ["", "section .rodata align=64", f"{prefix}constants:"]
-    lines += [f"    dq      {word:#018x}" for word in pool.words]
-    lines += ["", "section .note.GNU-stack noalloc noexec nowrite progbits", ""]
-    return "\n".join(lines)
-
-
-def _function(prefix: str, function: Function) -> Iterator[str]:
-    symbol = prefix + function.name
-    yield ""
-    yield from (f"; {line}" for line in function.comment)
-    yield f"; {'preserves no register' if function.private else 'constant time'}; {function.stack} bytes of stack"
-    if not function.private:
-        yield f"global {symbol}:function hidden ({symbol}.end - {symbol})"
-    yield "align 32"
-    yield f"{symbol}:"
-    enter = [Instruction("push", (register,)) for register in function.saved]
-    leave = [Instruction("pop", (register,)) for register in reversed(function.saved)]
-    if function.frame:
-        enter.append(Instruction("sub", ("rsp", function.frame)))
-        leave.insert(0, Instruction("add", ("rsp", function.frame)))
-    origin = ""
-    for line in (*enter, *function.body, *leave, Instruction("ret")):
-        if line.origin and line.origin != origin:
-            origin = line.origin
-            yield f"    ; {origin}"
-        yield _instruction(prefix, line)
-    yield ".end:"
-
-
-def _instruction(prefix: str, line: Instruction) -> str:
-    operands = [_operand(prefix, operand) for operand in line.operands]
-    if line.mnemonic == "label":
-        return f"{operands[0]}:"
-    if line.operands and isinstance(line.operands[0], Memory) and isinstance(line.operands[1], int):
-        operands[0] = f"qword {operands[0]}"
-    text = f"    {line.mnemonic:7} {', '.join(operands)}".rstrip()
-    return f"{text:44}; {line.note}" if line.note else text
+default rel
+section .text"""
 
 
-def _operand(prefix: str, operand: Operand) -> str:
-    if isinstance(operand, Label):
-        return f".{operand.name}" if operand.local else prefix + operand.name
-    if isinstance(operand, Memory):
-        base = f"{prefix}constants" if operand.base == "rip" else operand.base
-        return (
-            f"[{base}{f'+{operand.plus}' if operand.plus else ''}{f'{operand.offset:+}' if operand.offset else ''}]"
-        )
-    return hex(operand) if isinstance(operand, int) and abs(operand) > 0xFFFF else str(operand)
+class Nasm(Printer):
+    suffix, comment, directive, quadword = ".asm", ";", "%", "qword"
+
+    def head(self) -> list[str]:
+        return [HEAD]
+
+    def begin(self, function: Function) -> list[str]:
+        symbol = self.prefix + function.name
+        return [f"{'subroutine' if function.private else 'kernel'} {symbol}", "align 32, int3", f"{symbol}:"]
+
+    def end(self, function: Function) -> list[str]:
+        return [".end:"]
+
+    def label(self, function: Function, label: Label) -> str:
+        return f".{label.name}" if label.local else self.prefix + label.name
+
+    def constants(self) -> str:
+        return f"{self.prefix}constants"
+
+    def tail(self) -> Iterator[str]:
+        yield from ("section CONSTANTS", f"{self.constants()}:")
+        yield from (f"    dq      {word:#018x}" for word in self.pool.words)
+        yield from ("", "%ifdef ELF", *self._dwarf_tables(), "")
+        yield from ("section .note.gnu.property note alloc noexec nowrite align=8", f"    dd      {CET_NOTE}")
+        yield from ("section .note.GNU-stack noalloc noexec nowrite progbits", "%endif")
+        yield from ("", "%ifdef WINDOWS_ABI", *self._windows_tables(), "%endif")
+
+    def _dwarf_tables(self) -> Iterator[str]:
+        yield "; For each function: this entry's size, the common entry, the function's start and size; then how the"
+        yield "; frame changes on the way in, the length of the body, and how the frame changes on the way out."
+        yield "section .eh_frame progbits alloc noexec nowrite align=8"
+        yield from (f"    dd      {4 + len(unwind.COMMON_ENTRY)}, 0", _bytes(unwind.COMMON_ENTRY))
+        for name, frame in self.frames[SYSTEM_V].items():
+            symbol = self.prefix + name
+            enter = bytes([0, *unwind.dwarf_rules(frame.prologue), unwind.ADVANCE_LOC4])
+            leave = unwind.dwarf_rules(frame.epilogue[:-1])
+            leave += bytes(-(20 + len(enter) + len(leave)) % 8)
+            around = unwind.length(frame.prologue) + unwind.length(frame.epilogue)
+            yield f"    dd      {16 + len(enter) + len(leave)}, $ + 4 - $$"
+            yield f"    dd      {symbol} - $, {symbol}.end - {symbol}"
+            yield from (_bytes(enter), f"    dd      {symbol}.end - {symbol} - {around}")
+            yield from [_bytes(leave)] * bool(leave)
+
+    def _windows_tables(self) -> Iterator[str]:
+        yield "section .pdata rdata align=4"
+        for name in self.functions:
+            parts = (f"{self.prefix}{name}{part} wrt ..imagebase" for part in ("", ".end", ".unwind"))
+            yield f"    dd      {', '.join(parts)}"
+        yield "section .xdata rdata align=8"
+        for name, frame in self.frames[WINDOWS].items():
+            yield from (f"{self.prefix}{name}.unwind:", _bytes(unwind.windows_info(frame)))
+
+
+def _bytes(data: bytes) -> str:
+    return f"    db      {', '.join(f'{byte:#04x}' for byte in data)}"

@@ -18,11 +18,12 @@ from curvesmith.generator.backends.x86.machine import (
     immediate,
     low_half,
 )
-from curvesmith.generator.backends.x86.registers import Frame, Registers
-from curvesmith.generator.lowering.words import NO_CARRY, ZERO, Block, Op, Place, Routine, Word
+from curvesmith.generator.backends.x86.registers import Frame
+from curvesmith.generator.backends.x86.vectors import VectorSelector
+from curvesmith.generator.lowering.words import NO_CARRY, ZERO, Block, Kind, Op, Place, Routine, Word
 
 
-def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Function]) -> Function:
+def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Function], avx: bool = False) -> Function:
     """`compiled` holds the routines that this one calls."""
     frame = Frame(routine)
     code: list[Instruction] = []
@@ -34,11 +35,15 @@ def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Functio
     for number, block in enumerate(routine.blocks):
         top = Label(f"loop{number}")
         code += [Instruction("label", (top,))] if block.repeat else []
-        _Selector(routine, block, frame, pool, code).run({} if number or block.repeat else given)
+        selector = _Selector(routine, block, frame, pool, code)
+        selector.vector_prefix = "v" * avx
+        selector.run({} if number or block.repeat else given)
         if block.repeat:
             code += [Instruction("sub", (frame.address(Place(f"&{block.repeat}")), 1)), Instruction("jnz", (top,))]
     named = {operand.base if isinstance(operand, Memory) else operand for line in code for operand in line.operands}
     touched = [r for r in CALLEE_SAVED if routine.callees or r in named or low_half(r) in named]
+    if frame.words and routine.has_vectors:  # vectors in the frame are then aligned, which is faster but not needed
+        frame.words += (1 + frame.words + len(touched) * (not routine.private)) % 2
     return Function(
         routine.name,
         routine.comment,
@@ -46,11 +51,12 @@ def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Functio
         frame=8 * frame.words,
         saved=() if routine.private else tuple(touched),
         private=routine.private,
+        arguments=len(routine.arguments),
         callee_stack=max((compiled[callee.name].stack for callee in routine.callees), default=0),
     )
 
 
-class _Selector(Registers):
+class _Selector(VectorSelector):
     def __init__(self, routine: Routine, block: Block, frame: Frame, pool: Pool, code: list[Instruction]) -> None:
         self.block, self.ops = block, list(block.ops)
         super().__init__(routine, self.ops, frame, pool, code)
@@ -92,10 +98,10 @@ class _Selector(Registers):
 
     def _store(self, op: Op) -> None:
         [word], [place] = op.ins, op.places
-        small = immediate(word.value)
+        small = immediate(word.value) if word.kind is Kind.WORD else None
         source = self.in_register(word) if small is None else small
-        self.vacate([place])
-        self.emit("mov", self.address(place), source)
+        self.vacate(op.written)
+        self.emit(self.move(word), self.address(place), source)
         if word not in self.home and word.value is None:
             self.settle(word, place)
 
@@ -182,6 +188,9 @@ class _Selector(Registers):
 
     def _test(self, op: Op) -> None:
         a, b = op.ins
+        last = self.code[-1] if self.code else None
+        if a is b and last and last.mnemonic == "shr" and last.operands[0] == self.register.get(a):
+            return  # the shift has just set ZF from this value
         mask = immediate(b.value)
         self.emit("test", self.operand(a), self.in_register(b) if mask is None else mask)
 

@@ -1,0 +1,137 @@
+"""What the two syntaxes share: the shape of a file, of a function and of an instruction, in Intel's operand order.
+
+One file serves every system: the object format that the assembler is asked for selects entry and exit code.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar
+
+from curvesmith.generator.backends.x86.abi import SYSTEM_V, WINDOWS, Abi, Frame, Move, frame_of
+from curvesmith.generator.backends.x86.machine import (
+    GENERAL,
+    MULTIPLIER,
+    Function,
+    Instruction,
+    Label,
+    Memory,
+    Operand,
+    Pool,
+    low_half,
+)
+
+# The note that tells the linker that this code is fit for indirect branch tracking and shadow stacks: the sizes of
+# name and content, NT_GNU_PROPERTY_TYPE_0, "GNU", then GNU_PROPERTY_X86_FEATURE_1_AND, its size, IBT | SHSTK, padding.
+CET_NOTE = "4, 16, 5, 0x554e47, 0xc0000002, 4, 3, 0"
+
+
+class Printer(ABC):
+    suffix: ClassVar[str]
+    comment: ClassVar[str]
+    directive: ClassVar[str]  # starts a line for the preprocessor
+    quadword: ClassVar[str]  # sizes a memory operand where no register does
+
+    def __init__(self, prefix: str, functions: Mapping[str, Function], pool: Pool) -> None:
+        self.prefix, self.functions, self.pool = prefix, functions, pool
+        self.frames = {
+            abi: {name: frame_of(function, abi, functions) for name, function in functions.items()}
+            for abi in (SYSTEM_V, WINDOWS)
+        }
+
+    @abstractmethod
+    def head(self) -> Iterable[str]:
+        """Defines WINDOWS_ABI or not, and opens the section for code."""
+
+    @abstractmethod
+    def tail(self) -> Iterable[str]:
+        """The constants, and whatever else the object format wants."""
+
+    @abstractmethod
+    def begin(self, function: Function) -> Iterable[str]: ...
+
+    @abstractmethod
+    def end(self, function: Function) -> Iterable[str]: ...
+
+    @abstractmethod
+    def label(self, function: Function, label: Label) -> str: ...
+
+    @abstractmethod
+    def constants(self) -> str:
+        """The start of the pool, within a memory operand."""
+
+    def after_move(self, move: Move, abi: Abi) -> Iterable[str]:
+        return ()
+
+    def after_prologue(self, abi: Abi) -> Iterable[str]:
+        return ()
+
+    def file(self, banner: Iterable[str]) -> str:
+        lines = [*(f"{self.comment} {line}" for line in banner), "", *self.head()]
+        for function in self.functions.values():
+            lines += self._function(function)
+        return "\n".join([*lines, "", *self.tail(), ""])
+
+    def _function(self, function: Function) -> Iterator[str]:
+        yield ""
+        promise = "preserves no register" if function.private else "constant time"
+        for text in (*function.comment, f"{promise}; {function.stack} bytes of stack"):
+            yield f"{self.comment} {text}"
+        yield from self.begin(function)
+        frames = {abi: frames[function.name] for abi, frames in self.frames.items()}
+        yield from self._either({abi: [*self._enter(function, frame, abi)] for abi, frame in frames.items()})
+        origin = ""
+        for line in function.body:
+            if line.origin and line.origin != origin:
+                origin = line.origin
+                yield f"    {self.comment} {origin}"
+            yield self.instruction(function, line)
+        yield from self._either({abi: [*self._moves(function, frame.epilogue, abi)] for abi, frame in frames.items()})
+        yield from self.end(function)
+
+    def _either(self, lines: Mapping[Abi, list[str]]) -> list[str]:
+        if lines[WINDOWS] == lines[SYSTEM_V]:
+            return lines[SYSTEM_V]
+        mark = self.directive
+        return [f"{mark}ifdef WINDOWS_ABI", *lines[WINDOWS], f"{mark}else", *lines[SYSTEM_V], f"{mark}endif"]
+
+    def _enter(self, function: Function, frame: Frame, abi: Abi) -> Iterator[str]:
+        yield from self._moves(function, frame.prologue, abi)
+        yield from self.after_prologue(abi)
+        yield from (self.instruction(function, line) for line in frame.arrival)
+
+    def _moves(self, function: Function, moves: Iterable[Move], abi: Abi) -> Iterator[str]:
+        for move in moves:
+            yield self.instruction(function, move.instruction)
+            yield from self.after_move(move, abi)
+
+    def instruction(self, function: Function, line: Instruction) -> str:
+        line = _one_encoding(line)
+        operands = [self._operand(function, operand) for operand in line.operands]
+        if line.mnemonic == "label":
+            return f"{operands[0]}:"
+        if operands and isinstance(line.operands[0], Memory) and not any(isinstance(x, str) for x in line.operands):
+            operands[0] = f"{self.quadword} {operands[0]}"
+        text = f"    {line.mnemonic:7} {', '.join(operands)}".rstrip()
+        return f"{text:43} {self.comment} {line.note}" if line.note else text
+
+    def _operand(self, function: Function, operand: Operand) -> str:
+        if isinstance(operand, Label):
+            return self.label(function, operand)
+        if isinstance(operand, Memory):
+            base = self.constants() if operand.base == "rip" else operand.base
+            index = f"+{operand.plus}" if operand.plus else ""
+            return f"[{base}{index}{operand.offset:+}]" if operand.offset else f"[{base}{index}]"
+        return hex(operand) if isinstance(operand, int) and abs(operand) > 0xFFFF else str(operand)
+
+
+def _one_encoding(line: Instruction) -> Instruction:
+    """Spells out a shorter form that NASM would choose by itself and GAS would not."""
+    match line:
+        case Instruction("mov", (str(register), int(value))) if register in _LOW_HALVES and 0 <= value < 1 << 32:
+            return line._replace(operands=(_LOW_HALVES[register], value))
+    return line
+
+
+_LOW_HALVES = {register: low_half(register) for register in (*GENERAL, MULTIPLIER)}

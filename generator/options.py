@@ -1,0 +1,38 @@
+"""What a folder holds beyond what its spec and CPU profile decide."""
+
+from dataclasses import dataclass
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.spec import Spec
+
+SYNTAXES = ("nasm", "gas")
+LANGUAGES = ("go", "python", "rust")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`syntax` is that of the assembly that make and CMake use. `bindings` names languages to wrap the code for."""
+
+    syntax: str = "nasm"
+    bindings: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        for option, given, known in (("--syntax", [self.syntax], SYNTAXES), ("--bindings", self.bindings, LANGUAGES)):
+            for unknown in sorted(set(given) - set(known)):
+                raise CurvesmithError(f"{option}: {unknown!r} is not a choice. Use: {', '.join(known)}.")
+
+    @property
+    def syntaxes(self) -> list[str]:
+        """Bindings build with a C compiler alone, so they bring the GAS file with them."""
+        return sorted({self.syntax, *(["gas"] if self.bindings else [])})
+
+    @property
+    def arguments(self) -> list[str]:
+        """The command's options that ask for this."""
+        syntax = ["--syntax", self.syntax] if self.syntax != Options.syntax else []
+        return syntax + (["--bindings", ",".join(sorted(self.bindings))] if self.bindings else [])
+
+
+def overrides_of(spec: Spec) -> list[str]:
+    """The performance keys that came from --set, which a later check against the spec's own file must apply again."""
+    return [f"{key}={choice.value}" for key, choice in sorted(spec.choices.items()) if choice.where == "--set"]
