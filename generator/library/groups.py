@@ -11,6 +11,8 @@ from curvesmith.generator.library.contents import Scan, Table
 from curvesmith.generator.library.edwards import EdwardsSystem
 from curvesmith.generator.library.fields import FieldCode, c_words
 from curvesmith.generator.library.jacobian import JacobianSystem
+from curvesmith.generator.library.montgomery import add_ladder_multiplication
+from curvesmith.generator.library.rfc8032 import add_rfc8032, rfc8032_size
 from curvesmith.generator.library.systems import System
 from curvesmith.generator.lowering.intervals import upto
 from curvesmith.generator.passes.kernel import Scope, reads, writes
@@ -29,7 +31,8 @@ def add_group(name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, enco
     system.add_kernels()
     for kind in dict.fromkeys(["affine", *variable]):
         system.add_entry(kind, kind in variable)
-    for entry in dict.fromkeys([plan.costs.affine, methods[plan.window.precompute].entry]):
+    scanned = [] if plan.window.is_ladder else [methods[plan.window.precompute].entry]
+    for entry in dict.fromkeys([plan.costs.affine, *scanned]):
         contents.scans.append(Scan(f"{name}_lookup_{entry.name}", system.entries[entry.name].ctype, entry.size // 8))
 
     group = plan.group
@@ -77,19 +80,11 @@ def _add_equation(system: System) -> None:
 
 
 def _add_encoding(system: System, encoding: str) -> None:
-    f, curve = system.f, system.model.source
+    f = system.f
     size = 1 + 2 * f.field.byte_length
     if encoding == "rfc8032":
-        assert isinstance(curve, Edwards)
-        size = f.field.order.bit_length() // 8 + 1
-        f.kernel(
-            f"{system.name}_x_squared",
-            "x^2 = n/d at y on the spec's curve",
-            lambda s: {"n": 1 - s.y**2, "d": curve.a - curve.d * s.y**2},
-            n=writes(f.layout),
-            d=writes(f.layout),
-            y=reads(f.layout),
-        )
+        size = rfc8032_size(system)
+        add_rfc8032(system)
     f.contents.macros[f"{system.name.upper()}_BYTES"] = size
     f.contents.define(f"encoding/{encoding}", G=system, size=size)
     f.contents.define("encoding/decode", G=system)
@@ -118,9 +113,11 @@ def _add_multiplication(system: System, scalars: FieldCode) -> None:
     for function, basis in (("split", plan.lattice), ("whole", lattice(plan.group.order))):
         contents.define("multiply/decompose", G=system, S=scalars, function=function, **_decomposition(basis, limbs))
     methods = plan.costs.precomputations
-    contents.define(
-        "multiply/window", G=system, S=scalars, window=window, method=methods[window.precompute], parts=parts
-    )
+    if window.is_ladder:
+        add_ladder_multiplication(system, scalars)
+    else:
+        method = methods[window.precompute]
+        contents.define("multiply/window", G=system, S=scalars, window=window, method=method, parts=parts)
 
     _add_fixed_tables(system)
     contents.define("multiply/comb", G=system, S=scalars, comb=comb)

@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from curvesmith.generator.algebra.curves import Curve, Edwards, Point, Weierstrass
-from curvesmith.generator.formulas import edwards, jacobian
+from curvesmith.generator.algebra.curves import Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.formulas import edwards, jacobian, montgomery
 from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
 from curvesmith.generator.formulas.values import Value, count
+from curvesmith.generator.passes.trace import SMALL
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.endomorphisms import Endomorphism, find_endomorphism
 from curvesmith.generator.plan.fields import FieldPlan
 from curvesmith.generator.plan.lattice import Lattice, lattice
 from curvesmith.generator.plan.models import Model, choose_model
 from curvesmith.generator.plan.multiply import (
+    NO_LADDER,
     TABLE_BYTES,
     Comb,
     Costs,
@@ -92,10 +94,25 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan) -> GroupPlan:
         psi,
         basis,
         costs,
-        plan_window(chooser, costs, basis),
+        plan_window(chooser, costs, basis, _ladder(group, field)),
         naf,
         comb,
     )
+
+
+def _ladder(group: Group, field: FieldPlan) -> Candidate:
+    """A step for each bit, after an inversion that makes the point affine."""
+    if not isinstance(group.curve, Montgomery):
+        return NO_LADDER
+    a24, p = (group.curve.a + 2) / 4, field.base.p
+    small = all(min(c, p - c) < SMALL for c in a24.coefficients)
+
+    def step(new: Fresh) -> object:
+        first, second = (montgomery.XZ(new(), new()).mixed() for _ in range(2))
+        return montgomery.double(first, 2 if small else a24), montgomery.add(first, second, new())
+
+    each = field.cost(count(step) + Counter(A=2))
+    return Candidate("ladder", group.order.bit_length() * each + field.inversion_cost + field.cost(Counter(M=20)))
 
 
 def _weierstrass_coordinates(chooser: Chooser, model: Model) -> str:

@@ -11,6 +11,7 @@ from curvesmith.generator.plan.lattice import Lattice
 
 TABLE_BYTES = 160 << 10
 LARGEST_TABLE = 12 << 10  # bytes of stack that `auto` spends on one point's table
+NO_LADDER = Candidate("ladder", misfit="the curve's form has no x-only ladder")
 
 
 class Entry(NamedTuple):
@@ -52,12 +53,16 @@ class Costs:
 
 @dataclass(frozen=True)
 class Window:
-    """Signed odd digits of `width` bits, `digits` to a part of the scalar. The lowest `careful` need care."""
+    """Signed odd digits of `width` bits, `digits` to a part of the scalar. The lowest `careful` need care.
+
+    A ladder takes one bit at a time and has no table.
+    """
 
     width: int
     digits: int
     careful: int
     precompute: str
+    is_ladder: bool = False
 
     @property
     def points(self) -> int:
@@ -134,9 +139,7 @@ def comb(r: int, teeth: int, passes: int, contiguous: bool, exceptions: bool) ->
     return Comb(teeth, gap, stride, blocks, bits, tuple(steps))
 
 
-def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice) -> Window:
-    chooser.choose("multiply.constant_time.method", [Candidate("window")])
-
+def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice, ladder: Candidate = NO_LADDER) -> Window:
     def cost(name: str, width: int) -> float:
         method, plan = costs.precomputations[name], window(lattice, width, name, costs.exceptions)
         entry, parts = method.entry, lattice.dimension
@@ -151,6 +154,9 @@ def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice) -> Window:
         Candidate(name, min(cost(name, width) for width in widths), method.misfit)
         for name, method in costs.precomputations.items()
     ]
+    cheapest = min(cost(each.value, width) for each in candidates if not each.misfit for width in widths)
+    if chooser.choose("multiply.constant_time.method", [Candidate("window", cheapest), ladder]) == "ladder":
+        return Window(1, lattice.r.bit_length(), 0, candidates[0].value, is_ladder=True)
     name = chooser.choose("multiply.constant_time.precompute", candidates)
     width = chooser.number("multiply.constant_time.window", {width: cost(name, width) for width in widths})
     return window(lattice, width, name, costs.exceptions)

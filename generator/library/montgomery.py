@@ -1,0 +1,58 @@
+"""The x-only ladder of a Montgomery curve, and the point multiplication that is built on it."""
+
+from __future__ import annotations
+
+from curvesmith.generator.algebra.curves import Montgomery
+from curvesmith.generator.formulas import montgomery
+from curvesmith.generator.formulas.edwards import Extended
+from curvesmith.generator.formulas.montgomery import XZ, Mixed, Rungs
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.library.systems import System, negated_if
+from curvesmith.generator.passes.kernel import FLAG, Layout, Scope, reads, updates, writes
+
+
+def add_ladder(system: System) -> Layout:
+    """Defines g_ladder, once however many ask for it, and returns the type that it leaves its result in."""
+    g, f, curve = system.name, system.f, system.model.source
+    assert isinstance(curve, Montgomery)
+    for layout in f.contents.structures:
+        if layout.ctype == f"{g}_rungs":
+            return layout
+    xz = system.private("xz", XZ, x=f.layout, z=f.layout)
+    rungs = system.private("rungs", Rungs, twice=xz, sum=xz)
+    a24 = (curve.a + 2) / 4
+
+    def step(s: Scope) -> dict[str, Rungs]:
+        p, q = s.rungs.twice.mixed(), s.rungs.sum.mixed()
+        chosen: Mixed = negated_if(s.swap, p, q)
+        return {"rungs": Rungs(montgomery.double(chosen, a24), montgomery.add(p, q, s.x))}
+
+    doc = "doubles the last double, or the last sum if swap is 1, and adds the two, whose difference is at x"
+    f.kernel(f"{g}_ladder_step", doc, step, 2, rungs=updates(rungs), x=reads(f.layout), swap=FLAG)
+    f.kernel(f"{g}_xz_double", "p = 2p", lambda s: {"p": montgomery.double(s.p.mixed(), a24)}, p=updates(xz))
+    f.contents.define("multiply/xz_ladder", G=system)
+    return rungs
+
+
+def add_ladder_multiplication(system: System, scalars: FieldCode) -> None:
+    """N_g_mul by the ladder, from and to the Edwards model that the other functions use."""
+    f, curve, rungs = system.f, system.model.source, add_ladder(system)
+    assert isinstance(curve, Montgomery)
+
+    def recover(s: Scope) -> dict[str, Value]:
+        q = s.rungs.twice
+        y, scale = montgomery.recover(q, s.rungs.sum, s.x, s.y, curve.a, curve.b)
+        top, (plus, minus) = system.model.sx * (scale * q.x), q.mixed()
+        return {"r": Extended(top * plus, minus * y, y * plus, top * minus)}
+
+    f.kernel(
+        f"{system.name}_ladder_recover",
+        "r = the first rung, given that the second is r + (x, y) and that neither is at infinity",
+        recover,
+        r=writes(system.point),
+        rungs=reads(rungs),
+        x=reads(f.layout),
+        y=reads(f.layout),
+    )
+    f.contents.define("multiply/xz_recover", G=system, S=scalars, bits=system.plan.group.order.bit_length())

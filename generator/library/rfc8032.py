@@ -1,0 +1,24 @@
+"""The bytes of an Edwards point as RFC 8032 has them, which EdDSA needs whatever the spec's own encoding is."""
+
+from curvesmith.generator.algebra.curves import Edwards
+from curvesmith.generator.library.systems import System
+from curvesmith.generator.passes.kernel import reads, writes
+
+
+def rfc8032_size(system: System) -> int:
+    return system.f.field.order.bit_length() // 8 + 1
+
+
+def add_rfc8032(system: System) -> None:
+    """Defines g_read_rfc8032 and g_write_rfc8032."""
+    f, curve = system.f, system.model.source
+    assert isinstance(curve, Edwards)
+    f.kernel(
+        f"{system.name}_x_squared",
+        "x^2 = n/d at y on the spec's curve",
+        lambda s: {"n": 1 - s.y**2, "d": curve.a - curve.d * s.y**2},
+        n=writes(f.layout),
+        d=writes(f.layout),
+        y=reads(f.layout),
+    )
+    f.contents.define("encoding/rfc8032_bytes", G=system, size=rfc8032_size(system))
