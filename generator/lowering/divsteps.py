@@ -134,15 +134,16 @@ def _packed_divsteps(words: Builder, zeta: Word, f: Word, g: Word, count: int) -
         for x, at in ((f, FIRST), (g, SECOND))
     )
     for _ in range(count):
-        positive = words.shift("sar", zeta, BITS - 1)  # all ones when delta > 0
-        moved = _sum(words, words.sub(g, positive)[0], words.xor(f, positive))  # then g - f, else g + f
+        minus_f, positive = words.negate(f), words.shift("shr", zeta, BITS - 1)  # 1 when delta > 0
         with words.step():
-            odd = words.test(g, constant(1))
-            swap, kept = words.select(odd, ZERO, positive), words.select(odd, g, moved)
+            signed_f = words.select(words.test(positive, positive), f, minus_f)
+        moved, flipped = _sum(words, signed_f, g), words.xor(zeta, constant(ONES))
         with words.step():
-            f = words.select(words.test(swap, swap), f, g)
-        zeta = _sum(words, words.xor(zeta, swap), constant(ONES))
-        g = words.shift("sar", kept, 1)
+            swap = words.test(g, positive)
+            f, zeta = words.select(swap, f, g), words.select(swap, zeta, flipped)
+        with words.step():
+            g = words.select(words.test(g, constant(1)), g, moved)
+        zeta, g = _sum(words, zeta, constant(ONES)), words.shift("sar", g, 1)
     low, high = FIRST - count, SECOND - count
     entries = []
     for packed in (f, g):

@@ -6,20 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from curvesmith.generator.lowering.constants import MULTIPLICATION
 from curvesmith.generator.lowering.intervals import NOTHING, Interval, upto
-from curvesmith.generator.lowering.narrowing import narrow
+from curvesmith.generator.lowering.narrowing import Path, narrow
 from curvesmith.generator.lowering.numbers import Arithmetic, Number, Style, literal
 from curvesmith.generator.lowering.products import multiply
 from curvesmith.generator.lowering.reductions import Reduction
 from curvesmith.generator.lowering.words import BITS, FRAME, Block, Place, constant
 from curvesmith.generator.passes.graph import Node
+from curvesmith.generator.passes.trace import Tracer
 
-MICRO_OPS = {"load": 0, "argument": 0, "store": 0.5, "mul": 2, "mac": 6, "funnel": 2, "select": 1.3}
+MICRO_OPS = {"load": 0, "argument": 0, "store": 0.5, "mul": MULTIPLICATION, "mac": 6, "funnel": 2, "select": 1.3, "clmul": 5}
 
 
 @dataclass(frozen=True)
 class Representation:
-    """`stored` is the bound that every element in memory keeps, in all kernels and back ends."""
+    """`stored` is the bound that every element in memory keeps, in all kernels and back ends.
+
+    The passes know a field only through these methods, which `BinaryRepresentation` overrides.
+    """
 
     name: str
     reduction: Reduction
@@ -45,6 +50,33 @@ class Representation:
 
     def encode(self, value: int) -> int:
         return value * self.reduction.scale % self.p
+
+    @cached_property
+    def targets(self) -> list[Interval]:
+        """The bounds that a value is worth narrowing to, tightest first."""
+        return sorted({self.stored, self.operand, *(upto(times * self.p - 1) for times in (1, 2, 4))})
+
+    def narrow(self, x: Interval, target: Interval | None) -> Path:
+        return narrow(self.p, x, target)
+
+    def words(self, bound: Interval) -> int:
+        """What a value takes in memory."""
+        return max(bound.limbs, self.limbs)
+
+    def describe(self, bound: Interval) -> str:
+        return bound.describe(self.p)
+
+    def tracer(self) -> Tracer:
+        return Tracer(self.p)
+
+    def arithmetic(self, style: Style) -> Arithmetic:
+        return Arithmetic(style)
+
+    def constant(self, value: int) -> Number:
+        return literal(self.encode(value))
+
+    def manifest(self) -> dict[str, str]:
+        return {"modulus": hex(self.p), "scale": hex(self.reduction.scale)}
 
     def raw(self, node: Node, args: Sequence[Interval]) -> tuple[Interval, float]:
         """The node's bound before narrowing, and the part of its cost that depends on bounds."""
@@ -91,12 +123,12 @@ class Representation:
     @cached_property
     def costs(self) -> tuple[float, float]:
         """Micro-operations in a product of stored elements, and in its reduction back to the stored bound."""
-        ar = Arithmetic(self.style)
+        ar = self.arithmetic(self.style)
         x, y = (ar.load(Place(name), self.stored) for name in "xy")
-        product = multiply(ar, x, y)
+        product = self.emit(ar, Node("mul"), [x, y])
         before = micro_ops(Block(ar.words.steps))
         reduced = self.reduction.emit(ar, product)
-        ar.store(Place(FRAME), narrow(self.p, reduced.bound, self.stored).emit(ar, reduced), self.limbs)
+        ar.store(Place(FRAME), self.narrow(reduced.bound, self.stored).emit(ar, reduced), self.limbs)
         return before, micro_ops(ar.words.finish()) - before
 
 

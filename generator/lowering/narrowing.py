@@ -13,8 +13,9 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
+from curvesmith.generator.lowering.constants import MULTIPLICATION, multiple_cost
 from curvesmith.generator.lowering.intervals import Interval, limbs_of, upto
-from curvesmith.generator.lowering.numbers import Arithmetic, Number, literal, row_cost, sparse_form
+from curvesmith.generator.lowering.numbers import Arithmetic, Number, literal
 from curvesmith.generator.lowering.products import multiply
 from curvesmith.generator.lowering.words import BITS, ONES
 
@@ -134,11 +135,7 @@ def _mask_cost(value: int, limbs: int) -> float:
 
 
 def _shift_cost(bit: int, limbs: int) -> float:
-    return 3 * limbs if bit % BITS else 0
-
-
-def _constant_cost(value: int, limbs: int) -> int:
-    return sum(row_cost(part, limbs) for part in sparse_form(value))
+    return {0: 0, BITS - 1: limbs + 1}.get(bit % BITS, 3.5 * limbs)
 
 
 def _lift(p: int, x: Interval, times: int) -> Lift:
@@ -176,9 +173,9 @@ def fold(p: int, x: Interval, bit: int) -> Fold | None:
     elif high.times(upto(residue)).limbs == 1:
         cost += changed + 1.5
     elif high.limbs == 1:
-        cost += _constant_cost(residue, result.limbs) + COPY
+        cost += multiple_cost(residue, result.limbs) + COPY
     else:
-        cost += changed + high.limbs * (4 * upto(residue).limbs - 1)
+        cost += changed + high.limbs * ((MULTIPLICATION + 2) * upto(residue).limbs - 1)
     return Fold(p, result, cost, bit, reach)
 
 
@@ -196,7 +193,7 @@ def divide(p: int, x: Interval) -> Divide:
     error = top.hi * ((1 << dropped + precision) % p) >> precision
     result = upto(p + (1 << dropped) - 1 + error)
     rows = upto(x.hi // p).limbs
-    cost = _shift_cost(dropped, top.limbs) + 4 * top.limbs * rows + rows * _constant_cost(p, result.limbs)
+    cost = _shift_cost(dropped, top.limbs) + 4 * top.limbs * rows + rows * multiple_cost(p, result.limbs)
     return Divide(p, result, cost, dropped, precision)
 
 

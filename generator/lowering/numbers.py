@@ -9,9 +9,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
+from curvesmith.generator.lowering.constants import ShiftedForm, collides, rows_cost, shifted_form, sparse_form
 from curvesmith.generator.lowering.intervals import NOTHING, Interval, limbs_of, upto
 from curvesmith.generator.lowering.words import BITS, NO_CARRY, ONES, ZERO, Builder, Place, Word, constant
 
@@ -144,9 +144,9 @@ class Arithmetic:
             product = list(
                 self._mac_row(Number((ZERO,) * width, NOTHING), factor, xs, 0, upto(2 ** (BITS * width) - 1)).limbs
             )
-        elif ((sign > 0 and self.style.rows == "adx") or not _collides(xs) or len(nonzero) == 1) and not (
-            span.signed and width < bound.limbs - at
-        ):
+        elif (
+            (sign > 0 and self.style.rows == "adx") or not collides([x.value for x in xs]) or len(nonzero) == 1
+        ) and not (span.signed and width < bound.limbs - at):
             with self.words.step():
                 return self.add(acc, Number(tuple(self._product(factor, xs)), span).scaled(at), sign, bound)
         else:
@@ -173,6 +173,9 @@ class Arithmetic:
     def add_multiple(self, acc: Number, m: Number, value: int, bound: Interval | None = None) -> Number:
         """acc + m * value for a one-limb m, skipping the constant's runs of zeros and of ones."""
         bound = bound or acc.bound.plus(m.bound, value)
+        form = shifted_form(value)
+        if form and form.cost(bound.limbs) < rows_cost(value, bound.limbs):
+            return self._add_shifted(acc, m, form, bound)
         plus, minus = sparse_form(value)
         if plus and minus:
             # The sum in between may need a limb that the result does not: it is right modulo the result's size.
@@ -181,6 +184,23 @@ class Arithmetic:
         elif plus:
             return self.add_row(acc, m, literal(plus), bound=bound)
         return self.sub_row(acc, m, literal(minus), bound=bound)
+
+    def _add_shifted(self, acc: Number, m: Number, form: ShiftedForm, bound: Interval) -> Number:
+        shifted = self.shift_left(m, form.shift)
+        for index, (sign, exponents) in enumerate(form.layers, 1):
+            layer = literal(0)
+            for exponent in exponents:  # these do not overlap, so they are only set side by side
+                layer = self.add(layer, (shifted if exponent % BITS else m).scaled(exponent // BITS))
+            acc = self.add(acc, layer, sign, bound if index == len(form.layers) else None)
+        return acc
+
+    def shift_left(self, m: Number, bits: int) -> Number:
+        """m * 2^bits, for a one-limb, unsigned m."""
+        bound = upto(m.bound.hi << bits)
+        halves = [self.words.shift("shl", m.limbs[0], bits)]
+        if bound.limbs > 1:
+            halves.append(self.words.shift("shr", m.limbs[0], BITS - bits))
+        return Number(tuple(halves), bound)
 
     def low_bits(self, x: Number, bits: int) -> Number:
         """x mod 2^bits."""
@@ -204,6 +224,9 @@ class Arithmetic:
                     word, carry = self.words.halve(word, carry)
                     out.append(word)
             return Number(tuple(out[::-1][: bound.limbs]), bound)
+        if bits == BITS - 1 and len(xs) > 1:
+            upper = Number(xs, x.bound.shifted(BITS * skipped))
+            return self.add(upper, upper).part(1)
         top = self.words.shift("sar" if bound.signed else "shr", xs[-1], bits)
         return Number((*self._funnels(xs, bits), top)[: bound.limbs], bound)
 
@@ -218,28 +241,3 @@ class Arithmetic:
         with words.step():
             halves = [words.mul(constant(1 << BITS - bits), x) for x in xs]
             return [words.or_(a[1], b[0]) for a, b in itertools.pairwise(halves)]
-
-
-def _collides(xs: Sequence[Word]) -> bool:
-    """Whether a row over these limbs has a high half and a low half in one column."""
-    return any(a.value not in (0, 1) and b is not ZERO for a, b in itertools.pairwise(xs))
-
-
-def row_cost(value: int, limbs: int) -> int:
-    """About how many micro-operations it takes to add a multiple of a constant to a number of `limbs` limbs."""
-    words = limbs_of(value)
-    if not value:
-        return 0
-    first = next(i for i, word in enumerate(words) if word)
-    products = sum(2 for word in words if word > 1)
-    merging = len(words) - first if _collides([constant(word) for word in words]) else 0
-    return products + merging + max(limbs - first, 0)
-
-
-@cache
-def sparse_form(value: int) -> tuple[int, int]:
-    """The cheapest way to write `value` as a difference, rounding it up at one of its limbs."""
-    size, limbs = abs(value), upto(abs(value)).limbs
-    rounded = [-(-size >> BITS * i) << BITS * i for i in range(limbs + 1)]
-    best = min(rounded, key=lambda plus: row_cost(plus, limbs + 1) + row_cost(plus - size, limbs + 1))
-    return (best, best - size) if value >= 0 else (best - size, best)

@@ -15,6 +15,14 @@
 | halve     | w, carry   | (a + 2^64 c) >> 1, and the bit that falls out                  |
 | test      | carry      | whether a & b is not zero                                      |
 | select    | w          | b if the carry c is set, else a                                |
+
+A vector is two words, low half first, and is loaded and stored whole, at an even offset.
+
+| vxor vand, vshl vshr | v | on each half; shifts are by `amount`                        |
+| vpick     | v          | half `amount` & 1 of a, then half `amount` >> 1 of b           |
+| clmul     | v          | the carry-less product of those two halves                     |
+| vsplat    | v          | the word a in both halves                                      |
+| comb      | v, v, ...  | the carry-less product of the first `amount` operands and the rest; in variable time, in C only |
 """
 
 from __future__ import annotations
@@ -34,6 +42,11 @@ FRAME = "frame"  # the buffer that holds a routine's operands for calls
 class Kind(Enum):
     WORD = "w"
     CARRY = "c"
+    VECTOR = "v"
+
+    @property
+    def words(self) -> int:
+        return 2 if self is Kind.VECTOR else 1
 
 
 class Word:
@@ -49,6 +62,12 @@ class Word:
 def constant(value: int) -> Word:
     assert 0 <= value <= ONES
     return Word(Kind.WORD, value)
+
+
+@cache
+def vector_constant(value: int) -> Word:
+    assert 0 <= value < 1 << 2 * BITS
+    return Word(Kind.VECTOR, value)
 
 
 ZERO = constant(0)
@@ -78,7 +97,7 @@ class Op:
     @property
     def written(self) -> list[Place]:
         if self.callee is None:
-            return list(self.places) if self.name == "store" else []
+            return [self.places[0].at(i) for i in range(self.ins[0].kind.words)] if self.name == "store" else []
         outputs = zip(self.callee.arguments, self.places, strict=True)
         return [place.at(i) for param, place in outputs if param.role is not Role.IN for i in range(param.words)]
 
@@ -89,6 +108,11 @@ class Step:
 
     ops: list[Op]
     label: str
+
+    @property
+    def operation(self) -> str:
+        """The label without what follows a colon, which names a phase."""
+        return self.label.partition(":")[0]
 
 
 @dataclass(eq=False)
@@ -143,6 +167,11 @@ class Routine:
     @property
     def callees(self) -> list[Routine]:
         return list(dict.fromkeys(op.callee for block in self.blocks for op in block.ops if op.callee))
+
+    @property
+    def has_vectors(self) -> bool:
+        own = any(word.kind is Kind.VECTOR for block in self.blocks for op in block.ops for word in op.ins)
+        return own or any(callee.has_vectors for callee in self.callees)
 
     def cell(self, place: Place) -> Place:
         """Two places with the same cell may be the same word of memory."""
@@ -199,11 +228,14 @@ class Builder:
             self._open.ops.append(op)
         return op
 
-    def _pure(self, name: str, *ins: Word, amount: int = 0) -> Word:
+    def _pure(self, name: str, *ins: Word, amount: int = 0, kind: Kind = Kind.WORD) -> Word:
         key = (name, amount, *ins)
         if key not in self._known:
-            self._known[key] = self.emit(Op(name, (Word(),), ins, amount)).outs[0]
+            self._known[key] = self.emit(Op(name, (Word(kind),), ins, amount)).outs[0]
         return self._known[key]
+
+    def vector(self, name: str, *ins: Word, amount: int = 0) -> Word:
+        return self._pure(name, *ins, amount=amount, kind=Kind.VECTOR)
 
     def load(self, place: Place) -> Word:
         if isinstance(place.buffer, tuple):

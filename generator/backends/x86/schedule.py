@@ -1,6 +1,86 @@
-from curvesmith.generator.lowering.words import Block
+"""Instruction scheduling: weaves the serial tail of one field operation into the start of the next.
+
+A reduction is a long chain with little work in it. Issued in one piece it fills the processor's schedulers with
+waiting instructions. So while the oldest step's operands are still far from ready, a later step goes first, as long
+as there are registers for both.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from curvesmith.generator.backends.x86.machine import GENERAL
+from curvesmith.generator.lowering.words import Block, Kind, Step, Word
 from curvesmith.generator.profiles import Profile
 
+FREE = ("load", "argument")
 
-def schedule_steps(block: Block, profile: Profile) -> Block:
-    return block
+
+@dataclass(frozen=True)
+class Weaving:
+    lookahead: int = 12  # steps
+    issue: float = 4.0  # micro-operations a cycle that this kind of code sustains
+    patience: float = 5  # cycles that a step may wait in the processor's schedulers at no cost
+    registers: int = len(GENERAL) - 2
+
+
+WEAVING = Weaving()
+
+
+def schedule_steps(block: Block, profile: Profile, weaving: Weaving | None = None) -> Block:
+    if any(op.callee for op in block.ops):
+        return block
+    loads = [step for step in block.steps if all(op.name in FREE for op in step.ops)]
+    waiting = [step for step in block.steps if any(op.name not in FREE for op in step.ops)]
+    return Block(loads + _Scheduler(waiting, profile, weaving or WEAVING).run(), block.repeat)
+
+
+class _Scheduler:
+    def __init__(self, steps: list[Step], profile: Profile, weaving: Weaving) -> None:
+        self.waiting, self.profile, self.weaving = steps, profile, weaving
+        made = {word: index for index, step in enumerate(steps) for op in step.ops for word in op.outs}
+        self.inputs: dict[Step, list[Word]] = {}
+        self.near: Counter[Word] = Counter()  # reads that are close enough to want a register
+        self.near_inputs: dict[Step, list[Word]] = {}
+        for index, step in enumerate(steps):
+            read = dict.fromkeys(word for op in step.ops for word in op.ins if made.get(word, index) != index)
+            self.inputs[step] = list(read)
+            self.near_inputs[step] = [word for word in read if steps[made[word]].operation == step.operation]
+            self.near.update(self.near_inputs[step])
+        self.ready: dict[Word, float] = {}
+        self.live = 0
+        self.clock = 0.0
+
+    def _wait(self, step: Step) -> float:
+        first = next((op for op in step.ops if any(word in self.ready for word in op.ins)), None)
+        return max((self.ready.get(word, 0) for word in first.ins), default=0) - self.clock if first else 0
+
+    def _growth(self, step: Step) -> int:
+        made = sum(self.near[word] > 0 for op in step.ops for word in op.outs if word.kind is Kind.WORD)
+        return made - sum(self.near[word] == 1 for word in self.near_inputs[step])
+
+    def _pick(self) -> Step:
+        oldest = self.waiting[0]
+        if self._wait(oldest) <= self.weaving.patience:
+            return oldest
+        for step in self.waiting[1 : self.weaving.lookahead]:
+            if all(word in self.ready for word in self.inputs[step]) and self._wait(step) < self._wait(oldest):
+                if self.live + max(self._growth(step), 0) + 3 <= self.weaving.registers:
+                    return step
+                break
+        return oldest
+
+    def run(self) -> list[Step]:
+        done = []
+        while self.waiting:
+            step = self._pick()
+            self.waiting.remove(step)
+            self.live += self._growth(step)
+            self.near.subtract(self.near_inputs[step])
+            for op in step.ops:
+                self.clock += self.profile.micro_ops.get(op.name, 1) / self.weaving.issue
+                start = max([self.clock, *(self.ready.get(word, 0) for word in op.ins)])
+                self.ready.update(dict.fromkeys(op.outs, start + self.profile.latency.get(op.name, 1)))
+            done.append(step)
+        return done
