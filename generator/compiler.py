@@ -12,6 +12,7 @@ from curvesmith.generator.backends.x86.select import compile_routine
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.lowering.blocks import Subroutines, portable
 from curvesmith.generator.lowering.kernels import lower_kernel
+from curvesmith.generator.lowering.trail import Trail
 from curvesmith.generator.lowering.words import Routine
 from curvesmith.generator.passes.pipeline import Program, optimise
 from curvesmith.generator.plan.plan import Plan
@@ -28,6 +29,7 @@ class Compiled:
     functions: dict[str, Function] = field(default_factory=dict)
     portable: dict[str, Routine] = field(default_factory=dict)
     pool: Pool = field(default_factory=Pool)
+    trails: dict[str, list[Trail]] = field(default_factory=dict)
 
 
 def compile_contents(contents: Contents, plan: Plan) -> Compiled:
@@ -47,10 +49,12 @@ def compile_contents(contents: Contents, plan: Plan) -> Compiled:
         _collect(compiled.portable, [lower(portable(base.style))])
 
     for name, routine in compiled.routines.items():
+        if not routine.private:
+            compiled.trails[name] = [block.trail for block in routine.blocks]
         if plan.switches.schedule:
             routine.blocks = [schedule_steps(block, plan.profile) for block in routine.blocks]
         signature = f"{name}({', '.join(param.name for param in routine.arguments)}): {routine.comment[0]}"
-        function = compile_routine(routine, compiled.pool, compiled.functions)
+        function = compile_routine(routine, compiled.pool, compiled.functions, "avx2" in plan.profile.features)
         compiled.functions[name] = replace(function, comment=(signature, *routine.comment[1:]))
     for name, _, words in contents.scans:
         comment = (f"{name}(r, table, count, index): {SCAN_DOC}",)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from curvesmith.generator.backends.x86.gas import Gas
 from curvesmith.generator.backends.x86.nasm import Nasm
 from curvesmith.generator.compiler import compile_contents
+from curvesmith.generator.hints import HINTS, hints_text
 from curvesmith.generator.library.assemble import gather
 from curvesmith.generator.manifest import manifest_text
 from curvesmith.generator.options import Options, overrides_of
@@ -47,5 +48,6 @@ def generate(spec: Spec, profile: Profile | None = None, options: Options | None
     for syntax in options.syntaxes:
         printer = PRINTERS[syntax](f"{name}_asm_", compiled.functions, compiled.pool)
         files[f"{name}_x86_64{printer.suffix}"] = printer.file(banner)
+    files[HINTS] = hints_text(compiled.trails)
     files["manifest.json"] = manifest_text(VERSION, plan, contents, compiled, options, [*files, "manifest.json"])
     return Library(name, files)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from curvesmith.generator.lowering.field import Representation
 from curvesmith.generator.lowering.intervals import Interval, limbs_of
 from curvesmith.generator.lowering.narrowing import Path
-from curvesmith.generator.lowering.numbers import Arithmetic, Number, Style, literal
+from curvesmith.generator.lowering.numbers import Number, Style
 from curvesmith.generator.lowering.words import FRAME, Block, Param, Place, Role, Routine
 from curvesmith.generator.passes.graph import Node, equation
 from curvesmith.generator.passes.pipeline import Program
@@ -34,12 +34,13 @@ class Subroutines:
             if shared is routine:
                 self._names[routine.name] += 1
                 routine.name += f"_{self._names[routine.name]}"
-            self._by_contract[key] = shared
+            routine.name = shared.name  # one copy is compiled, but each contract keeps its own hints
+            self._by_contract[key] = routine
         return self._by_contract[key]
 
 
 def _subroutine(field: Representation, style: Style, kind: str, args: Sequence[Interval], path: Path) -> Routine:
-    ar = Arithmetic(style)
+    ar = field.arithmetic(style)
     xs = [ar.load(Place(name), bound) for name, bound in zip("ab", args, strict=False)]
     ar.words.label = value = "a" if kind == "reduce" else "a * b" if len(xs) == 2 else "a^2"
     if kind == "reduce":
@@ -49,7 +50,7 @@ def _subroutine(field: Representation, style: Style, kind: str, args: Sequence[I
     else:
         result = field.reduction.product(ar, xs[0], xs[-1])
     result = path.emit(ar, result)
-    sizes = [max(bound.limbs, field.limbs) for bound in (path.result, *args)]
+    sizes = [field.words(bound) for bound in (path.result, *args)]
     ar.store(Place("r"), result, sizes[0])
     roles = zip("rab", [Role.OUT, Role.IN, Role.IN], sizes, strict=False)
     params = tuple(Param(name, role, f"uint64_t[{size}]", size) for name, role, size in roles)
@@ -70,7 +71,7 @@ class BlockWriter:
     ) -> None:
         self.graph, self.paths, self.tasks = program.graph, program.bounds.paths, program.tasks
         self.field, self.cell, self.calls = field, cell, calls
-        self.ar = Arithmetic(style)
+        self.ar = field.arithmetic(style)
         self.names = self.graph.names()
         self.readers = self.graph.readers()
         self.reads_left = Counter(arg for node in self.graph.nodes for arg in node.args)
@@ -85,7 +86,7 @@ class BlockWriter:
                 self.numbers[node] = self.ar.load(node.slot.place, node.slot.bound)
                 self.places[node] = node.slot.place
             else:
-                self.numbers[node] = literal(self.field.encode(node.value))
+                self.numbers[node] = self.field.constant(node.value)
                 self.places[node] = Place(limbs_of(self.field.encode(node.value), self.field.limbs))
         for node in sources:
             self.ar.words.label = self.names[node]
@@ -168,13 +169,14 @@ class BlockWriter:
 
     def _in_memory(self, node: Node) -> Place:
         if node not in self.places:
-            words = max(self.numbers[node].bound.limbs, self.field.limbs)
+            words = self.field.words(self.numbers[node].bound)
             self.places[node] = self._reserve(node, words)
             self.ar.store(self.places[node], self.numbers[node], words)
         return self.places[node]
 
     def _define(self, node: Node, number: Number) -> None:
         self.numbers[node] = number
+        self.ar.settle(number)
         for slot, value in self.graph.outputs.items():
             if value is node and self.places.get(node) != slot.place:
                 self._overwrite(slot.place)

@@ -1,7 +1,8 @@
 """Multi-limb integers with known bounds.
 
 Every operation works modulo 2^(64 * limbs of its result), and the result's interval says why that loses nothing.
-An operation takes `bound` where its caller knows more than interval arithmetic does.
+An operation takes `bound` where its caller knows more than interval arithmetic does. An operation that may drop a carry
+must `claim` its result, or the prover cannot follow it.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from curvesmith.generator.lowering.constants import ShiftedForm, collides, rows_cost, shifted_form, sparse_form
 from curvesmith.generator.lowering.intervals import NOTHING, Interval, limbs_of, upto
+from curvesmith.generator.lowering.trail import Claim, Loaded, Settled, Stored
 from curvesmith.generator.lowering.words import BITS, NO_CARRY, ONES, ZERO, Builder, Place, Word, constant
 
 
@@ -56,12 +58,25 @@ class Arithmetic:
         self.words = Builder()
         self.style = style
 
+    def claim(self, result: Number, *terms: tuple[int, Number] | tuple[int, Number, Number]) -> Number:
+        """Tell the prover that `result` is this sum of products, modulo its size."""
+        self.words.trail.append(Claim(result, tuple((term[0], term[1:]) for term in terms)))
+        return result
+
+    def settle(self, x: Number) -> None:
+        """Tell the prover that a field operation ends with x."""
+        self.words.trail.append(Settled(x))
+
     def load(self, place: Place, bound: Interval) -> Number:
         with self.words.step():
-            return Number(tuple(self.words.load(place.at(i)) for i in range(bound.limbs)), bound)
+            x = Number(tuple(self.words.load(place.at(i)) for i in range(bound.limbs)), bound)
+        self.words.trail.append(Loaded(place, x))
+        return x
 
     def store(self, place: Place, x: Number, limbs: int) -> None:
-        for i, word in enumerate(self.extend(x, limbs)):
+        x = Number(self.extend(x, limbs), x.bound)
+        self.words.trail.append(Stored(place, x))
+        for i, word in enumerate(x.limbs):
             self.words.store(place.at(i), word)
 
     def sign(self, x: Number) -> Word:
@@ -80,7 +95,7 @@ class Arithmetic:
 
     def narrowed(self, x: Number, bound: Interval) -> Number:
         """x, which the caller knows to lie within `bound`."""
-        return Number(self.extend(x, bound.limbs), bound)
+        return self.claim(Number(self.extend(x, bound.limbs), bound), (1, x))
 
     def _chain(self, xs: Sequence[Word], ys: Sequence[Word], subtract: bool, note: str) -> tuple[list[Word], Word]:
         operate = self.words.sub if subtract else self.words.add
@@ -98,14 +113,14 @@ class Arithmetic:
         changed = reach or bound.limbs
         note = f"no carry: limbs from {reach} up keep their value" if reach else f"result {bound.describe()}"
         out, _ = self._chain(xs[:changed], self.extend(y, changed), sign < 0, note)
-        return Number((*out, *xs[changed:]), bound)
+        return self.claim(Number((*out, *xs[changed:]), bound), (1, x), (sign, y))
 
     def subtract_if_possible(self, x: Number, value: int, bound: Interval) -> Number:
         """x - value where that is not negative, else x."""
         with self.words.step():
             less, borrow = self._chain(x.limbs, self.extend(literal(value), len(x.limbs)), True, "")
             chosen = [self.words.select(borrow, less[i], x.limbs[i]) for i in range(bound.limbs)]
-        return Number(tuple(chosen), bound)
+        return self.claim(Number(tuple(chosen), bound), (1, x), (-1, literal(value)), (value, unsigned(borrow, 1)))
 
     def select(self, flag: Word, x: Number, y: Number) -> Number:
         """y if flag is 1, else x."""
@@ -140,7 +155,7 @@ class Arithmetic:
             product = [self.words.mullo(factor, xs[0])]
         elif self.style.rows == "mac":
             if sign > 0 and not span.signed:
-                return self._mac_row(acc, factor, xs, at, bound)
+                return self.claim(self._mac_row(acc, factor, xs, at, bound), (1, acc), (1 << BITS * at, m, x))
             product = list(
                 self._mac_row(Number((ZERO,) * width, NOTHING), factor, xs, 0, upto(2 ** (BITS * width) - 1)).limbs
             )
@@ -148,10 +163,11 @@ class Arithmetic:
             (sign > 0 and self.style.rows == "adx") or not collides([x.value for x in xs]) or len(nonzero) == 1
         ) and not (span.signed and width < bound.limbs - at):
             with self.words.step():
-                return self.add(acc, Number(tuple(self._product(factor, xs)), span).scaled(at), sign, bound)
+                row = self.claim(Number(tuple(self._product(factor, xs)), span), (1, m, x))
+                return self.add(acc, row.scaled(at), sign, bound)
         else:
             product = self._product(factor, xs)
-        return self.add(acc, Number(tuple(product), span).scaled(at), sign, bound)
+        return self.add(acc, self.claim(Number(tuple(product), span), (1, m, x)).scaled(at), sign, bound)
 
     def _product(self, m: Word, xs: Sequence[Word]) -> list[Word]:
         """The low len(xs) limbs of m * xs."""

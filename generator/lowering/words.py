@@ -34,6 +34,8 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
+from curvesmith.generator.lowering.trail import Called, Trail
+
 BITS = 64
 ONES = (1 << BITS) - 1
 FRAME = "frame"  # the buffer that holds a routine's operands for calls
@@ -121,6 +123,7 @@ class Block:
 
     steps: list[Step]
     repeat: str | None = None
+    trail: Trail = field(default_factory=list)
 
     @property
     def ops(self) -> Iterator[Op]:
@@ -204,6 +207,7 @@ class Builder:
 
     label: str = ""
     steps: list[Step] = field(default_factory=list)
+    trail: Trail = field(default_factory=list)
     _open: Step | None = None
     _fence: int = 0
     _carry_words: dict[Word, tuple[Step, Op]] = field(default_factory=dict)
@@ -222,6 +226,7 @@ class Builder:
         self.steps.append(step)
 
     def emit(self, op: Op) -> Op:
+        self.trail.append(op)
         if self._open is None:
             self.steps.append(Step([op], self.label))
         else:
@@ -262,6 +267,8 @@ class Builder:
 
     def call(self, callee: Routine, *places: Place) -> None:
         self.emit(Op("call", (), (), places=places, callee=callee))
+        names = (param.name for param in callee.arguments)
+        self.trail.append(Called(callee.blocks[0].trail, dict(zip(names, places, strict=True))))
         self.fence()
 
     def add(self, a: Word, b: Word, carry: Word = NO_CARRY, note: str = "") -> tuple[Word, Word]:
@@ -285,6 +292,7 @@ class Builder:
         step, op = self._carry_words.pop(a)
         mask = Op("sub", (Word(), Word(Kind.CARRY)), op.ins)
         step.ops.insert(step.ops.index(op), mask)
+        self.trail += [Op("add", op.outs, op.ins), Op("sub", mask.outs, (ZERO, a, NO_CARRY))]  # the same, in plain form
         op.ins = (ZERO, ZERO, mask.outs[1])
         return mask.outs[0]
 
@@ -360,7 +368,7 @@ class Builder:
                     live.update(op.ins)
                     kept.append(op)
             step.ops = kept[::-1]
-        return Block([step for step in self.steps if step.ops], repeat)
+        return Block([step for step in self.steps if step.ops], repeat, self.trail)
 
 
 def _on_demand(ops: list[Op]) -> list[Op]:

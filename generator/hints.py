@@ -1,0 +1,192 @@
+"""The hints that guide `curvesmith prove`. The prover checks each one, so a wrong hint can only make a proof fail.
+
+Each field operation becomes a lemma: word operations over its inputs' limbs, and claims about the numbers that they
+spell. Each block of a kernel becomes a list of numbers, made by loads and lemmas, with calls written out.
+docs/proofs.md describes the file.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from curvesmith.generator.lowering.numbers import Number
+from curvesmith.generator.lowering.trail import Called, Claim, Loaded, Settled, Stored, Trail
+from curvesmith.generator.lowering.words import BITS, FRAME, ZERO, Op, Place, Word
+
+HINTS = "hints.json"
+FORMAT = 1
+Statement = tuple[Any, ...]
+
+
+class _Table(dict[Hashable, int]):
+    """Numbers distinct values in the order in which they are met."""
+
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+@dataclass
+class _Tables:
+    integers: _Table = field(default_factory=_Table)
+    programs: _Table = field(default_factory=_Table)
+    lemmas: _Table = field(default_factory=_Table)
+    blocks: dict[int, _Block] = field(default_factory=dict)
+
+    def block(self, trail: Trail) -> _Block:
+        if id(trail) not in self.blocks:
+            self.blocks[id(trail)] = _Block(trail, self)
+        return self.blocks[id(trail)]
+
+
+def hints_text(trails: Mapping[str, Sequence[Trail]]) -> str:
+    """`trails` has, for each kernel, the trail of each of its blocks."""
+    tables = _Tables()
+    kernels = {name: [tables.block(trail).entry() for trail in blocks] for name, blocks in trails.items()}
+
+    def lines(items: Iterable[Any]) -> str:
+        return ",\n".join(json.dumps(item, separators=(",", ":")) for item in items)
+
+    parts = {"integers": tables.integers, "programs": tables.programs, "lemmas": tables.lemmas}
+    body = "".join(f'"{key}": [\n{lines(items)}\n],\n' for key, items in parts.items())
+    return f'{{"format": {FORMAT},\n{body}"kernels": [\n{lines(kernels.items())}\n]}}\n'
+
+
+def _spelled(words: Iterable[int], signed: bool = False) -> int:
+    data = b"".join(word.to_bytes(BITS // 8, "little") for word in words)
+    return int.from_bytes(data, "little", signed=signed)
+
+
+class _Block:
+    """Follows a trail. A number is known by its index in `statements`."""
+
+    def __init__(self, trail: Trail, tables: _Tables) -> None:
+        self.tables = tables
+        self.statements = _Table()
+        self.memory: dict[Place, int] = {}
+        self.numbers: dict[tuple[Word, ...], int] = {}
+        self.owner: dict[Word, tuple[Word, ...]] = {}
+        self.maker = {word: op for op in trail if isinstance(op, Op) for word in op.outs}
+        self.claims: list[Claim] = []
+        for event in trail:
+            match event:
+                case Claim():
+                    self.claims.append(event)
+                case Settled(number):
+                    self._settle(number)
+                case Loaded(place, number):
+                    self._register(number.limbs, self._read(place, len(number.limbs)))
+                case Stored(place, number):
+                    self.memory[place] = self._settle(number)
+                case Called(callee, places):
+                    self._call(tables.block(callee), places)
+
+    @property
+    def stores(self) -> dict[Place, int]:
+        return {place: number for place, number in self.memory.items() if place.buffer != FRAME}
+
+    def entry(self) -> dict[str, Any]:
+        return {"numbers": list(self.statements), "stores": [[*place, number] for place, number in self.stores.items()]}
+
+    def _integer(self, value: int) -> int:
+        return self.tables.integers[hex(value)]
+
+    def _read(self, place: Place, limbs: int) -> int:
+        if isinstance(place.buffer, tuple):
+            return self.statements["const", self._integer(_spelled(place.buffer[place.offset :][:limbs]))]
+        return self.memory[place] if place in self.memory else self.statements["load", *place, limbs]
+
+    def _register(self, limbs: tuple[Word, ...], number: int) -> int:
+        self.numbers[limbs] = number
+        self.owner.update(dict.fromkeys(limbs, limbs))
+        return number
+
+    def _call(self, callee: _Block, places: Mapping[str, Place]) -> None:
+        here: list[int] = []
+        statement: Any
+        for statement in callee.statements:
+            if statement[0] == "load" and statement[1] in places:
+                here.append(self._read(places[statement[1]].at(statement[2]), statement[3]))
+            elif isinstance(statement[0], int):
+                here.append(self.statements[statement[0], *(here[arg] for arg in statement[1:])])
+            else:
+                here.append(self.statements[statement])
+        for (buffer, offset), number in callee.stores.items():
+            if isinstance(buffer, str) and buffer in places:
+                self.memory[places[buffer].at(offset)] = here[number]
+
+    def _settle(self, number: Number) -> int:
+        limbs = number.limbs
+        while len(limbs) > 1 and limbs[-1] is ZERO and limbs not in self.numbers and not number.bound.signed:
+            limbs = limbs[:-1]
+        claims, self.claims = self.claims, []
+        values = [word.value for word in limbs if word.value is not None]
+        if len(values) == len(limbs):
+            return self.statements["const", self._integer(_spelled(values, number.bound.signed))]
+        if limbs in self.numbers and not claims:
+            return self.numbers[limbs]
+        if not claims or claims[-1].result != number:
+            claims.append(Claim(number, ((1, (number,)),)))
+        return self._register(number.limbs, self.statements[_Lemma(self, claims).statement])
+
+    def source(self, word: Word) -> tuple[Word, ...] | None:
+        """The settled number that a word is a limb of. A word that is read on its own is a number too."""
+        op = self.maker[word]
+        if word not in self.owner and op.name == "argument":
+            self._register((word,), self.statements["flag", op.places[0].buffer])
+        elif word not in self.owner and op.name == "load":
+            self._register((word,), self._read(op.places[0], 1))
+        return self.owner.get(word)
+
+
+class _Lemma:
+    """Gathers the operations that some claims need, back to settled numbers."""
+
+    def __init__(self, block: _Block, claims: Sequence[Claim]) -> None:
+        self.block, self.names = block, dict[Word, str]()
+        self.inputs: list[tuple[Word, ...]] = []
+        self.ops: list[str] = []
+        operands = [x for claim in claims for _, factors in claim.terms for x in factors]
+        for x in operands:  # two numbers may share a limb, and then a whole operand says which one is meant
+            if x.limbs in block.numbers and x.limbs not in self.inputs:
+                self._take(x.limbs)
+        written = tuple(self._claim(claim) for claim in claims)
+        tables, sizes = block.tables, tuple(map(len, self.inputs))
+        lemma = tables.lemmas[sizes, tables.programs[";".join(self.ops)], written]
+        self.statement: Statement = (lemma, *(block.numbers[limbs] for limbs in self.inputs))
+
+    def _take(self, limbs: tuple[Word, ...]) -> None:
+        for index, word in enumerate(limbs):
+            self.names.setdefault(word, f"{len(self.inputs)}.{index}")
+        self.inputs.append(limbs)
+
+    def _claim(self, claim: Claim) -> Statement:
+        integer = self.block._integer
+        terms = tuple((integer(factor), *map(self._number, numbers)) for factor, numbers in claim.terms)
+        return self._number(claim.result), *map(integer, claim.result.bound), terms
+
+    def _number(self, x: Number) -> str:
+        return "-" * x.bound.signed + " ".join(map(self._word, x.limbs))
+
+    def _word(self, root: Word) -> str:
+        stack = [root]
+        while stack:
+            word = stack[-1]
+            if word.value is not None or word in self.names:
+                stack.pop()
+            elif limbs := self.block.source(word):
+                self._take(limbs)
+            elif waiting := [x for x in self.block.maker[word].ins if x.value is None and x not in self.names]:
+                stack += waiting
+            else:
+                op = self.block.maker[word]
+                self.ops.append(" ".join([op.name, *map(self._name, op.ins), *[f"#{op.amount:x}"] * bool(op.amount)]))
+                for index, out in enumerate(op.outs):
+                    self.names.setdefault(out, f"{len(self.ops) - 1}" + "'" * index)
+        return self._name(root)
+
+    def _name(self, word: Word) -> str:
+        return self.names[word] if word.value is None else f"#{word.value:x}"
