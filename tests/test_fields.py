@@ -1,0 +1,60 @@
+"""Field libraries pass `verify` at every size, with and without spare bits, and on primes of special shape."""
+
+from itertools import product
+
+import pytest
+from curves import field_spec, prime_field_spec
+
+SHAPES = ("pseudo-mersenne", "random")
+# A library of 32 limbs takes many seconds, so there each shape and count of spare bits comes up, but not each pair.
+ALWAYS = {
+    *product((1, 2, 4, 6, 9), (0, 1, 2), SHAPES),
+    *((32, 0, "random"), (32, 1, "pseudo-mersenne"), (32, 2, "random")),
+}
+SIZES = [
+    pytest.param(*size, marks=() if size in ALWAYS else pytest.mark.sweep)
+    for size in product(range(1, 33), (0, 1, 2), SHAPES)
+]
+SPECIAL = {
+    "smallest": "5",
+    "fermat": "2^16 + 1",
+    "babybear": "2^31 - 2^27 + 1",
+    "goldilocks": "2^64 - 2^32 + 1",
+    "just_over_a_limb": "2^64 + 13",
+    "mersenne127": "2^127 - 1",
+    "poly1305": "2^130 - 5",
+    "stark": "2^251 + 17*2^192 + 1",
+}
+REDUCTIONS = {
+    "pseudo-mersenne": ["2^255 - 19", "2^521 - 1"],
+    "solinas": ["2^192 - 2^64 - 1", "2^224 - 2^96 + 1", "2^256 - 2^224 + 2^192 + 2^96 - 1"],
+    "montgomery": ["2^255 - 19"],
+    "barrett": ["2^64 + 13", "2^256 - 2^224 + 2^192 + 2^96 - 1"],
+}
+EXTENSIONS = [("2^127 - 1", "i^2 + 1"), ("2^64 - 2^32 + 1", "i^2 - 7"), ("2^130 - 5", "i^2 + 1"), ("11", "i^2 + i + 1")]
+
+
+@pytest.mark.parametrize(("limbs", "spare", "shape"), SIZES)
+def test_every_size(verified, limbs, spare, shape):
+    assert verified(field_spec(limbs, spare, shape)).check("kernels", "portable").cases
+
+
+@pytest.mark.parametrize("name", SPECIAL)
+def test_special_primes(verified, name):
+    assert verified(prime_field_spec(name, SPECIAL[name])).check("kernels", "portable").cases
+
+
+@pytest.mark.parametrize(("reduction", "p"), [(key, p) for key, primes in REDUCTIONS.items() for p in primes])
+def test_each_reduction(verified, generated, reduction, p):
+    arguments = prime_field_spec("reduced", p), f"field.reduction={reduction}"
+    assert generated(*arguments).manifest["plan"]["field.reduction"] == reduction
+    assert verified(*arguments).ok
+
+
+@pytest.mark.parametrize(("p", "polynomial"), EXTENSIONS)
+def test_quadratic_extensions(verified, p, polynomial):
+    assert (
+        verified(prime_field_spec("extended", p), f"field.extension={polynomial}")
+        .check("fe functions", "portable")
+        .cases
+    )
