@@ -3,6 +3,7 @@
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.library.fields import add_field
 from curvesmith.generator.library.groups import add_group
+from curvesmith.generator.library.pairings import add_pairing, own_functions
 from curvesmith.generator.library.protocols import add_protocols
 from curvesmith.generator.plan.plan import Plan
 
@@ -13,9 +14,12 @@ def gather(plan: Plan) -> Contents:
     field = add_field(contents, "fe", plan.field, roots=True)
     if plan.group and plan.scalars:
         scalars = add_field(contents, "scalar", plan.scalars, roots=False)
-        system = add_group("point", field, scalars, plan.group, spec.encoding)
+        own = own_functions(plan.pairing.subgroups[0]) if plan.pairing else frozenset()
+        system = add_group("point", field, scalars, plan.group, spec.encoding, own)
         contents.macros["HAS_CURVE"] = 1
         if spec.cofactor > 1:
             contents.macros["HAS_CURVEPOINT"] = 1
         add_protocols(spec, system, scalars)
+        if plan.pairing:
+            add_pairing(system, scalars, plan.pairing, spec.encoding)
     return contents

@@ -23,7 +23,10 @@ from curvesmith.generator.plan.lattice import Lattice, lattice
 MSM_STACK = 14 << 10  # bytes of tables and digits for the points that share their doublings
 
 
-def add_group(name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, encoding: str) -> System:
+def add_group(
+    name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, encoding: str, own: frozenset[str] = frozenset()
+) -> System:
+    """The caller defines its `own` versions of any of g_in_group and g_clear_cofactor, later in the file."""
     contents = f.contents
     system = (JacobianSystem if isinstance(plan.model.curve, Weierstrass) else EdwardsSystem)(name, f, plan)
     methods = {key: plan.costs.precomputations[key] for key in (plan.window.precompute, plan.naf.precompute)}
@@ -48,6 +51,7 @@ def add_group(name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, enco
         generator=_literal(f, system.point_values(plan.model.image(group.generator))),
         order=chain_for(group.order),
         cofactor=chain_for(group.cofactor),
+        own=own,
     )
     _add_encoding(system, encoding)
     for method in methods:
@@ -81,7 +85,7 @@ def _add_equation(system: System) -> None:
 
 def _add_encoding(system: System, encoding: str) -> None:
     f = system.f
-    size = 1 + 2 * f.field.byte_length
+    size = (encoding == "sec1") + 2 * f.field.byte_length
     if encoding == "rfc8032":
         size = rfc8032_size(system)
         add_rfc8032(system)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from curvesmith.generator.errors import SpecError
 from curvesmith.generator.spec import Choice
+from curvesmith.generator.spec.keys import PERFORMANCE_KEYS
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,21 @@ class Decision:
 class Chooser:
     wishes: Mapping[str, Choice]
     decisions: dict[str, Decision] = field(default_factory=dict)
+    section: str = ""
+
+    def within(self, section: str) -> Chooser:
+        """For a second group. It decides apart on each key with a twin in `section`; the twin outranks the key."""
+        own = {key.partition(".")[2]: wish for key, wish in self.wishes.items() if key.startswith(f"{section}.")}
+        return Chooser({**self.wishes, **own}, self.decisions, section)
+
+    def _named(self, key: str) -> str:
+        return f"{self.section}.{key}" if f"{self.section}.{key}" in PERFORMANCE_KEYS else key
 
     def wish(self, key: str) -> str | None:
         return self.wishes[key].value if key in self.wishes else None
 
     def refuse(self, key: str, cause: str) -> SpecError:
-        return SpecError(self.wishes[key].where if key in self.wishes else "", key, cause)
+        return SpecError(self.wishes[key].where if key in self.wishes else "", self._named(key), cause)
 
     def choose(self, key: str, candidates: Iterable[Candidate]) -> str:
         """The user's value if it fits, else the cheapest candidate, the first among equals."""
@@ -45,13 +55,14 @@ class Chooser:
         wish = self.wish(key)
         if wish is None:
             costs = {value: cost() if callable(cost := known[value].cost) else cost for value in fitting}
-            self.decisions[key] = Decision(min(costs, key=costs.__getitem__), costs, None)
+            decision = Decision(min(costs, key=costs.__getitem__), costs, None)
         elif wish in fitting:
-            self.decisions[key] = Decision(wish, dict.fromkeys(fitting), self.wishes[key].where)
+            decision = Decision(wish, dict.fromkeys(fitting), self.wishes[key].where)
         else:
             cause = f"{wish} does not fit: {known[wish].misfit}" if wish in known else f"{wish} is not a choice here"
             raise self.refuse(key, f"{cause}.\nChoose one of: auto, {_listed(fitting)}.")
-        return self.decisions[key].value
+        self.decisions[self._named(key)] = decision
+        return decision.value
 
     def number(self, key: str, costs: Mapping[int, float]) -> int:
         return int(self.choose(key, (Candidate(str(value), cost) for value, cost in costs.items())))

@@ -69,7 +69,7 @@ class FieldPlan:
 
 
 def style_for(profile: Profile, rows: str) -> Style:
-    return Style(rows, cheap_funnel=profile.micro_ops["funnel"] < 3, cheap_halve=profile.micro_ops["halve"] == 1)
+    return Style(rows, cheap_funnel=profile.micro_ops["funnel"] < 3, cheap_halve=profile.micro_ops["halve"] <= profile.micro_ops["funnel"])
 
 
 def plan_field(
@@ -96,7 +96,7 @@ def plan_field(
         "field.bound", [Candidate(key, partial(sample_cost, bound)) for key, bound in bounds.items()]
     )
     base = replace(base, stored=bounds[chosen])
-    plan = FieldPlan(field, base, 0, "divsteps", _extension(chooser, field, limbs))
+    plan = FieldPlan(field, base, 0, "divsteps", plan_extension(chooser, field, limbs))
     inline = chooser.choose("field.inline", _inline_candidates(plan, profile))
     inversions = [Candidate(way, replace(plan, inversion=way).inversion_cost) for way in ("divsteps", "fermat")]
     return replace(plan, inline_from=INLINE_FROM_HEAT[inline], inversion=chooser.choose("field.inversion", inversions))
@@ -136,7 +136,7 @@ def _stored_bounds(field: Representation, switches: Switches) -> dict[str, Inter
     return bounds
 
 
-def _extension(chooser: Chooser, field: Field, limbs: int) -> Extension | None:
+def plan_extension(chooser: Chooser, field: Field, limbs: int) -> Extension | None:
     if not isinstance(field, QuadraticField):
         return None
     method = chooser.choose("field.quadratic", [Candidate("schoolbook", limbs), Candidate("karatsuba", 2.5)])
@@ -144,12 +144,12 @@ def _extension(chooser: Chooser, field: Field, limbs: int) -> Extension | None:
 
 
 def _inline_candidates(plan: FieldPlan, profile: Profile) -> list[Candidate]:
-    """Inline as much of a multiplication's loop as the micro-operation cache holds."""
+    """Inline as much of a multiplication's loop as the front end can keep fed."""
     product = plan.cost(Counter(M=1))
     too_big = "the code would be many megabytes" if plan.base.limbs > 12 else None
     return [
-        Candidate("loops", 0 if 26 * product <= profile.micro_op_cache else 3, too_big),
-        Candidate("doubling", 1 if 13 * product <= profile.micro_op_cache else 4, too_big),
+        Candidate("loops", 0 if 26 * product <= profile.hot_code else 3, too_big),
+        Candidate("doubling", 1 if 13 * product <= profile.hot_code else 4, too_big),
         Candidate("none", 2),
         Candidate("all", 5, too_big),
     ]

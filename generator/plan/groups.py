@@ -59,7 +59,8 @@ class GroupPlan:
     comb: Comb
 
 
-def plan_group(chooser: Chooser, group: Group, field: FieldPlan) -> GroupPlan:
+def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1) -> GroupPlan:
+    """The library has so many `groups`, which get equal shares of the room for tables."""
     model = choose_model(group.curve, chooser.switch("isomorphism"))
     merge = chooser.switch("merge_points")
     psi = None
@@ -78,11 +79,12 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan) -> GroupPlan:
         (squarings, costs), double_add = _edwards_costs(chooser, model.curve, field), False
 
     key = "multiply.fixed_base.table_bytes"
-    budget = chooser.limit(key, TABLE_BYTES)
+    budget = chooser.limit(key, TABLE_BYTES) // groups
     naf = plan_naf(chooser, costs, basis, budget)
     interleaved = naf.base_points * basis.dimension * costs.affine.size
     if budget < interleaved + costs.affine.size:
-        raise chooser.refuse(key, f"the smallest tables take {interleaved + costs.affine.size} bytes. Allow that many.")
+        least = groups * (interleaved + costs.affine.size)
+        raise chooser.refuse(key, f"the smallest tables take {least} bytes. Allow that many.")
     comb = plan_comb(chooser, costs, group.order, budget - interleaved)
     return GroupPlan(
         group,

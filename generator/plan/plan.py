@@ -13,6 +13,7 @@ from curvesmith.generator.passes.pipeline import Switches
 from curvesmith.generator.plan.choices import Chooser, Decision
 from curvesmith.generator.plan.fields import FieldPlan, plan_field, plan_scalars
 from curvesmith.generator.plan.groups import Group, GroupPlan, plan_group
+from curvesmith.generator.plan.pairings import PairingPlan, plan_pairing
 from curvesmith.generator.profiles import Profile
 from curvesmith.generator.spec import Spec
 
@@ -26,6 +27,7 @@ class Plan:
     scalars: FieldPlan | None
     group: GroupPlan | None
     decisions: Mapping[str, Decision]
+    pairing: PairingPlan | None = None
 
 
 def _jacobian_sample(x: Value, y: Value, z: Value) -> tuple[Value, ...]:
@@ -44,9 +46,11 @@ def make_plan(spec: Spec, profile: Profile) -> Plan:
     scalars = group = None
     if spec.curve:
         scalars = plan_scalars(chooser, PrimeField(spec.order), field, switches)
-        group = plan_group(chooser, Group(spec.curve, spec.generator, spec.order, spec.cofactor), field)
+        first = Group(spec.curve, spec.generator, spec.order, spec.cofactor)
+        group = plan_group(chooser, first, field, 2 if spec.pairing else 1)
     else:
         for name in ("merge_points", "endomorphism", "isomorphism"):
             chooser.switch(name)
+    pairing = plan_pairing(chooser, spec, spec.pairing, field) if spec.pairing else None
     chooser.finish()
-    return Plan(spec, profile, switches, field, scalars, group, chooser.decisions)
+    return Plan(spec, profile, switches, field, scalars, group, chooser.decisions, pairing)

@@ -36,6 +36,9 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "multiply.fixed_base.method": Kind.NAME,
     "multiply.fixed_base.window": Kind.NUMBER,
     "multiply.fixed_base.table_bytes": Kind.NUMBER,
+    "pairing.coordinates": Kind.NAME,
+    "pairing.squaring": Kind.NAME,
+    "pairing.bound": Kind.NAME,
     "optimize.schedule": Kind.SWITCH,
     "optimize.merge_points": Kind.SWITCH,
     "optimize.merge_fields": Kind.SWITCH,
@@ -43,6 +46,12 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "optimize.lazy_reduction": Kind.SWITCH,
     "optimize.endomorphism": Kind.SWITCH,
     "optimize.isomorphism": Kind.SWITCH,
+}
+# A pairing's G2 has a twin of each key that is about one group.
+PERFORMANCE_KEYS |= {
+    f"g2.{key}": kind
+    for key, kind in PERFORMANCE_KEYS.items()
+    if key.startswith(("curve.", "multiply.")) and not key.endswith("table_bytes")
 }
 
 DEFINING_KEYS = (

@@ -1,0 +1,59 @@
+"""Squaring in the subgroup of order p^4 - p^2 + 1 of Fp12, where the final exponentiation's hard part works.
+
+With s = w^3, an element is a + b*w + c*w^2 over Fp4 = Fp2[s]/(s^2 - xi). Granger and Scott (2010) showed that its
+square is (3a^2 - 2a') + (3sc^2 + 2b')w + (3b^2 - 2c')w^2, where ' negates s. Karabina (2013) noticed that b and c
+need nothing of a, and determine it. The names g0 to g5 are his: a = g0 + g1*s, b = g2 + g3*s, c = g4 + g5*s.
+"""
+
+from typing import NamedTuple
+
+from curvesmith.generator.formulas.tower import Fp12
+from curvesmith.generator.formulas.values import Value
+
+
+class Compressed(NamedTuple):
+    g2: Value
+    g3: Value
+    g4: Value
+    g5: Value
+
+
+def compress(f: Fp12) -> Compressed:
+    return Compressed(*(f.powers[k] for k in (1, 4, 2, 5)))
+
+
+def _whole(xi: Value, g0: Value, g1: Value, g: Compressed) -> Fp12:
+    return Fp12.of_powers(xi, (g0, g.g2, g.g4, g1, g.g3, g.g5))
+
+
+def _square_fp4(xi: Value, x: Value, y: Value) -> tuple[Value, Value]:
+    xx, yy = x**2, y**2
+    return xx + yy * xi, (x + y) ** 2 - xx - yy
+
+
+def square_compressed(xi: Value, g: Compressed) -> Compressed:
+    """In 6 squarings."""
+    b0, b1 = _square_fp4(xi, g.g2, g.g3)
+    c0, c1 = _square_fp4(xi, g.g4, g.g5)
+    return Compressed(3 * (c1 * xi) + 2 * g.g2, 3 * c0 - 2 * g.g3, 3 * b0 - 2 * g.g4, 3 * b1 + 2 * g.g5)
+
+
+def square(f: Fp12) -> Fp12:
+    """In 9 squarings."""
+    g0, g1 = f.powers[::3]
+    a0, a1 = _square_fp4(f.xi, g0, g1)
+    return _whole(f.xi, 3 * a0 - 2 * g0, 3 * a1 + 2 * g1, square_compressed(f.xi, compress(f)))
+
+
+def g1_fraction(xi: Value, g: Compressed) -> tuple[Value, Value]:
+    """g1 as a numerator and a denominator. Exceptional: g2 = 0."""
+    return g.g5**2 * xi + 3 * g.g4**2 - 2 * g.g3, 4 * g.g2
+
+
+def g1_fraction_without_g2(g: Compressed) -> tuple[Value, Value]:
+    """The same when g2 = 0. If g3 is 0 as well, the element is 1, so taking 0 for the inverse of 0 is right."""
+    return 2 * (g.g4 * g.g5), g.g3
+
+
+def decompress(xi: Value, g: Compressed, g1: Value) -> Fp12:
+    return _whole(xi, (2 * g1**2 + g.g2 * g.g5 - 3 * (g.g3 * g.g4)) * xi + 1, g1, g)

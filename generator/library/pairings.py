@@ -1,0 +1,109 @@
+"""What a pairing adds to G1's library: Fp2, G2, the groups' shortcuts, the tower, the Miller loop and GT."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from curvesmith.generator.formulas import miller
+from curvesmith.generator.formulas.jacobian import Affine, Jacobian
+from curvesmith.generator.formulas.miller import Line
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.fields import FieldCode, add_field
+from curvesmith.generator.library.groups import add_group
+from curvesmith.generator.library.systems import System
+from curvesmith.generator.library.tower import Tower
+from curvesmith.generator.passes.kernel import FLAG, Scope, reads, record, updates, writes
+from curvesmith.generator.plan.chains import chain_for
+from curvesmith.generator.plan.pairings import PairingPlan, Subgroup
+
+PAIRS_STACK = 12 << 10  # bytes for the pairs that share their squarings
+
+
+class Step(NamedTuple):
+    """One line of the Miller loop. A sign of 0 doubles; any other adds Q, after replacing it by psi(Q) if `maps`."""
+
+    sign: int
+    maps: bool = False
+
+
+def own_functions(subgroup: Subgroup) -> frozenset[str]:
+    """The group's generic functions that its shortcuts replace."""
+    offered = {"in_group": subgroup.shortcuts.membership, "clear_cofactor": subgroup.shortcuts.clearing}
+    return frozenset(name for name, combination in offered.items() if combination)
+
+
+def add_pairing(g1: System, scalars: FieldCode, plan: PairingPlan, encoding: str) -> None:
+    contents = g1.f.contents
+    fp2 = add_field(contents, "fe2", plan.fp2, roots=True, base=g1.f)
+    g2 = add_group("g2", fp2, scalars, plan.g2, encoding, own_functions(plan.subgroups[1]))
+    for system, subgroup in zip((g1, g2), plan.subgroups, strict=True):
+        if own_functions(subgroup):
+            _add_shortcuts(system, scalars, subgroup)
+
+    tower = Tower(fp2, plan)
+    tower.add_arithmetic()
+    contents.define(f"pairing/{plan.family.name}")
+    tower.add_gt(scalars)
+    steps = [Step(sign) for digit in plan.digits[1:] for sign in dict.fromkeys((0, digit))]
+    steps += [Step(sign, True) for sign in plan.family.closing]
+    _add_miller_kernels(tower, g1.f, g2)
+    contents.macros["HAS_PAIRING"] = 1
+    contents.declare("pairing", plan=plan, lines=len(steps))
+    batch = max(PAIRS_STACK // (16 * g1.f.plan.element_bytes), 2)
+    contents.define("pairing/miller", plan=plan, steps=steps, batch=batch)
+
+
+def _add_shortcuts(system: System, scalars: FieldCode, subgroup: Subgroup) -> None:
+    system.f.kernel(
+        f"{system.name}_psi",
+        "r = psi(p), for any point of the curve",
+        lambda s: {"r": system.map_entry(s.p, subgroup.psi)},
+        r=writes(system.point),
+        p=reads(system.point),
+    )
+    shortcuts = subgroup.shortcuts
+    factors = {abs(k) for it in (shortcuts.membership, shortcuts.clearing) if it for k in it.factors}
+    chains = {factor: chain_for(factor) for factor in sorted(factors)}
+    system.f.contents.define("pairing/subgroup", G=system, S=scalars, shortcuts=shortcuts, chains=chains)
+
+
+def _add_miller_kernels(tower: Tower, fp: FieldCode, g2: System) -> None:
+    plan, contents, kernel = tower.plan, tower.contents, tower.f.kernel
+    fe, fe2, any_fe2 = fp.layout.bounded(plan.tower.base.stored), tower.fe2, tower.any_fe2
+    p = contents.structure(record("miller_p", Affine, x=fe, y=fe))
+    q = contents.structure(record("miller_q", Affine, x=fe2, y=fe2))
+    t = contents.structure(record("miller_t", Jacobian, x=fe2, y=fe2, z=fe2))
+    line = record(f"{contents.name}_g2_line", Line, a=tower.f.loose, b=tower.f.loose, c=fe2)
+    double, add = miller.STEPS[plan.coordinates]
+
+    def ready_p(s: Scope) -> dict[str, Value]:
+        inverse = s.inverse.replaced_if(s.skip, fp.constant(s, 0))
+        return {"p": Affine(-(s.x * inverse), s.y * inverse)}
+
+    def ready_q(s: Scope) -> dict[str, Value]:
+        point = Affine(s.x * s.inverse, s.y * s.inverse)
+        return {"q": point, "t": Jacobian(point.x, plan.digits[0] * point.y, tower.f.constant(s, 1))}
+
+    def doubling(s: Scope) -> dict[str, Value]:
+        return dict(zip(("t", "line"), double(s.t, plan.curve.twist.b), strict=True))
+
+    def addition(s: Scope) -> dict[str, Value]:
+        return dict(zip(("t", "line"), add(s.t, s.q._replace(y=s.q.y.replaced_if(s.negate, -s.q.y))), strict=True))
+
+    def multiply(s: Scope) -> dict[str, Value]:
+        y, x, c = s.line.a * s.p.y, s.line.b * s.p.x, s.line.c.replaced_if(s.skip, tower.f.constant(s, 1))
+        return {"f": s.f.times_013(y, x, c) if plan.curve.twist_kind == "D" else s.f.times_023(c, x, y)}
+
+    given = dict.fromkeys(("x", "y", "inverse"), reads(fp.layout))
+    kernel("miller_ready_p", "p = (-x, y) * inverse, or (0, 0) if skip is 1", ready_p, p=writes(p), **given, skip=FLAG)
+    given = dict.fromkeys(given, reads(any_fe2))
+    doc = f"q = (x, y) * inverse, and t = {'-' * (plan.digits[0] < 0)}q"
+    kernel("miller_ready_q", doc, ready_q, q=writes(q), t=writes(t), **given)
+    kernel("miller_double", "t = 2t, and its tangent", doubling, t=updates(t), line=writes(line))
+    doc = "t = t + q, or t - q if negate is 1, and the line through both"
+    kernel("miller_add", doc, addition, t=updates(t), line=writes(line), q=reads(q), negate=FLAG)
+    doc = "multiplies f by the line's value at (-p.x, p.y); if skip is 1, the line's constant term is taken as 1"
+    kernel("miller_multiply", doc, multiply, f=updates(tower.fp12), line=reads(line), p=reads(p), skip=FLAG)
+    if plan.family.closing:
+        psi = plan.subgroups[1].psi
+        kernel("miller_psi", "q = psi(q)", lambda s: {"q": g2.map_entry(s.q, psi)}, q=updates(q))

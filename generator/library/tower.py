@@ -1,0 +1,91 @@
+"""Fp12, its cyclotomic subgroup and GT: their kernels and the C on top."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from curvesmith.generator.formulas import cyclotomic
+from curvesmith.generator.formulas.cyclotomic import Compressed
+from curvesmith.generator.formulas.tower import Fp6, Fp12
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.contents import Scan
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.passes.kernel import COUNT, FLAG, Formula, Scope, reads, record, updates, writes
+from curvesmith.generator.plan.pairings import PairingPlan
+
+
+class Tower:
+    """`f` compiles kernels with the tower's bound, which `fe2` keeps. `any_fe2` is the public type's layout."""
+
+    def __init__(self, fp2: FieldCode, plan: PairingPlan) -> None:
+        self.plan, self.xi, self.contents = plan, plan.curve.xi, fp2.contents
+        self.f = replace(fp2, plan=plan.tower)
+        self.any_fe2, self.fe2 = fp2.layout, fp2.layout.bounded(plan.tower.base.stored)
+        self.type = f"{self.contents.name}_gt"
+        fp6 = record("", partial(Fp6, self.xi), c0=self.fe2, c1=self.fe2, c2=self.fe2)
+        self.fp12 = record(self.type, Fp12, c0=fp6, c1=fp6)
+
+    def add_arithmetic(self) -> None:
+        kernel, r, a = self.f.kernel, writes(self.fp12), reads(self.fp12)
+        kernel("fp12_mul", "r = a * b", lambda s: {"r": s.a * s.b}, r=r, a=a, b=a)
+        kernel("fp12_sqr", "r = r^2", lambda s: {"r": s.r.squared()}, r=updates(self.fp12))
+        kernel("fp12_conjugate", "r = a^(p^6)", lambda s: {"r": s.a.conjugate()}, r=r, a=a)
+        kernel("fp12_frobenius", "r = a^p", lambda s: {"r": s.a.frobenius(1)}, r=r, a=a)
+        kernel("fp12_frobenius_2", "r = a^(p^2)", lambda s: {"r": s.a.frobenius(2)}, r=r, a=a)
+
+        def inverse_fraction(s: Scope) -> dict[str, Value]:
+            numerator, denominator = s.r.c0.inverse_fraction()
+            return {"r": Fp12(numerator, s.r.c1), "d": denominator}
+
+        doc = "replaces r.c0 by d times its inverse"
+        kernel("fp6_inverse_fraction", doc, inverse_fraction, r=updates(self.fp12), d=writes(self.any_fe2))
+        kernel(
+            "fp6_scale",
+            "multiplies r.c0 by b",
+            lambda s: {"r": Fp12(s.r.c0.scaled(s.b), s.r.c1)},
+            r=updates(self.fp12),
+            b=reads(self.any_fe2),
+        )
+        squarings = [Formula(lambda s: {"r": cyclotomic.square(s.r)}, "n")]
+        kernel("cyclotomic_sqr_n", "squares a cyclotomic r, n times", squarings, r=updates(self.fp12), n=COUNT)
+        if self.plan.power.cut:
+            self._add_compressed()
+        one = "{{" + ", ".join(self.f.literal(int(k == 0)) for k in range(6)) + "}}"
+        self.contents.define("pairing/tower", T=self, one=one, power=self.plan.power)
+
+    def _add_compressed(self) -> None:
+        kernel, xi = self.f.kernel, self.xi
+        compressed = self.contents.structure(
+            record("compressed", Compressed, **dict.fromkeys(Compressed._fields, self.fe2))
+        )
+        squarings = [Formula(lambda s: {"g": cyclotomic.square_compressed(xi, s.g)}, "n")]
+        kernel("compressed_sqr_n", "squares g, n times", squarings, g=updates(compressed), n=COUNT)
+
+        def fraction(s: Scope) -> dict[str, Value]:
+            pairs = zip("nd", cyclotomic.g1_fraction(xi, s.g), cyclotomic.g1_fraction_without_g2(s.g), strict=True)
+            return {name: usual.replaced_if(s.g2_is_zero, other) for name, usual, other in pairs}
+
+        out, given = writes(self.any_fe2), reads(self.any_fe2)
+        kernel("compressed_fraction", "g1 = n/d", fraction, n=out, d=out, g=reads(compressed), g2_is_zero=FLAG)
+        kernel(
+            "compressed_expand",
+            "r = the element that g stands for, given that g1 = n * inverse",
+            lambda s: {"r": cyclotomic.decompress(xi, s.g, s.n * s.inverse)},
+            r=writes(self.fp12),
+            g=reads(compressed),
+            n=given,
+            inverse=given,
+        )
+
+    def add_gt(self, scalars: FieldCode) -> None:
+        """Powers split their exponent as G2 splits a scalar, by an eigenvalue that is a power of p modulo r."""
+        group, p = self.plan.g2, self.f.plan.base.p
+        parts, bits = group.lattice.dimension, group.lattice.bound.bit_length()
+        eigenvalue = group.endomorphism.eigenvalue if group.endomorphism else 1
+        frobenius = next(j for j in range(12) if pow(p, j, group.group.order) == eigenvalue)
+        width = min(4 // parts, group.window.width)
+        self.contents.scans.append(Scan("gt_lookup", self.type, 6 * self.f.words))
+        self.contents.macros["GT_BYTES"] = 6 * self.f.field.byte_length
+        context = {"parts": parts, "width": width, "digits": -(-bits // width), "frobenius": frobenius}
+        self.contents.define("pairing/gt", T=self, S=scalars, family=self.plan.family, **context)
