@@ -44,14 +44,16 @@ def compile_contents(contents: Contents, plan: Plan) -> Compiled:
         _collect(
             compiled.portable, [lower_kernel(kernel, programs, portable(style), None if small else portable_calls)]
         )
+    ordered = set()  # kernels written in word operations come in the order that suits them
     for _, base, lower in contents.word_kernels:
-        _collect(compiled.routines, [lower(base.style)])
+        _collect(compiled.routines, [routine := lower(base.style)])
+        ordered.add(routine.name)
         _collect(compiled.portable, [lower(portable(base.style))])
 
     for name, routine in compiled.routines.items():
         if not routine.private:
             compiled.trails[name] = [block.trail for block in routine.blocks]
-        if plan.switches.schedule:
+        if plan.switches.schedule and name not in ordered:
             routine.blocks = [schedule_steps(block, plan.profile) for block in routine.blocks]
         signature = f"{name}({', '.join(param.name for param in routine.arguments)}): {routine.comment[0]}"
         function = compile_routine(routine, compiled.pool, compiled.functions, "avx2" in plan.profile.features)

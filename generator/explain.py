@@ -58,8 +58,8 @@ def _reason(decision: Decision) -> str:
 def _overview(plan: Plan, contents: Contents, compiled: Compiled) -> Iterator[str]:
     yield f"{plan.spec.name}, for the CPU profile {plan.profile.name}\n"
     for name, field in contents.fields.items():
-        size = f"{field.p.bit_length()} bits in {field.limbs} limbs"
-        yield f"{name}: {size}, {field.reduction.name} reduction, stored {field.stored.describe(field.p)}"
+        size = f"{field.canonical.bits} bits in {field.limbs} limbs"
+        yield f"{name}: {size}, {field.reduction.name} reduction, stored {field.describe(field.stored)}"
     if group := plan.group:
         model, psi, comb = group.model, group.endomorphism, group.comb
         which = "the spec's own" if model.curve == model.source else "an isomorphic"
@@ -93,7 +93,7 @@ def _kernel(name: str, contents: Contents, compiled: Compiled) -> Iterator[str]:
             for node in (node for task in program.tasks for node in task.nodes):
                 path = program.bounds.paths[node]
                 moves = "; ".join(map(str, path.moves))
-                yield f"  {equation(node, names):34} {path.result.describe(kernel.field.p):22} {moves}".rstrip()
+                yield f"  {equation(node, names):34} {kernel.field.describe(path.result):22} {moves}".rstrip()
             yield from (f"  {slot.name} = {names[node]}" for slot, node in program.graph.outputs.items())
     mnemonics = Counter(line.mnemonic for line in function.body if line.mnemonic != "label")
     yield f"\n{mnemonics.total()} instructions: " + ", ".join(f"{n} {word}" for word, n in mnemonics.most_common())

@@ -38,6 +38,13 @@ def remainder(a: int, modulus: int) -> int:
     return a
 
 
+def quotient(a: int, modulus: int) -> int:
+    result, length = 0, modulus.bit_length()
+    while (shift := a.bit_length() - length) >= 0:
+        a, result = a ^ modulus << shift, result | 1 << shift
+    return result
+
+
 def exponents(a: int) -> list[int]:
     """The powers of z that occur in `a`, highest first."""
     return [k for k in reversed(range(a.bit_length())) if a >> k & 1]

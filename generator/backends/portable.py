@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from curvesmith.generator.lowering.words import FRAME, Block, Op, Param, Place, Role, Routine, Word
+from curvesmith.generator.lowering.words import BITS, FRAME, ONES, Block, Kind, Op, Param, Place, Role, Routine, Word
 
 EXPRESSIONS = {
     "add": "add({0}, {1}, {2}, &{second})",
@@ -20,6 +20,13 @@ EXPRESSIONS = {
     "funnel": "{0} >> {amount} | {1} << (64 - {amount})",
     "test": "nonzero({0} & {1})",
     "select": "choose({2}, {0}, {1})",
+    "vxor": "pair({0}.h0 ^ {1}.h0, {0}.h1 ^ {1}.h1)",
+    "vand": "pair({0}.h0 & {1}.h0, {0}.h1 & {1}.h1)",
+    "vshl": "pair({0}.h0 << {amount}, {0}.h1 << {amount})",
+    "vshr": "pair({0}.h0 >> {amount}, {0}.h1 >> {amount})",
+    "vpick": "pair({0}.h{i}, {1}.h{j})",
+    "clmul": "clmul({0}.h{i}, {1}.h{j})",
+    "vsplat": "pair({0}, {0})",
 }
 
 
@@ -80,10 +87,30 @@ class _BlockPrinter:
                 threatened = [word for place in op.written for word in self.by_cell.pop(self.routine.cell(place), ())]
                 for word in (*op.ins, *threatened):
                     if word in self.pending:
-                        yield f"uint64_t {self._name(word)} = {self._word_at(self.pending.pop(word))};"
+                        yield self._load(word, self.pending.pop(word))
                 yield self._statement(op)
 
+    def _load(self, word: Word, place: Place) -> str:
+        if word.kind is Kind.VECTOR:
+            return f"vector {self._name(word)} = pair({self._word_at(place)}, {self._word_at(place.at(1))});"
+        return f"uint64_t {self._name(word)} = {self._word_at(place)};"
+
+    def _vector_statement(self, op: Op, ins: list[str]) -> str:
+        if op.name == "store":
+            return " ".join(f"{self._word_at(place)} = {ins[0]}.h{i};" for i, place in enumerate(op.written))
+        first, *_ = outs = [self._name(word) for word in op.outs]
+        if op.name == "comb":
+            a, b = (f"(vector[]){{{', '.join(part)}}}, {len(part)}" for part in (ins[: op.amount], ins[op.amount :]))
+            parts = ", ".join(f"{name} = {first}_all[{i}]" for i, name in enumerate(outs))
+            return f"vector {first}_all[{len(outs)}]; comb({first}_all, {a}, {b}); vector {parts};"
+        i, j = op.amount & 1, op.amount >> 1
+        is_square = op.name == "clmul" and (ins[0], i) == (ins[1], j)
+        expression = "spread({0}.h{i})" if is_square else EXPRESSIONS[op.name]
+        return f"vector {first} = {expression.format(*ins, amount=op.amount, i=i, j=j)};"
+
     def _name(self, word: Word) -> str:
+        if word.value is not None and word.kind is Kind.VECTOR:
+            return f"pair({_literal(word.value & ONES)}, {_literal(word.value >> BITS)})"
         if word.value is not None:
             return _literal(word.value)
         return self.names.setdefault(word, f"{word.kind.value}{len(self.names)}")
@@ -99,6 +126,8 @@ class _BlockPrinter:
         if op.callee:
             pointers = (self._buffer(place) + f" + {place.offset}" * bool(place.offset) for place in op.places)
             return f"{op.callee.name}({', '.join(pointers)});"
+        if (op.outs or op.ins)[0].kind is Kind.VECTOR:
+            return self._vector_statement(op, ins)
         if op.name == "store":
             return f"{self._word_at(op.places[0])} = {ins[0]};"
         first, *rest = map(self._name, op.outs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from curvesmith.generator.algebra import gf2
 from curvesmith.generator.lowering.words import BITS, ONES, Block, Op, Routine, Word
 
 Memory = dict[int, int]
@@ -10,6 +11,20 @@ Pointer = tuple[Memory, int]
 
 def _split(value: int) -> tuple[int, int]:
     return value & ONES, value >> BITS
+
+
+def _halves(k: int, a: int, b: int) -> tuple[int, int]:
+    return _split(a)[k & 1], _split(b)[k >> 1]
+
+
+def _join(low: int, high: int) -> int:
+    return low & ONES | (high & ONES) << BITS
+
+
+def _comb(k: int, *vectors: int) -> tuple[int, ...]:
+    a, b = (sum(vector << 2 * BITS * i for i, vector in enumerate(part)) for part in (vectors[:k], vectors[k:]))
+    product = gf2.multiply(a, b)
+    return tuple((product >> 2 * BITS * i) % (1 << 2 * BITS) for i in range(len(vectors)))
 
 
 MEANING: dict[str, Callable[..., tuple[int, ...]]] = {
@@ -28,6 +43,14 @@ MEANING: dict[str, Callable[..., tuple[int, ...]]] = {
     "halve": lambda _, a, c: ((a | c << BITS) >> 1, a & 1),
     "test": lambda _, a, b: (int(a & b != 0),),
     "select": lambda _, a, b, c: (b if c else a,),
+    "vxor": lambda _, a, b: (a ^ b,),
+    "vand": lambda _, a, b: (a & b,),
+    "vshl": lambda k, a: (_join(*(half << k for half in _split(a))),),
+    "vshr": lambda k, a: (_join(*(half >> k for half in _split(a))),),
+    "vpick": lambda k, a, b: (_join(*_halves(k, a, b)),),
+    "clmul": lambda k, a, b: (gf2.multiply(*_halves(k, a, b)),),
+    "vsplat": lambda _, a: (_join(a, a),),
+    "comb": _comb,
 }
 
 
@@ -62,8 +85,8 @@ def _run_block(block: Block, values: Mapping[str, int], pointers: dict[str, Poin
         elif op.places:
             [(memory, offset)] = addresses(op)
             if op.name == "load":
-                words[op.outs[0]] = memory[offset]
+                words[op.outs[0]] = sum(memory[offset + i] << BITS * i for i in range(op.outs[0].kind.words))
             else:
-                memory[offset] = ins[0]
+                memory.update({offset + i: ins[0] >> BITS * i & ONES for i in range(op.ins[0].kind.words)})
         else:
             words.update(zip(op.outs, MEANING[op.name](op.amount, *ins), strict=True))

@@ -28,7 +28,7 @@ def _contract(kernel: Kernel) -> Iterator[str]:
             slots = kernel.slots[param.name] if param.role in roles else []
             uniform = len({slot.bound for slot in slots}) == 1
             for slot in slots[:1] if uniform else slots:
-                by_bound[slot.bound.describe(kernel.field.p)].append(param.name if uniform else slot.name)
+                by_bound[kernel.field.describe(slot.bound)].append(param.name if uniform else slot.name)
         if by_bound:
             yield f"{title}: " + "; ".join(f"{', '.join(names)} {bound}" for bound, names in by_bound.items())
     pairs = [

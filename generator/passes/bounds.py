@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from curvesmith.generator.lowering.field import Representation
-from curvesmith.generator.lowering.intervals import Interval, upto
-from curvesmith.generator.lowering.narrowing import Path, narrow
+from curvesmith.generator.lowering.intervals import Interval
+from curvesmith.generator.lowering.narrowing import Path
 from curvesmith.generator.passes.graph import Graph, Node
 
 Target = Interval | None
@@ -40,8 +40,7 @@ def analyse(graph: Graph, field: Representation, *, merged: bool, incomplete: bo
 def _choices(
     graph: Graph, field: Representation, merged: bool, incomplete: bool, calls: bool
 ) -> dict[Node, list[Target]]:
-    ladder = sorted({field.stored, field.operand, *(upto(times * field.p - 1) for times in (1, 2, 4))})
-    ladder = [bound for bound in ladder if bound.within(field.operand if incomplete else field.canonical)]
+    ladder = [bound for bound in field.targets if bound.within(field.operand if incomplete else field.canonical)]
     limits = {arg: field.operand for node in graph.nodes if node.op == "mul" for arg in node.args}
     for slot, node in graph.outputs.items():
         limits[node] = min(slot.bound, limits.get(node, slot.bound))
@@ -74,7 +73,7 @@ class _Descent:
     def _evaluate(self, node: Node, changed: dict[Node, tuple[Path, float]]) -> tuple[Path, float]:
         args = [(changed.get(arg) or self.state[arg])[0].result for arg in node.args]
         raw, cost = self.field.raw(node, args)
-        path = narrow(self.field.p, raw, self.targets[node])
+        path = self.field.narrow(raw, self.targets[node])
         return path, cost + path.cost
 
     def _improves(self, node: Node, target: Target) -> bool:

@@ -122,7 +122,7 @@ def trace_kernel(
         ]
     sections = []
     for compute, repeat in [Formula(formulas)] if callable(formulas) else formulas:
-        tracer = Tracer(field.p)
+        tracer = field.tracer()
         results = compute(Scope(tracer, arguments, slots))
         outputs = {
             slot: x for key, result in results.items() for slot, x in zip(slots[key], flatten(result), strict=True)

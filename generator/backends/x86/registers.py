@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from curvesmith.generator.backends.x86.machine import (
     GENERAL,
     MULTIPLIER,
+    VECTORS,
     Instruction,
     Memory,
     Operand,
@@ -19,10 +20,11 @@ from curvesmith.generator.backends.x86.machine import (
     immediate,
     low_half,
 )
-from curvesmith.generator.lowering.words import FRAME, Op, Place, Role, Routine, Word
+from curvesmith.generator.lowering.words import BITS, FRAME, ONES, Kind, Op, Place, Role, Routine, Word
 
 NEVER = 1 << 60
 SPILL = "spill"
+CLASSES = {Kind.WORD: GENERAL, Kind.VECTOR: VECTORS}
 
 
 class Frame:
@@ -38,16 +40,21 @@ class Frame:
         self.starts: dict[object, int] = {}
         self.words = 0
         for name, size in [*sizes.items(), (SPILL, 0)]:
+            self.words += self.words % 2 * (name == SPILL and routine.has_vectors)
             self.starts[name] = self.words
             self.words += size
 
-    def address(self, place: Place) -> Memory:
+    def address(self, place: Place, words: int = 1) -> Memory:
         index = self.starts[place.buffer] + place.offset
-        self.words = max(self.words, index + 1)
+        self.words = max(self.words, index + words)
         return Memory("rsp", 8 * index)
 
 
 class Registers:
+    """Each kind of value has a class of registers, and spill slots of its own size."""
+
+    vector_prefix = ""  # "v" for the VEX encodings
+
     def __init__(self, routine: Routine, ops: list[Op], frame: Frame, pool: Pool, code: list[Instruction]) -> None:
         self.routine, self.frame, self.pool, self.code = routine, frame, pool, code
         self.arguments = {param.name: Word() for param in routine.arguments}
@@ -56,7 +63,7 @@ class Registers:
         self.multiplier: Word | None = None
         self.home: dict[Word, Place] = {}
         self.tenants: dict[Place, list[Word]] = defaultdict(list)  # by cell
-        self.free_spills: list[int] = []
+        self.free_spills: dict[Kind, list[int]] = defaultdict(list)
         self.spills = 0
         self.locked: set[str] = set()
         self.now = 0
@@ -115,12 +122,12 @@ class Registers:
                     del self.holder[self.register.pop(word)]
                 place = self.home.pop(word, None)
                 if place and place.buffer == SPILL:
-                    self.free_spills.append(place.offset)
+                    self.free_spills[word.kind].append(place.offset)
         self.locked.clear()
 
-    def fresh(self) -> str:
+    def fresh(self, kind: Kind = Kind.WORD) -> str:
         """A register that holds nothing, locked until the operation ends."""
-        choices = [register for register in GENERAL if register not in self.locked]
+        choices = [register for register in CLASSES[kind] if register not in self.locked]
         register = next((register for register in choices if register not in self.holder), None)
         if register is None:
             register = max(choices, key=lambda register: self._distance(self.holder[register]))
@@ -139,11 +146,17 @@ class Registers:
         register = self.register.pop(word)
         del self.holder[register]
         if word not in self.home and word.value is None and self.next_use(word, self.now - 1) != NEVER:
-            if not self.free_spills:
-                self.free_spills.append(self.spills)
-                self.spills += 1
-            self.home[word] = Place(SPILL, self.free_spills.pop())
-            self.emit("mov", self.frame.address(self.home[word]), register)
+            free, size = self.free_spills[word.kind], word.kind.words
+            if not free:
+                self.spills += self.spills % size
+                free.append(self.spills)
+                self.spills += size
+            self.home[word] = Place(SPILL, free.pop())
+            self.emit(self.move(word), self.frame.address(self.home[word], size), register)
+
+    def move(self, word: Word) -> str:
+        """The instruction that takes the value to or from memory, which need not be aligned."""
+        return f"{self.vector_prefix}movdqu" if word.kind is Kind.VECTOR else "mov"
 
     def evict_all(self) -> None:
         for word in list(self.register):
@@ -180,11 +193,15 @@ class Registers:
             return self.register[word]
         if word is self.multiplier:
             return MULTIPLIER
+        if word.kind is Kind.VECTOR and word.value is not None:
+            return self.pool.address(word.value & ONES, word.value >> BITS)
         return self.address(self.home[word]) if word.value is None else self.pool.address(word.value)
 
     def copy(self, register: str, word: Word) -> None:
-        if word.value is None:
-            self.emit("mov", register, self.operand(word))
+        if word.kind is Kind.VECTOR and word in self.register:
+            self.emit(f"{self.vector_prefix}movdqa", register, self.operand(word))
+        elif word.value is None or word.kind is Kind.VECTOR:
+            self.emit(self.move(word), register, self.operand(word))
         elif word.value == 0 and not self.flags_live:
             self.emit("xor", low_half(register), low_half(register))
         elif word.value < 1 << 32:
@@ -194,7 +211,7 @@ class Registers:
 
     def in_register(self, word: Word) -> str:
         if word not in self.register:
-            register = self.fresh()
+            register = self.fresh(word.kind)
             self.copy(register, word)
             self.bind(word, register)
         self.locked.add(self.register[word])
@@ -209,10 +226,11 @@ class Registers:
             return self.in_register(word)
         if word in self.register:
             self.locked.add(self.register[word])
-        register = self.fresh()
+        register = self.fresh(word.kind)
         self.copy(register, word)
         return register
 
     def result(self, *sources: Word) -> str:
         """A register for an instruction that reads before it writes: a dying source's, if there is one."""
-        return next((self.in_register(word) for word in sources if self.reusable(word)), None) or self.fresh()
+        spare = next((self.in_register(word) for word in sources if self.reusable(word)), None)
+        return spare or self.fresh(sources[0].kind)
