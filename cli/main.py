@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from curvesmith.cli import bench, explain, generate, listing, peers, verify
+from curvesmith.cli import bench, explain, generate, importing, listing, peers, verify
 from curvesmith.cli.output import BAD_INPUT, complain
 from curvesmith.generator.errors import CurvesmithError
 
@@ -21,6 +21,7 @@ COMMANDS = {
     "bench": bench,
     "explain": explain,
     "list": listing,
+    "import": importing,
     "peers": peers,
 }
 
