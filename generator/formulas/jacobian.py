@@ -95,6 +95,24 @@ def double_add(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> Jacobian:
     return add_co_z(first.first, Affine(first.total.x, first.total.y), first.total.z).total
 
 
+class Powers(NamedTuple):
+    """A point with Z^2 and Z^3 in place of Z, which suits a run of additions (Sutherland's XYZZ coordinates)."""
+
+    x: Value
+    y: Value
+    zz: Value
+    zzz: Value
+
+    def jacobian(self) -> Jacobian:
+        return Jacobian(self.x * self.zz, self.y * self.zzz, self.zz)
+
+
+def add_powers(p: Powers, q: Affine) -> Powers:
+    """P + Q in 8M + 2S. Exceptional: as `add_co_z`."""
+    result = add_co_z(Affine(p.x, p.y), Affine(q.x * p.zz, q.y * p.zzz), 1)
+    return Powers(result.total.x, result.total.y, p.zz * result.hh, p.zzz * result.hhh)
+
+
 def add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:
     """P + Q, given 1/(q.x - p.x), in 2M + S."""
     slope = (q.y - p.y) * inverse

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from curvesmith.generator.algebra.curves import Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import jacobian
-from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
+from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian, Powers
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.systems import System
@@ -158,6 +158,8 @@ class JacobianSystem(System):
 
     def add_entry(self, kind: str, variable: bool) -> None:
         super().add_entry(kind, variable)
+        if kind == "affine" and self.plan.merge_points:
+            self._add_run_kernels()
         if variable and self.plan.double_add:
             self.merged.add(kind)
 
@@ -168,6 +170,26 @@ class JacobianSystem(System):
             arguments = {"acc": updates(self.accumulator), "q": reads(self.entries[kind]), "negate": FLAG}
             doc = "acc = 2 acc + q, or 2 acc - q if negate is 1"
             self.f.kernel(f"{self.name}_double_add_{kind}", doc, double_add, 1, **arguments)
+
+    def _add_run_kernels(self) -> None:
+        """The fixed-base methods hardly double, so they keep their sum without Z."""
+        run, kernel = f"{self.name}_run", self.f.kernel
+        self.run, acc = run, self.private("run_sum", Powers, **dict.fromkeys(Powers._fields, self.f.layout))
+        entry = {"q": reads(self.entries["affine"]), "negate": FLAG}
+
+        def open_(s: Scope) -> dict[str, Value]:
+            return {"acc": Powers(s.p.x, s.p.y, s.p.z**2, s.p.z**3)}
+
+        def start(s: Scope) -> dict[str, Value]:
+            return {"acc": Powers(*self._signed(s.q, s.negate), *[self.f.constant(s, 1)] * 2)}
+
+        def add(s: Scope) -> dict[str, Value]:
+            return {"acc": jacobian.add_powers(s.acc, self._signed(s.q, s.negate))}
+
+        kernel(f"{run}_open", "acc = p", open_, acc=writes(acc), p=reads(self.point))
+        kernel(f"{run}_close", "r = acc", lambda s: {"r": s.acc.jacobian()}, r=writes(self.point), acc=reads(acc))
+        kernel(f"{run}_start_affine", "acc = q, or -q if negate is 1", start, acc=writes(acc), **entry)
+        kernel(f"{run}_add_affine", "acc = acc + q, or acc - q if negate is 1", add, 1, acc=updates(acc), **entry)
 
     def add_precomputation(self, method: str) -> None:
         if method == "chain":

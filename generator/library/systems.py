@@ -56,6 +56,7 @@ class System(ABC):
         self.name, self.f, self.plan, self.model = name, f, plan, plan.model
         self.type = f"{f.contents.name}_{name}"
         self.entries: dict[str, Layout] = {}
+        self.run = name  # the prefix of the sum, open, close, start_affine and add_affine that suit a run of additions
         self.merged: set[str] = set()  # the kinds of entry that have a doubling-addition
 
     @property

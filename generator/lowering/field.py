@@ -16,7 +16,17 @@ from curvesmith.generator.lowering.words import BITS, FRAME, Block, Place, const
 from curvesmith.generator.passes.graph import Node
 from curvesmith.generator.passes.trace import Tracer
 
-MICRO_OPS = {"load": 0, "argument": 0, "store": 0.5, "mul": MULTIPLICATION, "mac": 6, "funnel": 2, "select": 1.3, "clmul": 5}
+MICRO_OPS = {
+    "load": 0,
+    "argument": 0,
+    "store": 0.5,
+    "mul": MULTIPLICATION,
+    "mullo": 3,
+    "mac": 6,
+    "funnel": 2,
+    "select": 1.3,
+    "clmul": 5,
+}
 
 
 @dataclass(frozen=True)

@@ -251,9 +251,4 @@ class Arithmetic:
         words = self.words
         if self.style.cheap_funnel:
             return [words.funnel(low, high, bits) for low, high in pairs]
-        if len(xs) <= 3:
-            return [words.or_(words.shift("shr", a, bits), words.shift("shl", b, BITS - bits)) for a, b in pairs]
-        # One multiplication by a power of two makes both shifts of a limb.
-        with words.step():
-            halves = [words.mul(constant(1 << BITS - bits), x) for x in xs]
-            return [words.or_(a[1], b[0]) for a, b in itertools.pairwise(halves)]
+        return [words.or_(words.shift("shr", a, bits), words.shift("shl", b, BITS - bits)) for a, b in pairs]

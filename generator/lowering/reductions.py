@@ -89,39 +89,64 @@ class Montgomery(Reduction):
     """Clears the low half a limb at a time in a window of one element's width, then adds the high half."""
 
     name = "montgomery"
+    interleaved: ClassVar[bool] = False
+    folded: ClassVar[bool] = False
 
     @property
     def scale(self) -> int:
         return 1 << BITS * self.limbs
 
+    @property
+    def _reciprocal(self) -> int:
+        return pow(2, -BITS, self.p)
+
     def result(self, x: Interval) -> Interval:
-        return Interval(-(-x.lo // self.scale), (x.hi + (self.scale - 1) * self.p) // self.scale)
+        early = self.scale >> BITS  # all limbs but the last are cleared below this
+        each = (self._reciprocal << BITS) - 1 if self.folded else self.p
+        added = (early - 1) * each + ONES * early * self.p
+        return Interval(-(-x.lo // self.scale), (x.hi + added) // self.scale)
 
     def emit(self, ar: Arithmetic, x: Number) -> Number:
         whole = Number(ar.extend(x, max(len(x.limbs), self.limbs + x.bound.signed)), x.bound)
         window = whole.part(0, self.limbs)
-        for _ in range(self.limbs):
-            window = self.clear_limb(ar, window)
+        for i in range(self.limbs):
+            window = self.clear_limb(ar, window, self.folded and i + 1 < self.limbs)
         return ar.add(window, whole.part(self.limbs), bound=self.result(x.bound))
 
-    def clear_limb(self, ar: Arithmetic, x: Number) -> Number:
-        """(x + m * p) / 2^64, for the one-limb m that makes the division exact."""
-        total = x.bound.plus(upto(ONES * self.p))
-        if self.p & ONES == ONES:  # m is the low limb, and x + m * p = (x - m) + m * (p + 1)
-            return ar.add_multiple(x.part(1), unsigned(x.limbs[0]), self.p + 1 >> BITS, total.shifted(BITS))
+    def product(self, ar: Arithmetic, x: Number, y: Number) -> Number:
+        if not self.interleaved or x is y or len(x.limbs) != self.limbs:
+            return super().product(ar, x, y)
+        total = literal(0)
+        for i in range(self.limbs):
+            total = self.clear_limb(ar, ar.add_row(total, x.part(i, i + 1), y), self.folded and i + 1 < self.limbs)
+        return ar.narrowed(total, self.result(x.bound.times(y.bound)))
+
+    def clear_limb(self, ar: Arithmetic, x: Number, fold: bool = False) -> Number:
+        """x / 2^64 (mod p): as (x + m * p) / 2^64 for a one-limb m, or by folding the low limb down.
+
+        The two are the same when p = -1 (mod 2^64), and folding is the way to compute it.
+        """
+        if fold or self.p & ONES == ONES:
+            total = x.bound.plus(upto(ONES * ((self._reciprocal << BITS) - 1)))
+            return ar.add_multiple(x.part(1), unsigned(x.limbs[0]), self._reciprocal, total.shifted(BITS))
         m = ar.words.mullo(x.limbs[0], constant(-pow(self.p, -1, 1 << BITS) & ONES))
-        return ar.add_multiple(x, unsigned(m), self.p, total).part(1)
+        return ar.add_multiple(x, unsigned(m), self.p, x.bound.plus(upto(ONES * self.p))).part(1)
 
 
 class InterleavedMontgomery(Montgomery):
     """Clears a limb after each row of the product, so that no double-width value has to be kept."""
 
     name = "montgomery-interleaved"
+    interleaved = True
 
-    def product(self, ar: Arithmetic, x: Number, y: Number) -> Number:
-        if x is y or len(x.limbs) != self.limbs:
-            return super().product(ar, x, y)
-        total = literal(0)
-        for i in range(self.limbs):
-            total = self.clear_limb(ar, ar.add_row(total, x.part(i, i + 1), y))
-        return ar.narrowed(total, self.result(x.bound.times(y.bound)))
+
+class FoldedMontgomery(Montgomery):
+    """Multiplies all low limbs but the last by 2^-64 mod p, which needs no m, and leaves up to p more in the result."""
+
+    name = "montgomery-folded"
+    folded = True
+
+
+class FoldedInterleavedMontgomery(Montgomery):
+    name = "montgomery-folded-interleaved"
+    folded = interleaved = True

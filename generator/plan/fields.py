@@ -10,6 +10,7 @@ from functools import partial
 from curvesmith.generator.algebra.fields import Field, QuadraticField
 from curvesmith.generator.formulas.quadratic import Extension
 from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.lowering.constants import MULTIPLICATION, multiple_cost
 from curvesmith.generator.lowering.divsteps import Inversion
 from curvesmith.generator.lowering.field import Representation
 from curvesmith.generator.lowering.intervals import Interval, upto
@@ -17,6 +18,8 @@ from curvesmith.generator.lowering.narrowing import narrow
 from curvesmith.generator.lowering.numbers import Style
 from curvesmith.generator.lowering.reductions import (
     Barrett,
+    FoldedInterleavedMontgomery,
+    FoldedMontgomery,
     InterleavedMontgomery,
     Montgomery,
     PseudoMersenne,
@@ -30,7 +33,16 @@ from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.profiles import Profile
 
 REDUCTIONS: dict[str, type[Reduction]] = {
-    kind.name: kind for kind in (PseudoMersenne, Montgomery, InterleavedMontgomery, Solinas, Barrett)
+    kind.name: kind
+    for kind in (
+        PseudoMersenne,
+        Montgomery,
+        InterleavedMontgomery,
+        FoldedMontgomery,
+        FoldedInterleavedMontgomery,
+        Solinas,
+        Barrett,
+    )
 }
 INLINE_FROM_HEAT = {"all": 0, "loops": 1, "doubling": 2, "none": 3}
 Sample = Callable[[Value, Value, Value], tuple[Value, ...]]
@@ -69,7 +81,11 @@ class FieldPlan:
 
 
 def style_for(profile: Profile, rows: str) -> Style:
-    return Style(rows, cheap_funnel=profile.micro_ops["funnel"] < 3, cheap_halve=profile.micro_ops["halve"] <= profile.micro_ops["funnel"])
+    return Style(
+        rows,
+        cheap_funnel=profile.micro_ops["funnel"] < 3,
+        cheap_halve=profile.micro_ops["halve"] <= profile.micro_ops["funnel"],
+    )
 
 
 def plan_field(
@@ -115,10 +131,18 @@ def _representation(chooser: Chooser, key: str, name: str, p: int, style: Style,
         return Representation(name, kind(p), upto(loose - 1), style)
 
     def cost(kind: type[Reduction]) -> float:
-        return trial(kind).costs[1] + (kind is InterleavedMontgomery)
+        return trial(kind).costs[1] + (_latency_cost(kind, p) if issubclass(kind, Montgomery) else 0)
 
     candidates = [Candidate(value, partial(cost, kind), kind.misfit(p)) for value, kind in REDUCTIONS.items()]
     return trial(REDUCTIONS[chooser.choose(key, candidates)])
+
+
+def _latency_cost(kind: type[Montgomery], p: int) -> float:
+    """What counting misses. A dense prime's rounds wait for each other, which both variants ease in small fields."""
+    limbs = upto(p).limbs
+    if multiple_cost(p, limbs + 1) < (MULTIPLICATION + 1) * limbs:
+        return kind.interleaved + kind.folded
+    return kind.interleaved * (-1 if limbs <= 6 else 1) + kind.folded * 5 * (limbs - 5.5)
 
 
 def _stored_bounds(field: Representation, switches: Switches) -> dict[str, Interval]:

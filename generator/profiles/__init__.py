@@ -22,6 +22,7 @@ class Profile:
     features: frozenset[str]
     cpus: tuple[tuple[str, int, int, int], ...]
     micro_op_cache: int
+    hot_code: int  # micro-operations in a loop that the front end still delivers at nearly full speed
     latency: Mapping[str, int]
     micro_ops: Mapping[str, int]
 

@@ -5,5 +5,6 @@ source: not measured; each figure is the worse of Skylake's and Zen 3's
 features: [bmi2, adx]
 cpus: []
 micro_op_cache: 1536
+hot_code: 6000
 latency: {mul: 4, mullo: 3, funnel: 3, halve: 2, load: 5}
 micro_ops: {mul: 2, funnel: 4, halve: 3}
