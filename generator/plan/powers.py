@@ -6,10 +6,11 @@ digit. The rest is an addition-subtraction chain over a small searched dictionar
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import count, product
 from typing import NamedTuple
 
 LARGEST_DIGIT = 63
@@ -112,6 +113,7 @@ def _cut_at(exponent: int, cut: int, costs: PowerCosts) -> Power:
     return power
 
 
+@cache
 def _search(n: int, ratio: float) -> tuple[Link, ...]:
     """Grows the most promising dictionaries by one entry at a time. A multiplication costs `ratio` squarings."""
 
@@ -120,8 +122,8 @@ def _search(n: int, ratio: float) -> tuple[Link, ...]:
 
     beam: list[tuple[tuple[int, ...], tuple[Link, ...]]] = [((1,), ())]
     best = _spell(n, (1,), ratio)
-    for _ in range(LARGEST_DICTIONARY - 1):
-        grown = {}
+    for _ in range(min(LARGEST_DICTIONARY - 1, len(best) // 2)):
+        grown: dict[frozenset[int], tuple[tuple[int, ...], tuple[Link, ...]]] = {}
         for values, links in beam:
             for value, link in _entries(values):
                 grown.setdefault(frozenset((*values, value)), ((*values, value), (*links, link)))
@@ -140,23 +142,26 @@ def _entries(values: tuple[int, ...]) -> Iterator[tuple[int, Link]]:
 
 
 def _spell(n: int, values: tuple[int, ...], ratio: float) -> tuple[Link, ...]:
-    """The cheapest links that make n from the top down, adding or subtracting the dictionary's values."""
+    """Links that make n by adding or subtracting the dictionary's values.
+
+    From the low end, each step takes a value that leaves as many zeros as any, or one fewer: a shortest path.
+    """
     total = len(values)
-
-    @cache
-    def best(m: int) -> tuple[float, tuple[Link, ...]]:
+    digits = [(sign * value, sign, addend) for addend, value in enumerate(values) for sign in (1, -1)]
+    order = count()
+    queue: list[tuple[float, int, int, tuple[tuple[int, int, int], ...]]] = [(0, 0, n, ())]
+    seen = set()
+    while True:
+        cost, _, m, steps = heapq.heappop(queue)
         if m in values:
-            return 0, ()
-        options = []
-        for sign, addend in product((1, -1), range(total)) if m % 2 else [(0, 0)]:
-            rest = m - sign * values[addend]
-            doublings = (rest & -rest).bit_length() - 1
-            if 0 < rest and (above := rest >> doublings) < m:
-                options.append((best(above)[0] + doublings + ratio * abs(sign), above, doublings, sign, addend))
-        cost, above, doublings, sign, addend = min(options)
-        source = values.index(above) if above in values else total
-        return cost, (*best(above)[1], Link(total, source, doublings, sign, addend))
-
-    for shift in range(n.bit_length() - 64, 0, -64):  # from the top, which keeps the recursion shallow
-        best(n >> shift | 1)
-    return best(n)[1]
+            sources = [values.index(m), *[total] * len(steps)]
+            return tuple(Link(total, source, *step) for source, step in zip(sources, steps, strict=False))
+        if m in seen:
+            continue
+        seen.add(m)
+        rests = [(m - digit, sign, addend) for digit, sign, addend in digits if digit < m] if m % 2 else [(m, 0, 0)]
+        longest = max(rest & -rest for rest, _, _ in rests)
+        for rest, sign, addend in rests:
+            if 2 * (low := rest & -rest) >= longest:
+                step = (low.bit_length() - 1, sign, addend)
+                heapq.heappush(queue, (cost + step[0] + ratio * abs(sign), next(order), rest // low, (step, *steps)))

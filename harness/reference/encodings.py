@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from curvesmith.harness.reference.curves import Curve, Edwards, Point
+from curvesmith.harness.reference.fields import Element
 
 
 class Encoding(ABC):
@@ -58,4 +59,26 @@ class Rfc8032(Encoding):
         return self.curve.lift_y(y) if len(data) == self.size and y < self.field.order else []
 
 
-ENCODINGS: dict[str, type[Encoding]] = {"sec1": Sec1, "rfc8032": Rfc8032}
+class Zcash(Encoding):
+    """Coefficients highest first, under three flags: compressed, the identity, and the larger of the two y."""
+
+    def _reordered(self, data: bytes) -> bytes:
+        size = getattr(self.field, "base", self.field).size
+        return data[size:] + data[:size]
+
+    def _bytes(self, value: Element) -> bytes:
+        return self._reordered(self.field.to_bytes(value))
+
+    def encode(self, point: Point, compressed: bool) -> bytes:
+        x, y = point or (self.field.zero, self.field.zero)
+        larger = compressed and self._bytes(y) > self._bytes(self.field.neg(y))
+        data = self._bytes(x) if compressed else self._bytes(x) + self._bytes(y)
+        return bytes([data[0] | compressed << 7 | (point is None) << 6 | larger << 5]) + data[1:]
+
+    def _candidates(self, data: bytes) -> list[Point]:
+        bare = bytes(byte & 0x1F for byte in data[:1]) + data[1 : self.field.size]
+        x = self.field.from_bytes(self._reordered(bare))
+        return [] if x is None else [None, *self.curve.lift(x)]
+
+
+ENCODINGS: dict[str, type[Encoding]] = {"sec1": Sec1, "rfc8032": Rfc8032, "zcash": Zcash}

@@ -11,6 +11,7 @@ from curvesmith.harness.reference.eddsa import EDDSA, EdDsa
 from curvesmith.harness.reference.encodings import ENCODINGS
 from curvesmith.harness.reference.fields import BinaryField, Field, PrimeField, QuadraticField
 from curvesmith.harness.reference.group import Group
+from curvesmith.harness.reference.pairing import Pairing
 from curvesmith.harness.reference.xdh import XDH, Xdh
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Model:
     has_ecdsa: bool = False
     xdh: Xdh | None = None
     eddsa: EdDsa | None = None
+    pairing: Pairing | None = None
 
 
 def model_of(spec: Spec) -> Model:
@@ -46,7 +48,17 @@ def model_of(spec: Spec) -> Model:
     generator = tuple(field.element(coordinate.coefficients) for coordinate in spec.generator)
     group = Group(curve, generator, spec.order, spec.cofactor, ENCODINGS[spec.encoding](curve))
     has_ecdsa = form == "binary" or (form == "weierstrass" and isinstance(field, PrimeField))
-    return Model(field, group, has_ecdsa, XDH.get(protocol), EDDSA[protocol](group) if protocol in EDDSA else None)
+    eddsa = EDDSA[protocol](group) if protocol in EDDSA else None
+    return Model(field, group, has_ecdsa, XDH.get(protocol), eddsa, _pairing(spec, group) if spec.pairing else None)
+
+
+def _pairing(spec: Any, g1: Group) -> Pairing:
+    source = spec.pairing
+    field = _field(source.fp2)
+    twist = curves.weierstrass(field, field.zero, field.element(source.twist.b.coefficients))
+    generator = tuple(field.element(coordinate.coefficients) for coordinate in source.g2)
+    g2 = Group(twist, generator, spec.order, source.g2_cofactor, ENCODINGS[spec.encoding](twist))
+    return Pairing(source.family, source.u, *spec.curve.b.coefficients, field.element(source.xi.coefficients), g1, g2)
 
 
 def _field(source: Any) -> Field:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from curvesmith.harness.reference.group import Group
+from curvesmith.harness.verify import pairing_vectors
 from curvesmith.harness.verify.protocols import expect_bytes, expect_verdicts
 from curvesmith.harness.verify.trial import Checks, Subject, Trial
 from curvesmith.harness.verify.vectors import VectorFile
@@ -21,7 +22,9 @@ def checks(subject: Subject) -> Checks:
 def _run(kind: str, file: VectorFile, trial: Trial) -> None:
     model = trial.subject.model
     runner, needs = RUNNERS.get(kind, (None, ""))
-    if runner is None or model.group is None:
+    if kind == "pairing" and model.pairing:
+        pairing_vectors.run(trial, model.pairing, file)
+    elif runner is None or model.group is None:
         trial.check.skipped = "no check reads vectors of this kind"
     elif not getattr(model, needs):
         trial.check.skipped = "the library does not have this protocol"

@@ -20,6 +20,7 @@ from curvesmith.harness.verify import (
     check_interface,
     check_kernels,
     check_multiples,
+    check_pairing,
     check_points,
     check_sec1,
     check_vectors,
@@ -44,6 +45,7 @@ SUITES: list[Callable[[Subject], Checks]] = [
     check_sec1.checks,
     check_xdh.checks,
     check_eddsa.checks,
+    check_pairing.checks,
     check_vectors.checks,
 ]
 """Each yields the checks that apply to a subject. A new family of functions adds a file, and a line here."""

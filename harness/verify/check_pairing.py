@@ -1,0 +1,158 @@
+"""The pairing and GT against the model. G2 and Fp2 take the same checks as any other group and field."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import product
+from random import Random
+from typing import Any
+
+from curvesmith.harness.reference.fields import Element
+from curvesmith.harness.reference.pairing import Pairing
+from curvesmith.harness.verify.check_fields import field_checks
+from curvesmith.harness.verify.check_multiples import multiplication_checks
+from curvesmith.harness.verify.check_points import group_checks
+from curvesmith.harness.verify.points import GroupNames, Points, awkward_scalars, some_logarithm
+from curvesmith.harness.verify.trial import Checks, Subject, Trial
+
+G2 = GroupNames("g2", "g2_curvepoint", "fe2")
+_SMALL_ORDER = 256
+
+
+def checks(subject: Subject) -> Checks:
+    if pairing := subject.model.pairing:
+        yield "header constants", partial(_constants, pairing)
+        yield from field_checks(G2.coordinate, pairing.g2.field)
+        yield from group_checks(pairing.g2, G2)
+        yield from multiplication_checks(pairing.g2, G2)
+        named: list[tuple[str, Callable[[Pairings], None]]] = [
+            ("pairing values", _values),
+            ("pairing bilinearity", _bilinearity),
+            ("pairing products", _products),
+            ("gt functions", _gt_arithmetic),
+            ("gt functions", _gt_validation),
+        ]
+        for name, check in named:
+            yield name, partial(lambda check, trial: check(Pairings(trial, pairing)), check)
+
+
+class Pairings:
+    """The library's three groups. Elements are chosen by their logarithms."""
+
+    def __init__(self, trial: Trial, model: Pairing) -> None:
+        self.trial, self.model, self.order = trial, model, model.g1.order
+        self.g1, self.g2 = Points(trial, model.g1, GroupNames()), Points(trial, model.g2, G2)
+
+    def points(self, group: Points, logarithms: Sequence[int]) -> list[bytes]:
+        """Projective and affine objects in turn."""
+        points = [group.group.mul_base(k) for k in logarithms]
+        forms = group.load_projective(points), group.load(points)
+        return [forms[index % 3 == 2][index] for index in range(len(points))]
+
+    def elements(self, logarithms: Sequence[int]) -> list[bytes]:
+        rows = self.trial.call("gt_from_bytes", [_encoded(self.model, k % self.order) for k in logarithms])
+        self.trial.expect("gt_from_bytes", logarithms, [ok for ok, _ in rows], [True] * len(rows))
+        return [element for _, element in rows]
+
+    def read(self, objects: Sequence[bytes]) -> list[Any]:
+        return self.trial.call("gt_to_bytes", objects, out=self.model.field.size)
+
+    def expect(self, name: str, inputs: Sequence[object], got: Sequence[bytes], logarithms: Sequence[int]) -> None:
+        self.trial.expect(name, inputs, self.read(got), [_encoded(self.model, k % self.order) for k in logarithms])
+
+
+@cache
+def _encoded(model: Pairing, logarithm: int) -> bytes:
+    return model.field.to_bytes(model.of_logarithm(logarithm))
+
+
+@cache
+def _by_definition(model: Pairing, a: int, b: int) -> bytes:
+    return model.field.to_bytes(model.value(model.g1.mul_base(a), model.g2.mul_base(b)))
+
+
+def _constants(model: Pairing, trial: Trial) -> None:
+    g2_bytes = len(model.g2.encoding.encode(model.g2.generator, False))
+    want = {"HAS_PAIRING": 1, "FE2_BYTES": model.g2.field.size, "G2_BYTES": g2_bytes, "GT_BYTES": model.field.size}
+    trial.expect("the header", want, list(map(trial.constant, want)), list(want.values()))
+
+
+def _values(t: Pairings) -> None:
+    """Against Miller's algorithm on the very same points, which does not assume bilinearity."""
+    pairs = [(t.trial.random.randrange(1, t.order), t.trial.random.randrange(1, t.order)) for _ in range(2)]
+    got = t.trial.call("pairing", t.points(t.g1, [a for a, _ in pairs]), t.points(t.g2, [b for _, b in pairs]))
+    t.trial.expect("pairing", pairs, t.read(got), [_by_definition(t.model, a, b) for a, b in pairs])
+    t.trial.expect("e(G1, G2) = 1", [()], [_encoded(t.model, 1) == _encoded(t.model, 0)], [False])
+
+
+def _bilinearity(t: Pairings) -> None:
+    random, m = t.trial.random, some_logarithm(t.model.g1)
+    logarithms = range(t.order) if t.order <= _SMALL_ORDER else [0, 1, 2, t.order - 1, m]
+    pairs = list(product(logarithms, repeat=2))
+    pairs += [(random.randrange(t.order), random.randrange(t.order)) for _ in range(t.trial.count(16, growth=2))]
+    ps, qs = t.points(t.g1, [a for a, _ in pairs]), t.points(t.g2, [b for _, b in pairs])
+    t.expect("pairing", pairs, t.trial.call("pairing", ps, qs), [a * b for a, b in pairs])
+
+
+def _products(t: Pairings) -> None:
+    """Lengths run past the number of pairs that share their squarings, which is what fits in 12 KiB."""
+    random, call = t.trial.random, t.trial.call
+    pool = [0, 1, t.order - 1, 3, 5, some_logarithm(t.model.g1)]
+    ps, qs = (dict(zip(pool, t.points(group, pool), strict=True)) for group in (t.g1, t.g2))
+    lines = dict(zip(pool, call("g2_precompute", list(qs.values())), strict=True))
+    batch = (12 << 10) // (16 * len(t.g1.coordinates.load([0])[0]))
+    lengths = (0, 1, 2, 2, 3, 4, batch, batch + 1, 2 * batch + 3)
+    cases = [[(random.choice(pool), random.choice(pool)) for _ in range(length)] for length in lengths]
+    cases += [[(a, b), (t.order - 1, b), (b, t.order - 1), (b, a)] for a, b in ((1, 3), (1, pool[-1]), (5, 0))]
+    cases += [[(a, b)] * 2 for a, b in ((0, 0), (0, 1), (1, 0), (1, 1))]
+
+    totals = [sum(a * b for a, b in case) % t.order for case in cases]
+    left = [b"".join(ps[a] for a, _ in case) for case in cases]
+    right = [b"".join(qs[b] for _, b in case) for case in cases]
+    t.expect("pairing_product", cases, call("pairing_product", left, right), totals)
+    t.trial.expect("pairing_check", cases, call("pairing_check", left, right), [total == 0 for total in totals])
+    for most in (1, 4):
+        cuts = [max(len(case) - most, 0) for case in cases]
+        free = [b"".join(qs[b] for _, b in case[:cut]) for case, cut in zip(cases, cuts, strict=True)]
+        fixed = [b"".join(lines[b] for _, b in case[cut:]) for case, cut in zip(cases, cuts, strict=True)]
+        t.expect("pairing_product_lines", cases, call("pairing_product_lines", left, free, fixed), totals)
+
+
+def _gt_arithmetic(t: Pairings) -> None:
+    call, m = t.trial.call, some_logarithm(t.model.g1)
+    logarithms = [0, 1, -1, 2, m, -m]
+    objects = dict(zip(logarithms, t.elements(logarithms), strict=True))
+    t.expect("gt_one", [()], call("gt_one"), [0])
+    t.expect("gt_inv", logarithms, call("gt_inv", list(objects.values())), [-k for k in logarithms])
+    pairs = list(product(logarithms, repeat=2))
+    a, b = ([objects[pair[side]] for pair in pairs] for side in (0, 1))
+    products = call("gt_mul", a, b)
+    t.expect("gt_mul", pairs, products, [j + k for j, k in pairs])
+    t.trial.expect("gt_equal", pairs, call("gt_equal", products, a), [k % t.order == 0 for _, k in pairs])
+
+    scalars = list(range(t.order)) if t.order <= _SMALL_ORDER else awkward_scalars(t.trial, t.order)
+    if t.order > _SMALL_ORDER:
+        scalars = [0, 1, 2, t.order - 1, *t.trial.random.choices(scalars, k=t.trial.count(40, growth=2))]
+    cases = [(k, 1) for k in scalars] + [(k, base) for k in scalars[:6] for base in (0, m)]
+    got = call("gt_pow", t.g1.scalars.load([k for k, _ in cases]), [objects[base] for _, base in cases])
+    t.expect("gt_pow", cases, got, [k * base for k, base in cases])
+
+
+@cache
+def _outsiders(model: Pairing) -> list[bytes]:
+    """Elements outside GT that pass more and more of its tests, and a member with a coefficient left unreduced."""
+    f, p, random = model.field, model.g1.field.order, Random(model.g1.order)
+    generic = tuple((random.randrange(p), random.randrange(p)) for _ in range(6))
+    unitary = f.div(tuple(f.base.neg(c) if k % 2 else c for k, c in enumerate(generic)), generic)
+    elements: list[Element] = [f.zero, f.neg(f.one), generic, unitary, f.pow(unitary, p * p + 1)]
+    # An element of Fp whose order divides u - 1 has a^p = a^u, as the members of a BLS12 curve's GT do.
+    elements.append(f.from_int(pow(2, (p - 1) // max(abs(model.u - 1), 1), p)))
+    strings = [f.to_bytes(a) for a in elements if f.pow(a, model.g1.order) != f.one]
+    one, size = f.to_bytes(f.one), model.g1.field.size
+    return strings + [one[:start] + p.to_bytes(size) + one[start + size :] for start in (size, 11 * size)]
+
+
+def _gt_validation(t: Pairings) -> None:
+    strings = _outsiders(t.model)
+    rows = t.trial.call("gt_from_bytes", strings)
+    t.trial.expect("gt_from_bytes", strings, [ok for ok, _ in rows], [False] * len(rows))
+    t.expect("gt_from_bytes", strings, [element for _, element in rows], [0] * len(rows))
