@@ -23,12 +23,15 @@ class Mixed(NamedTuple):
     plus: Value
     minus: Value
 
+    def unmixed(self) -> XZ:
+        return XZ(self.plus + self.minus, self.plus - self.minus)
+
 
 class Rungs(NamedTuple):
-    """Two points that differ by the base point: the last step's double, and its sum."""
+    """mP and (m + 1)P."""
 
-    twice: XZ
-    sum: XZ
+    low: XZ
+    high: XZ
 
 
 def double(p: Mixed, a24: Value) -> XZ:

@@ -27,6 +27,7 @@ class Sha2:
     short_digest: int  # bytes in the digest of the truncated variant
     sums: tuple[Rotations, Rotations]
     schedule: tuple[Rotations, Rotations]
+    has_instructions: bool = False  # in the SHA extensions of x86
 
     @property
     def name(self) -> str:
@@ -43,7 +44,7 @@ class Sha2:
         return [word >> 64 - self.bits for word in words[:8]] + [word % 2**self.bits for word in words[8:]]
 
 
-SHA256 = Sha2(32, 64, 28, ((2, 13, 22), (6, 11, 25)), ((7, 18, 3), (17, 19, 10)))
+SHA256 = Sha2(32, 64, 28, ((2, 13, 22), (6, 11, 25)), ((7, 18, 3), (17, 19, 10)), has_instructions=True)
 SHA512 = Sha2(64, 80, 48, ((28, 34, 39), (14, 18, 41)), ((1, 8, 7), (19, 61, 6)))
 
 

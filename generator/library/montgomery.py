@@ -8,8 +8,12 @@ from curvesmith.generator.formulas.edwards import Extended
 from curvesmith.generator.formulas.montgomery import XZ, Mixed, Rungs
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
-from curvesmith.generator.library.systems import System, negated_if
+from curvesmith.generator.library.systems import System
 from curvesmith.generator.passes.kernel import FLAG, Layout, Scope, reads, updates, writes
+
+
+def _chosen(flag: str, p: Mixed, q: Mixed) -> Mixed:
+    return Mixed(p.plus.replaced_if(flag, q.plus), p.minus.replaced_if(flag, q.minus))
 
 
 def add_ladder(system: System) -> Layout:
@@ -20,16 +24,31 @@ def add_ladder(system: System) -> Layout:
         if layout.ctype == f"{g}_rungs":
             return layout
     xz = system.private("xz", XZ, x=f.layout, z=f.layout)
-    rungs = system.private("rungs", Rungs, twice=xz, sum=xz)
+    rungs = system.private("rungs", Rungs, low=xz, high=xz)
+    # Each step makes the next one's sums, which then overlap its last products and need less reducing.
+    mixed = system.private("mixed_xz", Mixed, plus=f.loose, minus=f.loose)
+    state = system.private("ladder_state", lambda *pair: pair, twice=mixed, sum=mixed)
     a24 = (curve.a + 2) / 4
 
-    def step(s: Scope) -> dict[str, Rungs]:
-        p, q = s.rungs.twice.mixed(), s.rungs.sum.mixed()
-        chosen: Mixed = negated_if(s.swap, p, q)
-        return {"rungs": Rungs(montgomery.double(chosen, a24), montgomery.add(p, q, s.x))}
+    def step(s: Scope) -> dict[str, Value]:
+        p, q = s.state
+        return {"state": (montgomery.double(_chosen(s.swap, p, q), a24).mixed(), montgomery.add(p, q, s.x).mixed())}
 
+    def close(s: Scope) -> dict[str, Value]:
+        p, q = s.state
+        return {"rungs": Rungs(_chosen(s.swap, p, q).unmixed(), _chosen(s.swap, q, p).unmixed())}
+
+    f.kernel(
+        f"{g}_ladder_open",
+        "state = X + Z and X - Z of each rung",
+        lambda s: {"state": [rung.mixed() for rung in s.rungs]},
+        state=writes(state),
+        rungs=reads(rungs),
+    )
     doc = "doubles the last double, or the last sum if swap is 1, and adds the two, whose difference is at x"
-    f.kernel(f"{g}_ladder_step", doc, step, 2, rungs=updates(rungs), x=reads(f.layout), swap=FLAG)
+    f.kernel(f"{g}_ladder_step", doc, step, 2, state=updates(state), x=reads(f.layout), swap=FLAG)
+    doc = "rungs = the last double and the last sum, the other way round if swap is 1"
+    f.kernel(f"{g}_ladder_close", doc, close, rungs=writes(rungs), state=reads(state), swap=FLAG)
     f.kernel(f"{g}_xz_double", "p = 2p", lambda s: {"p": montgomery.double(s.p.mixed(), a24)}, p=updates(xz))
     f.contents.define("multiply/xz_ladder", G=system)
     return rungs
@@ -41,8 +60,8 @@ def add_ladder_multiplication(system: System, scalars: FieldCode) -> None:
     assert isinstance(curve, Montgomery)
 
     def recover(s: Scope) -> dict[str, Value]:
-        q = s.rungs.twice
-        y, scale = montgomery.recover(q, s.rungs.sum, s.x, s.y, curve.a, curve.b)
+        q = s.rungs.low
+        y, scale = montgomery.recover(q, s.rungs.high, s.x, s.y, curve.a, curve.b)
         top, (plus, minus) = system.model.sx * (scale * q.x), q.mixed()
         return {"r": Extended(top * plus, minus * y, y * plus, top * minus)}
 
