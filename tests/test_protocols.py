@@ -1,0 +1,116 @@
+"""What `verify` does not see of the protocols: their hashes alone, wiping under other compilers, and the ladder."""
+
+import ctypes
+import hashlib
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from curves import FULL_SIZE, TINY
+
+from curvesmith.generator.errors import SpecError
+from curvesmith.harness.build import build, link
+from curvesmith.harness.folder import open_folder
+
+LADDER = "multiply.constant_time.method=ladder"
+
+HASH_IN_TWO_PIECES = {
+    "sha2": "sha2 h; sha2_start(&h, size); sha2_absorb(&h, in, cut); sha2_absorb(&h, in + cut, len - cut);"
+    "sha2_finish(&h, out);",
+    "shake256": "shake256 h; shake256_start(&h); shake256_absorb(&h, in, cut);"
+    "shake256_absorb(&h, in + cut, len - cut); shake256_finish(&h, out, size);",
+}
+
+
+def sha2(data, size):
+    return hashlib.new(f"sha{8 * size}", data).digest()
+
+
+def shake256(data, size):
+    return hashlib.shake_256(data).digest(size)
+
+
+@pytest.mark.parametrize(
+    ("spec", "reference", "sizes"),
+    [(FULL_SIZE["random64"], sha2, (28, 32, 48, 64)), ("ed448", shake256, (64, 114))],
+    ids=["sha2", "shake256"],
+)
+def test_hashes_at_every_length_and_cut(generated, tmp_path, spec, reference, sizes):
+    """The hashes are private, so the test includes the glue, and the linker drops all that they do not need."""
+    folder, source, library = generated(spec), tmp_path / "hash.c", tmp_path / "hash.so"
+    source.write_text(
+        f'#include "{folder.name}.c"\n'
+        '__attribute__((visibility("default")))\n'
+        "void hash(uint8_t *out, int size, const uint8_t *in, int cut, int len, int backend)\n"
+        f"{{ {folder.name}_backend_state = backend; {HASH_IN_TWO_PIECES[reference.__name__]} }}\n"
+    )
+    flags = "-shared -fPIC -fvisibility=hidden -ffunction-sections -Wl,--gc-sections"
+    subprocess.run(["cc", *flags.split(), "-I", folder.path, "-o", library, source], check=True)
+    run, out, rng = ctypes.CDLL(str(library)).hash, ctypes.create_string_buffer(128), random.Random(0)
+    for length in range(420):
+        data = rng.randbytes(length)
+        for size in sizes:
+            for backend in (0, 2):  # the first uses the SHA extensions where the CPU has them
+                run(out, size, data, rng.randint(0, length), length, backend)
+                assert out.raw[:size] == reference(data, size), (length, size, backend)
+
+
+def stack_after_each_call(folder, archive, tmp_path):
+    """(back end, function) -> the depth of the stack, and how many bytes of it depend on the secret."""
+    program = link(folder, archive, [Path(__file__).with_name("protocol_stack.c")], tmp_path / "stack")
+    lines = subprocess.run([program], check=True, capture_output=True, text=True).stdout.splitlines()
+    return {(backend, name): (int(depth), int(left)) for backend, name, depth, left in map(str.split, lines)}
+
+
+IN_CI = {("p256", "gcc", "-O0"), ("p256", "clang", "-O3"), ("ed25519", "clang", "-O0"), ("curve25519", "gcc", "-Os")}
+BUILDS = [
+    pytest.param(spec, cc, level, marks=() if (spec, cc, level) in IN_CI else pytest.mark.sweep)
+    for spec in ("p256", "p521", "secp256k1", "ted1271gls", "curve25519", "ed25519", "ed448")
+    for cc in ("gcc", "clang")
+    for level in ("-O0", "-Og", "-O1", "-O2", "-Os", "-O3", "-O3 -flto -ffat-lto-objects" if cc == "gcc" else "-Oz")
+]
+
+
+@pytest.mark.parametrize(("spec", "cc", "level"), BUILDS)
+def test_secrets_are_wiped_whatever_the_compiler(generated, built, tmp_path, spec, cc, level):
+    folder = generated(spec, "name=t")
+    stacks = stack_after_each_call(folder, built(folder, cc=cc, cflags=level), tmp_path)
+    assert ("portable", "ecdh") in stacks
+    assert {call: left for call, (_, left) in stacks.items() if left} == {}
+    if folder.spec.field.order < 2**256:
+        assert max(depth for depth, _ in stacks.values()) <= 32 << 10
+
+
+def test_a_wipe_that_is_too_shallow_shows(generated, tmp_path):
+    path = shutil.copytree(generated("p256", "name=t").path, tmp_path / "t")
+    glue = (path / "t.c").read_text()
+    (path / "t.c").write_text(glue.replace(") / 64 + 1;", ") * 0 + 4;"))
+    folder = open_folder(path)
+    stacks = stack_after_each_call(folder, build(folder, tmp_path / "build", cflags="-O0"), tmp_path)
+    assert all(left for _, left in stacks.values())
+
+
+@pytest.mark.parametrize("name", ["tiny_montgomery_b", pytest.param("tiny_montgomery", marks=pytest.mark.sweep)])
+def test_the_ladder_on_every_scalar_and_point(verified, generated, name):
+    folder = generated(TINY[name], LADDER)
+    assert "point_ladder_recover" in {kernel["name"] for kernel in folder.manifest["kernels"]}
+    report = verified(TINY[name], LADDER, effort=1)
+    assert report.check("point multiplication", "portable").cases >= 2 * folder.spec.order**2
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("spec", ["curve25519", "curve448"])
+def test_the_ladder_beside_xdh(verified, spec):
+    assert verified(spec, LADDER).check("XDH", "portable").cases
+
+
+def test_the_ladder_needs_a_form_that_has_one(generated):
+    with pytest.raises(SpecError, match=r"ladder does not fit(.|\n)*window"):
+        generated("ed25519", LADDER)
+
+
+@pytest.mark.sweep
+def test_eddsa_keeps_its_own_encoding(verified):
+    assert verified("ed25519", "encoding=sec1").check("EdDSA", "portable").cases
