@@ -5,7 +5,8 @@ from itertools import groupby
 
 from curvesmith.cli.output import Cell, say, table, warn
 from curvesmith.harness.bench.operations import in_order, layer_of
-from curvesmith.harness.bench.results import TIE, PeerFigures, Results, Subject, compare, format_cycles
+from curvesmith.harness.bench.results import TIE, PeerFigures, Results, Subject, compare, format_cycles, format_ratio
+from curvesmith.harness.bench.statistics import Figure
 
 
 def show_results(results: Results) -> None:
@@ -25,14 +26,17 @@ def _show_subject(subject: Subject) -> None:
         if operation not in peer.figures:
             return ["", ""]
         mark = f"[{remarks.index(peer.remarks[operation]) + 1}] " if operation in peer.remarks else ""
-        return [mark + format_cycles(peer.figures[operation]), _ratio(subject.ratio(peer, operation))]
+        return [
+            mark + format_cycles(peer.figures[operation]),
+            _ratio(peer.figures[operation], subject.figures[operation]),
+        ]
 
     def row(operation: str) -> list[Cell]:
         figure = subject.figures[operation]
         cells: list[Cell] = [operation, format_cycles(figure), (f"{figure.spread:.1%}", "dim")]
         cells += [cell for peer in subject.peers for cell in beside(peer, operation)]
         if len(subject.peers) > 1 and (fastest := subject.fastest_peer(operation)):
-            cells.append(_ratio(subject.ratio(fastest, operation)))
+            cells.append(_ratio(fastest.figures[operation], figure))
         return cells
 
     headings = [f"{subject.label} ({subject.backend})", "cycles", "spread"]
@@ -52,9 +56,7 @@ def _show_side_by_side(subjects: list[Subject]) -> None:
         cells: list[Cell] = [operation, format_cycles(first.figures[operation])]
         for other in others:
             figure = other.figures.get(operation)
-            cells += (
-                [format_cycles(figure), _ratio(figure.cycles / first.figures[operation].cycles)] if figure else ["", ""]
-            )
+            cells += [format_cycles(figure), _ratio(figure, first.figures[operation])] if figure else ["", ""]
         return cells
 
     if shared := [name for name in first.figures if any(name in other.figures for other in others)]:
@@ -92,5 +94,6 @@ def _by_layer(operations: Iterable[str], row: Callable[[str], list[Cell]]) -> li
     return [list(map(row, names)) for _, names in groupby(in_order(operations), layer_of)]
 
 
-def _ratio(value: float) -> Cell:
-    return f"{value:.2f}", "green" if value > 1 + TIE else "red" if value < 1 - TIE else ""
+def _ratio(theirs: Figure, ours: Figure) -> Cell:
+    value = theirs.cycles / ours.cycles
+    return format_ratio(theirs, ours), "green" if value > 1 + TIE else "red" if value < 1 - TIE else ""

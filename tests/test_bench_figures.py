@@ -59,6 +59,10 @@ def test_timer_interrupts_do_not_count_against_a_long_call():
     assert figure_of([batch(2_000_000)] * 8 + [batch(2_040_000)] * 12).cycles == pytest.approx(2_000_000)
 
 
+def test_long_batches_disturbed_between_quiet_probes_are_not_settled():
+    assert not figure_of([batch(1_000_000 + 30_000 * step) for step in range(15)]).settled
+
+
 def test_too_few_quiet_batches_are_owned_up_to():
     batches = [batch(1000)] * 3 + [batch(1600, width=(3, 3))] * 40
     figure = figure_of(batches)
@@ -165,6 +169,10 @@ def test_the_table_gives_each_ratio_and_that_to_the_fastest(capsys):
     (row,) = [line.split() for line in text.splitlines() if line.startswith("point_mul")]
     assert row == ["point_mul", "100,000", "0.1%", "[1]", "300,000", "3.00", "90,000", "0.90", "0.90"]
     assert all(part in text for part in ("[bold]x[/]\\x1b[2J", "4,000?", "[1] variable time", "other curves"))
+
+
+def test_a_ratio_of_a_doubtful_figure_is_marked():
+    assert "| 90,000 | 0.90? |" in documents.markdown(results(point_mul=figure(100_000, quiet=2)))
 
 
 def test_markdown_shows_losses_and_other_curves():

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from curvesmith.harness.bench.operations import in_order, layer_of
-from curvesmith.harness.bench.results import TIE, Results, Subject, format_cycles
+from curvesmith.harness.bench.results import TIE, Results, Subject, format_cycles, format_ratio
 
 GROWTH = ("fe_mul", "fe_inv", "point_double", "point_mul", "pairing")  # the operations drawn against field size
 
@@ -22,7 +22,7 @@ def markdown(results: Results) -> str:
             if peer := subject.fastest_peer(operation):
                 remarks = [peer.other_curve and "another curve", peer.remarks.get(operation)]
                 title = peer.title + (f" ({'; '.join(filter(None, remarks))})" if any(remarks) else "")
-                cells[3:] = title, format_cycles(peer.figures[operation]), f"{subject.ratio(peer, operation):.2f}"
+                cells[3:] = title, format_cycles(peer.figures[operation]), format_ratio(peer.figures[operation], figure)
             lines.append(f"| {' | '.join(cells)} |")
     origin = f"Core cycles on {results.cpu}, with curvesmith {results.version} and {results.compiler}."
     if results.peer_versions:
@@ -54,7 +54,7 @@ class LogAxis:
 
 def html(results: Results) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters.update(cycles=format_cycles, layer=layer_of, short=_short)
+    environment.filters.update(cycles=format_cycles, over=format_ratio, layer=layer_of, short=_short)
     subjects = results.subjects
     ratios = [subject.ratio(peer, name) for subject in subjects for peer in subject.peers for name in peer.figures]
     return environment.from_string((Path(__file__).parent / "page.html.j2").read_text(encoding="utf-8")).render(

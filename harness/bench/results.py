@@ -124,6 +124,10 @@ def compare(old: Results, new: Results) -> list[Change]:
     ]
 
 
+def format_ratio(theirs: Figure, ours: Figure) -> str:
+    return f"{theirs.cycles / ours.cycles:.2f}{'' if theirs.settled and ours.settled else '?'}"
+
+
 def format_cycles(figure: Figure) -> str:
     """A question mark follows a figure that had too few quiet batches."""
     return f"{figure.cycles:,.{1 if figure.cycles < 100 else 0}f}{'' if figure.settled else '?'}"

@@ -69,18 +69,18 @@ def is_shared(quiet: float) -> bool:
 
 
 def quiet_cycles(batches: Iterable[Batch], quiet: float) -> list[float]:
-    return [batch.cycles for batch in batches if batch.load <= quiet * (1 + LOAD_TOLERANCE) < inf]
+    """The batches with quiet probes, less the slow ones: a long batch can be disturbed between its probes."""
+    cycles = sorted(batch.cycles for batch in batches if batch.load <= quiet * (1 + LOAD_TOLERANCE) < inf)
+    floor = cycles[len(cycles) // 10] if cycles else 0
+    return [value for value in cycles if value <= floor + max(INTERRUPT_CYCLES, floor / 100)]
 
 
 def summarise(batches: Sequence[Batch], calls: int, quiet: float) -> Figure:
-    """Sums up the quiet batches. With too few it takes the fastest quarter of all, since disturbance only adds time."""
-    cycles = sorted(quiet_cycles(batches, quiet))
+    """Sums up the quiet batches. With too few it takes the fastest tenth of all, since disturbance only adds time."""
+    cycles = quiet_cycles(batches, quiet)
     quiet_batches = len(cycles)
-    if quiet_batches >= ENOUGH_QUIET:
-        limit = cycles[max(1, quiet_batches // 10)] + INTERRUPT_CYCLES
-        cycles = [value for value in cycles if value <= limit]
-    else:
-        cycles = sorted(batch.cycles for batch in batches)[: max(2, len(batches) // 4)]
+    if quiet_batches < ENOUGH_QUIET:
+        cycles = sorted(batch.cycles for batch in batches)[: max(2, len(batches) // 10)]
     low, middle, high = quantiles(cycles, method="inclusive")
     return Figure(middle / calls, (high - low) / 2 / middle, len(batches), quiet_batches)
 
