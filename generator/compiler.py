@@ -9,12 +9,14 @@ from curvesmith.generator.backends.x86.machine import Function, Pool
 from curvesmith.generator.backends.x86.scan import scan
 from curvesmith.generator.backends.x86.schedule import schedule_steps
 from curvesmith.generator.backends.x86.select import compile_routine
+from curvesmith.generator.errors import SpecError
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.lowering.blocks import Subroutines, portable
 from curvesmith.generator.lowering.kernels import lower_kernel
 from curvesmith.generator.lowering.trail import Trail
 from curvesmith.generator.lowering.words import Routine
 from curvesmith.generator.passes.pipeline import Program, optimise
+from curvesmith.generator.plan import seeds
 from curvesmith.generator.plan.plan import Plan
 
 SCAN_DOC = "r = table[index], reading all count entries; r is all zeros if index >= count"
@@ -29,14 +31,22 @@ class Compiled:
     functions: dict[str, Function] = field(default_factory=dict)
     portable: dict[str, Routine] = field(default_factory=dict)
     pool: Pool = field(default_factory=Pool)
+
+    def features(self, offered: frozenset[str]) -> frozenset[str]:
+        """What the assembly needs of a profile's features. Only binary fields need the carry-less multiplier."""
+        used = any("pclmulqdq" in line.mnemonic for function in self.functions.values() for line in function.body)
+        return offered if used else offered - {"pclmulqdq"}
     trails: dict[str, list[Trail]] = field(default_factory=dict)
 
 
 def compile_contents(contents: Contents, plan: Plan) -> Compiled:
     compiled = Compiled()
+    for name in sorted(plan.seeds.keys() - {kernel.name for kernel, _ in contents.kernels}):
+        raise SpecError(plan.spec.choices[seeds.KEY].where, seeds.KEY, f"this library has no kernel {name}.")
     calls, portable_calls = Subroutines(), Subroutines()
     for kernel, inline in contents.kernels:
-        programs = [optimise(section.graph, kernel.field, plan.switches, not inline) for section in kernel.sections]
+        tweaks = seeds.moves(plan.seeds.get(kernel.name, ()))
+        programs = [optimise(part.graph, kernel.field, plan.switches, not inline, tweaks) for part in kernel.sections]
         compiled.programs[kernel.name] = programs
         style = kernel.field.style
         _collect(compiled.routines, [lower_kernel(kernel, programs, style, None if inline else calls)])
@@ -51,10 +61,11 @@ def compile_contents(contents: Contents, plan: Plan) -> Compiled:
         _collect(compiled.portable, [lower(portable(base.style))])
 
     for name, routine in compiled.routines.items():
-        if not routine.private:
+        if not routine.private and not routine.has_vectors:
             compiled.trails[name] = [block.trail for block in routine.blocks]
         if plan.switches.schedule and name not in ordered:
-            routine.blocks = [schedule_steps(block, plan.profile) for block in routine.blocks]
+            weave = seeds.weave(plan.seeds.get(name, ()))
+            routine.blocks = [schedule_steps(block, plan.profile, weave) for block in routine.blocks]
         signature = f"{name}({', '.join(param.name for param in routine.arguments)}): {routine.comment[0]}"
         function = compile_routine(routine, compiled.pool, compiled.functions, "avx2" in plan.profile.features)
         compiled.functions[name] = replace(function, comment=(signature, *routine.comment[1:]))

@@ -10,6 +10,10 @@ def multiply(ar: Arithmetic, x: Number, y: Number) -> Number:
         return square(ar, x)
     if min(len(x.limbs), len(y.limbs)) >= ar.style.karatsuba_from:
         return _karatsuba(ar, x, y)
+    return _schoolbook(ar, x, y)
+
+
+def _schoolbook(ar: Arithmetic, x: Number, y: Number) -> Number:
     if len(x.limbs) > len(y.limbs):
         x, y = y, x
     bound = x.bound.times(y.bound)
@@ -55,7 +59,8 @@ def _karatsuba(ar: Arithmetic, x: Number, y: Number) -> Number:
     x0, x1, x01 = xs = parts(x)
     y0, y1, y01 = xs if x is y else parts(y)
     low, high = multiply(ar, x0, y0), multiply(ar, x1, y1)
-    both = multiply(ar, x01, y01)
+    smaller = len(x01.limbs) + len(y01.limbs) < len(x.limbs) + len(y.limbs)  # the sums have a limb for their carry
+    both = multiply(ar, x01, y01) if smaller else _schoolbook(ar, x01, y01)
     cross: Interval = x0.bound.times(y1.bound).plus(x1.bound.times(y0.bound))
     middle = ar.add(ar.add(both, low, -1, both.bound), high, -1, cross)
     return ar.add(ar.add(low, high.scaled(2 * half)), middle.scaled(half), bound=x.bound.times(y.bound))

@@ -6,8 +6,10 @@ result. The model here issues tasks one after another and makes each wait for it
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import field as default
+from random import Random
 
 from curvesmith.generator.lowering.field import Representation
 from curvesmith.generator.passes.bounds import Bounds
@@ -38,6 +40,7 @@ def group(graph: Graph, bounds: Bounds, field: Representation, merged: bool) -> 
                 continue
             oversized = not bounds.paths[arg].result.within(field.operand)
             fused = arg in wide or (merged and node.op != "mul" and (oversized or arg.op != "reduce"))
+            fused &= graph.bundles.get(arg) == graph.bundles.get(node)
             if fused and len(readers[arg]) == 1 and arg not in outputs:
                 inner = tasks.pop(arg)
                 task.nodes += inner.nodes
@@ -91,6 +94,18 @@ def schedule(tasks: list[Task], graph: Graph) -> list[Task]:
         ready, clock = _list_schedule(tasks, height, {t: [previous.get(s, 0) for s in carried[t]] for t in tasks})
         previous = {task: time - clock for task, time in ready.items()}
     return list(previous)
+
+
+def perturb(tasks: list[Task], seeds: Sequence[int]) -> list[Task]:
+    """For each seed, move one task to another place between what it needs and what needs it."""
+    order = list(tasks)
+    for seed in seeds if order else ():
+        draw = Random(seed).random  # the one method whose stream Python promises to keep
+        task = order.pop(int(draw() * len(order)))
+        first = max((order.index(need) + 1 for need in task.needs), default=0)
+        last = min((index for index, other in enumerate(order) if task in other.needs), default=len(order))
+        order.insert(first + int(draw() * (last - first + 1)), task)
+    return order
 
 
 def _list_schedule(

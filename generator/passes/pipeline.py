@@ -1,13 +1,15 @@
 """The field passes, in the order in which they run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from curvesmith.generator.lowering.field import Representation
 from curvesmith.generator.passes.bounds import Bounds, analyse
+from curvesmith.generator.passes.bundles import join_bundles, settle_bundles
 from curvesmith.generator.passes.graph import Graph
 from curvesmith.generator.passes.lazy import place_reductions
 from curvesmith.generator.passes.merge import merge_sums, split_sums
-from curvesmith.generator.passes.order import Task, group, schedule
+from curvesmith.generator.passes.order import Task, group, perturb, schedule
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,14 @@ class Program:
     tasks: list[Task]
 
 
-def optimise(graph: Graph, field: Representation, switches: Switches, calls: bool) -> Program:
-    """`calls` says that multiplications will be subroutines."""
+def optimise(
+    graph: Graph, field: Representation, switches: Switches, calls: bool, seeds: Sequence[int] = ()
+) -> Program:
+    """`calls` says that multiplications will be subroutines. Each of `seeds` moves one task in the schedule."""
     if switches.merge_fields:
         graph = merge_sums(graph)
     graph = place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
-    graph = split_sums(graph)
+    graph = settle_bundles(split_sums(graph))
     bounds = analyse(graph, field, merged=switches.merge_fields, incomplete=switches.incomplete_reduction, calls=calls)
-    tasks = group(graph, bounds, field, switches.merge_fields)
-    return Program(graph, bounds, schedule(tasks, graph) if switches.schedule else tasks)
+    tasks = join_bundles(group(graph, bounds, field, switches.merge_fields), graph)
+    return Program(graph, bounds, perturb(schedule(tasks, graph), seeds) if switches.schedule else tasks)

@@ -93,8 +93,7 @@ def plan_field(
 ) -> FieldPlan:
     p = field.characteristic
     limbs = upto(p).limbs
-    no_adx = None if "adx" in profile.features else "the CPU profile has no ADX"
-    style = style_for(profile, chooser.choose("field.rows", [Candidate("adx", 0, no_adx), Candidate("adc", 1)]))
+    style = style_for(profile, chooser.choose("field.rows", _row_candidates(profile)))
     too_small = None if limbs > 1 else "an element has only one limb"
     methods = [Candidate("schoolbook", limbs), Candidate("karatsuba", 20, too_small)]
     if chooser.choose("field.multiplication", methods) == "karatsuba":
@@ -113,7 +112,7 @@ def plan_field(
     )
     base = replace(base, stored=bounds[chosen])
     plan = FieldPlan(field, base, 0, "divsteps", plan_extension(chooser, field, limbs))
-    inline = chooser.choose("field.inline", _inline_candidates(plan, profile))
+    inline = chooser.choose("field.inline", inline_candidates(plan, profile))
     inversions = [Candidate(way, replace(plan, inversion=way).inversion_cost) for way in ("divsteps", "fermat")]
     return replace(plan, inline_from=INLINE_FROM_HEAT[inline], inversion=chooser.choose("field.inversion", inversions))
 
@@ -122,6 +121,16 @@ def plan_scalars(chooser: Chooser, field: Field, like: FieldPlan, switches: Swit
     """The integers modulo the group's order, which see little arithmetic, so are kept fully reduced and compact."""
     base = _representation(chooser, "scalar.reduction", "scalar", field.characteristic, like.base.style, switches)
     return FieldPlan(field, replace(base, stored=base.canonical), INLINE_FROM_HEAT["none"], "divsteps")
+
+
+def _row_candidates(profile: Profile) -> list[Candidate]:
+    """mulx with two carry chains, mulx with one, or the mul that every x86-64 has."""
+    needs = {"adx": {"bmi2", "adx"}, "adc": {"bmi2"}, "mac": set()}
+    lacks = {rows: " or ".join(sorted(features - profile.features)).upper() for rows, features in needs.items()}
+    return [
+        Candidate(rows, rank, f"the CPU profile has no {lacks[rows]}" if lacks[rows] else None)
+        for rank, rows in enumerate(needs)
+    ]
 
 
 def _representation(chooser: Chooser, key: str, name: str, p: int, style: Style, switches: Switches) -> Representation:
@@ -167,7 +176,7 @@ def plan_extension(chooser: Chooser, field: Field, limbs: int) -> Extension | No
     return Extension(-field.c0, -field.c1, method == "karatsuba")
 
 
-def _inline_candidates(plan: FieldPlan, profile: Profile) -> list[Candidate]:
+def inline_candidates(plan: FieldPlan, profile: Profile) -> list[Candidate]:
     """Inline as much of a multiplication's loop as the front end can keep fed."""
     product = plan.cost(Counter(M=1))
     too_big = "the code would be many megabytes" if plan.base.limbs > 12 else None

@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 from curvesmith.generator.algebra.curves import Edwards, Montgomery
-from curvesmith.generator.algebra.fields import PrimeField
+from curvesmith.generator.algebra.fields import BinaryField, PrimeField
 from curvesmith.generator.formulas import edwards, jacobian
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.passes.pipeline import Switches
+from curvesmith.generator.plan.binary_fields import BinaryFieldPlan, plan_binary_field
+from curvesmith.generator.plan.binary_groups import plan_binary_group
 from curvesmith.generator.plan.choices import Chooser, Decision
 from curvesmith.generator.plan.fields import FieldPlan, plan_field, plan_scalars
 from curvesmith.generator.plan.groups import Group, GroupPlan, plan_group
 from curvesmith.generator.plan.pairings import PairingPlan, plan_pairing
+from curvesmith.generator.plan.seeds import Seeds, plan_seeds
 from curvesmith.generator.profiles import Profile
 from curvesmith.generator.spec import Spec
 
@@ -27,6 +30,7 @@ class Plan:
     scalars: FieldPlan | None
     group: GroupPlan | None
     decisions: Mapping[str, Decision]
+    seeds: Seeds
     pairing: PairingPlan | None = None
 
 
@@ -42,15 +46,24 @@ def make_plan(spec: Spec, profile: Profile) -> Plan:
     chooser = Chooser(spec.choices)
     switches = Switches(*(chooser.switch(switch.name) for switch in fields(Switches)))
     sample = _edwards_sample if isinstance(spec.curve, Edwards | Montgomery) else _jacobian_sample
-    field = plan_field(chooser, "fe" if spec.field.degree == 1 else "base", spec.field, profile, switches, sample)
+    field = (
+        plan_binary_field(chooser, spec.field, profile, switches)
+        if isinstance(spec.field, BinaryField)
+        else plan_field(chooser, "fe" if spec.field.degree == 1 else "base", spec.field, profile, switches, sample)
+    )
     scalars = group = None
     if spec.curve:
         scalars = plan_scalars(chooser, PrimeField(spec.order), field, switches)
         first = Group(spec.curve, spec.generator, spec.order, spec.cofactor)
-        group = plan_group(chooser, first, field, 2 if spec.pairing else 1)
+        group = (
+            plan_binary_group(chooser, first, field)
+            if isinstance(field, BinaryFieldPlan)
+            else plan_group(chooser, first, field, 2 if spec.pairing else 1)
+        )
     else:
         for name in ("merge_points", "endomorphism", "isomorphism"):
             chooser.switch(name)
     pairing = plan_pairing(chooser, spec, spec.pairing, field) if spec.pairing else None
+    seeds = plan_seeds(chooser, switches.schedule)
     chooser.finish()
-    return Plan(spec, profile, switches, field, scalars, group, chooser.decisions, pairing)
+    return Plan(spec, profile, switches, field, scalars, group, chooser.decisions, seeds, pairing)

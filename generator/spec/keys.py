@@ -10,6 +10,7 @@ class Kind(Enum):
     NUMBER = "a whole number"
     NUMBERS = "a list of whole numbers"
     SWITCH = "true or false"
+    SEEDS = "kernels and their seeds, such as point_double_n=17+203, point_add_affine=4"
 
 
 PERFORMANCE_KEYS: dict[str, Kind] = {
@@ -20,6 +21,7 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "field.bound": Kind.NAME,
     "field.rows": Kind.NAME,
     "field.quadratic": Kind.NAME,
+    "field.table_bytes": Kind.NUMBER,
     "scalar.reduction": Kind.NAME,
     "curve.coordinates": Kind.NAME,
     "curve.formulas": Kind.NAME,
@@ -32,14 +34,19 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "multiply.variable_time.points": Kind.NUMBER,
     "multiply.variable_time.bases": Kind.NUMBERS,
     "multiply.variable_time.direction": Kind.NAME,
+    "multiply.variable_time.folds": Kind.NUMBER,
+    "multiply.variable_time.lookup_bits": Kind.NUMBER,
+    "multiply.variable_time.product": Kind.NAME,
     "multiply.double_base.method": Kind.NAME,
     "multiply.fixed_base.method": Kind.NAME,
     "multiply.fixed_base.window": Kind.NUMBER,
     "multiply.fixed_base.table_bytes": Kind.NUMBER,
     "pairing.coordinates": Kind.NAME,
     "pairing.squaring": Kind.NAME,
+    "pairing.calls": Kind.NAME,
     "pairing.bound": Kind.NAME,
     "optimize.schedule": Kind.SWITCH,
+    "optimize.seeds": Kind.SEEDS,
     "optimize.merge_points": Kind.SWITCH,
     "optimize.merge_fields": Kind.SWITCH,
     "optimize.incomplete_reduction": Kind.SWITCH,

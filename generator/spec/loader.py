@@ -124,6 +124,9 @@ def _choice(value: Value, kind: Kind) -> str:
     elif kind is Kind.SWITCH:
         if value.text.lower() in _SWITCHES:
             return _SWITCHES[value.text.lower()]
+    elif kind is Kind.SEEDS:
+        if re.fullmatch(r"[a-z0-9_+,= ]+", text := " ".join(value.text.lower().split())):
+            return text
     elif re.fullmatch(r"[a-z0-9][a-z0-9_+,./-]{0,63}", value.text.lower()):
         return value.text.lower()
     shown = value.content if isinstance(value.content, str) else f"[{', '.join(value.content)}]"

@@ -69,6 +69,7 @@ class Registers:
         self.now = 0
         self.origin = ""
         self.flags_live = False
+        self.reserved = "rax" if any(op.name == "mac" for op in ops) else None  # mul writes it, and rdx
         self.uses = self._find_uses(ops)
 
     def _find_uses(self, ops: list[Op]) -> dict[Word, list[int]]:
@@ -127,7 +128,7 @@ class Registers:
 
     def fresh(self, kind: Kind = Kind.WORD) -> str:
         """A register that holds nothing, locked until the operation ends."""
-        choices = [register for register in CLASSES[kind] if register not in self.locked]
+        choices = [register for register in CLASSES[kind] if register not in self.locked and register != self.reserved]
         register = next((register for register in choices if register not in self.holder), None)
         if register is None:
             register = max(choices, key=lambda register: self._distance(self.holder[register]))

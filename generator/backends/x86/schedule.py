@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from random import Random
 
 from curvesmith.generator.backends.x86.machine import GENERAL
 from curvesmith.generator.lowering.words import Block, Kind, Step, Word
@@ -25,15 +26,20 @@ class Weaving:
     registers: int = len(GENERAL) - 2
 
 
-WEAVING = Weaving()
+def _weaving(seed: int | None) -> Weaving:
+    if seed is None:
+        return Weaving()
+    draw = Random(seed).random
+    return Weaving(4 + int(20 * draw()), 2.5 + 2.5 * draw(), 14 * draw(), 10 + int(7 * draw()))
 
 
-def schedule_steps(block: Block, profile: Profile, weaving: Weaving | None = None) -> Block:
+def schedule_steps(block: Block, profile: Profile, seed: int | None = None) -> Block:
+    """A block with calls stays as it is: they use every register. A seed varies the scheduler's settings."""
     if any(op.callee for op in block.ops):
         return block
     loads = [step for step in block.steps if all(op.name in FREE for op in step.ops)]
     waiting = [step for step in block.steps if any(op.name not in FREE for op in step.ops)]
-    return Block(loads + _Scheduler(waiting, profile, weaving or WEAVING).run(), block.repeat)
+    return Block(loads + _Scheduler(waiting, profile, _weaving(seed)).run(), block.repeat)
 
 
 class _Scheduler:

@@ -215,6 +215,30 @@ class _Selector(VectorSelector):
         self.bind(op.outs[0], low)
         self.bind(op.outs[1], high)
 
+    def _mac(self, op: Op) -> None:
+        a, b, *addends = op.ins
+        self.copy("rax", a)
+        self.emit("mul", "rax" if b is a else self.operand(b))
+        low = "rax"
+        for index, word in enumerate(addends):
+            if word is ZERO:
+                continue
+            if low == "rax" and self.reusable(word) and word not in addends[index + 1 :]:
+                self.emit("add", low := self.in_register(word), "rax")
+            else:
+                self.emit("add", low, self.operand(word, allow_immediate=True))
+            self.emit("adc", MULTIPLIER, 0)
+        spare = [self.register[word] for word in dict.fromkeys(op.ins) if self.reusable(word)]
+        spare = [register for register in spare if register != low]
+        for word, register in zip(op.outs, (low, MULTIPLIER), strict=True):
+            if self.dies(word):
+                continue
+            if register in ("rax", MULTIPLIER):
+                source, register = register, spare.pop() if spare else self.fresh()
+                self.locked.add(register)
+                self.emit("mov", register, source)
+            self.bind(word, register)
+
     def _mullo(self, op: Op) -> None:
         a, b = op.ins
         factor = immediate(b.value)
