@@ -14,6 +14,7 @@ from curvesmith.cli.output import progress_bar, warn
 from curvesmith.generator.errors import CurvesmithError
 
 if TYPE_CHECKING:
+    from curvesmith.generator.options import Options
     from curvesmith.generator.profiles import Profile
     from curvesmith.generator.spec import Spec
     from curvesmith.harness.folder import Folder
@@ -37,12 +38,29 @@ def add_shared_options(parser: argparse.ArgumentParser, *, default_cpu: str = "a
         metavar="KEY=VALUE",
         help="override a key of the spec, such as multiply.constant_time.window=5; may be repeated",
     )
+    parser.add_argument(
+        "--syntax",
+        type=str.lower,
+        choices=("nasm", "gas"),
+        help="the assembler to write for; gas needs only the C compiler (default: nasm)",
+    )
+
+
+def chosen_options(arguments: argparse.Namespace, otherwise: Options | None = None) -> Options:
+    from curvesmith.generator.options import Options
+
+    otherwise = otherwise or Options()
+    bindings = frozenset(getattr(arguments, "bindings", None) or otherwise.bindings)
+    # Bindings are built by the C compiler alone, so with them nobody should need NASM unless they ask for it.
+    return Options(arguments.syntax or ("gas" if bindings and not otherwise.bindings else otherwise.syntax), bindings)
 
 
 def chosen_profile(arguments: argparse.Namespace) -> Profile:
     from curvesmith.generator.profiles import load_profile
     from curvesmith.harness.host import native_profile
 
+    if arguments.cpu is None:
+        return load_profile()
     return native_profile() if arguments.cpu.lower() == "native" else load_profile(arguments.cpu)
 
 
@@ -97,7 +115,8 @@ def generated_folders(arguments: argparse.Namespace, profile: Profile) -> Iterat
             for index, source in enumerate(sources):
                 if source not in folders:
                     show(f"generating {source}", index / len(sources) if len(sources) > 1 else None)
-                    folders[source] = resolve(source, arguments.overrides, profile, Path(scratch, str(index)))
+                    place, options = Path(scratch, str(index)), chosen_options(arguments)
+                    folders[source] = resolve(source, arguments.overrides, profile, place, options)
         names = [folders[source].name for source in sources]
         labels = [
             source if names.count(name) > 1 or name in sources else name

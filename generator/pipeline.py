@@ -9,6 +9,8 @@ from curvesmith.generator.backends.x86.gas import Gas
 from curvesmith.generator.backends.x86.nasm import Nasm
 from curvesmith.generator.compiler import compile_contents
 from curvesmith.generator.hints import HINTS, hints_text
+from curvesmith.generator.interface.bindings import check_name
+from curvesmith.generator.interface.names import STAND_IN, adopt
 from curvesmith.generator.library.assemble import gather
 from curvesmith.generator.manifest import manifest_text
 from curvesmith.generator.options import Options, overrides_of
@@ -32,8 +34,9 @@ class Library:
 def generate(spec: Spec, profile: Profile | None = None, options: Options | None = None) -> Library:
     """The same arguments and version give the same bytes on any machine. An unfit choice is a SpecError."""
     options = options or Options()
+    check_name(spec.name, options.bindings)
     plan = make_plan(spec, profile or load_profile())
-    contents = gather(plan)
+    contents = gather(plan, STAND_IN)
     compiled = compile_contents(contents, plan)
 
     name = spec.name
@@ -50,4 +53,4 @@ def generate(spec: Spec, profile: Profile | None = None, options: Options | None
         files[f"{name}_x86_64{printer.suffix}"] = printer.file(banner)
     files[HINTS] = hints_text(compiled.trails)
     files["manifest.json"] = manifest_text(VERSION, plan, contents, compiled, options, [*files, "manifest.json"])
-    return Library(name, files)
+    return Library(name, {file: adopt(name, text) for file, text in files.items()})

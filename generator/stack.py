@@ -18,12 +18,12 @@ class KernelStack(NamedTuple):
     unoptimised: int
 
 
-def _portable_stack(routine: Routine, slot: int) -> int:
+def portable_stack(routine: Routine, slot: int) -> int:
     ops = [op for block in routine.blocks for op in block.ops]
     frame = max((place.offset + 1 for op in ops for place in op.written if place.buffer == FRAME), default=0)
     frame += sum(param.words for param in routine.params if param.role is Role.LOCAL)
     own = CALL + 8 * frame + slot * sum(len(op.outs) for op in ops)
-    return own + max((_portable_stack(callee, slot) for callee in routine.callees), default=0)
+    return own + max((portable_stack(callee, slot) for callee in routine.callees), default=0)
 
 
 def kernel_stack(compiled: Compiled, owners: Sequence[str]) -> KernelStack:
@@ -32,6 +32,6 @@ def kernel_stack(compiled: Compiled, owners: Sequence[str]) -> KernelStack:
     routines = [routine for name, routine in compiled.portable.items() if name.startswith(prefixes)]
     return KernelStack(
         max(function.stack for name, function in compiled.functions.items() if name.startswith(prefixes)),
-        max(_portable_stack(routine, OPTIMISED_SLOT) for routine in routines),
-        max(_portable_stack(routine, UNOPTIMISED_SLOT) for routine in routines),
+        max(portable_stack(routine, OPTIMISED_SLOT) for routine in routines),
+        max(portable_stack(routine, UNOPTIMISED_SLOT) for routine in routines),
     )

@@ -39,7 +39,8 @@ def build(
     cppflags: str | None = None,
 ) -> Path:
     """Builds the folder into `build_dir`, leaving the folder itself untouched, and returns the path of libN.a."""
-    require_tools("make", "ar", cc.split()[0] if cc else "cc", *(() if backend == "portable" else ("nasm",)))
+    needs_nasm = backend != "portable" and (folder.path / f"{folder.name}_x86_64.asm").exists()
+    require_tools("make", "ar", cc.split()[0] if cc else "cc", *["nasm"] * needs_nasm)
     build_dir = build_dir.resolve()
     build_dir.mkdir(parents=True, exist_ok=True)
     variables = {"BUILD": build_dir, "BACKEND": backend, "CC": cc, "CFLAGS": cflags, "CPPFLAGS": cppflags}

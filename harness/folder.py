@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.options import Options
 from curvesmith.generator.pipeline import Library, generate
 from curvesmith.generator.profiles import Profile
 from curvesmith.generator.spec import Spec, bundled, load, loads
@@ -39,14 +40,16 @@ def open_folder(path: str | Path) -> Folder:
     return Folder(path.resolve(), manifest, spec.name, spec)
 
 
-def resolve(source: str | Path, overrides: Sequence[str], profile: Profile, scratch_dir: Path) -> Folder:
+def resolve(
+    source: str | Path, overrides: Sequence[str], profile: Profile, scratch_dir: Path, options: Options | None = None
+) -> Folder:
     """The folder that a command should judge: `source` itself if it is one, or else its spec generated in scratch."""
     path = Path(source)
     if os.path.isdir(path) and (os.path.exists(path / MANIFEST) or str(source) not in bundled()):
         if overrides:
             raise CurvesmithError(f"{path}: a generated folder is judged as it is, so --set cannot apply to it.")
         return open_folder(path)
-    return write_library(generate(load(source, overrides), profile), scratch_dir)
+    return write_library(generate(load(source, overrides), profile, options), scratch_dir)
 
 
 def write_library(library: Library, out_dir: str | Path) -> Folder:

@@ -1,0 +1,38 @@
+"""`generate --check`: compares vendored folders with what would be generated now, and writes nothing."""
+
+import argparse
+from pathlib import Path
+
+from curvesmith.cli.options import chosen_options, chosen_profile, is_folder
+from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """What the command line leaves out is taken from each folder's record."""
+    from curvesmith.generator.pipeline import generate
+    from curvesmith.generator.profiles import load_profile
+    from curvesmith.generator.spec import load, loads
+    from curvesmith.harness.folder import MANIFEST, open_folder
+    from curvesmith.harness.stale import differences, recorded
+
+    status = DONE
+    for source in dict.fromkeys(arguments.specs):
+        path = Path(source) if is_folder(source) else arguments.output / load(source, arguments.overrides).name
+        if not is_folder(source) and not (path / MANIFEST).exists():
+            complain(f"{path}: stale: it has not been generated.")
+            status = CHECK_FAILED
+            continue
+        folder = open_folder(path)
+        record = recorded(folder)
+        overrides = [*record.overrides, *arguments.overrides]
+        spec = loads(folder.spec.text, overrides) if is_folder(source) else load(source, overrides)
+        profile = chosen_profile(arguments) if arguments.cpu else load_profile(record.cpu)
+        with progress_bar() as show:
+            show(f"generating {spec.name}", None)
+            found = differences(folder, generate(spec, profile, chosen_options(arguments, record.options)))
+        if found:
+            complain(f"{path}: stale: {', '.join(found)}.")
+            status = CHECK_FAILED
+        else:
+            say(f"{path}: up to date")
+    return status
