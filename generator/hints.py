@@ -8,13 +8,14 @@ docs/proofs.md describes the file.
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from curvesmith.generator.lowering.numbers import Number
 from curvesmith.generator.lowering.trail import Called, Claim, Loaded, Settled, Stored, Trail
-from curvesmith.generator.lowering.words import BITS, FRAME, ZERO, Op, Place, Word
+from curvesmith.generator.lowering.words import BITS, FRAME, ZERO, Kind, Op, Place, Word
 
 HINTS = "hints.json"
 FORMAT = 1
@@ -55,9 +56,13 @@ def hints_text(trails: Mapping[str, Sequence[Trail]]) -> str:
     return f'{{"format": {FORMAT},\n{body}"kernels": [\n{lines(kernels.items())}\n]}}\n'
 
 
-def _spelled(words: Iterable[int], signed: bool = False) -> int:
-    data = b"".join(word.to_bytes(BITS // 8, "little") for word in words)
+def _spelled(limbs: Iterable[int], words: int = 1, signed: bool = False) -> int:
+    data = b"".join(limb.to_bytes(words * BITS // 8, "little") for limb in limbs)
     return int.from_bytes(data, "little", signed=signed)
+
+
+def _size(limbs: Sequence[Word]) -> int:
+    return sum(limb.kind.words for limb in limbs)
 
 
 class _Block:
@@ -68,7 +73,7 @@ class _Block:
         self.statements = _Table()
         self.memory: dict[Place, int] = {}
         self.numbers: dict[tuple[Word, ...], int] = {}
-        self.owner: dict[Word, tuple[Word, ...]] = {}
+        self.owners: dict[Word, list[tuple[Word, ...]]] = defaultdict(list)
         self.maker = {word: op for op in trail if isinstance(op, Op) for word in op.outs}
         self.claims: list[Claim] = []
         for event in trail:
@@ -78,7 +83,7 @@ class _Block:
                 case Settled(number):
                     self._settle(number)
                 case Loaded(place, number):
-                    self._register(number.limbs, self._read(place, len(number.limbs)))
+                    self._register(number.limbs, self._read(place, _size(number.limbs)))
                 case Stored(place, number):
                     self.memory[place] = self._settle(number)
                 case Called(callee, places):
@@ -101,7 +106,8 @@ class _Block:
 
     def _register(self, limbs: tuple[Word, ...], number: int) -> int:
         self.numbers[limbs] = number
-        self.owner.update(dict.fromkeys(limbs, limbs))
+        for limb in limbs:
+            self.owners[limb].append(limbs)
         return number
 
     def _call(self, callee: _Block, places: Mapping[str, Place]) -> None:
@@ -125,21 +131,27 @@ class _Block:
         claims, self.claims = self.claims, []
         values = [word.value for word in limbs if word.value is not None]
         if len(values) == len(limbs):
-            return self.statements["const", self._integer(_spelled(values, number.bound.signed))]
+            return self.statements["const", self._integer(_spelled(values, limbs[0].kind.words, number.bound.signed))]
         if limbs in self.numbers and not claims:
             return self.numbers[limbs]
         if not claims or claims[-1].result != number:
             claims.append(Claim(number, ((1, (number,)),)))
         return self._register(number.limbs, self.statements[_Lemma(self, claims).statement])
 
-    def source(self, word: Word) -> tuple[Word, ...] | None:
-        """The settled number that a word is a limb of. A word that is read on its own is a number too."""
-        op = self.maker[word]
-        if word not in self.owner and op.name == "argument":
-            self._register((word,), self.statements["flag", op.places[0].buffer])
-        elif word not in self.owner and op.name == "load":
-            self._register((word,), self._read(op.places[0], 1))
-        return self.owner.get(word)
+    def settled_words(self, roots: Iterable[Word]) -> dict[Word, None]:
+        """The limbs of settled numbers that the roots are made from. A word that is read on its own is a number too."""
+        reached: dict[Word, None] = {}
+        waiting = list(roots)[::-1]
+        while waiting:
+            word = waiting.pop()
+            if word.value is None and word not in reached:
+                reached[word], op = None, self.maker[word]
+                if word not in self.owners and op.name == "argument":
+                    self._register((word,), self.statements["flag", op.places[0].buffer])
+                elif word not in self.owners and op.name == "load":
+                    self._register((word,), self._read(op.places[0], 1))
+                waiting += () if word in self.owners else op.ins[::-1]
+        return {word: None for word in reached if word in self.owners}
 
 
 class _Lemma:
@@ -150,17 +162,18 @@ class _Lemma:
         self.inputs: list[tuple[Word, ...]] = []
         self.ops: list[str] = []
         operands = [x for claim in claims for _, factors in claim.terms for x in factors]
-        for x in operands:  # two numbers may share a limb, and then a whole operand says which one is meant
-            if x.limbs in block.numbers and x.limbs not in self.inputs:
-                self._take(x.limbs)
+        needed = block.settled_words(word for x in (*operands, *(claim.result for claim in claims)) for word in x.limbs)
+        for word in sorted(needed, key=lambda word: len(block.owners[word])):
+            if word not in self.names:  # numbers may share limbs: the one that is meant has the fewest unused
+                self._take(min(block.owners[word], key=lambda limbs: sum(limb not in needed for limb in limbs)))
         written = tuple(self._claim(claim) for claim in claims)
-        tables, sizes = block.tables, tuple(map(len, self.inputs))
+        tables, sizes = block.tables, tuple(map(_size, self.inputs))
         lemma = tables.lemmas[sizes, tables.programs[";".join(self.ops)], written]
         self.statement: Statement = (lemma, *(block.numbers[limbs] for limbs in self.inputs))
 
     def _take(self, limbs: tuple[Word, ...]) -> None:
         for index, word in enumerate(limbs):
-            self.names.setdefault(word, f"{len(self.inputs)}.{index}")
+            self.names.setdefault(word, f"{len(self.inputs)}{':' if word.kind is Kind.VECTOR else '.'}{index}")
         self.inputs.append(limbs)
 
     def _claim(self, claim: Claim) -> Statement:
@@ -177,8 +190,6 @@ class _Lemma:
             word = stack[-1]
             if word.value is not None or word in self.names:
                 stack.pop()
-            elif limbs := self.block.source(word):
-                self._take(limbs)
             elif waiting := [x for x in self.block.maker[word].ins if x.value is None and x not in self.names]:
                 stack += waiting
             else:
@@ -189,4 +200,4 @@ class _Lemma:
         return self._name(root)
 
     def _name(self, word: Word) -> str:
-        return self.names[word] if word.value is None else f"#{word.value:x}"
+        return self.names[word] if word.value is None else f"{'%' if word.kind is Kind.VECTOR else '#'}{word.value:x}"
