@@ -11,11 +11,12 @@ from curvesmith.generator.formulas.values import Value
 
 @dataclass(frozen=True)
 class Extension:
-    """i^2 = beta + gamma*i."""
+    """i^2 = beta + gamma*i. With `bundled`, traced products and squares are marked to become subroutines."""
 
     beta: int
     gamma: int = 0
     karatsuba: bool = True
+    bundled: bool = False
 
     def __call__(self, c0: Value, c1: Value) -> Quadratic:
         return Quadratic(self, c0, c1)
@@ -54,6 +55,20 @@ class Quadratic:
         return (-self).__add__(other)
 
     def __mul__(self, other: Value) -> Quadratic:
+        field = self.field
+        if not field.bundled or not isinstance(other, Quadratic) or any(c.known is not None for c in (*self, *other)):
+            return self._times(other)
+        (a, a_sign), (b, b_sign) = self._unsigned(), other._unsigned()
+        if other is self:
+            return field(*a.c0.tracer.bundled("sqr", lambda *c: (x := field(*c))._times(x), *a))
+        parts = a.c0.tracer.bundled("mul", lambda *c: field(*c[:2])._times(field(*c[2:])), *a, *b)
+        return field(*(a_sign * b_sign * c for c in parts))
+
+    def _unsigned(self) -> tuple[Quadratic, int]:
+        """A traced negation is free only while it stays outside a product."""
+        return (-self, -1) if all(c.factor < 0 for c in self) else (self, 1)
+
+    def _times(self, other: Value) -> Quadratic:
         (a0, a1), (b0, b1), field = self, self._parts(other), self.field
         if other is self and not field.gamma:
             if field.beta == -1:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from curvesmith.generator.lowering.field import Representation
 from curvesmith.generator.lowering.intervals import Interval, limbs_of
@@ -12,6 +13,7 @@ from curvesmith.generator.lowering.narrowing import Path
 from curvesmith.generator.lowering.numbers import Number, Style
 from curvesmith.generator.lowering.words import FRAME, Block, Param, Place, Role, Routine
 from curvesmith.generator.passes.graph import Node, equation
+from curvesmith.generator.passes.order import Task
 from curvesmith.generator.passes.pipeline import Program
 
 LARGEST_FUSED = 12  # limbs; above this a product and its reduction are called apart, so that each exists once
@@ -28,9 +30,13 @@ class Subroutines:
     def get(self, field: Representation, style: Style, kind: str, args: Sequence[Interval], path: Path) -> Routine:
         """`kind` is mul or sqr, alone (with `_wide`) or with its reduction, or reduce; `path` follows."""
         key = (field.name, style, kind, *args, path.moves)
+        return self.shared(key, partial(_subroutine, field, style, kind, args, path))
+
+    def shared(self, key: tuple[object, ...], make: Callable[[], Routine]) -> Routine:
+        """`key` is the field's name, then everything else that decides what `make` gives."""
         if key not in self._by_contract:
-            routine = _subroutine(field, style, kind, args, path)
-            shared = self._by_code.setdefault(f"{field.name} {routine.params} {routine}", routine)
+            routine = make()
+            shared = self._by_code.setdefault(f"{key[0]} {routine.params} {routine}", routine)
             if shared is routine:
                 self._names[routine.name] += 1
                 routine.name += f"_{self._names[routine.name]}"
@@ -94,11 +100,17 @@ class BlockWriter:
                 del self.places[node]
             self._define(node, self.paths[node].emit(self.ar, self.numbers[node]))
         for task in self.tasks:
-            for node in task.nodes:
-                if not self._fused(node):
-                    self.ar.words.fence()
-                    self._lower(node)
+            self._write_task(task)
         return self.ar.words.finish(repeat)
+
+    def _write_task(self, task: Task) -> None:
+        for node in task.nodes:
+            if not self._fused(node):
+                self.ar.words.fence()
+                self._lower(node)
+
+    def _is_called(self, node: Node) -> bool:
+        return self.calls is not None and node.op in ("mul", "reduce")
 
     def _fused(self, node: Node) -> bool:
         """Whether this is a product that is lowered together with its reduction."""
@@ -117,7 +129,10 @@ class BlockWriter:
             number = path.emit(ar, number)
         assert number.bound == path.result, "lowering and bounds analysis disagree"
         self._define(node, number)
-        for arg in source.args:
+        self._release(source)
+
+    def _release(self, reader: Node) -> None:
+        for arg in reader.args:
             self.reads_left[arg] -= 1
             if not self.reads_left[arg]:
                 self.frame.pop(arg, None)
@@ -132,21 +147,24 @@ class BlockWriter:
             inside = Path(0, self.field.raw(node, bounds)[0], ())
         callee = calls.get(self.field, self.ar.style, kind, bounds, inside)
         operands = [self._in_memory(arg) for arg in args]
-        result = self._output_for(node, source) if inside.result == path.result else None
+        result = self._output_for(node, source.args) if inside.result == path.result else None
         result = result or self._reserve(node, callee.params[0].words)
         self._overwrite(result)
         self.ar.words.call(callee, result, *operands)
         number = self.ar.load(result, inside.result)
         if inside.result != path.result:
-            return path.emit(self.ar, number)
+            return self._narrow_after_call(node, source, result, number)
         self.places[node] = result
         return number
 
-    def _output_for(self, node: Node, source: Node) -> Place | None:
+    def _narrow_after_call(self, node: Node, source: Node, place: Place, number: Number) -> Number:
+        return self.paths[node].emit(self.ar, number)
+
+    def _output_for(self, node: Node, read: Sequence[Node]) -> Place | None:
         """An output that a call can write directly, since no later operation needs what it replaces."""
         for slot, value in self.graph.outputs.items():
             if value is node and all(
-                self.reads_left[other] == source.args.count(other) for other in self._held_in(slot.place)
+                self.reads_left[other] == read.count(other) for other in self._held_in(slot.place)
             ):
                 return slot.place
         return None
@@ -182,7 +200,7 @@ class BlockWriter:
                 self._overwrite(slot.place)
                 self.ar.store(slot.place, number, self.field.limbs)
                 self.places.setdefault(node, slot.place)
-        if self.calls and any(reader.op in ("mul", "reduce") for reader in self.readers[node]):
+        if any(map(self._is_called, self.readers[node])):
             self._in_memory(node)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, lru_cache
 
 from curvesmith.generator.lowering.constants import MULTIPLICATION
@@ -40,6 +40,8 @@ class Representation:
     reduction: Reduction
     stored: Interval
     style: Style
+    _: KW_ONLY
+    coarse: bool = False  # long narrowings assume one of a few round bounds, so that they can share a subroutine
 
     @property
     def p(self) -> int:
@@ -64,9 +66,16 @@ class Representation:
     @cached_property
     def targets(self) -> list[Interval]:
         """The bounds that a value is worth narrowing to, tightest first."""
-        return sorted({self.stored, self.operand, *(upto(times * self.p - 1) for times in (1, 2, 4))})
+        multiples = {upto(times * self.p - 1) for times in (1, 2, 4)}
+        if self.p < self.stored.hi < 9 * self.p // 8 < self.operand.hi // 2:  # nearly p, with room for a sum or two
+            multiples |= {upto(9 * self.p // 8), self.operand.shifted(1)}
+        return sorted({self.stored, self.operand, *multiples})
 
     def narrow(self, x: Interval, target: Interval | None) -> Path:
+        if self.coarse and target and x.hi - x.lo > 3 * max(target.hi, self.p):
+            for reach in (min(self.operand.hi // 2 - self.p, self.p << 12), self.p << 12):
+                if x.within(round_bound := Interval(-reach, reach) if x.signed else upto(2 * reach)):
+                    return narrow(self.p, round_bound, target)
         return narrow(self.p, x, target)
 
     def words(self, bound: Interval) -> int:

@@ -8,6 +8,7 @@ from itertools import combinations
 
 from curvesmith.generator.lowering.blocks import BlockWriter, Subroutines
 from curvesmith.generator.lowering.numbers import Style
+from curvesmith.generator.lowering.outlining import OutliningWriter
 from curvesmith.generator.lowering.words import Role, Routine
 from curvesmith.generator.passes.kernel import Kernel
 from curvesmith.generator.passes.pipeline import Program
@@ -17,7 +18,8 @@ def lower_kernel(kernel: Kernel, programs: Sequence[Program], style: Style, call
     """`programs` has one entry for each of the kernel's sections. Without `calls`, everything is inline."""
     routine = Routine(kernel.name, kernel.params, [], (kernel.doc, *_contract(kernel)))
     for section, program in zip(kernel.sections, programs, strict=True):
-        routine.blocks.append(BlockWriter(program, kernel.field, style, routine.cell, calls).write(section.repeat))
+        writer = OutliningWriter if calls and program.graph.bundles else BlockWriter
+        routine.blocks.append(writer(program, kernel.field, style, routine.cell, calls).write(section.repeat))
     return routine
 
 

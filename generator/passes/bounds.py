@@ -42,6 +42,9 @@ def _choices(
 ) -> dict[Node, list[Target]]:
     ladder = [bound for bound in field.targets if bound.within(field.operand if incomplete else field.canonical)]
     limits = {arg: field.operand for node in graph.nodes if node.op == "mul" for arg in node.args}
+    if roomy := [bound for bound in ladder if bound.plus(bound).within(field.operand)]:
+        # If every bundle's inputs can be added without narrowing, one subroutine serves them all.
+        limits |= {arg: roomy[-1] for node in graph.bundles for arg in node.args if arg not in graph.bundles}
     for slot, node in graph.outputs.items():
         limits[node] = min(slot.bound, limits.get(node, slot.bound))
     wide = graph.wide()

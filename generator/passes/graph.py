@@ -60,12 +60,20 @@ def lin(terms: Iterable[tuple[int, Node]]) -> Node:
     return Node("lin", tuple(kept), tuple(kept.values()))
 
 
+class Bundle(NamedTuple):
+    """Marks the nodes of one operation in an extension field; see bundles.py."""
+
+    name: str
+    inputs: tuple[Node, ...]  # as they were traced, which tells bundles apart
+
+
 @dataclass
 class Graph:
     """`nodes` holds what the outputs need, each after its arguments, in the order in which it was written."""
 
     outputs: dict[Slot, Node]
     nodes: list[Node] = field(default_factory=list)
+    bundles: dict[Node, Bundle] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         needed = set(_postorder(self.outputs.values()))
@@ -87,11 +95,18 @@ class Graph:
         return wide
 
     def rewritten(self, rule: Callable[[Node, Node], Node]) -> Graph:
-        """Apply rule(old node, the same node over rewritten arguments) throughout."""
+        """Apply rule(old node, the same node over rewritten arguments) throughout. What it makes stays in its bundle."""
         new: dict[Node, Node] = {}
+        bundles: dict[Node, Bundle | None] = {}
         for node in self.nodes:
             new[node] = rule(node, replace(node, args=tuple(new[arg] for arg in node.args)))
-        return Graph({slot: new[node] for slot, node in self.outputs.items()}, list(new.values()))
+            made = [new[node]] if self.bundles else []
+            for each in made:
+                if each not in bundles:
+                    bundles[each] = self.bundles.get(node)
+                    made += each.args
+        outputs = {slot: new[node] for slot, node in self.outputs.items()}
+        return Graph(outputs, list(new.values()), {node: bundle for node, bundle in bundles.items() if bundle})
 
     def names(self) -> dict[Node, str]:
         names: dict[Node, str] = {}

@@ -13,7 +13,7 @@ def merge_sums(graph: Graph) -> Graph:
             return node
         terms = []
         for was, (factor, arg) in zip(old.args, node.terms, strict=True):
-            private = len(readers[was]) == 1 and was not in outputs
+            private = len(readers[was]) == 1 and was not in outputs and graph.bundles.get(was) == graph.bundles.get(old)
             if arg.op == "lin" and private and (abs(factor) == 1 or len(arg.args) == 1):
                 terms += [(factor * inner, term) for inner, term in arg.terms]
             else:

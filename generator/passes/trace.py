@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from curvesmith.generator.algebra.fields import Element
-from curvesmith.generator.passes.graph import Graph, Node, Slot, lin
+from curvesmith.generator.passes.graph import Bundle, Graph, Node, Slot, lin
 
 SMALL = 1 << 32  # a constant below this is a factor in a sum, not an operand of a multiplication
 
@@ -14,10 +15,23 @@ class Tracer:
     def __init__(self, p: int) -> None:
         self.p = p
         self._nodes: dict[tuple[object, ...], Node] = {}
+        self._bundle: Bundle | None = None
+        self._bundles: dict[Node, Bundle] = {}
 
     def share(self, node: Node) -> Node:
         operands = frozenset(node.terms if node.op == "lin" else node.args) if node.op in ("lin", "mul") else node.args
-        return self._nodes.setdefault((node.op, operands, node.value, node.slot, node.flag), node)
+        bundle = self._bundle if node.args and not (self._bundle and node in self._bundle.inputs) else None
+        node = self._nodes.setdefault((node.op, operands, node.value, node.slot, node.flag, bundle), node)
+        if bundle:
+            self._bundles[node] = bundle
+        return node
+
+    def bundled(self, name: str, formula: Callable[..., Iterable[Value]], *inputs: Value) -> list[Value]:
+        """Trace a formula that shares no node with the rest of the kernel, so that it can be a subroutine."""
+        bundle = self._bundle = Bundle(name, tuple([x.whole() for x in inputs]))
+        results = list(formula(*(Value(self, node) for node in bundle.inputs)))
+        self._bundle = None
+        return results
 
     def load(self, slot: Slot) -> Value:
         return Value(self, self.share(Node("load", slot=slot)))
@@ -27,7 +41,7 @@ class Tracer:
         return Value(self, self.share(Node("const", value=residue)))
 
     def graph(self, outputs: dict[Slot, Value]) -> Graph:
-        return Graph({slot: value.whole() for slot, value in outputs.items()}, list(self._nodes.values()))
+        return Graph({slot: value.whole() for slot, value in outputs.items()}, list(self._nodes.values()), self._bundles)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from curvesmith.generator.formulas import cyclotomic, miller
 from curvesmith.generator.formulas.jacobian import Affine, Jacobian
 from curvesmith.generator.formulas.tower import Fp12, frobenius_constant
 from curvesmith.generator.formulas.values import Value, count
+from curvesmith.generator.lowering.blocks import LARGEST_FUSED
 from curvesmith.generator.lowering.intervals import Interval, upto
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.endomorphisms import Endomorphism
@@ -51,9 +52,13 @@ class PairingPlan:
 def plan_pairing(chooser: Chooser, spec: Spec, pairing: Pairing, field: FieldPlan) -> PairingPlan:
     family = FAMILIES[pairing.family](pairing.u)
     extension = plan_extension(chooser, pairing.fp2, field.base.limbs)
+    assert extension
+    too_big = "each subroutine would outgrow the instruction cache" if field.base.limbs > LARGEST_FUSED else None
+    levels = [Candidate("fp2", 0, too_big), Candidate("fp", 1)]
+    extension = replace(extension, bundled=chooser.choose("pairing.calls", levels) == "fp2")
     fp2 = replace(field, field=pairing.fp2, extension=extension, inline_from=INLINE_FROM_HEAT["none"])
     g2 = plan_group(chooser.within("g2"), Group(pairing.twist, pairing.g2, spec.order, pairing.g2_cofactor), fp2, 2)
-    tower = replace(fp2, base=replace(fp2.base, stored=_tower_bound(chooser, fp2)))
+    tower = replace(fp2, base=replace(fp2.base, stored=_tower_bound(chooser, fp2), coarse=extension.bundled))
     digits = tuple(reversed(signed_digits(family.loop)))
     subgroups = _g1_subgroup(spec, family), _g2_subgroup(spec, pairing, family)
     coordinates = _coordinates(chooser, fp2, pairing.twist.b, digits)

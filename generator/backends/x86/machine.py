@@ -8,7 +8,7 @@ CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
 GENERAL = ("rax", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11", *CALLEE_SAVED)
 VECTORS = tuple(f"xmm{i}" for i in range(16))
 ARGUMENTS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
-PRIVATE_ARGUMENTS = ("rdi", "rsi", "rcx")  # of subroutines, which preserve no register
+PRIVATE_ARGUMENTS = ("rdi", "rsi", "rcx", "r8", "r9", "r10")  # of subroutines, which preserve no register
 
 
 class Memory(NamedTuple):
