@@ -26,7 +26,7 @@ def manifest_text(
         "version": version,
         "name": plan.spec.name,
         "spec": plan.spec.text,
-        "cpu": {"name": plan.profile.name, "features": sorted(plan.profile.features)},
+        "cpu": {"name": plan.profile.name, "features": sorted(compiled.features(plan.profile.features))},
         "options": {"syntax": options.syntax, "bindings": sorted(options.bindings), "set": overrides_of(plan.spec)},
         "plan": {key: decision.value for key, decision in sorted(plan.decisions.items())},
         "files": sorted(files),

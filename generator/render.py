@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import resources
 from typing import Any
@@ -13,20 +13,28 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from curvesmith.generator.backends.portable import declaration, print_routine
 from curvesmith.generator.backends.x86.features import queries
 from curvesmith.generator.compiler import Compiled
+from curvesmith.generator.interface import bindings
+from curvesmith.generator.interface.answers import known_answers
+from curvesmith.generator.interface.names import adopt_in_c
+from curvesmith.generator.interface.surface import read_surface
 from curvesmith.generator.library.contents import Contents, Part
 from curvesmith.generator.lowering.words import Param, Role
 from curvesmith.generator.options import Options
 from curvesmith.generator.plan.plan import Plan
 from curvesmith.generator.stack import kernel_stack
 
-FILES = {
+SOURCES = {
     "header.h.j2": "{}.h",
     "glue.c.j2": "{}.c",
     "kernels.h.j2": "{}_kernels.h",
     "portable.c.j2": "{}_portable.c",
     "tables.c.j2": "{}_tables.c",
+    "selftest.c.j2": "{}_selftest.c",
+}
+AROUND_THEM = {
     "Makefile.j2": "Makefile",
     "CMakeLists.txt.j2": "CMakeLists.txt",
+    "exports.def.j2": "{}.def",
     "README.md.j2": "README.md",
     "LICENSE.j2": "LICENSE",
 }
@@ -51,12 +59,14 @@ def _raw_argument(param: Param) -> str:
 
 
 _environment.filters.update(typed_declaration=_typed_declaration, raw_argument=_raw_argument)
+_environment.filters.update(camel=bindings.camel, go_name=bindings.go_name)
 
 
 def render_files(
     banner: Sequence[str], plan: Plan, contents: Contents, compiled: Compiled, options: Options
 ) -> dict[str, str]:
-    name = contents.name
+    """The C is written with the prefix of `contents`, and then takes the spec's name."""
+    name, real_name = contents.name, plan.spec.name
     shared: dict[str, Any] = {"N": name, "UPPER": name.upper(), "profile": plan.profile, "spec": plan.spec}
     shared["kernel_stack"] = partial(kernel_stack, compiled)
 
@@ -64,15 +74,30 @@ def render_files(
         return _environment.get_template(part.template).render(shared | part.context).strip("\n")
 
     routines = compiled.portable.values()
-    context = {
+    context: dict[str, Any] = {
         "banner": banner,
         "options": options,
-        "cpuid_queries": queries,
+        "answers": known_answers(plan.spec),
+        "cpuid_queries": queries(compiled.features(plan.profile.features)),
         "contents": contents,
         "decisions": plan.decisions,
         "render": render,
         "kernels": [routine for routine in routines if not routine.private],
         "portable": [print_routine("" if routine.private else f"{name}_c_", routine) for routine in routines],
     }
-    texts = {file.format(name): render(Part(f"files/{template}", context)) for template, file in FILES.items()}
-    return {file: re.sub(r"\n{3,}", "\n\n", text) + "\n" for file, text in texts.items()}
+
+    def render_all(folder: str, files: Mapping[str, str]) -> dict[str, str]:
+        texts = {file: render(Part(f"{folder}/{template}", context)) for template, file in files.items()}
+        return {file.format(real_name): text + "\n" for file, text in texts.items()}
+
+    files = {file: re.sub(r"\n{3,}", "\n\n", text) for file, text in render_all("files", SOURCES).items()}
+    header, private = files[f"{real_name}.h"], [files[f"{real_name}_kernels.h"], files[f"{real_name}.c"]]
+    surface = read_surface(real_name, header, private, compiled, {scan.name: scan.words for scan in contents.scans})
+    files = adopt_in_c(real_name, files | {f"{real_name}.h": surface.header})
+
+    context |= {"N": real_name, "functions": surface.functions, "types": surface.types}
+    files |= render_all("files", AROUND_THEM)
+    for language in sorted(options.bindings):
+        context["calls"] = bindings.calls(surface.functions, contents.macros)
+        files |= render_all("bindings", bindings.FILES[language])
+    return files

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 
-def _span(basis: list[int]) -> list[int]:
+def span(basis: list[int]) -> list[int]:
     """Every sum of the basis: entry n has those members whose bit is set in n."""
     table = [0]
     for member in basis:
@@ -17,7 +17,7 @@ def multiply(a: int, b: int) -> int:
     """The carry-less product."""
     if a < b:
         a, b = b, a
-    low = _span([a << k for k in range(4)])
+    low = span([a << k for k in range(4)])
     high = [entry << 4 for entry in low]
     product = 0
     for byte in b.to_bytes((b.bit_length() + 7) // 8):
@@ -67,7 +67,7 @@ def reducer(modulus: int) -> Callable[[int], int]:
         return fold
 
     powers = list(accumulate(range(degree + 7), lambda a, _: remainder(a << 1, modulus), initial=modulus & mask))
-    tables = [_span(powers[k : k + 8]) for k in range(0, degree, 8)]
+    tables = [span(powers[k : k + 8]) for k in range(0, degree, 8)]
 
     def look_up(a: int) -> int:
         for table, byte in zip(tables, (a >> degree).to_bytes(len(tables), "little"), strict=True):

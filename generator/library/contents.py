@@ -59,6 +59,7 @@ class Contents:
     source: list[Part] = field(default_factory=list)
     structures: list[Layout] = field(default_factory=list)  # private types that kernels take
     private_types: list[Part] = field(default_factory=list)
+    kernel_support: list[str] = field(default_factory=list)  # templates of the C that portable kernels call
     fields: dict[str, Representation] = field(default_factory=dict)
     kernels: list[FieldKernel] = field(default_factory=list)
     word_kernels: list[WordKernel] = field(default_factory=list)

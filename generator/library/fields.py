@@ -116,7 +116,7 @@ def add_field(
 
 def _add(f: FieldCode, roots: bool) -> None:
     f.contents.declare("field", F=f, roots=roots)
-    _arithmetic(f)
+    add_arithmetic(f)
     f.contents.define("field/arithmetic", F=f)
     if f.base:
         _quadratic(f, f.base)
@@ -127,10 +127,10 @@ def _add(f: FieldCode, roots: bool) -> None:
         _square_roots(f)
 
 
-def _arithmetic(f: FieldCode) -> None:
+def add_arithmetic(f: FieldCode) -> None:
     name, fe = f.name, f.layout
     unary, binary = {"r": writes(fe), "a": reads(fe)}, {"r": writes(fe), "a": reads(fe), "b": reads(fe)}
-    lone = 3 if f.plan.base.limbs * f.field.degree**2 <= LARGEST_FUSED else 0
+    lone = 3 if f.plan.base.limbs * (4 if f.base else 1) <= LARGEST_FUSED else 0
     f.kernel(f"{name}_add", "r = a + b", lambda s: {"r": s.a + s.b}, **binary)
     f.kernel(f"{name}_sub", "r = a - b", lambda s: {"r": s.a - s.b}, **binary)
     f.kernel(f"{name}_neg", "r = -a", lambda s: {"r": -s.a}, **unary)

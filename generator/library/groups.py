@@ -27,8 +27,18 @@ def add_group(
     name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, encoding: str, own: frozenset[str] = frozenset()
 ) -> System:
     """The caller defines its `own` versions of any of g_in_group and g_clear_cofactor, later in the file."""
-    contents = f.contents
     system = (JacobianSystem if isinstance(plan.model.curve, Weierstrass) else EdwardsSystem)(name, f, plan)
+    add_points(system, scalars, encoding, own)
+    for method in dict.fromkeys((plan.window.precompute, plan.naf.precompute)):
+        system.add_precomputation(method)
+    _add_multiplication(system, scalars)
+    return system
+
+
+def add_points(system: System, scalars: FieldCode, encoding: str, own: frozenset[str]) -> None:
+    """Everything but multiplication. The system's template may also have its `own` on_curve, compression (g_sign and
+    g_lift) and make_affine, which g_in_group then relies on."""
+    name, f, plan, contents = system.name, system.f, system.plan, system.f.contents
     methods = {key: plan.costs.precomputations[key] for key in (plan.window.precompute, plan.naf.precompute)}
     variable = [method.entry.name for method in methods.values()]
     system.add_kernels()
@@ -42,7 +52,8 @@ def add_group(
     curvepoint = f"{contents.name}_{'' if name == 'point' else name + '_'}curvepoint" if group.cofactor > 1 else None
     contents.declare("group", G=system, S=scalars, curvepoint=curvepoint, encoding=encoding)
     contents.define(f"group/{system.template}", G=system)
-    _add_equation(system)
+    if "on_curve" not in own:
+        _add_equation(system)
     contents.define(
         "group/points",
         G=system,
@@ -53,11 +64,7 @@ def add_group(
         cofactor=chain_for(group.cofactor),
         own=own,
     )
-    _add_encoding(system, encoding)
-    for method in methods:
-        system.add_precomputation(method)
-    _add_multiplication(system, scalars)
-    return system
+    _add_encoding(system, encoding, own)
 
 
 def _literal(f: FieldCode, values: Iterable[Element]) -> str:
@@ -83,14 +90,14 @@ def _add_equation(system: System) -> None:
     f.kernel(f"{system.name}_y_squared", doc, equation, n=writes(f.layout), d=writes(f.layout), x=reads(f.layout))
 
 
-def _add_encoding(system: System, encoding: str) -> None:
+def _add_encoding(system: System, encoding: str, own: frozenset[str]) -> None:
     f = system.f
     size = (encoding == "sec1") + 2 * f.field.byte_length
     if encoding == "rfc8032":
         size = rfc8032_size(system)
         add_rfc8032(system)
     f.contents.macros[f"{system.name.upper()}_BYTES"] = size
-    f.contents.define(f"encoding/{encoding}", G=system, size=size)
+    f.contents.define(f"encoding/{encoding}", G=system, size=size, own=own)
     f.contents.define("encoding/decode", G=system)
 
 
@@ -107,15 +114,27 @@ def _decomposition(basis: Lattice, limbs: int) -> dict[str, object]:
     }
 
 
+def add_decomposition(system: System, scalars: FieldCode, function: str, basis: Lattice, limbs: int) -> None:
+    context = _decomposition(basis, limbs)
+    system.f.contents.define("multiply/decompose", G=system, S=scalars, function=function, **context)
+
+
+def add_scalar_parts(system: System, scalars: FieldCode, least_limbs: int = 0) -> int:
+    """The steps and decompositions that every method shares. Returns the limbs in a part of a scalar."""
+    plan = system.plan
+    window, comb, bits = plan.window, plan.comb, plan.lattice.bound.bit_length()
+    # Recoding reads two limbs at a time, from positions up to one past a part's sign.
+    limbs = max((max(window.width * window.digits, comb.bits, bits) + 2) // 64 + 2, least_limbs)
+    system.f.contents.define("multiply/steps", G=system, limbs=limbs)
+    for function, basis in (("split", plan.lattice), ("whole", lattice(plan.group.order))):
+        add_decomposition(system, scalars, function, basis, limbs)
+    return limbs
+
+
 def _add_multiplication(system: System, scalars: FieldCode) -> None:
     plan, contents = system.plan, system.f.contents
-    window, naf, comb, parts = plan.window, plan.naf, plan.comb, plan.lattice.dimension
-    bits = plan.lattice.bound.bit_length()
-    # Recoding reads two limbs at a time, from positions up to one past a part's sign.
-    limbs = (max(window.width * window.digits, comb.bits, bits) + 2) // 64 + 2
-    contents.define("multiply/steps", G=system, limbs=limbs)
-    for function, basis in (("split", plan.lattice), ("whole", lattice(plan.group.order))):
-        contents.define("multiply/decompose", G=system, S=scalars, function=function, **_decomposition(basis, limbs))
+    window, parts = plan.window, plan.lattice.dimension
+    add_scalar_parts(system, scalars)
     methods = plan.costs.precomputations
     if window.is_ladder:
         add_ladder_multiplication(system, scalars)
@@ -123,58 +142,70 @@ def _add_multiplication(system: System, scalars: FieldCode) -> None:
         method = methods[window.precompute]
         contents.define("multiply/window", G=system, S=scalars, window=window, method=method, parts=parts)
 
-    _add_fixed_tables(system)
-    contents.define("multiply/comb", G=system, S=scalars, comb=comb)
+    add_comb(system, scalars)
+    add_odd_multiples(system)
+    contents.define("multiply/naf", **naf_context(system, scalars))
+
+
+def naf_context(system: System, scalars: FieldCode) -> dict[str, object]:
+    plan, methods = system.plan, system.plan.costs.precomputations
+    naf, parts, bits = plan.naf, plan.lattice.dimension, plan.lattice.bound.bit_length()
 
     def digits(points: int) -> int:
         return (bits + 2) // (points.bit_length() + 1) + 2
 
     entry = methods[naf.precompute].entry
     each = parts * (naf.points * entry.size + 4 * digits(naf.points) + 40)
-    contents.define(
-        "multiply/naf",
-        G=system,
-        S=scalars,
-        naf=naf,
-        kind=entry.name,
-        parts=parts,
-        bits=bits,
-        digits=digits(min(naf.points, naf.base_points)),
-        batch=max(MSM_STACK // each, 1),
-    )
+    return {
+        "G": system,
+        "S": scalars,
+        "naf": naf,
+        "kind": entry.name,
+        "parts": parts,
+        "bits": bits,
+        "digits": digits(min(naf.points, naf.base_points or naf.points)),
+        "batch": max(MSM_STACK // each, 1),
+    }
 
 
-def _add_fixed_tables(system: System) -> None:
-    plan, f = system.plan, system.f
+def add_point_table(system: System, name: str, doc: str, points: list[Point]) -> None:
+    rows = [_literal(system.f, system.entry_values(point)) for point in points]
+    system.f.contents.tables.append(Table(f"{system.name}_{name}", system.entries["affine"].ctype, doc, rows))
+
+
+def _signed_sums(curve: Curve, teeth: list[Point]) -> list[Point]:
+    """The last tooth plus or minus each of the others, with the signs in the bits of the index."""
+    sums = [teeth[-1]]
+    for tooth in teeth[:-1]:
+        sums[0] = curve.add(sums[0], curve.neg(tooth))
+    for tooth in teeth[:-1]:
+        twice = curve.add(tooth, tooth)
+        sums += [curve.add(point, twice) for point in sums]
+    return sums
+
+
+def _doublings(curve: Curve, point: Point, count: int) -> list[Point]:
+    powers = [point]
+    while len(powers) < count:
+        powers.append(curve.add(powers[-1], powers[-1]))
+    return powers
+
+
+def add_comb(system: System, scalars: FieldCode, vartime: bool = True) -> None:
+    """Multiplication of the generator: in constant time, and also in variable time if `vartime`."""
+    plan = system.plan
     curve, comb = plan.model.curve, plan.comb
-    generator = plan.model.image(plan.group.generator)
-
-    def table(name: str, doc: str, points: list[Point]) -> None:
-        rows = [_literal(f, system.entry_values(point)) for point in points]
-        f.contents.tables.append(Table(f"{system.name}_{name}", system.entries["affine"].ctype, doc, rows))
-
-    def signed_sums(teeth: list[Point]) -> list[Point]:
-        """The last tooth plus or minus each of the others, with the signs in the bits of the index."""
-        sums = [teeth[-1]]
-        for tooth in teeth[:-1]:
-            sums[0] = curve.add(sums[0], curve.neg(tooth))
-        for tooth in teeth[:-1]:
-            twice = curve.add(tooth, tooth)
-            sums += [curve.add(point, twice) for point in sums]
-        return sums
-
-    def doublings(point: Point, count: int) -> list[Point]:
-        powers = [point]
-        while len(powers) < count:
-            powers.append(curve.add(powers[-1], powers[-1]))
-        return powers
-
-    powers = doublings(generator, comb.blocks * comb.stride)
+    powers = _doublings(curve, plan.model.image(plan.group.generator), comb.blocks * comb.stride)
     blocks = [powers[block * comb.stride :: comb.gap][: comb.teeth] for block in range(comb.blocks)]
     doc = f"{comb.blocks} blocks of {comb.points} multiples of G, for {comb.teeth} teeth {comb.gap} apart"
-    table("comb", doc, [point for teeth in blocks for point in signed_sums(teeth)])
+    add_point_table(system, "comb", doc, [point for teeth in blocks for point in _signed_sums(curve, teeth)])
+    system.f.contents.define("multiply/comb", G=system, S=scalars, comb=comb, vartime=vartime)
 
+
+def add_odd_multiples(system: System) -> None:
+    plan = system.plan
+    curve, generator, count = plan.model.curve, plan.model.image(plan.group.generator), plan.naf.base_points
     eigenvalue = plan.endomorphism.eigenvalue if plan.endomorphism else 1
     bases = [curve.mul(pow(eigenvalue, j, plan.group.order), generator) for j in range(plan.lattice.dimension)]
-    odd = [point for base in bases for point in signed_sums(doublings(base, plan.naf.base_points.bit_length()))]
-    table("odd_multiples", f"G, 3G, 5G and so on, {plan.naf.base_points} for each part of a scalar", odd)
+    odd = [point for base in bases for point in _signed_sums(curve, _doublings(curve, base, count.bit_length()))]
+    add_point_table(system, "odd_multiples", f"G, 3G, 5G and so on, {count} for each part of a scalar", odd)

@@ -22,7 +22,7 @@ A vector is two words, low half first, and is loaded and stored whole, at an eve
 | vpick     | v          | half `amount` & 1 of a, then half `amount` >> 1 of b           |
 | clmul     | v          | the carry-less product of those two halves                     |
 | vsplat    | v          | the word a in both halves                                      |
-| comb      | v, v, ...  | the carry-less product of the first `amount` operands and the rest; in variable time, in C only |
+| comb      | v, v, ...  | the first `amount` operands times the rest, in variable time   |
 """
 
 from __future__ import annotations

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from curvesmith.generator.errors import SpecError
@@ -73,6 +74,13 @@ class Chooser:
 
     def switch(self, name: str) -> bool:
         return self.choose(f"optimize.{name}", [Candidate("true", 0), Candidate("false", 1)]) == "true"
+
+    @contextmanager
+    def settled(self, key: str) -> Iterator[None]:
+        """Keep the decision for a key that is about to be chosen again, among fewer candidates."""
+        decision = self.decisions[key]
+        yield
+        self.decisions[key] = decision
 
     def finish(self) -> None:
         """Refuse keys that nothing asked about, which would otherwise be ignored in silence."""

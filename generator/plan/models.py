@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from curvesmith.generator.algebra.curves import Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, Montgomery, Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element, Field
 
 
@@ -18,7 +18,7 @@ class Model:
     """
 
     source: Curve
-    curve: Weierstrass | Edwards
+    curve: Weierstrass | Edwards | BinaryCurve
     sx: Element
     sy: Element
     c: Element | None = None

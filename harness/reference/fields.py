@@ -178,11 +178,13 @@ class BinaryField(Field):
     def __init__(self, polynomial: int) -> None:
         self.polynomial, self.degree = polynomial, polynomial.bit_length() - 1
         self.order, self.size = 1 << self.degree, (self.degree + 7) // 8
+        self._gap = self.degree + 1 - (polynomial ^ self.order).bit_length()  # so many bits can be cleared at once
 
     def from_int(self, value: int) -> int:
         """The polynomial with these bits, reduced."""
-        while high := value >> self.degree:
-            value ^= _carryless_product(high, self.polynomial)
+        while value >> self.degree:
+            shift = max(self.degree, value.bit_length() - self._gap)
+            value ^= _carryless_product(value >> shift, self.polynomial) << shift - self.degree
         return value
 
     def add(self, a: int, b: int) -> int:
@@ -215,6 +217,13 @@ class BinaryField(Field):
             total, a = total ^ a, self.sqr(a)
         return total
 
+    def half_trace(self, a: int) -> int:
+        """a + a^4 + a^16 + ..., for an odd degree."""
+        total = a
+        for _ in range(self.degree // 2):
+            total = self.sqr(self.sqr(total)) ^ a
+        return total
+
     @cached_property
     def _trace_one(self) -> int:
         return next(1 << k for k in range(self.degree) if self.trace(1 << k))
@@ -229,7 +238,16 @@ class BinaryField(Field):
 
 
 def _carryless_product(a: int, b: int) -> int:
-    product = 0
+    if a == b:
+        return int(f"{a:b}", 4)
+    a, b, product = *sorted((a, b), key=int.bit_count, reverse=True), 0
+    if b.bit_count() > 24:
+        multiples = [0, a]
+        for digit in range(2, 16):
+            multiples.append(multiples[digit // 2] << 1 ^ multiples[digit % 2])
+        for byte in b.to_bytes((b.bit_length() + 7) // 8, "big"):
+            product = (product << 4 ^ multiples[byte >> 4]) << 4 ^ multiples[byte & 15]
+        return product
     while b:
         shift = b.bit_length() - 1
         product, b = product ^ a << shift, b ^ 1 << shift

@@ -26,7 +26,7 @@ class Elements:
         self.trial, self.prefix, self.field = trial, prefix, field
         self.modulus = field.p if isinstance(field, QuadraticField) else field.order
         stored = trial.subject.folder.manifest["fields"].values()
-        scale = next((int(f["scale"], 16) for f in stored if int(f["modulus"], 16) == self.modulus), 1)
+        scale = next((int(f["scale"], 16) for f in stored if f.get("modulus") == hex(self.modulus)), 1)
         self.stored_as_one = field.inv(field.from_int(scale))
 
     def call(self, name: str, *inputs: Sequence[object], out: int | Sequence[int] | None = None) -> list[Element]:

@@ -5,7 +5,7 @@ from functools import cache, partial
 from random import Random
 
 from curvesmith.harness.reference.fields import PrimeField
-from curvesmith.harness.verify import word_kernels
+from curvesmith.harness.verify import check_binary, word_kernels
 from curvesmith.harness.verify.limbs import RawKernel
 from curvesmith.harness.verify.operands import Block, Operands
 from curvesmith.harness.verify.probe import Column
@@ -28,6 +28,8 @@ def _unknown_kind(subject: Subject, kernel: RawKernel) -> Callable[[Trial], None
 
 def _field_kernel(subject: Subject, kernel: RawKernel) -> Callable[[Trial], None]:
     numbers = subject.folder.manifest["fields"][kernel.entry["field"]]
+    if "polynomial" in numbers:
+        return check_binary.field_kernel(subject, kernel)
     p, scale = int(numbers["modulus"], 16), int(numbers["scale"], 16)
     loops = any(section["repeat"] for section in kernel.entry["sections"])
     prepare = cache(partial(_prepare, subject, kernel, _prime_field(p), scale))

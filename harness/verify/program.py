@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from curvesmith.harness.reference.fields import PrimeField
+from curvesmith.harness.reference.fields import Field
 
 Slot = tuple[str, int]
 """A parameter's name, and the index of one of its slots. A flag is the slot 0 of its parameter."""
@@ -15,7 +15,7 @@ Values = Mapping[Slot, Sequence[int]]
 class Program:
     """The manifest's sections with each loop run `repeats` times. `results` has the last step stored in each slot."""
 
-    def __init__(self, kernel: Mapping[str, Any], field: PrimeField, repeats: int) -> None:
+    def __init__(self, kernel: Mapping[str, Any], field: Field, repeats: int) -> None:
         self.field = field
         self.steps: list[Step] = []
         self.results: dict[Slot, int] = {}

@@ -15,6 +15,7 @@ from curvesmith.harness.folder import Folder
 from curvesmith.harness.host import read_host
 from curvesmith.harness.reference import model_of
 from curvesmith.harness.verify import (
+    check_binary,
     check_eddsa,
     check_fields,
     check_interface,
@@ -40,6 +41,7 @@ SUITES: list[Callable[[Subject], Checks]] = [
     check_interface.checks,
     check_kernels.checks,
     check_fields.checks,
+    check_binary.checks,
     check_points.checks,
     check_multiples.checks,
     check_sec1.checks,

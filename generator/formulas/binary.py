@@ -1,0 +1,128 @@
+"""Formulas for y^2 + xy = x^3 + ax^2 + b.
+
+Lopez-Dahab coordinates are (x, y) = (X/Z, Y/Z^2). Lambda coordinates are (x, x + y/x) = (X/Z, L/Z), after Oliveira,
+Lopez, Aranha and Rodriguez-Henriquez; they cannot hold the point with x = 0, whose order is 2. In both, Z = 0 at
+infinity, and each addition gives Z = 0 in its exceptional cases: either point at infinity, or equal x.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from curvesmith.generator.formulas.values import Value
+
+
+class Projective(NamedTuple):
+    """In lambda coordinates, `y` is L."""
+
+    x: Value
+    y: Value
+    z: Value
+
+
+class Affine(NamedTuple):
+    """In lambda coordinates, `y` is lambda."""
+
+    x: Value
+    y: Value
+
+
+class XZ(NamedTuple):
+    x: Value
+    z: Value
+
+
+def double(p: Projective, a: Value, b: Value) -> Projective:
+    """Lopez and Dahab's doubling, in 3M + 5S and a product with b. Right for every point."""
+    xx, zz = p.x**2, p.z**2
+    z, bzzzz = xx * zz, b * zz**2
+    x = xx**2 + bzzzz
+    return Projective(x, bzzzz * z + x * (a * z + p.y**2 + bzzzz), z)
+
+
+def add_mixed(p: Projective, q: Affine, a: Value) -> Projective:
+    """8M + 5S, with two sums of products (Al-Daoud et al., in Aranha et al., section 3.2)."""
+    dy, dx = p.y + q.y * p.z**2, p.x + q.x * p.z
+    c = dx * p.z
+    z, e = c**2, dy * c
+    x = e + (dy**2 + c * dx**2) + a * z
+    return Projective(x, (q.x * z + x) * (e + z) + (q.y + q.x) * z**2, z)
+
+
+def add(p: Projective, q: Projective) -> Projective:
+    """Higuchi and Takagi's 13M + 4S. Where the x are equal, X is 0 just if the points are."""
+    u, v = p.x * q.z, q.x * p.z
+    g, h = p.y * q.z**2, q.y * p.z**2
+    f, j = u**2 + v**2, (g + h) * (u + v)
+    x, z = u * (h + v**2) + v * (u**2 + g), f * (p.z * q.z)
+    return Projective(x, (u * j + f * g) * f + (j + z) * x, z)
+
+
+def add_affine(p: Affine, q: Affine, inverse: Value, a: Value) -> Affine:
+    """2M + S, given the inverse of the sum of the x."""
+    slope = (p.y + q.y) * inverse
+    x = slope**2 + slope + p.x + q.x + a
+    return Affine(x, slope * (p.x + x) + x + p.y)
+
+
+def to_lambda(p: Projective) -> Projective:
+    return Projective(p.x**2, p.x**2 + p.y, p.x * p.z)
+
+
+def from_lambda(p: Projective) -> Projective:
+    return Projective(p.x, p.x * (p.y + p.x), p.z)
+
+
+def lambda_double(p: Projective, a: Value) -> Projective:
+    """4M + 4S."""
+    lz, zz = p.y * p.z, p.z**2
+    t = p.y**2 + lz + a * zz
+    x, z = t**2, t * zz
+    return Projective(x, (p.x * p.z) ** 2 + t * lz + x + z, z)
+
+
+def lambda_add(p: Projective, q: Projective) -> Projective:
+    """11M + 2S, or 8M + 2S where the Z of q is 1."""
+    u, v = p.x * q.z, q.x * p.z
+    dl, square = p.y * q.z + q.y * p.z, (u + v) ** 2
+    w = dl * square * q.z
+    return Projective((dl * u) * (dl * v), (dl * v + square) ** 2 + w * (p.y + p.z), w * p.z)
+
+
+def lambda_double_add(p: Projective, q: Affine, a: Value) -> Projective:
+    """2P + Q in 10M + 6S."""
+    ll, zz = p.y**2, p.z**2
+    t, v = ll + p.y * p.z + a * zz, q.x * zz
+    dl, square = (p.x * p.z) ** 2 + t * (ll + (q.y + (a + 1)) * zz), (v + t) ** 2
+    z = dl * square * zz
+    return Projective(v * dl**2, t * (dl + square) ** 2 + (q.y + 1) * z, z)
+
+
+def lambda_denominator(p: Affine, q: Affine) -> Value:
+    return (p.y + q.y) * (p.x + q.x) ** 2
+
+
+def lambda_add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:
+    """5M + 2S, given the inverse of `lambda_denominator`."""
+    dl = p.y + q.y
+    return Affine((dl * p.x) * (dl * q.x) * inverse, (dl * q.x + (p.x + q.x) ** 2) ** 2 * inverse + p.y + 1)
+
+
+def ladder_double(p: XZ, root_b: Value) -> XZ:
+    """M + 3S and a product with the square root of b."""
+    xx, zz = p.x**2, p.z**2
+    return XZ((xx + root_b * zz) ** 2, xx * zz)
+
+
+def ladder_add(p: XZ, q: XZ, x: Value) -> XZ:
+    """4M + S, where x belongs to P - Q and is not 0. Either point may be (1 : 0), at infinity."""
+    u, v = p.x * q.z, q.x * p.z
+    z = (u + v) ** 2
+    return XZ(x * z + u * v, z)
+
+
+def recover_y(p: Affine, q: XZ, following: XZ) -> Projective:
+    """Q in Lopez-Dahab coordinates, from the x of Q and of Q + P, unless that is at infinity."""
+    d, u = p.x * following.z, q.x + p.x * q.z
+    z, w = d * q.z, u * (following.x + d) + (p.x**2 + p.y) * (q.z * following.z)
+    return Projective(q.x * d, (u * d) * w + p.y * z**2, z)

@@ -1,0 +1,176 @@
+"""The group of a binary curve: the ladder, doubling and halving. tau-adic methods are in `koblitz`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from curvesmith.generator.algebra.fields import BinaryField
+from curvesmith.generator.formulas import binary
+from curvesmith.generator.formulas.binary import XZ, Affine
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.binary_fields import add_linear_map, apply, powers_of, quadratic_roots
+from curvesmith.generator.library.binary_systems import BinarySystem, LambdaSystem, LopezDahabSystem
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.library.groups import add_comb, add_odd_multiples, add_points, add_scalar_parts, naf_context
+from curvesmith.generator.library.koblitz import add_regular_tau, add_tau, add_tau_naf, tau_limbs
+from curvesmith.generator.lowering.carryless import BinaryRepresentation
+from curvesmith.generator.passes.kernel import COUNT, FLAG, Formula, Scope, reads, updates, writes
+from curvesmith.generator.plan.binary_groups import BinaryGroupPlan, Halving, TauNaf
+from curvesmith.generator.plan.chains import chain_for
+
+OWN = frozenset({"on_curve", "compression", "in_group", "make_affine", "clear_cofactor"})
+
+
+class Rungs(NamedTuple):
+    """The ladder's two points, as its last step made them."""
+
+    twice_x: Value
+    twice_z: Value
+    sum_x: Value
+    sum_z: Value
+
+    def swapped_if(self, flag: str) -> tuple[XZ, XZ]:
+        twice, total = XZ(*self[:2]), XZ(*self[2:])
+        first, second = (
+            XZ(*(a.replaced_if(flag, b) for a, b in zip(p, q, strict=True)))
+            for p, q in ((twice, total), (total, twice))
+        )
+        return first, second
+
+
+class Halver(NamedTuple):
+    """A point (x, slope) in the lambda representation, a root of t^2 + t = x + a, and y + x root."""
+
+    x: Value
+    slope: Value
+    root: Value
+    term: Value
+
+
+def add_binary_group(name: str, f: FieldCode, scalars: FieldCode, plan: BinaryGroupPlan, encoding: str) -> BinarySystem:
+    contents, group = f.contents, plan.group
+    system = (LambdaSystem if plan.coordinates == "lambda" else LopezDahabSystem)(name, f, plan)
+    add_points(system, scalars, encoding, OWN)
+    twos = group.cofactor.bit_length() - 1 if group.cofactor.bit_count() == 1 else None
+    contents.define(
+        "binary/subgroup", G=system, twos=twos, order=chain_for(group.order), cofactor=chain_for(group.cofactor)
+    )
+    tau = plan.public if isinstance(plan.public, TauNaf) else None
+    halving = plan.public if isinstance(plan.public, Halving) else None
+    methods = {plan.naf.precompute, plan.window.precompute}
+    if "affine" in methods or (halving and halving.direction == "left-to-right"):
+        system.add_affine_kernels()
+    limbs = add_scalar_parts(system, scalars, tau_limbs(plan))
+    contents.define("binary/tables", G=system)
+    if plan.koblitz:
+        add_tau(system, scalars, limbs)
+
+    if plan.secret == "ladder":
+        _add_ladder(system, scalars)
+    elif plan.secret == "tnaf":
+        add_regular_tau(system, scalars)
+    else:
+        method = plan.costs.precomputations["chain"]
+        contents.define("multiply/window", G=system, S=scalars, window=plan.window, method=method, parts=1)
+    add_comb(system, scalars, vartime=not tau)
+
+    add, double_n = _public_kernels(system)
+    if tau:
+        add_tau_naf(system, scalars, tau, add)
+        return system
+    context = naf_context(system, scalars) | {"evaluator": f"{name}_public"}
+    if plan.naf.base_points:
+        add_odd_multiples(system)
+    if halving:
+        _add_halving(system, scalars, halving)
+    if halving and halving.direction == "left-to-right":
+        contents.define("binary/halve_left", **context)
+    else:
+        contents.define("binary/evaluator", G=system, add=add, double_n=double_n, merged=not plan.comb_product)
+        contents.define("binary/halve_right" if halving else "multiply/naf", add=add, **context)
+    return system
+
+
+def _public_kernels(system: BinarySystem) -> tuple[str, str]:
+    """The names of the addition and the doubling loop of variable-time functions, which may multiply by the comb."""
+    f, g, acc = system.f, system.name, updates(system.accumulator)
+    if not system.plan.comb_product:
+        return f"{g}_add_affine", f"{g}_double_n"
+    assert isinstance(f.plan.base, BinaryRepresentation)
+    base = f.contents.fields[f"{f.name}_comb"] = replace(f.plan.base, name=f"{f.name}_comb", comb=True)
+    kernel = replace(f, plan=replace(f.plan, base=base)).kernel
+    f.contents.kernel_support.append("binary/comb_product.c.j2")
+    kernel(
+        f"{g}_add_vartime",
+        "acc = acc + q, or acc - q if negate is 1; in variable time in C",
+        lambda s: {"acc": system.add(s, s.acc, s.q, s.negate)},
+        1,
+        acc=acc,
+        q=reads(system.entries["affine"]),
+        negate=FLAG,
+    )
+    loop = [Formula(lambda s: {"acc": system.double(s.acc)}, "n")]
+    kernel(f"{g}_double_n_vartime", "acc = 2^n acc; in variable time in C", loop, 2, acc=acc, n=COUNT)
+    return f"{g}_add_vartime", f"{g}_double_n_vartime"
+
+
+def _add_ladder(system: BinarySystem, scalars: FieldCode) -> None:
+    f, g, fe = system.f, system.name, system.f.layout
+    rungs, root_b = system.private("rungs", Rungs, **dict.fromkeys(Rungs._fields, fe)), system.b.sqrt()
+
+    def step(s: Scope) -> dict[str, Value]:
+        total = binary.ladder_add(XZ(*s.s[:2]), XZ(*s.s[2:]), s.x)
+        return {"s": Rungs(*binary.ladder_double(s.s.swapped_if(s.swap)[0], root_b), *total)}
+
+    def finish(s: Scope) -> dict[str, Value]:
+        multiple, following = s.s.swapped_if(s.swap)
+        return {"r": binary.recover_y(Affine(s.p.x, s.p.y), multiple, following), "z": following.z}
+
+    doc = "adds the two points, whose difference has this x, and doubles the first, or the second if swap is 1"
+    f.kernel(f"{g}_ladder_step", doc, step, 2, s=updates(rungs), x=reads(fe), swap=FLAG)
+    doc = "r = the first point, or the second if swap is 1; the other is r + p, with this Z; p has Z = 1"
+    point = system.point
+    f.kernel(
+        f"{g}_ladder_finish", doc, finish, r=writes(point), z=writes(fe), s=reads(rungs), p=reads(point), swap=FLAG
+    )
+    f.contents.define("binary/ladder", G=system, S=scalars, bits=system.plan.group.order.bit_length())
+
+
+def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> None:
+    f, g, fe, entry, field = system.f, system.name, system.f.layout, system.entries["affine"], system.f.field
+    assert isinstance(field, BinaryField)
+    halver = system.private("halver", Halver, **dict.fromkeys(Halver._fields, fe))
+
+    def begin(s: Scope) -> dict[str, Value]:
+        return {"h": Halver(s.q.x, f.constant(s, 0), s.root, system.halving_term(s.q, s.root))}
+
+    def step(s: Scope) -> dict[str, Value]:
+        slope = s.h.root + f.constant(s, 0).replaced_if(s.trace, f.constant(s, 1))
+        square = s.root**2
+        x = square + (s.root + system.a)
+        return {"h": Halver(x, slope, s.root, x * (square + (slope + system.a)))}
+
+    doc = "h is ready to halve q, given a root of t^2 + t = x + a; it has no slope yet"
+    f.kernel(f"{g}_halver_begin", doc, begin, h=writes(halver), q=reads(entry), root=reads(fe))
+    doc = "h = half of h, given the trace of its term and a root for the half's x"
+    f.kernel(f"{g}_halver_step", doc, step, 2, h=updates(halver), root=reads(fe), trace=FLAG)
+    doc = "q = h, as a table entry"
+    f.kernel(
+        f"{g}_halver_entry",
+        doc,
+        lambda s: {"q": system.from_lambda(s.h.x, s.h.slope)},
+        q=writes(entry),
+        h=reads(halver),
+    )
+
+    roots, root_z, bits = quadratic_roots(field), field(2).sqrt(), f.plan.base.stored.bits
+    assert root_z
+    rows = [apply(roots, power) for power in powers_of(field, root_z.coefficients[0], bits)]
+    what = "a root of t^2 + t = sqrt(a), plus one for the curve's a in the first window"
+    add_linear_map(f, f"{g}_halving", what, rows, halving.lookup_bits, apply(roots, system.a.coefficients[0]))
+    order = system.plan.group.order
+    scale = scalars.literal(1 << order.bit_length())
+    f.contents.define(
+        "binary/halve", G=system, S=scalars, window=halving.lookup_bits, bits=bits, top=order.bit_length(), scale=scale
+    )
