@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from curvesmith.generator.options import LANGUAGES, Options
 from curvesmith.generator.pipeline import generate
 from curvesmith.generator.profiles import load_profile
 from curvesmith.generator.spec import load, loads
@@ -101,3 +102,18 @@ def verified(generated, request):
         return report
 
     return report_of
+
+
+@pytest.fixture(scope="session")
+def vendored(workspace):
+    """Like `generated`, but the Folder has both syntaxes and all the bindings. `syntax` is the one that make uses."""
+
+    @cache
+    def folder_of(source, *overrides, cpu="adx", syntax="nasm"):
+        spec = (loads if "\n" in source else load)(source, overrides)
+        with workspace(spec.digest, cpu, syntax) as out:
+            if (out / spec.name / "manifest.json").exists():
+                return open_folder(out / spec.name)
+            return write_library(generate(spec, load_profile(cpu), Options(syntax, frozenset(LANGUAGES))), out)
+
+    return folder_of

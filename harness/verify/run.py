@@ -31,6 +31,7 @@ from curvesmith.harness.verify import (
 from curvesmith.harness.verify.header import read_header
 from curvesmith.harness.verify.probe import BACKEND_STATES, Probe, link_probe
 from curvesmith.harness.verify.report import Report
+from curvesmith.harness.verify.stack import check_stack
 from curvesmith.harness.verify.trial import Checks, Findings, Hang, Stop, Subject, Trial
 from curvesmith.harness.verify.vectors import find_vectors
 
@@ -89,6 +90,7 @@ def verify(
         progress(constant_time.CHECK, 0, 1)
         constant_time.check_constant_time(folder, archive, probe, samples, names, report)
         progress(constant_time.CHECK, 1, 1)
+    check_stack(folder, report)
     called = {"backend", *report.stack.get("portable", ())}
     if report.ok and (untested := [name for name in subject.header.functions if name not in called]):
         report.notes.append(f"no check calls {', '.join(untested)}")
