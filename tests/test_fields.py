@@ -9,7 +9,7 @@ SHAPES = ("pseudo-mersenne", "random")
 # A library of 32 limbs takes many seconds, so there each shape and count of spare bits comes up, but not each pair.
 ALWAYS = {
     *product((1, 2, 4, 6, 9), (0, 1, 2), SHAPES),
-    *((32, 0, "random"), (32, 1, "pseudo-mersenne"), (32, 2, "random")),
+    *((32, 0, "random"), (32, 1, "pseudo-mersenne"), (32, 2, "pseudo-mersenne")),
 }
 SIZES = [
     pytest.param(*size, marks=() if size in ALWAYS else pytest.mark.sweep)

@@ -1,0 +1,29 @@
+"""Every bundled curve over a prime or extension field passes `verify`, with its outside vectors where they are."""
+
+from importlib.resources import files
+
+import pytest
+import yaml
+
+from curvesmith.generator.spec import bundled
+
+DOCUMENTS = {name: yaml.safe_load(files("curvesmith.specs").joinpath(f"{name}.yaml").read_text()) for name in bundled()}
+NAMES = [name for name, document in DOCUMENTS.items() if "prime" in document.get("field", ())]
+STACK_LIMIT = 32 * 1024
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_bundled_curve(verified, generated, optional_vectors, name):
+    report = verified(name, vectors=optional_vectors)
+    assert report.check("constant time (valgrind)", "portable").cases
+
+    if optional_vectors:
+        kinds = {path.parent.name for path in optional_vectors.glob(f"*/{name}.json")}
+        assert {c.name for c in report.checks if c.name.startswith("vectors") and c.cases} == {
+            f"vectors: {k}" for k in kinds
+        }
+
+    if generated(name).spec.field.order.bit_length() <= 256:
+        used = {(backend, f): size for backend, sizes in report.stack.items() for f, size in sizes.items()}
+        assert used["portable", "point_mul"] > 500
+        assert {key: size for key, size in used.items() if size > STACK_LIMIT} == {}

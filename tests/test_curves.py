@@ -1,0 +1,77 @@
+"""Made-up curves pass `verify`: tiny ones on every scalar and point, and under each option and pairs of options."""
+
+import random
+from itertools import combinations
+
+import pytest
+from curves import FULL_SIZE, TINY
+
+from curvesmith.generator.errors import SpecError
+from curvesmith.generator.spec.keys import PERFORMANCE_KEYS
+
+ODD_CHARACTERISTIC = [name for name, text in TINY.items() if "prime:" in text]
+SWITCHES = [f"{key}=false" for key in PERFORMANCE_KEYS if key.startswith("optimize.")]
+OPTIONS = [
+    *SWITCHES,
+    "field.reduction=montgomery",
+    "field.reduction=barrett",
+    "multiply.constant_time.window=2",
+    "multiply.constant_time.window=4",
+    "multiply.variable_time.window=3",
+    "multiply.variable_time.precompute=dos",
+    "multiply.fixed_base.method=comb",
+    "multiply.fixed_base.window=3",
+]
+PAIRS = [pair for pair in combinations(OPTIONS, 2) if pair[0].split("=")[0] != pair[1].split("=")[0]]
+SAMPLED_PAIRS = random.Random(0).sample(PAIRS, 6)
+# A curve on which the switch has something to turn off.
+CURVE_FOR = {"optimize.endomorphism=false": TINY["tiny_glv"], "optimize.isomorphism=false": FULL_SIZE["random256_iso"]}
+
+
+def code(folder):
+    """The library's code without its comments, which quote the options."""
+    texts = (path.read_text() for path in sorted(folder.path.iterdir()) if path.suffix in (".c", ".asm"))
+    return [line for text in texts for line in text.splitlines() if not line.lstrip().startswith((";", "/", "*"))]
+
+
+@pytest.mark.parametrize("name", ODD_CHARACTERISTIC)
+def test_tiny_curves_on_every_scalar_and_point(verified, generated, name):
+    order = generated(TINY[name]).spec.order
+    assert verified(TINY[name], effort=1).check("point multiplication", "portable").cases >= 2 * order**2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "random64",
+        "random256",
+        "stark252",
+        *(pytest.param(name, marks=pytest.mark.sweep) for name in ("random128", "random256_iso", "random384")),
+    ],
+)
+def test_random_curves(verified, name):
+    assert verified(FULL_SIZE[name]).check("ECDSA", "portable").cases
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+def test_each_switch_changes_the_code_and_not_the_results(verified, generated, switch):
+    spec = CURVE_FOR.get(switch, FULL_SIZE["random128"])
+    assert code(generated(spec, switch)) != code(generated(spec))
+    assert verified(spec, switch).ok
+
+
+@pytest.mark.parametrize(
+    "pair", [pytest.param(p, id=" ".join(p), marks=() if p in SAMPLED_PAIRS else pytest.mark.sweep) for p in PAIRS]
+)
+def test_pairs_of_options(verified, pair):
+    """Each pair runs on the first curve that it fits, in an order of its own."""
+    specs = [FULL_SIZE["random64"], *(TINY[name] for name in ODD_CHARACTERISTIC)]
+    random.Random(" ".join(pair)).shuffle(specs)
+    refusals = []
+    for spec in specs:
+        try:
+            assert verified(spec, *pair).ok
+            return
+        except SpecError as error:
+            refusals.append(error)
+    pytest.fail(f"no curve takes these options: {refusals[0]}")
