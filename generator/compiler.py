@@ -61,7 +61,7 @@ def compile_contents(contents: Contents, plan: Plan) -> Compiled:
         _collect(compiled.portable, [lower(portable(base.style))])
 
     for name, routine in compiled.routines.items():
-        if not routine.private and not routine.has_vectors:
+        if not routine.private:
             compiled.trails[name] = [block.trail for block in routine.blocks]
         if plan.switches.schedule and name not in ordered:
             weave = seeds.weave(plan.seeds.get(name, ()))

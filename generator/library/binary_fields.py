@@ -14,7 +14,7 @@ from curvesmith.generator.library.fields import FieldCode, add_arithmetic, c_wor
 from curvesmith.generator.lowering.intervals import limbs_of
 from curvesmith.generator.lowering.polynomials import of_bits
 from curvesmith.generator.lowering.words import BITS
-from curvesmith.generator.passes.kernel import reads, writes
+from curvesmith.generator.passes.kernel import reads, record, writes
 from curvesmith.generator.plan.binary_fields import NIBBLE, BinaryFieldPlan
 
 
@@ -35,7 +35,8 @@ def add_binary_field(contents: Contents, plan: BinaryFieldPlan) -> FieldCode:
     add_arithmetic(f)
     f.kernel(f"{f.name}_from_integer", "r = a, from any words", lambda s: {"r": s.a}, r=writes(fe), a=reads(f.loose))
     root = field(2).sqrt()
-    half = fe.bounded(of_bits((m + 1) // 2))
+    # A type of its own, since each type has one bound.
+    half = contents.structure(record(f"{f.name}_half", lambda x: x, value=fe.bounded(of_bits((m + 1) // 2))))
     doc = "r = even + sqrt(z) odd"
     f.kernel(
         f"{f.name}_root", doc, lambda s: {"r": s.even + s.odd * root}, r=writes(fe), even=reads(half), odd=reads(half)

@@ -120,7 +120,7 @@ class Divide(Move):
         for i in range(min(len(quotient.limbs), wrapped.limbs)):
             exact = product.bound.plus(upto(ONES * self.p), 1 << BITS * i)
             product = ar.add_row(product, quotient.part(i, i + 1), literal(self.p), i, min(exact, wrapped))
-        return ar.add(x, product, -1, self.result)
+        return ar.claim(ar.add(x, product, -1, self.result), (1, x), (-self.p, quotient))
 
     def __str__(self) -> str:
         return "subtract p times an estimate of the quotient"

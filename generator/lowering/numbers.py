@@ -128,7 +128,8 @@ class Arithmetic:
         pairs = list(zip(self.extend(x, bound.limbs), self.extend(y, bound.limbs), strict=True))
         with self.words.step():
             condition = self.words.test(flag, constant(1))
-            return Number(tuple(self.words.select(condition, a, b) for a, b in pairs), bound)
+            chosen = Number(tuple(self.words.select(condition, a, b) for a, b in pairs), bound)
+        return self.claim(chosen, (1, x), (-1, unsigned(flag, 1), x), (1, unsigned(flag, 1), y))
 
     def masked(self, mask: Word, value: int) -> Number:
         """`value` where the mask is all ones, 0 where it is 0."""
