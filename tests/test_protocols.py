@@ -64,7 +64,7 @@ def stack_after_each_call(folder, archive, tmp_path):
     return {(backend, name): (int(depth), int(left)) for backend, name, depth, left in map(str.split, lines)}
 
 
-IN_CI = {("p256", "gcc", "-O0"), ("p256", "clang", "-O3"), ("ed25519", "clang", "-O0"), ("curve25519", "gcc", "-Os")}
+IN_CI = {("p256", "gcc", "-O0"), ("p256", "gcc", "-O3"), ("ed25519", "clang", "-O0"), ("curve25519", "clang", "-Oz")}
 BUILDS = [
     pytest.param(spec, cc, level, marks=() if (spec, cc, level) in IN_CI else pytest.mark.sweep)
     for spec in ("p256", "p521", "secp256k1", "ted1271gls", "curve25519", "ed25519", "ed448")
