@@ -122,7 +122,8 @@ def test_faults_in_the_c_of_a_field(planted):
         fe_select="void f_fe_select(f_fe *r, const f_fe *a, const f_fe *b, bool take_b)"
         "{ if (take_b) real_fe_select(r, b, b, 0); else real_fe_neg(r, a), real_fe_neg(r, r); }",
         fe_neg="void f_fe_neg(f_fe *r, const f_fe *a) { f_fe_from_u64(r, 0); f_fe_sub(r, r, a); }",
-        fe_sqrt="bool f_fe_sqrt(f_fe *r, const f_fe *a) { bool ok = real_fe_sqrt(r, a); real_fe_neg(r, r); return ok; }",
+        fe_sqrt="bool f_fe_sqrt(f_fe *r, const f_fe *a) "
+        "{ bool ok = real_fe_sqrt(r, a); real_fe_neg(r, r); return ok; }",
     )
     report = planted(FIELD, "f.c", edit)
     assert report.check("aliasing", "portable").failures[0].startswith("fe_neg gave another result when a is r")
@@ -134,7 +135,8 @@ def test_faults_in_the_c_of_a_curve(planted):
     edit = wrapping(
         # Wrong for the one scalar r - 6.
         point_mul_vartime="void f_point_mul_vartime(f_point *r, const f_scalar *k, const f_point *p) { f_scalar t;"
-        "f_scalar_from_u64(&t, 6); f_scalar_add(&t, &t, k); real_point_mul_vartime(r, f_scalar_is_zero(&t) ? &t : k, p); }",
+        "f_scalar_from_u64(&t, 6); f_scalar_add(&t, &t, k);"
+        "real_point_mul_vartime(r, f_scalar_is_zero(&t) ? &t : k, p); }",
         # Takes trailing bytes.
         point_decode="bool f_point_decode(f_point *r, const uint8_t *in, size_t len)"
         "{ return real_point_decode(r, in, len > F_POINT_BYTES ? F_POINT_BYTES : len); }",

@@ -65,7 +65,7 @@ def edge_pool(low: int, high: int, modulus: int) -> list[int]:
 def awkward_factors(random: Random, p: int, partners: Sequence[int | None]) -> list[int]:
     """For each partner (None for a square), a factor that puts edge limbs where no edge operand does.
 
-    They go in the product's high half, or in the quotient and the remainder after some rounds of Montgomery's reduction.
+    They go in the product's high half, or in the quotient and remainder after some rounds of Montgomery's reduction.
     """
     limbs, bits, count = limb_count(p), p.bit_length(), len(partners)
     highs, remainders, quotients = (limb_patterns(random, p, size, count) for size in (2 * limbs, limbs, limbs))

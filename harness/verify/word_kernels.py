@@ -30,7 +30,7 @@ class State(NamedTuple):
 
 
 def divsteps(zeta: int, f: int, g: int, count: int) -> tuple[int, Matrix]:
-    """Bernstein and Yang's divstep with zeta = -delta - 1/2. The matrix takes (f, g) to 2^count times their successors."""
+    """Bernstein and Yang's divsteps, with zeta = -delta - 1/2. The matrix takes (f, g) to 2^count times the result."""
     u, v, q, r = 1, 0, 0, 1
     for _ in range(count):
         if g & 1 and zeta < 0:
@@ -59,7 +59,8 @@ def _states(p: int, steps: int, count: int) -> list[tuple[State, State]]:
         # Long runs of even g, and of equal f and g, give the matrices with the largest entries.
         low = (1 << random.randrange(steps + 2)) - 1
         g = (g, g, g & ~low, g & ~low | (f | 1) & low, g & ~low | -(f | 1) & low)[index % 5]
-        before = State(small(random, 11), *(small(random, 62) for _ in range(4)), f | 1, max(-p, min(p, g)), d, e)
+        junk = [small(random, 62) for _ in range(4)]
+        before = State._make([small(random, 11), *junk, f | 1, max(-p, min(p, g)), d, e])
         zeta, matrix = divsteps(before.zeta, before.f % 2**64, before.g % 2**64, steps)
         u, v = matrix[2 * (index & 1) :][:2]
         if index % 3 and u % p:  # The next d, or the next e, then has edge limbs.
