@@ -140,9 +140,10 @@ def test_faults_in_the_c_of_a_curve(planted):
         # Takes trailing bytes.
         point_decode="bool f_point_decode(f_point *r, const uint8_t *in, size_t len)"
         "{ return real_point_decode(r, in, len > F_POINT_BYTES ? F_POINT_BYTES : len); }",
-        # Leaves the secret on the stack.
+        # Leaves the secret on the stack, storing it after the call so that no wipe can reach it.
         public_key="bool f_public_key(uint8_t *pub, const uint8_t *secret)"
-        "{ volatile uint8_t copy[2] = {secret[0], secret[1]}; return real_public_key(pub, secret) | (copy[0] & 0); }",
+        "{ volatile uint8_t copy[2] = {secret[0], secret[1]}; bool ok = real_public_key(pub, secret);"
+        "copy[0] = secret[2]; return ok; }",
     )
     report = planted(CURVE, "f.c", edit)
     assert failing(report, "portable") == {"point multiplication", "point encodings", "secrets wiped"}
