@@ -11,13 +11,14 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from curvesmith.cli import bench, explain, generate, importing, listing, peers, verify
+from curvesmith.cli import bench, explain, generate, importing, listing, peers, prove, verify
 from curvesmith.cli.output import BAD_INPUT, complain
 from curvesmith.generator.errors import CurvesmithError
 
 COMMANDS = {
     "generate": generate,
     "verify": verify,
+    "prove": prove,
     "bench": bench,
     "explain": explain,
     "list": listing,

@@ -49,6 +49,14 @@ def build(
     return build_dir / f"lib{folder.name}.a"
 
 
+def build_object(folder: Folder, build_dir: Path, part: str, **variables: str) -> Path:
+    """Builds only N_`part`.o, as `build` would. `variables` are those of the Makefile."""
+    target = build_dir.resolve() / f"{folder.name}_{part}.o"
+    settings = [f"{key}={value}" for key, value in {"BUILD": target.parent, **variables}.items()]
+    _run(["make", "--silent", "-C", str(folder.path), *settings, str(target)], f"{folder.name} does not build")
+    return target
+
+
 def link(
     folder: Folder,
     archive: Path,

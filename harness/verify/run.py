@@ -32,7 +32,7 @@ from curvesmith.harness.verify.header import read_header
 from curvesmith.harness.verify.probe import BACKEND_STATES, Probe, link_probe
 from curvesmith.harness.verify.report import Report
 from curvesmith.harness.verify.stack import check_stack
-from curvesmith.harness.verify.trial import Checks, Findings, Hang, Stop, Subject, Trial
+from curvesmith.harness.verify.trial import Checks, Findings, Hang, Sample, Stop, Subject, Trial
 from curvesmith.harness.verify.vectors import find_vectors
 
 VERIFY_TOOLS = (*BUILD_TOOLS, "valgrind")
@@ -54,6 +54,7 @@ SUITES: list[Callable[[Subject], Checks]] = [
 """Each yields the checks that apply to a subject. A new family of functions adds a file, and a line here."""
 
 _SILENCE_SECONDS = 1800
+_SAMPLING_EFFORT = 0.01
 
 
 def verify(
@@ -83,7 +84,7 @@ def verify(
             report.check("build").fail(str(error))
             return report
         report.check("build").cases = 1
-        names = _backends_to_run(folder, report)
+        names = backends_to_run(folder, report)
         findings = _run_in_child(subject, probe, names, report, progress)
         report = findings.report
         samples = [s for kept in findings.samples.values() for s in kept.values() if s.backend not in findings.hung]
@@ -97,7 +98,16 @@ def verify(
     return report
 
 
-def _backends_to_run(folder: Folder, report: Report) -> dict[str, str]:
+def sample_calls(folder: Folder, archive: Path, names: Mapping[str, str], report: Report) -> list[Sample]:
+    """Calls of every constant-time function on these back ends, from a brief run of the checks, which must pass."""
+    subject = Subject(folder, read_header(folder), model_of(folder.spec), _SAMPLING_EFFORT)
+    probe = link_probe(folder, subject.header, archive, archive.parent)
+    findings = _run_in_child(subject, probe, names, Report(folder.name), lambda label, done, total: None)
+    report.checks += [check for check in findings.report.checks if not check.ok]
+    return [s for kept in findings.samples.values() for s in kept.values() if s.backend not in findings.hung]
+
+
+def backends_to_run(folder: Folder, report: Report) -> dict[str, str]:
     """Each back end that this CPU can run, with the name that the library must report for it."""
     cpu = folder.manifest["cpu"]
     if missing := sorted(set(cpu["features"]) - read_host().features):

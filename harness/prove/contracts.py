@@ -1,0 +1,91 @@
+"""What the manifest promises of each kernel. This is the statement that gets proved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from curvesmith.harness.prove.polynomials import Range
+from curvesmith.harness.prove.residues import BinaryField, Field, PrimeField
+
+Place = tuple[str, int]
+"""A parameter, and an offset in words."""
+
+
+class Slot(NamedTuple):
+    name: str
+    place: Place
+    limbs: int
+    bound: Range
+
+
+class Param(NamedTuple):
+    name: str
+    role: str
+    type: str
+    words: int
+    slots: tuple[Slot, ...]
+
+
+class Section(NamedTuple):
+    """`stores` gives the step whose value each slot takes."""
+
+    repeat: str | None
+    steps: Sequence[Sequence[Any]]
+    stores: Mapping[Slot, int]
+
+
+class Kernel(NamedTuple):
+    name: str
+    kind: str
+    doc: str
+    symbol: str
+    stack: int
+    field: Field | None
+    params: tuple[Param, ...]
+    sections: tuple[Section, ...]
+
+    def slots(self, *roles: str) -> list[Slot]:
+        return [slot for param in self.params if param.role in roles for slot in param.slots]
+
+    def slot(self, param: str, index: int) -> Slot:
+        return {each.name: each for each in self.params}[param].slots[index]
+
+
+def read_kernels(manifest: Mapping[str, Any]) -> list[Kernel]:
+    fields = {name: _field(entry) for name, entry in manifest["fields"].items()}
+    return [_kernel(entry, fields) for entry in manifest["kernels"]]
+
+
+def _field(entry: Mapping[str, str]) -> Field:
+    if "polynomial" in entry:
+        return BinaryField(int(entry["polynomial"], 16))
+    return PrimeField(int(entry["modulus"], 16), int(entry["scale"], 16))
+
+
+def _kernel(entry: Mapping[str, Any], fields: Mapping[str, Field]) -> Kernel:
+    params = tuple(map(_param, entry["params"]))
+    field = fields[entry["field"]] if entry["field"] else None
+    kernel = Kernel(
+        entry["name"], entry["kind"], entry["doc"], entry["symbols"]["asm"], entry["stack"], field, params, ()
+    )
+    sections = (
+        Section(
+            each["repeat"], each["steps"], {kernel.slot(param, index): step for param, index, step in each["stores"]}
+        )
+        for each in entry.get("sections", ())
+    )
+    return kernel._replace(sections=tuple(sections))
+
+
+def _param(entry: Mapping[str, Any]) -> Param:
+    slots = (
+        Slot(
+            slot["name"],
+            (entry["name"], slot["offset"]),
+            slot["limbs"],
+            Range(int(slot["min"], 16), int(slot["max"], 16)),
+        )
+        for slot in entry["slots"]
+    )
+    return Param(entry["name"], entry["role"], entry["type"], entry["words"], tuple(slots))

@@ -1,0 +1,133 @@
+"""Proves the kernel that takes the low words of f and g through n divsteps, and gives their matrix.
+
+z3 checks each divstep, and each piece of packing and unpacking, on its own. These facts about divsteps join the pieces:
+
+- The first n decisions depend only on zeta and the low n bits of f and g.
+- They give a matrix, with entries in (-2^n, 2^n], that takes (f, g) to 2^n times their successors.
+- So n <= 20 divsteps take (a - 2^41, b - 2^62), where a and b are the low n bits of f and g, to a pair whose members
+  are each c - x 2^(41 - n) - y 2^(62 - n), for a row (x, y) of the matrix and some |c| < 2^n.
+
+No hints are needed: the term for each value is recognised by what it comes to on sample inputs, and then proved.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from curvesmith.harness.prove.bitvectors import holds, literal
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.terms import ONES, Term, Word, below, evaluate
+
+_BATCH, _FIRST, _SECOND = 20, 41, 62
+_SAMPLES = 96
+_ZERO, _ONE = literal(0), literal(1)
+State = tuple[int, int, int, int, int, int, int]
+"""zeta, f, g, and the matrix (u v; q r) so far."""
+
+
+def divstep(state: State) -> State:
+    """Bernstein and Yang's divstep, with zeta = -delta - 1/2."""
+    zeta, f, g, u, v, q, r = state
+    if g & 1 and zeta < 0:
+        return ~zeta - 1, g, g - f >> 1, 2 * q, 2 * r, q - u, r - v
+    return zeta - 1, f, g + (g & 1) * f >> 1, 2 * u, 2 * v, q + (g & 1) * u, r + (g & 1) * v
+
+
+def _within(name: str, lo: int, hi: int) -> str:
+    return f"(bvsle {literal(lo)} {name}) (bvsle {name} {literal(hi)})"
+
+
+def _fit(f: str, g: str) -> str:
+    """f is odd, and neither g + f nor g - f can overflow."""
+    ranges = (_within(x, -1 << _SECOND, (1 << _SECOND) - 1) for x in (f, g))
+    return f"(= (bvand {f} {_ONE}) {_ONE}) {' '.join(ranges)}"
+
+
+_STEP = f"""(let ((odd (= (bvand g {_ONE}) {_ONE}))) (let ((swap (and odd (bvslt zeta {_ZERO}))))
+    (=> (and {_fit("f", "g")}) (and {_fit("{1}", "{2}")}
+        (= {{0}} (bvsub (ite swap (bvnot zeta) zeta) {_ONE}))
+        (= {{1}} (ite swap g f))
+        (= {{2}} (bvashr (ite swap (bvsub g f) (ite odd (bvadd g f) g)) {_ONE}))))))"""
+_DOT = "(bvadd (bvmul a b) (bvmul c d))"
+
+
+class _Proof:
+    def __init__(self, inputs: Sequence[Word], outputs: Sequence[Word]) -> None:
+        random, terms = Random(0), below(outputs)
+        self.samples = [
+            (random.randint(-3, 3), random.getrandbits(64) | 1, random.getrandbits(64)) for _ in range(_SAMPLES)
+        ]
+        self.runs: list[dict[Word, int]] = []
+        for sample in self.samples:
+            self.runs.append(dict.fromkeys((term for term in terms if term.op == "variable"), 0))
+            self.runs[-1].update(zip(inputs, (value & ONES for value in sample), strict=True))
+            evaluate(terms, self.runs[-1])
+        self._terms = terms
+        self._by_values = {tuple(run[term] for run in self.runs): term for term in terms}
+        self._reached: list[Word] = []
+
+    def piece(
+        self, what: str, values: Sequence[Sequence[int]], claim: str, given: Mapping[Word, str], unknowns: str
+    ) -> list[Word]:
+        """The terms that have these values in each sample, for which the claim must hold."""
+        found = [self._by_values.get(tuple(value & ONES for value in column)) for column in zip(*values, strict=True)]
+        words: list[Word] = [term for term in found if term is not None]
+        if len(words) < len(found) or not holds(claim, words, given, unknowns):
+            raise self.refusal(what)
+        self._reached += words
+        return words
+
+    def refusal(self, what: str) -> Refusal:
+        """It points at the first instruction that no proved piece has used."""
+        done = set(below(self._reached))
+        return Refusal(what, next((term.address for term in self._terms if term.address and term not in done), None))
+
+    def dot(self, words: Sequence[Word], shift: int = 0) -> Word:
+        """ab + cd modulo 2^64, shifted right with its sign."""
+        if not all(isinstance(word, Term) for word in words) or len(set(words)) < len(words):
+            raise self.refusal("the matrix has four entries")
+        totals = [a * b + c * d + (1 << 63) & ONES for a, b, c, d in ([run[x] for x in words] for run in self.runs)]
+        claim, values = f"(= {{0}} (bvashr {_DOT} {literal(shift)}))", [[x - (1 << 63) >> shift] for x in totals]
+        return self.piece(
+            "the matrix is multiplied out", values, claim, dict(zip(words, "abcd", strict=True)), "a b c d"
+        )[0]
+
+    def batch(self, zeta: Word, f: Word, g: Word, count: int) -> tuple[Word, list[Word]]:
+        mask, states = (1 << count) - 1, list[State]()
+        for run in self.runs:
+            signed = run[zeta] - (run[zeta] >> 63 << 64)
+            states.append((signed, (run[f] & mask) - (1 << _FIRST), (run[g] & mask) - (1 << _SECOND), 1, 0, 0, 1))
+        packed = (
+            f"(= {{{i}}} (bvsub (bvand {x} {literal(mask)}) {literal(1 << at)}))"
+            for i, x, at in ((0, "f", _FIRST), (1, "g", _SECOND))
+        )
+        f, g = self.piece(
+            "f and g are packed", [s[1:3] for s in states], f"(and {' '.join(packed)})", {f: "f", g: "g"}, "f g"
+        )
+        for _ in range(count):
+            states, given = [*map(divstep, states)], {zeta: "zeta", f: "f", g: "g"}
+            zeta, f, g = self.piece("this is a divstep", [s[:3] for s in states], _STEP, given, "zeta f g")
+        weights = (f"(bvshl {x} {literal(at - count)})" for x, at in (("x", _FIRST), ("y", _SECOND)))
+        row = f"(bvsub c (bvadd {' '.join(weights)}))"
+        ranges = f"{_within('c', -mask, mask)} {_within('x', -mask, mask + 1)} {_within('y', -mask, mask + 1)}"
+        claim, matrix = f"(=> (and {ranges}) (and (= {{0}} x) (= {{1}} y)))", []
+        for word, at in ((f, 3), (g, 5)):
+            matrix += self.piece("a row is unpacked", [s[at : at + 2] for s in states], claim, {word: row}, "c x y")
+        return zeta, matrix
+
+
+def prove_divsteps(inputs: Sequence[Word], outputs: Sequence[Word], steps: int) -> None:
+    """`inputs` are zeta and the low words of an odd f and of g. `outputs` are zeta and the matrix."""
+    proof, (zeta, f, g), total = _Proof(inputs, outputs), inputs, list[Word]()
+    if not 0 < steps <= _SECOND:
+        raise Refusal("the matrix fits in words")
+    for done in range(0, steps, _BATCH):
+        count = min(_BATCH, steps - done)
+        zeta, matrix = proof.batch(zeta, f, g, count)
+        rows = (matrix[:2], matrix[2:])
+        if done + count < steps:  # the low 64 - done - count bits of these are right, which is more than the rest needs
+            f, g = (proof.dot([x, f, y, g], count) for x, y in rows)
+        total = [proof.dot([x, total[j], y, total[2 + j]]) for x, y in rows for j in (0, 1)] if total else matrix
+    if [zeta, *total] != list(outputs):
+        raise proof.refusal("zeta and the matrix are stored")

@@ -1,0 +1,67 @@
+"""Runs the linked library under valgrind, as each compiler builds it at each level of optimisation.
+
+This is a test and not a proof: it sees the paths that its sample calls take, with every secret marked as undefined.
+"""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from curvesmith.harness.build import BuildError, build, link
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.verify.constant_time import check_constant_time
+from curvesmith.harness.verify.report import Check, Report
+from curvesmith.harness.verify.run import backends_to_run, sample_calls
+from curvesmith.harness.verify.trial import Sample
+
+COMPILERS = ("gcc", "clang")
+SETTINGS = tuple(product(COMPILERS, ("-O1", "-O2", "-O3", "-Os")))
+_WORKERS = 2
+_MARKS = "-DCURVESMITH_VALGRIND"
+_SELECTOR = """extern int {0}_backend_state;
+const char *{0}_backend(void);
+const char *probe_select(int state) {{ {0}_backend_state = state; return {0}_backend(); }}
+"""
+
+
+def check_glue(
+    folder: Folder,
+    scratch: Path,
+    report: Report,
+    progress: Callable[[str], None],
+    *,
+    portable: bool,
+    settings: Sequence[tuple[str, str]] = SETTINGS,
+) -> None:
+    """Each setting compiles the glue anew, and runs it on the assembly. With `portable`, so it does the C kernels."""
+    names = dict(list(backends_to_run(folder, report).items())[: 2 if portable else 1])
+    progress("sample calls")
+    archive = build(folder, scratch / "base", cflags="-O0", cppflags=_MARKS)
+    samples = sample_calls(folder, archive, names, report)
+    (scratch / "selector.c").write_text(_SELECTOR.format(folder.name))
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        runs = pool.map(partial(_replay, folder, scratch, samples, names), settings)
+        for setting in settings:
+            progress(" ".join(setting))
+            report.checks += next(runs)
+
+
+def _replay(
+    folder: Folder, scratch: Path, samples: Sequence[Sample], names: Mapping[str, str], setting: tuple[str, str]
+) -> list[Check]:
+    report, (cc, level) = Report(folder.name), setting
+    # The tables and the assembly do not depend on the setting, so make finds them up to date.
+    stale = [f"{folder.name}.o", *[f"{folder.name}_portable.o"] * ("portable" in names), "lib*", "probe*"]
+    here = Path(shutil.copytree(scratch / "base", scratch / f"{cc}{level}", ignore=shutil.ignore_patterns(*stale)))
+    try:
+        archive = build(folder, here, cc=cc, cflags=level, cppflags=_MARKS)
+        library = link(folder, archive, [scratch / "selector.c"], here / "probe.so", shared=True)
+        check_constant_time(folder, archive, library, samples, names, report)
+    except BuildError as error:
+        report.check("build").fail(str(error))
+    for check in report.checks:
+        check.name += f" with {cc} {level}"
+    return report.checks

@@ -1,0 +1,165 @@
+"""Proves what one operation of a prime field computes, from its word operations and the bounds of its inputs.
+
+Each claim says that some words are the low limbs of a sum of products. That holds if the two differ by a polynomial
+whose coefficients are multiples of 2^(64 * limbs), which is where dropped carries go. The sum then gets a name and a
+proved bound, and the words are read as its limbs from there on. If it fits its limbs, nothing was lost. If not, what
+was lost stays in every later polynomial, and the operation's residue comes out wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from curvesmith.harness.prove.hints import Claim, Instance, Lemma, Operand
+from curvesmith.harness.prove.integers import Integers
+from curvesmith.harness.prove.polynomials import Monomial, Poly, Range
+from curvesmith.harness.prove.terms import BITS, Term, Terms, Word
+from curvesmith.harness.prove.words import Exact, Words
+
+_DIVISION_DEPTH = 8  # definitions to look through for a sum whose low limb is zero
+
+
+class Summary(NamedTuple):
+    """A lemma's result lies in `bound`. It is congruent to `residue`, or is exactly floor(exact / 2^shift), or both.
+
+    In those polynomials, atom i is input i.
+    """
+
+    bound: Range
+    residue: Mapping[Monomial, int] | None
+    exact: Poly | None = None
+    shift: int = 0
+
+
+class Unproved(Exception):
+    """`words` are those that the claim was about."""
+
+    def __init__(self, text: str, words: Operand) -> None:
+        super().__init__(text)
+        self.words = words
+
+
+Context = Callable[[Poly, Range], bool]
+"""Says whether what the caller knows of the inputs, beyond their bounds, puts a polynomial in them within a range."""
+
+
+def prove_lemma(lemma: Lemma, bounds: Sequence[Range], modulus: int, context: Context) -> Summary:
+    proof = _Proof(lemma, bounds, context)
+    try:
+        for claim in lemma.claims:
+            value, bound = proof.establish(claim)
+        result = lemma.claims[-1].result
+        if not bound.within(lemma.claims[-1].bound) or not bound.fits(BITS * len(result.names), bound.lo < 0):
+            raise Unproved(f"the result lies in {lemma.claims[-1].bound}", result)
+        value = proof.integers.unfolded(value)
+        residue = value.mapped(lambda c: c % modulus)
+        exact, shift = (value, 0) if value.atom is None else proof.integers.floors.get(value.atom, (value, 0))
+        exact = proof.integers.unfolded(exact)
+        if not proof.is_in_inputs(residue) and not proof.is_in_inputs(exact):
+            raise Unproved("the result is congruent to a polynomial in the operation's inputs", result)
+    except Unproved as failure:
+        raise (proof.doubts[0] if proof.doubts else failure) from None
+    return Summary(bound, proof.in_inputs(residue), proof.in_inputs(exact), shift)
+
+
+class _Proof:
+    def __init__(self, lemma: Lemma, bounds: Sequence[Range], context: Context) -> None:
+        self.integers, self.context, self.inputs = Integers(), context, len(bounds)
+        self.words = Words(self.integers)
+        self.doubts: list[Unproved] = []  # bounds that were not proved, which a sum in between need not have
+        self._lost: set[int] = set()  # the atoms for what such sums have beyond their limbs
+        self._seen: dict[tuple[Word, ...], list[Exact]] = {}
+        terms, numbers = Terms(), [self.integers.new(bound) for bound in bounds]
+        inputs = [
+            tuple(terms.variable("", bit=size == 1 and bound.within(Range(0, 1))) for _ in range(size))
+            for size, bound in zip(lemma.sizes, bounds, strict=True)
+        ]
+        for words, number, bound in zip(inputs, numbers, bounds, strict=True):
+            self._bind(words, self.words.limbs(number, bound, len(words)))
+        self.instance = Instance(lemma, terms, inputs)
+
+    def is_in_inputs(self, poly: Poly) -> bool:
+        return all(atom < self.inputs for atom in poly.atoms)
+
+    def in_inputs(self, poly: Poly) -> Poly | None:
+        return poly if self.is_in_inputs(poly) else None
+
+    def _bind(self, words: tuple[Word, ...], limbs: list[Exact]) -> None:
+        self._seen[words] = limbs
+        self.words.known.update((word, limb) for word, limb in zip(words, limbs, strict=True) if isinstance(word, Term))
+
+    def _value(self, operand: Operand) -> tuple[Poly, Range]:
+        """A word may be a limb of several numbers. An operand that was met before is read as it was then."""
+        words = self.instance.words(operand.names)
+        self._bind(words, self._seen.get(words) or [self.words[word] for word in words])
+        return self.words.spelled([self.words[word] for word in words], operand.signed)
+
+    def _total(self, claim: Claim) -> tuple[Poly, Range]:
+        total, bound = Poly(), Range(0, 0)
+        for factor, operands in claim.terms:
+            product, span = Poly.of(factor), Range(factor, factor)
+            for poly, part in map(self._value, operands):
+                product, span = product.times(poly), span.times(part)
+            total, bound = total.plus(product), bound.plus(span)
+        return total, bound
+
+    def establish(self, claim: Claim) -> tuple[Poly, Range]:
+        """Gives an integer whose low limbs are the claim's words, and its bound."""
+        words = self.instance.words(claim.result.names)
+        size = 1 << BITS * len(words)
+        total, bound = self._total(claim)
+        if not self._lost.isdisjoint(total.atoms):
+            total = Poly({m: c for m, c in total.items() if c % size or self._lost.isdisjoint(m)})
+            bound = self.integers.interval(total)
+        limbs = [self.words[word] for word in words]
+        difference = Poly.combine([(-1, total), *((1 << BITS * i, limb.poly) for i, limb in enumerate(limbs))])
+        if not self._vanishes(difference, size):
+            raise Unproved("these words are the sum that they should be, with no carry lost", claim.result)
+        operands = {name for _, factors in claim.terms for factor in factors for name in factor.names}
+        if not difference and bound.within(claim.bound) and operands.issuperset(claim.result.names):
+            return total, claim.bound  # words that were only set side by side keep their meaning
+        proved = bound.within(claim.bound) or self._is_within(total, bound, claim.bound)
+        if not proved:  # an operand may have been cut to the result's size, which loses nothing modulo that size
+            whole = Poly({m: c for m, c in total.items() if c % size or self.integers.floors.keys().isdisjoint(m)})
+            if whole != total and self._is_within(whole, self.integers.interval(whole), claim.bound):
+                total, proved = whole, True
+        if proved:
+            bound = claim.bound
+        else:
+            self.doubts.append(Unproved(f"the sum that ends here lies in {claim.bound}", claim.result))
+        value = self._named(total, bound)
+        self._bind(words, self.words.limbs(value, bound, len(words)))
+        if not proved:
+            for bits in (BITS * len(words) - 1, BITS * len(words)):
+                self._lost |= self.integers.floor(value, bits, bound).atoms
+        return value, bound
+
+    def _vanishes(self, difference: Poly, size: int) -> bool:
+        """Whether it is a multiple of `size`: term by term, or because the carries that remain are zero."""
+        rest = difference.mapped(lambda c: (c + size // 2) % size - size // 2)
+        if any(all(c % size == 0 for c in form.values()) for form in self.integers.unfoldings(rest)):
+            return True
+        return self.integers.implies(rest, Range(0, 0))
+
+    def _is_within(self, total: Poly, known: Range, goal: Range) -> bool:
+        known = self.integers.narrowed(total, known, goal)
+        if known.within(goal):
+            return True
+        plain = self.integers.unfolded(total)
+        if self.is_in_inputs(plain) and self.context(plain, goal):
+            return True
+        return self.integers.implies(total, goal, known)
+
+    def _named(self, total: Poly, bound: Range) -> Poly:
+        """The total as a power of two times an atom, so that an exact division later leaves no floor."""
+        forms = islice(self.integers.unfoldings(total), _DIVISION_DEPTH)
+        total = next((form for form in forms if form.twos >= total.twos + BITS), total)
+        if total.constant is not None:
+            return total
+        twos = total.twos
+        odd, reach = total.mapped(lambda c: c >> twos), Range(-(-bound.lo >> twos), bound.hi >> twos)
+        if odd.atom is not None:
+            self.integers.ranges[odd.atom] = self.integers.ranges[odd.atom].meet(reach)
+        return Poly().plus(self.integers.new(reach, odd) if odd.atom is None else odd, 1 << twos)

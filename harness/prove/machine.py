@@ -1,0 +1,199 @@
+"""The state of an x86-64 CPU that runs on terms, and the rules for its memory.
+
+A register holds a word, which is secret, or a `Public` value. Only a public value can be an address or decide a branch,
+and no word ever becomes one, so code that this machine can run leaks nothing through either.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from curvesmith.harness.prove.objects import Memory, ObjectFile, Operand, Register
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.terms import BITS, HALF, ONES, Terms, Word
+
+RED_ZONE = 128  # bytes below the stack pointer that signal handlers leave alone (System V)
+STACK, IMAGE = "the stack", "the object"
+
+
+class Public(NamedTuple):
+    """What `base` was on entry, plus `offset`, plus `stride` for each turn of the current loop so far."""
+
+    base: str
+    offset: int = 0
+    stride: int = 0
+
+    def plus(self, amount: int) -> Public:
+        return Public(self.base, (self.offset + amount + (1 << BITS - 1) & ONES) - (1 << BITS - 1), self.stride)
+
+
+Value = Word | Public
+Location = str | tuple[str, int]
+"""A general register or a flag, a vector register and a lane, or a region and an offset in bytes."""
+
+
+class Region(NamedTuple):
+    """What a pointer argument points to. A table has entries of `size` bytes, one for each turn of a loop."""
+
+    size: int
+    type: str
+    writable: bool
+    is_table: bool = False
+
+
+class Machine:
+    """A location that is not in `state` is undefined. The flag "result" is the value that set ZF and SF."""
+
+    def __init__(self, code: ObjectFile, terms: Terms, regions: Mapping[str, Region]) -> None:
+        self.code, self.terms, self.regions = code, terms, regions
+        self.state: dict[Location, Value] = {"rsp": Public(STACK)}
+        self.entries: dict[Public, Word] = {}  # the words that were read from tables
+        self.written_at: dict[Location, int | None] = {}
+        self.deepest = self._top = self._lowest_kept = 0
+        self._writers: dict[tuple[str, int], set[str]] = defaultdict(set)
+
+    def get(self, location: Location) -> Value:
+        try:
+            return self.state[location]
+        except KeyError:
+            raise Refusal(f"{describe(location)} is defined when it is read") from None
+
+    def word(self, value: Value) -> Word:
+        if isinstance(value, Public):
+            raise Refusal(f"no arithmetic but adding a constant is done on {value.base}")
+        return value
+
+    def flag(self, name: str) -> Word:
+        return self.word(self.get(name))
+
+    def set_flags(self, **flags: Value | None) -> None:
+        """None makes a flag undefined, which is also how flags that no kernel needs are modelled."""
+        for name, value in flags.items():
+            if value is None:
+                self.state.pop(name, None)
+            else:
+                self.state[name] = value
+
+    def address(self, memory: Memory) -> Public:
+        if memory.base == "rip":
+            return Public(IMAGE, memory.offset)
+        base = self.get(memory.base) if memory.base else None
+        index = self.get(memory.scaled) if memory.scaled else 0
+        if not isinstance(base, Public) or not isinstance(index, int):
+            raise Refusal("no address depends on a secret")
+        return base.plus(memory.offset + index * memory.scale)
+
+    def read(self, operand: Operand) -> Value:
+        if isinstance(operand, int):
+            return operand
+        if operand.size not in (4, 8):
+            raise Refusal("an operand has 32 or 64 bits")
+        value = self.get(operand.name) if isinstance(operand, Register) else self.load(self.address(operand))
+        return value if operand.size == 8 else self.terms.logic("and", self.word(value), HALF)
+
+    def write(self, operand: Operand, value: Value) -> None:
+        if isinstance(operand, Memory) and operand.size == 8:
+            self.store(self.address(operand), value)
+        elif isinstance(operand, Register) and operand.size in (4, 8):
+            value = value if operand.size == 8 else self.terms.logic("and", self.word(value), HALF)
+            if operand.name == "rsp":
+                self._move_stack(value)
+            self.state[operand.name] = value
+        else:
+            raise Refusal("memory is written in whole words")
+
+    def read_lanes(self, operand: Operand, *, aligned: bool = False) -> list[Word]:
+        if isinstance(operand, int):
+            raise Refusal("the operand is a vector")
+        lanes = range(max(operand.size // 8, 1))
+        if isinstance(operand, Register):
+            return [self.word(self.get((operand.name, lane))) for lane in lanes]
+        start = self._vector_address(operand, aligned)
+        return [self.word(self.load(start.plus(8 * lane))) for lane in lanes]
+
+    def write_lanes(self, operand: Operand, lanes: Sequence[Word], *, vex: bool, aligned: bool = False) -> None:
+        """A VEX form clears the rest of its register, and an SSE form keeps it."""
+        if isinstance(operand, Register):
+            for lane, word in enumerate([*lanes, *[0] * (4 - len(lanes)) * vex]):
+                self.state[operand.name, lane] = word
+        elif isinstance(operand, Memory):
+            start = self._vector_address(operand, aligned)
+            for lane, word in enumerate(lanes):
+                self.store(start.plus(8 * lane), word)
+
+    def _vector_address(self, memory: Memory, aligned: bool) -> Public:
+        """Arguments promise no more than 8-byte alignment. On entry, the stack pointer is 8 past a multiple of 16."""
+        start = self.address(memory)
+        if aligned and start.base == IMAGE:
+            self.code.constant(start.offset, memory.size, memory.size)
+        elif aligned and (start.base, memory.size, start.offset % 16) != (STACK, 16, 8):
+            raise Refusal(f"the operand is aligned to {memory.size} bytes")
+        return start
+
+    def load(self, at: Public) -> Value:
+        if at.base == IMAGE and not at.stride:
+            return self.code.constant(at.offset, 8)
+        region = self._region(at)
+        if region and region.is_table:
+            if at not in self.entries:
+                self.entries[at] = self.terms.variable(f"{at.base}[{at.offset // 8}]")
+            return self.entries[at]
+        if region and not region.writable and (writers := self._writers.get((region.type, at.offset))):
+            raise Refusal(
+                f"{at.base}[{at.offset // 8}] is not read after a write to {min(writers)}, which may be {at.base}"
+            )
+        return self.get((at.base, at.offset))
+
+    def store(self, at: Public, value: Value) -> None:
+        region = self._region(at)
+        if region and not region.writable:
+            raise Refusal(f"the input {at.base} is not written")
+        if region:
+            self._writers[region.type, at.offset].add(at.base)
+            self.written_at[at.base, at.offset] = self.terms.address
+        else:
+            self.deepest, self._lowest_kept = min(self.deepest, at.offset), min(self._lowest_kept, at.offset)
+        self.state[at.base, at.offset] = value
+
+    def _region(self, at: Public) -> Region | None:
+        """Checks that a word lies within an argument, or within the kernel's own stack, for which it gives None."""
+        region = self.regions.get(at.base)
+        if at.base == STACK:
+            inside = self._top - RED_ZONE <= at.offset < 0 and not at.stride
+        else:
+            inside = (
+                region is not None and 0 <= at.offset < region.size and at.stride in (0, region.size * region.is_table)
+            )
+        if not inside or at.offset % 8:
+            raise Refusal(f"only arguments, constants and the frame are touched: this is byte {at.offset} of {at.base}")
+        return region
+
+    def _move_stack(self, top: Value) -> None:
+        if not isinstance(top, Public) or top != Public(STACK, top.offset) or top.offset > 0 or top.offset % 8:
+            raise Refusal("the stack pointer stays in the kernel's frame")
+        self._top, self.deepest = top.offset, min(self.deepest, top.offset)
+        while self._lowest_kept < top.offset - RED_ZONE:
+            self.state.pop((STACK, self._lowest_kept), None)
+            self._lowest_kept += 8
+
+    def restore(self, state: Mapping[Location, Value]) -> None:
+        self.state, self._lowest_kept = dict(state), self.deepest
+        self._move_stack(self.get("rsp"))
+
+    def push(self, value: Value) -> None:
+        self.write(Register("rsp", 8), top := Public(STACK, self._top - 8))
+        self.store(top, value)
+
+    def pop(self) -> Value:
+        value = self.load(Public(STACK, self._top))
+        self.write(Register("rsp", 8), Public(STACK, self._top + 8))
+        return value
+
+
+def describe(location: Location) -> str:
+    if isinstance(location, str):
+        return {"cf": "CF", "of": "OF", "result": "ZF"}.get(location, location)
+    name, offset = location
+    return name.replace("zmm", "xmm") if name.startswith("zmm") else f"the word at byte {offset} of {name}"

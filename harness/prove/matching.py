@@ -1,0 +1,109 @@
+"""Shows that the machine code leaves the very terms that the hints compute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from curvesmith.harness.prove.chains import Computation, Lemmas, Memory
+from curvesmith.harness.prove.contracts import Kernel, Place, Slot
+from curvesmith.harness.prove.control import Execution, Turn
+from curvesmith.harness.prove.hints import Block
+from curvesmith.harness.prove.machine import Location
+from curvesmith.harness.prove.objects import ObjectFile
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.terms import Term, Terms, Word, below
+
+Cell = tuple[Place, int]
+"""A slot, and one of its words."""
+
+
+def variables(terms: Terms, slots: Sequence[Slot]) -> Memory:
+    return {
+        slot.place: [
+            terms.variable(f"{slot.name}[{i}]", bit=slot.limbs == slot.bound.hi == 1 and not slot.bound.lo)
+            for i in range(slot.limbs)
+        ]
+        for slot in slots
+    }
+
+
+def _cells(memory: Memory) -> Iterator[tuple[Cell, Word]]:
+    return (((place, index), word) for place, words in memory.items() for index, word in enumerate(words))
+
+
+def location(cell: Cell) -> tuple[str, int]:
+    (param, offset), index = cell
+    return param, 8 * (offset + index)
+
+
+def start(code: ObjectFile, kernel: Kernel, terms: Terms, memory: Memory) -> Execution:
+    return Execution(code, kernel, terms, {location(cell): word for cell, word in _cells(memory)})
+
+
+class Match:
+    """Runs a kernel beside its blocks of hints. `memory` holds what the hints say that each slot has by now."""
+
+    def __init__(self, code: ObjectFile, kernel: Kernel, lemmas: Lemmas, inputs: Sequence[Slot]) -> None:
+        self.kernel, self.lemmas, self.terms = kernel, lemmas, Terms()
+        self.memory = variables(self.terms, inputs)
+        self.execution = start(code, kernel, self.terms, self.memory)
+        self._hinted: set[Term] = set()
+        self._at_loop = self.execution.run()
+
+    def _compute(self, block: Block, memory: Memory) -> Computation:
+        self.terms.seen = self._hinted
+        computation = Computation(self.lemmas, block, self.terms, memory)
+        self.terms.seen = None
+        return computation
+
+    def straight(self, block: Block, outputs: Sequence[Slot]) -> Computation:
+        computation = self._compute(block, self.memory)
+        self.memory |= computation.stored(outputs)
+        return computation
+
+    def loop(self, block: Block, outputs: Sequence[Slot], count: str) -> Computation:
+        """The invariant is that some locations hold the slots' words. Which ones is guessed from the first turn."""
+        if not self._at_loop:
+            raise Refusal(f"the kernel has a loop that runs {count} times", self.execution.at)
+        fresh = variables(self.terms, [slot for slot in outputs if slot.place in self.memory])
+        holders: dict[Location, Cell] = {}
+
+        def invariant(turn: Turn) -> Mapping[Location, Word]:
+            before, after = dict(_cells(self.memory)), dict(_cells(self._compute(block, self.memory).stored(outputs)))
+            changes = {(before[cell], after[cell]): cell for cell, _ in _cells(fresh)}
+            homes = {location(cell): cell for cell, _ in _cells(fresh)}
+            for key, word in turn.before.items():
+                if turn.after.get(key, word) != word:
+                    cell = homes.get(key) or changes.get((word, turn.after[key]))  # type: ignore[arg-type]
+                    if cell:
+                        self._require(word, before[cell], key, cell)
+                        holders[key] = cell
+            return {key: fresh[place][index] for key, (place, index) in holders.items()}
+
+        after = self.execution.loop(count, invariant).after
+        self._at_loop = self.execution.run()
+        computation = self._compute(block, self.memory | fresh)
+        self.memory |= computation.stored(outputs)
+        for key, (place, index) in holders.items():
+            self._require(after.get(key), self.memory[place][index], key, (place, index))
+        return computation
+
+    def finish(self) -> None:
+        """Every word of every output must be accounted for."""
+        state, expected = self.execution.finish(), {location(cell): (cell, word) for cell, word in _cells(self.memory)}
+        for param in self.kernel.params:
+            for index in range(param.words if param.role in ("out", "inout") else 0):
+                key = (param.name, 8 * index)
+                if key not in expected:
+                    raise Refusal(f"the contract gives word {index} of {param.name} a value")
+                self._require(state.get(key), expected[key][1], key, expected[key][0])
+
+    def _require(self, actual: Word | None, expected: Word, key: Location, cell: Cell) -> None:
+        """A failure points at the first instruction that computes something which the hints do not."""
+        if actual == expected:
+            return
+        strays = (term for term in below([actual or 0]) if term not in self._hinted and term.op != "variable")
+        address = next((term.address for term in strays), None) or self.execution.machine.written_at.get(key)
+        name, offset = location(cell)
+        claim = f"word {offset // 8} of {name} is what the proved word operations give"
+        raise Refusal(claim, address or self.execution.at)

@@ -1,0 +1,166 @@
+"""Reads an ELF object file: its symbols, its read-only data and its decoded instructions."""
+
+from __future__ import annotations
+
+import io
+from typing import NamedTuple
+
+import iced_x86 as iced
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_RELOC_TYPE_x64
+from elftools.elf.relocation import RelocationSection
+from elftools.elf.sections import SymbolTableSection
+
+from curvesmith.harness.prove.refusal import Refusal
+
+SECTION_BITS = 24  # section i is placed at i << SECTION_BITS, so that an overrun never reaches another
+_RELATIVE = {ENUM_RELOC_TYPE_x64[name] for name in ("R_X86_64_PC32", "R_X86_64_PLT32")}
+_MNEMONICS = {value: name.lower() for name, value in vars(iced.Mnemonic).items() if name.isupper()}
+_REGISTERS = {value: name.lower() for name, value in vars(iced.Register).items() if name.isupper()}
+_IMMEDIATES = {value for name, value in vars(iced.OpKind).items() if name.startswith("IMMEDIATE")}
+
+
+class Register(NamedTuple):
+    """`name` is that of the whole register (rax, zmm0), of which the instruction uses `size` bytes."""
+
+    name: str
+    size: int
+
+
+class Memory(NamedTuple):
+    """With the base "rip", `offset` is the address itself."""
+
+    base: str | None
+    scaled: str | None
+    scale: int
+    offset: int
+    size: int
+
+
+Operand = Register | Memory | int
+
+
+class Instruction(NamedTuple):
+    address: int
+    next: int
+    mnemonic: str
+    operands: tuple[Operand, ...]
+
+
+def decode(code: bytes, address: int) -> Instruction:
+    raw = iced.Decoder(64, code, ip=address).decode()
+    prefixed = raw.has_lock_prefix or raw.has_rep_prefix or raw.has_repne_prefix or raw.has_segment_prefix
+    if raw.is_invalid or prefixed or raw.encoding not in (iced.EncodingKind.LEGACY, iced.EncodingKind.VEX):
+        raise Refusal(f"`{raw}` is on the list of constant-time instructions", address)
+    operands = tuple(_operand(raw, index) for index in range(raw.op_count))
+    return Instruction(address, raw.next_ip, _MNEMONICS[raw.mnemonic], operands)
+
+
+def _register(number: int, raw: iced.Instruction, sizes: tuple[int, ...]) -> Register:
+    info = iced.RegisterInfo(number)  # type: ignore[arg-type]
+    if not (iced.RegisterExt.is_gpr(info.register) or iced.RegisterExt.is_vector_register(info.register)):
+        sizes = ()
+    if info.size not in sizes:
+        raise Refusal(f"`{raw}` uses only registers that the model has", raw.ip)
+    return Register(_REGISTERS[info.full_register], info.size)
+
+
+def _operand(raw: iced.Instruction, index: int) -> Operand:
+    kind = raw.op_kind(index)
+    if kind == iced.OpKind.REGISTER:
+        return _register(raw.op_register(index), raw, (4, 8, 16, 32))
+    if kind in _IMMEDIATES:
+        return raw.immediate(index)
+    if kind == iced.OpKind.NEAR_BRANCH64:
+        return raw.near_branch_target
+    if kind != iced.OpKind.MEMORY:
+        raise Refusal(f"`{raw}` is on the list of constant-time instructions", raw.ip)
+    size, offset = iced.MemorySizeExt.size(raw.memory_size), raw.memory_displacement
+    if raw.memory_base == iced.Register.RIP:
+        return Memory("rip", None, 1, offset, size)
+    base, scaled = (_register(r, raw, (8,)).name if r else None for r in (raw.memory_base, raw.memory_index))
+    if not (base or scaled):
+        raise Refusal(f"`{raw}` uses no absolute address", raw.ip)
+    return Memory(base, scaled, raw.memory_index_scale, offset, size)
+
+
+class Section(NamedTuple):
+    name: str
+    data: bytearray
+    alignment: int
+    executable: bool
+
+
+class ObjectFile:
+    """Only sections that are loaded and cannot be written are kept."""
+
+    def __init__(self, data: bytes) -> None:
+        elf = ELFFile(io.BytesIO(data))
+        self.sections: dict[int, Section] = {}
+        self.symbols: dict[str, int] = {}
+        self.sizes: dict[str, int] = {}
+        self._patched: set[int] = set()  # the bytes that a linker may yet change
+        self._decoded: dict[int, Instruction] = {}
+        for index, section in enumerate(elf.iter_sections()):
+            flags = section["sh_flags"]
+            if flags & SH_FLAGS.SHF_ALLOC and not flags & SH_FLAGS.SHF_WRITE and section.data_size < 1 << SECTION_BITS:
+                executable = bool(flags & SH_FLAGS.SHF_EXECINSTR)
+                self.sections[index] = Section(
+                    section.name, bytearray(section.data()), section["sh_addralign"], executable
+                )
+        table = elf.get_section_by_name(".symtab")
+        symbols = list(table.iter_symbols()) if isinstance(table, SymbolTableSection) else []
+        places = [
+            (symbol["st_shndx"] << SECTION_BITS) + symbol["st_value"] if symbol["st_shndx"] in self.sections else None
+            for symbol in symbols
+        ]
+        for symbol, place in zip(symbols, places, strict=True):
+            if place is not None and symbol["st_info"]["bind"] == "STB_GLOBAL":
+                self.symbols[symbol.name], self.sizes[symbol.name] = place, symbol["st_size"]
+        for section in elf.iter_sections():
+            if isinstance(section, RelocationSection) and section["sh_info"] in self.sections:
+                for entry in section.iter_relocations():
+                    target = places[entry["r_info_sym"]] if entry["r_info_type"] in _RELATIVE else None
+                    self._relocate(section["sh_info"], entry["r_offset"], target, entry["r_addend"])
+
+    def _relocate(self, index: int, offset: int, target: int | None, addend: int) -> None:
+        """Only the distance from an instruction to a place in this object is known before linking."""
+        here, section = (index << SECTION_BITS) + offset, self.sections[index]
+        if target is None or not section.executable:
+            self._patched.update(range(here, here + 8))
+        else:
+            section.data[offset : offset + 4] = (target + addend - here).to_bytes(4, "little", signed=True)
+
+    def __contains__(self, address: int) -> bool:
+        return address >> SECTION_BITS in self.sections
+
+    @property
+    def functions(self) -> set[str]:
+        return {name for name, address in self.symbols.items() if self.sections[address >> SECTION_BITS].executable}
+
+    def _place(self, address: int) -> tuple[Section | None, int]:
+        return self.sections.get(address >> SECTION_BITS), address % (1 << SECTION_BITS)
+
+    def instruction(self, address: int) -> Instruction:
+        if address not in self._decoded:
+            section, offset = self._place(address)
+            if not section or not section.executable or offset >= len(section.data):
+                raise Refusal("control stays within the code")
+            found = decode(bytes(section.data[offset : offset + 15]), address)
+            if not self._patched.isdisjoint(range(address, found.next)):
+                raise Refusal("the code refers to nothing outside its own read-only sections", address)
+            self._decoded[address] = found
+        return self._decoded[address]
+
+    def constant(self, address: int, size: int, alignment: int = 1) -> int:
+        section, offset = self._place(address)
+        if not section or section.executable or offset + size > len(section.data):
+            raise Refusal("a constant is read from within the read-only data")
+        if (
+            offset % alignment
+            or section.alignment % alignment
+            or not self._patched.isdisjoint(range(address, address + size))
+        ):
+            raise Refusal(f"the constant is fixed, and aligned to {alignment} bytes")
+        return int.from_bytes(section.data[offset : offset + size], "little")

@@ -1,0 +1,131 @@
+"""Proves everything in one generated folder."""
+
+from __future__ import annotations
+
+import platform
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.harness.build import BUILD_TOOLS, BuildError, build_object, require_tools
+from curvesmith.harness.folder import MANIFEST, Folder
+from curvesmith.harness.prove import stored
+from curvesmith.harness.prove.contracts import Kernel, read_kernels
+from curvesmith.harness.prove.glue import COMPILERS, SETTINGS, check_glue
+from curvesmith.harness.prove.hints import HINTS, Hints
+from curvesmith.harness.prove.kernels import Prover
+from curvesmith.harness.prove.objects import ObjectFile
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.source import source_line
+from curvesmith.harness.verify.report import Report
+
+Glue = Literal["none", "asm", "both"]
+
+
+class Verdict(NamedTuple):
+    """A kernel that is "only tested" has everything proved but its value. `detail` says why one was refused."""
+
+    kernel: str
+    status: Literal["proved", "only tested", "refused"]
+    detail: str = ""
+
+
+@dataclass
+class Proof:
+    """`report` has the checks that are not about one kernel: stored bounds, constant tables, and valgrind's runs."""
+
+    report: Report
+    verdicts: list[Verdict] = field(default_factory=list)
+
+    @property
+    def failures(self) -> list[str]:
+        return [
+            f"{kernel}: {why}" for kernel, status, why in self.verdicts if status == "refused"
+        ] + self.report.failures
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures
+
+
+def tools_for(glue: Glue) -> tuple[str, ...]:
+    return (*BUILD_TOOLS, "addr2line", *(() if glue == "none" else (*COMPILERS, "valgrind")))
+
+
+def prove(folder: Folder, *, glue: Glue = "asm", progress: Callable[[str, int, int], None] | None = None) -> Proof:
+    """Judges the files in `folder` as they are, and writes nothing there.
+
+    `glue` says on which back ends valgrind runs the C. `progress` gets a label, the steps done and their total.
+    """
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise CurvesmithError("prove runs on x86-64 Linux only.")
+    require_tools(*tools_for(glue))
+    prover, proof = load_prover(folder), Proof(Report(folder.name))
+    total = len(prover.kernels) + (len(SETTINGS) + 1) * (glue != "none")
+    steps = iter(range(total))
+
+    def advance(label: str) -> None:
+        if progress:
+            progress(label, next(steps), total)
+
+    with tempfile.TemporaryDirectory(prefix="curvesmith-") as directory:
+        scratch = Path(directory)
+        try:
+            code = ObjectFile(build_object(folder, scratch / "objects", "x86_64").read_bytes())
+            for kernel in prover.kernels:
+                advance(kernel.name)
+                proof.verdicts.append(_judge(folder, prover, code, kernel, scratch))
+            unlisted = sorted(code.functions - {kernel.symbol for kernel in prover.kernels})
+            if unlisted:
+                proof.report.check("contracts").fail(f"{MANIFEST} has none for {', '.join(unlisted)}")
+            _check_stored(folder, prover.kernels, scratch, proof.report)
+            if glue != "none" and proof.ok:
+                check_glue(folder, scratch, proof.report, advance, portable=glue == "both")
+        except BuildError as error:
+            proof.report.check("build").fail(str(error))
+    return proof
+
+
+def load_prover(folder: Folder) -> Prover:
+    name = MANIFEST
+    try:
+        kernels = read_kernels(folder.manifest)
+        name = HINTS
+        return Prover(kernels, Hints((folder.path / HINTS).read_text()))
+    except (OSError, LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else f"it is damaged ({error})"
+        raise CurvesmithError(f"{folder.path / name}: cannot be read: {cause}. Generate the folder again.") from error
+
+
+def _judge(folder: Folder, prover: Prover, code: ObjectFile, kernel: Kernel, scratch: Path) -> Verdict:
+    try:
+        return Verdict(kernel.name, "proved" if prover.prove(code, kernel) else "only tested")
+    except Refusal as refusal:
+        lines = [f"cannot prove that {refusal.claim}"]
+        if refusal.address is not None and refusal.address in code:
+            lines.append(f"at {source_line(folder, code, refusal.address, scratch)}")
+        if witness := prover.witness(code, kernel):
+            lines.append(f"the input {witness}")
+        return Verdict(kernel.name, "refused", "\n  ".join(lines))
+
+
+def _check_stored(folder: Folder, kernels: Sequence[Kernel], scratch: Path, report: Report) -> None:
+    needs, types, tables = stored.read_bounds(kernels), report.check("stored bounds"), report.check("constant tables")
+    types.cases = len(needs)
+    for mismatch in stored.mismatches(kernels):
+        types.fail(mismatch)
+    declared = stored.declared_tables((folder.path / f"{folder.name}_kernels.h").read_text(errors="replace"))
+    data = ObjectFile(build_object(folder, scratch / "objects", "tables").read_bytes())
+    for symbol in sorted(data.symbols.keys() | declared.keys()):
+        kind, length = declared.get(symbol, ("", 0))
+        if kind not in needs:
+            report.notes.append(f"no kernel reads the type of {symbol}, so no bound was checked on that table")
+            continue
+        tables.cases += length
+        try:
+            stored.check_table(data, symbol, length, needs[kind])
+        except Refusal as refusal:
+            tables.fail(f"it is not so that {refusal.claim}")

@@ -1,0 +1,73 @@
+"""Proves a table scan: r = table[index], or zeros if the index is not below the count. Both are below 2^32.
+
+Before turn i of a loop, each counter holds i in both halves, and each accumulator holds its word of table[index] if
+index < i, or else 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from curvesmith.harness.prove.bitvectors import holds, literal
+from curvesmith.harness.prove.contracts import Kernel
+from curvesmith.harness.prove.control import Execution, Turn
+from curvesmith.harness.prove.machine import Location, Public, describe
+from curvesmith.harness.prove.objects import ObjectFile
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.terms import HALF, Terms, Word, below
+
+_BOTH_HALVES = 1 + (1 << 32)
+_SMALL = f"(bvule index {literal(HALF)}) (bvult i {literal(HALF)})"
+
+
+def _counter(value: str) -> str:
+    return f"(bvor {value} (bvshl {value} {literal(32)}))"
+
+
+def prove_scan(code: ObjectFile, kernel: Kernel) -> None:
+    result, _, _, index = kernel.params
+    terms = Terms()
+    secret = terms.variable(index.name)
+    execution = Execution(code, kernel, terms, {(index.name, 0): secret})
+    found: dict[Word, int] = {}
+    while execution.run():
+        found |= _loop(execution, secret)
+    state = execution.finish()
+    for offset in range(0, 8 * result.words, 8):
+        if found.get(state.get((result.name, offset), 0)) != offset:
+            claim = f"word {offset // 8} of {result.name} is that of the entry that was asked for"
+            raise Refusal(claim, execution.machine.written_at.get((result.name, offset)) or execution.at)
+
+
+def _loop(execution: Execution, index: Word) -> dict[Word, int]:
+    """Gives the terms that are words of the answer once the loop is over, each with its offset in bytes."""
+    machine, start, (_, table, count, _) = execution.machine, execution.at, execution.kernel.params
+    counter = machine.terms.variable("i")
+    offsets: dict[Location, int] = {}
+
+    def invariant(turn: Turn) -> Mapping[Location, Word]:
+        chosen: dict[Location, Word] = {}
+        read = {word: at.offset for at, word in machine.entries.items()}
+        for key, word in turn.after.items():
+            sources = [read[term] for term in below([word]) if term in read]
+            if turn.before.get(key) == 0 and word == _BOTH_HALVES:
+                chosen[key] = counter
+            elif turn.before.get(key) == 0 and len(sources) == 1:
+                chosen[key], offsets[key] = machine.terms.variable("sum"), sources[0]
+        return chosen
+
+    before, after = execution.loop(count.name, invariant)
+    answers = {}
+    for key, word in before.items():
+        given = {index: "index", counter: _counter("i")}
+        if word is counter:
+            claim = f"(=> (and {_SMALL}) (= {{0}} {_counter(f'(bvadd i {literal(1)})')}))"
+        else:
+            given |= {word: "sum", machine.entries.get(Public(table.name, offsets[key], 8 * table.words), 0): "entry"}
+            empty = f"(=> (bvuge index i) (= sum {literal(0)}))"
+            claim = f"(=> (and {_SMALL} {empty}) (= {{0}} (ite (= index i) entry sum)))"
+        if key in after and holds(claim, [after[key]], given, "index i sum entry"):
+            answers |= {} if word is counter else {after[key]: offsets[key]}
+        elif word is counter or any(word in below([other]) for other in after.values()):
+            raise Refusal(f"every turn of the loop keeps the invariant of {describe(key)}", start)
+    return answers

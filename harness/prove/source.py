@@ -1,0 +1,27 @@
+"""Finds the line of assembly that an instruction came from. This only serves messages."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from curvesmith.harness.build import build_object
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.prove.objects import SECTION_BITS, ObjectFile
+
+
+def source_line(folder: Folder, code: ObjectFile, address: int, scratch: Path) -> str:
+    """As in "p256_x86_64.asm:120: adc r8, 0 (in t1 = a + b)". The source is assembled again, with line numbers."""
+    annotated = build_object(folder, scratch / "lines", "x86_64", NASM="nasm -g -F dwarf", CFLAGS="-g")
+    section, offset = code.sections[address >> SECTION_BITS].name, address % (1 << SECTION_BITS)
+    command = ["addr2line", "--basenames", "-e", str(annotated), "-j", section, hex(offset)]
+    found = re.match(r"(.+):(\d+)", subprocess.run(command, check=False, capture_output=True, text=True).stdout)
+    if not found or not (folder.path / found[1]).is_file():
+        return f"{section}+{offset:#x}"
+    lines = (folder.path / found[1]).read_text(errors="replace").splitlines()[: int(found[2])]
+    instruction, note = " ".join(re.split(r";|/[/*]", lines[-1])[0].split()), ""
+    for line in reversed(lines):  # the comment above, within this function, names the field operation
+        if comment := re.fullmatch(r"\s+(?:;|/[/*]) (.*?)(?: \*/)?", line):
+            note = f" (in {comment[1]})"
+        if comment or not line:
+            break
+    return f"{found[0]}: {instruction}{note}"

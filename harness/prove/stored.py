@@ -1,0 +1,62 @@
+"""Checks that whatever is stored in a type, by a kernel or in a constant table, suits every kernel that reads it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from curvesmith.harness.prove.contracts import Kernel
+from curvesmith.harness.prove.objects import ObjectFile
+from curvesmith.harness.prove.polynomials import Range
+from curvesmith.harness.prove.refusal import Refusal
+from curvesmith.harness.prove.terms import BITS
+
+
+class Need(NamedTuple):
+    """The tightest bound on one member of a type, and the kernel that asks for it."""
+
+    bound: Range
+    limbs: int
+    kernel: str
+
+
+def read_bounds(kernels: Sequence[Kernel]) -> dict[str, dict[int, Need]]:
+    """By type, and then by offset in words."""
+    needs: dict[str, dict[int, Need]] = defaultdict(dict)
+    for kernel in kernels:
+        for param in kernel.params:
+            for slot in param.slots if param.role in ("in", "inout") else ():
+                old = needs[param.type].setdefault(slot.place[1], Need(slot.bound, slot.limbs, kernel.name))
+                if not old.bound.within(slot.bound):
+                    needs[param.type][slot.place[1]] = Need(old.bound.meet(slot.bound), slot.limbs, kernel.name)
+    return dict(needs)
+
+
+def mismatches(kernels: Sequence[Kernel]) -> Iterator[str]:
+    needs = read_bounds(kernels)
+    for kernel in kernels:
+        for param in kernel.params:
+            for slot in param.slots if param.role in ("out", "inout") else ():
+                need = needs.get(param.type, {}).get(slot.place[1])
+                if need and (need.limbs != slot.limbs or not slot.bound.within(need.bound)):
+                    yield f"{kernel.name} leaves {slot.name} in {slot.bound}, but {need.kernel} needs {need.bound}"
+
+
+def declared_tables(header: str) -> dict[str, tuple[str, int]]:
+    """The type and length of each table, by its symbol."""
+    found = re.findall(r"^extern HIDDEN const (\w+) (\w+)\[([1-9]\d*)\];", header, re.MULTILINE)
+    return {symbol: (kind, int(length)) for kind, symbol, length in found}
+
+
+def check_table(data: ObjectFile, symbol: str, length: int, needs: dict[int, Need]) -> None:
+    if symbol not in data.symbols:
+        raise Refusal(f"{symbol} is read-only data")
+    size = data.sizes[symbol] // length
+    for row in range(length):
+        for offset, (bound, limbs, kernel) in needs.items():
+            value = data.constant(data.symbols[symbol] + row * size + 8 * offset, 8 * limbs)
+            value -= (value >> BITS * limbs - 1 << BITS * limbs) * (bound.lo < 0)
+            if 8 * (offset + limbs) > size or not bound.lo <= value <= bound.hi:
+                raise Refusal(f"word {offset} of {symbol}[{row}] starts a number in {bound}, as {kernel} needs")
