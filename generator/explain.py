@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from math import inf
 
 from curvesmith.generator.compiler import Compiled, compile_contents
 from curvesmith.generator.errors import CurvesmithError
@@ -13,6 +14,7 @@ from curvesmith.generator.lowering.field import micro_ops
 from curvesmith.generator.passes.graph import equation
 from curvesmith.generator.passes.pipeline import Program
 from curvesmith.generator.plan.choices import Decision
+from curvesmith.generator.plan.pairings import PairingPlan
 from curvesmith.generator.plan.plan import Plan, make_plan
 from curvesmith.generator.profiles import Profile
 from curvesmith.generator.spec import Spec
@@ -50,7 +52,8 @@ def _reason(decision: Decision) -> str:
         return ""
     ours = decision.costs[decision.value] or 0
     shown = sorted(rivals)[:MOST_RIVALS]
-    if ours < 10:  # a rank, not an estimate
+    shown = [rival for rival in shown if rival[0] != inf] or shown  # those that are used only on request
+    if ours < 10 or shown[0][0] == inf:  # a rank, not an estimate
         return "preferred to " + ", ".join(value for _, value in shown)
     return f"about {ours:,.0f} micro-ops, against " + ", ".join(f"{cost:,.0f} for {value}" for cost, value in shown)
 
@@ -69,9 +72,11 @@ def _overview(plan: Plan, contents: Contents, compiled: Compiled) -> Iterator[st
         doublings = sum(step.doublings for step in comb.steps)
         size = f"{comb.blocks * comb.points * group.costs.affine.size:,} bytes"
         yield f"fixed base: {len(comb.steps) - 1} additions and {doublings} doublings, from tables of {size}"
+    if plan.pairing:
+        yield from _pairing(plan.pairing)
     yield "\nChoices"
     for key, decision in sorted(plan.decisions.items()):
-        yield f"  {key:36} {decision.value:18} {_reason(decision)}".rstrip()
+        yield f"  {key:40} {decision.value:18} {_reason(decision)}".rstrip()
     yield "\nKernels (M, S: integer products and squares; R: their reductions; micro-ops include calls)"
     yield f"  {'':32} {'M':>4} {'S':>4} {'R':>4} {'instructions':>13} {'micro-ops':>10} {'stack':>6}"
     for name, function in compiled.functions.items():
@@ -79,6 +84,21 @@ def _overview(plan: Plan, contents: Contents, compiled: Compiled) -> Iterator[st
         work = f"{sum(map(micro_ops, compiled.routines[name].blocks)):.0f}" if name in compiled.routines else ""
         columns = " ".join(f"{counts[kind] or '':>4}" for kind in "MSR")
         yield f"  {name:32} {columns} {len(function.body):13} {work:>10} {function.stack:6}"
+
+
+def _pairing(plan: PairingPlan) -> Iterator[str]:
+    base, power, parts = plan.tower.base, plan.power, plan.g2.lattice
+    yield f"G2: on the {plan.curve.twist_kind}-type twist; {parts.dimension} parts of {parts.bound.bit_length()} bits"
+    for name, subgroup in zip(("G1", "G2"), plan.subgroups, strict=True):
+        ways = {"the subgroup test": subgroup.shortcuts.membership, "cofactor clearing": subgroup.shortcuts.clearing}
+        if short := [way for way, combination in ways.items() if combination]:
+            yield f"{name}: an endomorphism shortens {' and '.join(short)}"
+    yield f"Fp12: coefficients stored {base.describe(base.stored)}"
+    additions = sum(map(abs, plan.digits[1:])) + len(plan.family.closing)
+    yield f"Miller loop: {len(plan.digits) - 1} doublings and {additions} additions, in {plan.coordinates} coordinates"
+    squarings = f"{power.cut} compressed squarings, {power.squarings} others"
+    yield f"power by u: {squarings}, {len(power.stops)} decompressions and {power.multiplications} multiplications"
+    yield f"result: the reduced pairing to the power {plan.family.power_formula}"
 
 
 def _kernel(name: str, contents: Contents, compiled: Compiled) -> Iterator[str]:

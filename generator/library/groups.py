@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from curvesmith.generator.algebra.curves import Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import Curve, Edwards, JacobiQuartic, Montgomery, Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.affine import AffineSystem
 from curvesmith.generator.library.contents import Scan, Table
 from curvesmith.generator.library.edwards import EdwardsSystem
 from curvesmith.generator.library.fields import FieldCode, c_words
 from curvesmith.generator.library.jacobian import JacobianSystem
+from curvesmith.generator.library.laws import EdwardsLawSystem, QuarticSystem, WeierstrassLawSystem
 from curvesmith.generator.library.montgomery import add_ladder_multiplication
+from curvesmith.generator.library.recodings import add_variable_time
 from curvesmith.generator.library.rfc8032 import add_rfc8032, rfc8032_size
+from curvesmith.generator.library.schedules import add_odd_table
 from curvesmith.generator.library.systems import System
+from curvesmith.generator.library.xz import add_weierstrass_ladder
 from curvesmith.generator.lowering.intervals import upto
 from curvesmith.generator.passes.kernel import Scope, reads, writes
 from curvesmith.generator.plan.chains import chain_for
@@ -26,20 +31,31 @@ MSM_STACK = 14 << 10  # bytes of tables and digits for the points that share the
 def add_group(
     name: str, f: FieldCode, scalars: FieldCode, plan: GroupPlan, encoding: str, own: frozenset[str] = frozenset()
 ) -> System:
-    """The caller defines its `own` versions of any of g_in_group and g_clear_cofactor, later in the file."""
-    system = (JacobianSystem if isinstance(plan.model.curve, Weierstrass) else EdwardsSystem)(name, f, plan)
+    """The caller defines its `own` versions of any of in_group, clear_cofactor and msm, later in the file."""
+    system = _system_class(plan)(name, f, plan)
     add_points(system, scalars, encoding, own)
     for method in dict.fromkeys((plan.window.precompute, plan.naf.precompute)):
-        system.add_precomputation(method)
-    _add_multiplication(system, scalars)
+        if plan.costs.precomputations[method].scheduled:
+            add_odd_table(system, method)
+        else:
+            system.add_precomputation(method)
+    _add_multiplication(system, scalars, own)
     return system
+
+
+def _system_class(plan: GroupPlan) -> type[System]:
+    if isinstance(plan.model.curve, Weierstrass):
+        return WeierstrassLawSystem if plan.law else AffineSystem if plan.coordinates == "affine" else JacobianSystem
+    if isinstance(plan.model.curve, Edwards):
+        return EdwardsLawSystem if plan.law else EdwardsSystem
+    return QuarticSystem
 
 
 def add_points(system: System, scalars: FieldCode, encoding: str, own: frozenset[str]) -> None:
     """Everything but multiplication. The system's template may also have its `own` on_curve, compression (g_sign and
     g_lift) and make_affine, which g_in_group then relies on."""
     name, f, plan, contents = system.name, system.f, system.plan, system.f.contents
-    methods = {key: plan.costs.precomputations[key] for key in (plan.window.precompute, plan.naf.precompute)}
+    methods = plan.precomputations
     variable = [method.entry.name for method in methods.values()]
     system.add_kernels()
     for kind in dict.fromkeys(["affine", *variable]):
@@ -52,6 +68,8 @@ def add_points(system: System, scalars: FieldCode, encoding: str, own: frozenset
     curvepoint = f"{contents.name}_{'' if name == 'point' else name + '_'}curvepoint" if group.cofactor > 1 else None
     contents.declare("group", G=system, S=scalars, curvepoint=curvepoint, encoding=encoding)
     contents.define(f"group/{system.template}", G=system)
+    for template in dict.fromkeys(system.in_c.values()):
+        contents.define(template, G=system)
     if "on_curve" not in own:
         _add_equation(system)
     contents.define(
@@ -76,6 +94,8 @@ def _y_squared(curve: Curve, x: Value, one: Value) -> tuple[Value, Value]:
         return one - curve.a * x**2, one - curve.d * x**2
     if isinstance(curve, Montgomery):
         return ((x + curve.a) * x + one) * x, curve.b * one
+    if isinstance(curve, JacobiQuartic):
+        return (curve.d * x**2 + 2 * curve.a) * x**2 + one, one
     assert isinstance(curve, Weierstrass)
     return (x**2 + curve.a) * x + curve.b, one
 
@@ -131,20 +151,21 @@ def add_scalar_parts(system: System, scalars: FieldCode, least_limbs: int = 0) -
     return limbs
 
 
-def _add_multiplication(system: System, scalars: FieldCode) -> None:
+def _add_multiplication(system: System, scalars: FieldCode, own: frozenset[str]) -> None:
     plan, contents = system.plan, system.f.contents
     window, parts = plan.window, plan.lattice.dimension
     add_scalar_parts(system, scalars)
     methods = plan.costs.precomputations
     if window.is_ladder:
-        add_ladder_multiplication(system, scalars)
+        (add_weierstrass_ladder if isinstance(system, JacobianSystem) else add_ladder_multiplication)(system, scalars)
     else:
         method = methods[window.precompute]
         contents.define("multiply/window", G=system, S=scalars, window=window, method=method, parts=parts)
 
     add_comb(system, scalars)
-    add_odd_multiples(system)
-    contents.define("multiply/naf", **naf_context(system, scalars))
+    if plan.naf.base_points:
+        add_odd_multiples(system)
+    add_variable_time(system, naf_context(system, scalars) | {"own": own})
 
 
 def naf_context(system: System, scalars: FieldCode) -> dict[str, object]:
@@ -152,7 +173,7 @@ def naf_context(system: System, scalars: FieldCode) -> dict[str, object]:
     naf, parts, bits = plan.naf, plan.lattice.dimension, plan.lattice.bound.bit_length()
 
     def digits(points: int) -> int:
-        return (bits + 2) // (points.bit_length() + 1) + 2
+        return bits + 1 if naf.unsigned else (bits + 2) // (points.bit_length() + 1) + 2
 
     entry = methods[naf.precompute].entry
     each = parts * (naf.points * entry.size + 4 * digits(naf.points) + 40)

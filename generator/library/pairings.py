@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from curvesmith.generator.formulas import miller
+from curvesmith.generator.formulas import jacobian, miller
 from curvesmith.generator.formulas.jacobian import Affine, Jacobian
 from curvesmith.generator.formulas.miller import Line
 from curvesmith.generator.formulas.values import Value
@@ -13,6 +13,7 @@ from curvesmith.generator.library.groups import add_group
 from curvesmith.generator.library.systems import System
 from curvesmith.generator.library.tower import Tower
 from curvesmith.generator.passes.kernel import FLAG, Scope, reads, record, updates, writes
+from curvesmith.generator.plan.buckets import Buckets
 from curvesmith.generator.plan.chains import chain_for
 from curvesmith.generator.plan.pairings import PairingPlan, Subgroup
 
@@ -27,9 +28,10 @@ class Step(NamedTuple):
 
 
 def own_functions(subgroup: Subgroup) -> frozenset[str]:
-    """The group's generic functions that its shortcuts replace."""
-    offered = {"in_group": subgroup.shortcuts.membership, "clear_cofactor": subgroup.shortcuts.clearing}
-    return frozenset(name for name, combination in offered.items() if combination)
+    """The group's generic functions that are replaced."""
+    shortcuts = subgroup.shortcuts
+    offered = {"in_group": shortcuts.membership, "clear_cofactor": shortcuts.clearing, "msm": subgroup.buckets}
+    return frozenset(name for name, replacement in offered.items() if replacement)
 
 
 def add_pairing(g1: System, scalars: FieldCode, plan: PairingPlan, encoding: str) -> None:
@@ -37,8 +39,10 @@ def add_pairing(g1: System, scalars: FieldCode, plan: PairingPlan, encoding: str
     fp2 = add_field(contents, "fe2", plan.fp2, roots=True, base=g1.f)
     g2 = add_group("g2", fp2, scalars, plan.g2, encoding, own_functions(plan.subgroups[1]))
     for system, subgroup in zip((g1, g2), plan.subgroups, strict=True):
-        if own_functions(subgroup):
+        if subgroup.shortcuts.membership or subgroup.shortcuts.clearing:
             _add_shortcuts(system, scalars, subgroup)
+        if subgroup.buckets:
+            _add_buckets(system, scalars, subgroup.buckets)
 
     tower = Tower(fp2, plan)
     tower.add_arithmetic()
@@ -65,6 +69,19 @@ def _add_shortcuts(system: System, scalars: FieldCode, subgroup: Subgroup) -> No
     factors = {abs(k) for it in (shortcuts.membership, shortcuts.clearing) if it for k in it.factors}
     chains = {factor: chain_for(factor) for factor in sorted(factors)}
     system.f.contents.define("pairing/subgroup", G=system, S=scalars, shortcuts=shortcuts, chains=chains)
+
+
+def _add_buckets(system: System, scalars: FieldCode, buckets: Buckets) -> None:
+    system.f.kernel(
+        f"{system.name}_add_mixed",
+        "r = p + (q.x, q.y); r.z is 0 if p is the identity or has that x",
+        lambda s: {"r": jacobian.add(s.p, s.p.z**2, Affine(s.q.x, s.q.y))},
+        1,
+        r=writes(system.point),
+        p=reads(system.point),
+        q=reads(system.point),
+    )
+    system.f.contents.define("multiply/buckets", G=system, S=scalars, buckets=buckets)
 
 
 def _add_miller_kernels(tower: Tower, fp: FieldCode, g2: System) -> None:

@@ -18,7 +18,7 @@ def lower_kernel(kernel: Kernel, programs: Sequence[Program], style: Style, call
     """`programs` has one entry for each of the kernel's sections. Without `calls`, everything is inline."""
     routine = Routine(kernel.name, kernel.params, [], (kernel.doc, *_contract(kernel)))
     for section, program in zip(kernel.sections, programs, strict=True):
-        writer = OutliningWriter if calls and program.graph.bundles else BlockWriter
+        writer = OutliningWriter if calls and (kernel.field.coarse or program.graph.bundles) else BlockWriter
         routine.blocks.append(writer(program, kernel.field, style, routine.cell, calls).write(section.repeat))
     return routine
 

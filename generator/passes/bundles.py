@@ -34,7 +34,11 @@ def settle_bundles(graph: Graph) -> Graph:
     for bundle, members in found.items():
         reduced = any(node.op == "mul" and any(it.op == "reduce" for it in readers[node]) for node in members)
         operands = [node for node in members if node not in wide]
-        if not reduced and len(inputs_of(members)) <= MOST_INPUTS and all(_feeds(n, members, readers) for n in operands):
+        if (
+            not reduced
+            and len(inputs_of(members)) <= MOST_INPUTS
+            and all(_feeds(n, members, readers) for n in operands)
+        ):
             kept |= dict.fromkeys(members, bundle)
     return Graph(graph.outputs, graph.nodes, kept) if graph.bundles else graph
 

@@ -13,6 +13,7 @@ from curvesmith.generator.formulas.tower import Fp12, frobenius_constant
 from curvesmith.generator.formulas.values import Value, count
 from curvesmith.generator.lowering.blocks import LARGEST_FUSED
 from curvesmith.generator.lowering.intervals import Interval, upto
+from curvesmith.generator.plan.buckets import Buckets, plan_buckets
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.families import FAMILIES, Family
@@ -28,10 +29,11 @@ TOWER_GROWTH = 32  # about how many products of stored values a coefficient of a
 
 @dataclass(frozen=True)
 class Subgroup:
-    """A group's shortcuts, and the endomorphism that they are polynomials in."""
+    """What G1 or G2 has beyond other groups: shortcuts that are polynomials in `psi`, and a method for long sums."""
 
     psi: Endomorphism
     shortcuts: Shortcuts
+    buckets: Buckets | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class PairingPlan:
     power: Power
 
 
-def plan_pairing(chooser: Chooser, spec: Spec, pairing: Pairing, field: FieldPlan) -> PairingPlan:
+def plan_pairing(chooser: Chooser, spec: Spec, pairing: Pairing, field: FieldPlan, g1: GroupPlan) -> PairingPlan:
     family = FAMILIES[pairing.family](pairing.u)
     extension = plan_extension(chooser, pairing.fp2, field.base.limbs)
     assert extension
@@ -60,13 +62,16 @@ def plan_pairing(chooser: Chooser, spec: Spec, pairing: Pairing, field: FieldPla
     g2 = plan_group(chooser.within("g2"), Group(pairing.twist, pairing.g2, spec.order, pairing.g2_cofactor), fp2, 2)
     tower = replace(fp2, base=replace(fp2.base, stored=_tower_bound(chooser, fp2), coarse=extension.bundled))
     digits = tuple(reversed(signed_digits(family.loop)))
-    subgroups = _g1_subgroup(spec, family), _g2_subgroup(spec, pairing, family)
+    subgroups = (
+        replace(_g1_subgroup(spec, family), buckets=plan_buckets(chooser, g1)),
+        replace(_g2_subgroup(spec, pairing, family), buckets=plan_buckets(chooser.within("g2"), g2)),
+    )
     coordinates = _coordinates(chooser, fp2, pairing.twist.b, digits)
     return PairingPlan(pairing, family, fp2, tower, g2, subgroups, coordinates, digits, _power(chooser, fp2, pairing))
 
 
 def _tower_bound(chooser: Chooser, field: FieldPlan) -> Interval:
-    """Sums of products should fit twice an element's limbs (Longa, section 6.2.1), so few spare bits mean a low bound."""
+    """Sums of products should fit twice an element's limbs (Longa, section 6.2.1): few spare bits, a low bound."""
     base = field.base
     cramped = TOWER_GROWTH * base.stored.hi**2 > base.operand.hi**2
     nearly = min(upto(base.p + (base.p >> 6)), base.stored)

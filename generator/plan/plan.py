@@ -63,7 +63,7 @@ def make_plan(spec: Spec, profile: Profile) -> Plan:
     else:
         for name in ("merge_points", "endomorphism", "isomorphism"):
             chooser.switch(name)
-    pairing = plan_pairing(chooser, spec, spec.pairing, field) if spec.pairing else None
+    pairing = plan_pairing(chooser, spec, spec.pairing, field, group) if spec.pairing and group else None
     seeds = plan_seeds(chooser, switches.schedule)
     chooser.finish()
     return Plan(spec, profile, switches, field, scalars, group, chooser.decisions, seeds, pairing)

@@ -10,6 +10,7 @@ from curvesmith.harness.verify.points import TINY, GroupNames, Points, awkward_s
 from curvesmith.harness.verify.trial import Checks, Subject
 
 _MOST_PRODUCTS = 150_000
+_LONGEST_SUM = 5000
 
 
 def checks(subject: Subject) -> Checks:
@@ -109,6 +110,9 @@ def _many_bases(t: Points) -> None:
     cases += [[(k, m)] * 40, [(k, m), (k, -m)] * 20, [(1, m)] * 9, [(order - 1, 1)] * 9, [(0, 0)] * 9]
     # A method may change, or start a new batch, at any of these sizes.
     cases += [terms(n) for n in (3, 4, 5, 7, 8, 9, 16, 17, 33, 65, t.trial.count(300))]
+    key = f"{'' if t.prefix == 'point' else t.prefix + '.'}multiply.multi_scalar.buckets_from"
+    if 0 < (threshold := int(t.trial.subject.folder.manifest["plan"].get(key, 0))) <= _LONGEST_SUM:
+        cases += [terms(threshold + 1)]
     if order <= TINY:
         cases += [terms(random.randrange(2, 12)) for _ in range(t.trial.count(1000))]
     k_objects = iter(t.scalars.load([each for case in cases for each, _ in case]))

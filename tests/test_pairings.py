@@ -1,0 +1,221 @@
+"""Pairings: the formulas and searches on their own, then whole libraries through `verify`, and the examples."""
+
+import json
+import shutil
+from pathlib import Path
+from random import Random
+
+import pytest
+from curves import PAIRINGS, pairing_spec
+from tools import run
+
+from curvesmith.generator.errors import SpecError
+from curvesmith.generator.explain import operation_counts
+from curvesmith.generator.formulas import cyclotomic
+from curvesmith.generator.formulas.tower import Fp12
+from curvesmith.generator.library.assemble import gather
+from curvesmith.generator.passes.pipeline import optimise
+from curvesmith.generator.plan.plan import make_plan
+from curvesmith.generator.plan.powers import PowerCosts, compressed_power, exponent_of, plain_power
+from curvesmith.generator.plan.subgroups import CYCLOTOMIC_12, Action, Combination
+from curvesmith.generator.profiles import load_profile
+from curvesmith.generator.spec import load, loads
+from curvesmith.harness.build import link
+from curvesmith.harness.folder import open_folder
+from curvesmith.harness.reference import model_of
+from curvesmith.harness.verify import verify
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+STACK_LIMIT = 64 * 1024
+EFFORT = 0.03
+COSTS = PowerCosts(multiply=8500, square=3300, compressed_square=2200, decompress=5000, invert=12000)
+MADE_UP = PAIRINGS | {
+    "bn_smallest": pairing_spec("bn_smallest", "bn", -1),
+    "bls12_smallest": pairing_spec("bls12_smallest", "bls12", -2),
+    "bn_full_limb": pairing_spec("bn_full_limb", "bn", 26642),  # p has 64 bits, and is 1 (mod 4)
+    "bls12_full_limb": pairing_spec("bls12_full_limb", "bls12", -1793),
+    "bls12_no_shortcut": pairing_spec("bls12_no_shortcut", "bls12", -638),
+}
+OTHER_METHODS = (
+    "pairing.coordinates=jacobian",
+    "pairing.squaring=karabina",
+    "multiply.multi_scalar.buckets_from=3",
+)
+
+
+def sweep(*values):
+    return pytest.param(*values, marks=pytest.mark.sweep)
+
+
+def plan_of(name, *overrides):
+    return make_plan(loads(MADE_UP[name], overrides) if name in MADE_UP else load(name, overrides), load_profile())
+
+
+class Tower:
+    """Moves elements between the generator's formulas and the model's polynomials in w."""
+
+    def __init__(self, name):
+        spec = loads(MADE_UP[name])
+        self.xi, self.model, self.p = spec.pairing.xi, model_of(spec).pairing.field, spec.field.characteristic
+        self.random = Random(name)
+
+    def draw(self):
+        return tuple((self.random.randrange(self.p), self.random.randrange(self.p)) for _ in range(6))
+
+    def lift(self, a):
+        return Fp12.of_powers(self.xi, [self.xi.field(c) for c in a])
+
+    @staticmethod
+    def lower(f):
+        return tuple(c.coefficients for c in f.powers)
+
+
+@pytest.mark.parametrize("name", ["bn_full_limb", "bls12_full_limb"])
+def test_tower_formulas_agree_with_polynomials(name):
+    t = Tower(name)
+    a, b = t.draw(), t.draw()
+    f, g = t.lift(a), t.lift(b)
+    assert t.lower(f * g) == t.model.mul(a, b)
+    assert t.lower(f.squared()) == t.model.sqr(a)
+    for product, places in ((f.times_013, (0, 1, 3)), (f.times_023, (0, 2, 3))):
+        sparse = tuple(c if k in places else (0, 0) for k, c in enumerate(b))
+        assert t.lower(product(*(g.powers[k] for k in places))) == t.model.mul(a, sparse)
+    for times in (1, 2):
+        assert t.lower(f.frobenius(times)) == t.model.pow(a, t.p**times)
+    numerator, denominator = f.c0.inverse_fraction()
+    assert list(numerator * f.c0) == [denominator, 0, 0]
+
+
+def test_compressed_squaring_and_both_ways_to_decompress():
+    """In so small a field, one element in 361 has g2 = 0."""
+    t = Tower("bn_smallest")
+    step = t.model.pow(t.draw(), (t.p**6 - 1) * (t.p**2 + 1))
+    a, without_g2 = t.model.one, 0
+    for _ in range(1500):
+        f = t.lift(a)
+        g = cyclotomic.compress(f)
+        numerator, denominator = cyclotomic.g1_fraction(t.xi, g) if g.g2 else cyclotomic.g1_fraction_without_g2(g)
+        assert t.lower(cyclotomic.decompress(t.xi, g, numerator / denominator if denominator else denominator)) == a
+        assert t.lower(cyclotomic.square(f)) == t.model.sqr(a)
+        without_g2 += bool(g.g3 and not g.g2)
+        a = t.model.mul(a, step)
+    assert without_g2
+
+
+def test_searched_powers_are_right_and_short():
+    for exponent in (*range(-70, 0), *range(1, 70), 2**114 + 2**101 - 2**14 - 1):
+        for power in filter(None, (plain_power(exponent, COSTS), compressed_power(exponent, COSTS))):
+            assert exponent_of(power) == exponent
+    dense = plain_power(0x44E992B44A6909F1, COSTS)  # 27 multiplications by the binary method
+    assert dense.squarings <= 63
+    assert dense.multiplications <= 14
+    mixed = compressed_power(-0xD201000000010000, COSTS)
+    assert (mixed.stops, mixed.multiplications) == ([16, 48, 57], 4)
+
+
+def test_lazy_reduction_leaves_one_reduction_for_each_coefficient():
+    def counts(*overrides):
+        plan = plan_of("bn254n", "multiply.fixed_base.table_bytes=2000", *overrides)
+        [kernel] = [kernel for kernel, _ in gather(plan).kernels if kernel.name == "fp12_mul"]
+        return operation_counts([optimise(kernel.sections[0].graph, kernel.field, plan.switches, True)])
+
+    assert counts() == {"M": 54, "R": 12}
+    assert counts("optimize.lazy_reduction=false") == {"M": 54, "R": 54}
+
+
+def test_shortcuts_are_taken_only_where_they_are_shown_to_be_right():
+    g1, g2 = (subgroup.shortcuts for subgroup in plan_of("bls12_full_limb").pairing.subgroups)
+    assert g1.membership and g2.membership and g2.clearing
+    assert plan_of("bls12_no_shortcut").pairing.subgroups[1].shortcuts.clearing is None
+
+    spec = loads(MADE_UP["bls12_full_limb"])
+    p, r, u, h = spec.field.characteristic, spec.order, spec.pairing.u, spec.pairing.g2_cofactor
+    action = Action(u + 1, p, p % r, r, h, (CYCLOTOMIC_12,))
+    assert action.tests_membership(Combination((r,), ((0, 1),)))
+    assert not action.tests_membership(Combination((r * h,), ((0, 1),)))  # kills too much
+    assert not action.tests_membership(Combination((u + 1,), ((0, -1), (1, 0))))  # misses G2
+    assert action.clears_cofactor(Combination((h,), ((0, 1),)))
+    assert not action.clears_cofactor(Combination((h + 1,), ((0, 1),)))
+
+
+def test_the_groups_share_a_key_unless_g2_has_its_own():
+    key = "multiply.constant_time.window"
+    for overrides, want in (([f"{key}=3"], ["3", "3"]), ([f"g2.{key}=2", f"{key}=3"], ["3", "2"])):
+        decisions = plan_of("bn_full_limb", *overrides).decisions
+        assert [decisions[each].value for each in (key, f"g2.{key}")] == want
+    with pytest.raises(SpecError, match=r"g2\.multiply\.constant_time\.precompute: lm-shared-z does not fit"):
+        plan_of("bn_full_limb", "multiply.constant_time.precompute=lm-shared-z")
+    with pytest.raises(SpecError, match="no effect"):
+        plan_of("p256", f"g2.{key}=3")
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides"),
+    [
+        ("bn_smallest", ()),
+        ("bls12_smallest", OTHER_METHODS),
+        ("bn_full_limb", OTHER_METHODS),
+        *(sweep(name, overrides) for name in MADE_UP for overrides in ((), OTHER_METHODS)),
+        *(
+            sweep("bls12_125", (setting,))
+            for setting in (
+                "pairing.calls=fp",
+                "pairing.bound=p",
+                "field.quadratic=schoolbook",
+                "optimize.lazy_reduction=false",
+                "optimize.incomplete_reduction=false",
+                "optimize.merge_fields=false",
+                "optimize.merge_points=false",
+                "optimize.endomorphism=false",
+            )
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "-".join(value)[:40],
+)
+def test_made_up_curve(verified, name, overrides):
+    report = verified(MADE_UP[name], *overrides, effort=EFFORT)
+    assert report.check("pairing values", "portable").cases
+
+
+@pytest.mark.parametrize("name", ["alt_bn128", "bls12_381", "bn462", sweep("bn254n"), sweep("bls12_377")])
+def test_bundled_curve(verified, optional_vectors, name):
+    report = verified(name, vectors=optional_vectors, effort=EFFORT)
+    files = optional_vectors.glob(f"pairing/{name}_*.json") if optional_vectors else ()
+    published = sum(len(json.loads(path.read_bytes())["cases"]) for path in files)
+    assert report.check("vectors: pairing", "portable").cases == published
+    for sizes in report.stack.values():
+        assert 0 < max(size for function, size in sizes.items() if function.startswith("pairing")) < STACK_LIMIT
+
+
+def test_verify_refuses_another_power_and_a_missing_subgroup_test(generated, tmp_path):
+    """The first fault leaves the pairing bilinear, so that no check of products could see it."""
+    folder = shutil.copytree(generated(MADE_UP["bn_smallest"]).path, tmp_path / "bn_smallest")
+    glue = folder / "bn_smallest.c"
+    text = glue.read_text()
+    faults = {
+        "cyclotomic_hard_part(&f);": "cyclotomic_hard_part(&f); fp12_conjugate(&f, &f);",
+        "valid &= g2_in_group(r);": "",
+        "cyclotomic_pow_trace(&right, &a);": "cyclotomic_pow_trace(&right, &a); right = left;",
+    }
+    for right, wrong in faults.items():
+        assert right in text
+        text = text.replace(right, wrong)
+    glue.write_text(text)
+    failed = {check.name for check in verify(open_folder(folder), effort=EFFORT).checks if not check.ok}
+    assert {"pairing values", "g2 validation", "g2 encodings", "gt functions"} <= failed
+
+
+def output_of(example, folder, built, tmp_path):
+    archive = built(folder, cflags="-O0")
+    return run(link(folder, archive, [EXAMPLES / example], tmp_path / "example", flags=["-Wall", "-Werror"]))
+
+
+def test_joux_example(generated, built, tmp_path):
+    lines = output_of("joux.c", generated("bls12_381"), built, tmp_path).splitlines()
+    assert len(lines) == 3
+    assert len({line.split()[-1] for line in lines}) == 1
+
+
+def test_groth16_example(generated, built, tmp_path):
+    output = output_of("groth16.c", generated("alt_bn128"), built, tmp_path)
+    assert output == "the inputs that were proved: accepted\nother inputs: refused\n"
