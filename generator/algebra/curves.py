@@ -274,6 +274,68 @@ class Edwards(ModelledCurve):
 
 
 @dataclass(frozen=True)
+class JacobiQuartic(ModelledCurve):
+    """y^2 = dx^4 + 2ax^2 + 1. The identity is (0, 1).
+
+    If d is a square, two points of order 2 are at infinity. As on an Edwards curve, None is a result but no operand.
+    The map is through v^2 = u(u^2 - 4au + 4a^2 - 4d) (Hisil, Wong, Carter and Dawson, Jacobi Quartic Curves Revisited).
+    """
+
+    form: ClassVar[str] = "jacobi-quartic"
+    a: Element
+    d: Element
+
+    @property
+    def identity(self) -> Point:
+        return self.field.zero, self.field.one
+
+    @property
+    def is_singular(self) -> bool:
+        return not self.d * (self.a**2 - self.d)
+
+    def y_squared(self, x: Element) -> Element:
+        return (self.d * x * x + 2 * self.a) * x * x + 1
+
+    def contains(self, point: Point) -> bool:
+        return point is not None and point[1] ** 2 == self.y_squared(point[0])
+
+    def lift(self, x: Element) -> Point:
+        y = self.y_squared(x).sqrt()
+        return None if y is None else (x, y)
+
+    def neg(self, point: Point) -> Point:
+        return point and (-point[0], point[1])
+
+    @cached_property
+    def _shift(self) -> Element:
+        return 4 * self.a / 3
+
+    @cached_property
+    def weierstrass(self) -> Weierstrass:
+        shift, linear = self._shift, 4 * (self.a**2 - self.d)
+        return Weierstrass(self.field, linear - 3 * shift**2, shift * (linear - 2 * shift**2))
+
+    def to_weierstrass(self, point: Point) -> Point:
+        if point is None:
+            raise ValueError("a point at infinity of a Jacobi quartic is no operand")
+        x, y = point
+        if not x:
+            return None if y == 1 else (-self._shift, x)
+        inverse = x.inverse()
+        u = 2 * ((y + 1) * inverse**2 + self.a)
+        return u - self._shift, 2 * u * inverse
+
+    def from_weierstrass(self, point: Point) -> Point:
+        if point is None:
+            return self.identity
+        u, v = point[0] + self._shift, point[1]
+        if not v:
+            return None if u else (u, -self.field.one)
+        x = 2 * u / v
+        return x, (u / 2 - self.a) * x * x - 1
+
+
+@dataclass(frozen=True)
 class BinaryCurve(Curve):
     """y^2 + xy = x^3 + ax^2 + b over a binary field."""
 

@@ -8,9 +8,10 @@ from curvesmith.generator.algebra.curves import Edwards, Montgomery, Point
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import edwards
 from curvesmith.generator.formulas.edwards import Addend, Extended, Running
+from curvesmith.generator.formulas.inverted import triple_extended
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
-from curvesmith.generator.library.systems import System, negated_if
+from curvesmith.generator.library.systems import System, replaced_if
 from curvesmith.generator.passes.kernel import Layout, Scope, reads, record, writes
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.groups import GroupPlan
@@ -25,18 +26,22 @@ class EdwardsSystem(System):
         self.a, self.d, self.complete = self.model.curve.a, self.model.curve.d, self.model.curve.is_complete
         fe = f.layout
         self.point = record(self.type, Extended, x=fe, y=fe, z=fe, t=fe)
-        self.accumulator = self.private("sum", Running, x=fe, y=fe, z=fe, e=f.loose, h=f.loose)
+        self.accumulator = self.sum_layout()
+
+    def sum_layout(self) -> Layout:
+        fe, loose = self.f.layout, self.f.loose
+        return self.private("sum", Running, x=fe, y=fe, z=fe, e=loose, h=loose)
 
     @property
     def affine_test(self) -> str:
         return super().affine_test if isinstance(self.model.source, Montgomery) else f"!{self.f.type}_is_zero(&p->z)"
 
-    def point_values(self, point: Point) -> tuple[Element, ...]:
+    def point_values(self, point: Point) -> Extended:
         assert point
-        return (*point, self.f.field.one, point[0] * point[1])
+        return Extended(*point, self.f.field.one, point[0] * point[1])
 
     def entry_values(self, point: Point) -> tuple[Element, ...]:
-        *values, z = edwards.addend(Extended(*self.point_values(point)), self.a, self.d)
+        *values, z = edwards.addend(self.point_values(point), self.a, self.d)
         inverse = z.inverse()
         return tuple(value * inverse for value in values)
 
@@ -53,9 +58,12 @@ class EdwardsSystem(System):
     def double(self, acc: Running) -> Running:
         return edwards.double(acc, self.a, self.plan.squarings)
 
+    def multiple(self, scope: Scope, acc: Running, base: int) -> Any:
+        return triple_extended(acc, self.a) if base == 3 else super().multiple(scope, acc, base)
+
     def _signed(self, scope: Scope, q: Addend, negate: str) -> Any:
         q = q._replace(z=self.f.constant(scope, q.z)) if isinstance(q.z, int) else q
-        return negated_if(negate, q, edwards.negated(q, self.a))
+        return replaced_if(negate, q, edwards.negated(q, self.a))
 
     def start(self, scope: Scope, q: Addend, negate: str) -> Running:
         return edwards.from_addend(self._signed(scope, q, negate), self.a)
@@ -102,7 +110,7 @@ class EdwardsSystem(System):
         self.f.kernel(
             f"{self.name}_add_unified",
             "r = p + q, or (0 : 0 : 0 : 0) if p - q is at infinity",
-            lambda s: {"r": edwards.add(s.p, self.cache(s.q), self.a).extended()},
+            lambda s: {"r": edwards.add(s.p, edwards.addend(s.q, self.a, self.d), self.a).extended()},
             **arguments,
         )
         if not self.complete:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from curvesmith.generator.algebra.curves import Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element
-from curvesmith.generator.formulas import jacobian
+from curvesmith.generator.formulas import jacobian, multiples
 from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian, Powers
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
-from curvesmith.generator.library.systems import System
+from curvesmith.generator.library.systems import System, replaced_if
 from curvesmith.generator.passes.kernel import (
     COUNT,
     FLAG,
@@ -44,6 +44,16 @@ class CoZ(NamedTuple):
     z: Value
 
 
+class Pair(NamedTuple):
+    """Two points with one Z, as the first and their differences, and what their sum is if either is the identity."""
+
+    first: Affine
+    z: Value
+    dx: Value
+    dy: Value
+    trivial: Jacobian
+
+
 class Ratio(NamedTuple):
     h: Value
     hh: Value
@@ -51,7 +61,8 @@ class Ratio(NamedTuple):
 
 
 class JacobianSystem(System):
-    template = "jacobian"
+    template = "co_z"
+    conjugates_share_z = True
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
         super().__init__(name, f, plan)
@@ -60,15 +71,16 @@ class JacobianSystem(System):
         self.point = record(self.type, Jacobian, x=fe, y=fe, z=fe)
         self.modified = plan.coordinates == "modified-jacobian"
         self.keeps_square = plan.merge_points and bool(self.a) and not self.modified
-        if self.keeps_square:
-            self.accumulator = self.private("sum", Running, x=fe, y=fe, z=fe, zz=fe)
-        else:
-            self.accumulator = self.private("sum", Jacobian, x=fe, y=fe, z=fe)
+        self.accumulator = self.sum_layout()
         self._co_z: Layout | None = None
 
-    def point_values(self, point: Point) -> tuple[Element, ...]:
+    def sum_layout(self) -> Layout:
+        make = Running if self.keeps_square else Jacobian
+        return self.private("sum", make, **dict.fromkeys(make._fields, self.f.layout))
+
+    def point_values(self, point: Point) -> Jacobian:
         one = self.f.field.one
-        return (*point, one) if point else (one, one, one - one)
+        return Jacobian(*point, one) if point else Jacobian(one, one, one - one)
 
     def entry_values(self, point: Point) -> tuple[Element, ...]:
         assert point
@@ -86,7 +98,7 @@ class JacobianSystem(System):
         return acc.zz if isinstance(acc, Running) else acc.z**2
 
     def _doubling(self, acc: Running | Jacobian) -> tuple[Jacobian, Jacobian]:
-        p, zz = self.close(acc), self._square(acc)
+        p, zz = Jacobian(acc.x, acc.y, acc.z), self._square(acc)
         if not self.a:
             return jacobian.double_zero(p)
         if self.model.c is not None:
@@ -101,6 +113,13 @@ class JacobianSystem(System):
 
     def double(self, acc: Running | Jacobian) -> Running | Jacobian:
         return self._running(self._doubling(acc)[0])
+
+    def multiple(self, scope: Scope, acc: Running | Jacobian, base: int) -> Running | Jacobian:
+        formula = multiples.triple if base == 3 else multiples.quintuple
+        return self._running(formula(self.close(acc), self._square(acc), self.a, self.model.c))
+
+    def normalised(self, q: Any, inverse: Value) -> Affine:
+        return Affine(q.x * inverse**2, q.y * inverse**3)
 
     @staticmethod
     def _signed(q: Any, negate: str) -> Any:
@@ -133,7 +152,29 @@ class JacobianSystem(System):
     def to_source(self, p: Jacobian, z_is_zero: str) -> tuple[Value, Value, Value]:
         return (1 / self.model.sx) * (p.x * p.z), (1 / self.model.sy) * p.y, p.z**3
 
+    def _add_complete_kernels(self) -> None:
+        fe, point = self.f.layout, self.point
+        first = self.private("first", Affine, x=fe, y=fe)
+        pair = self.private("pair", Pair, first=first, z=fe, dx=fe, dy=fe, trivial=point)
+
+        def begin(s: Scope) -> dict[str, Value]:
+            p, q, z = jacobian.to_common_z(s.p, s.p.z**2, jacobian.chudnovsky(s.q))
+            return {"pair": Pair(p, z, q.x - p.x, q.y - p.y, replaced_if(s.p_identity, s.p, s.q))}
+
+        def end(s: Scope) -> dict[str, Value]:
+            p, z, dx, dy, trivial = s.pair
+            rise, run = jacobian.tangent(p, z, self.a, self.model.c)
+            rise, run, zero = dy.replaced_if(s.equal, rise), dx.replaced_if(s.equal, run), self.f.constant(s, 0)
+            total = jacobian.follow_line(p, z, rise, run, lambda value: value.replaced_if(s.equal, zero))
+            return {"r": replaced_if(s.either_identity, total, trivial)}
+
+        points = {"p": reads(point), "q": reads(point), "p_identity": FLAG}
+        self.f.kernel(f"{self.name}_add_begin", "pair = p and q, with one Z", begin, 1, pair=writes(pair), **points)
+        arguments = {"r": writes(point), "pair": reads(pair), "equal": FLAG, "either_identity": FLAG}
+        self.f.kernel(f"{self.name}_add_end", "r = the sum of the pair, whichever case it is", end, 1, **arguments)
+
     def add_own_kernels(self) -> None:
+        self._add_complete_kernels()
         self.f.kernel(
             f"{self.name}_add_distinct",
             "r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity",
@@ -246,7 +287,7 @@ class JacobianSystem(System):
             return {"scale": scale, "q": Affine(s.q.x * scale.x, s.q.y * scale.y)}
 
         def normalise(s: Scope) -> dict[str, Value]:
-            return {"q": Affine(s.q.x * s.inverse**2, s.q.y * s.inverse**3)}
+            return {"q": JacobianSystem.normalised(self, s.q, s.inverse)}
 
         methods = {self.plan.window.precompute, self.plan.naf.precompute}
         if methods & {"lm-2a", "dos"}:

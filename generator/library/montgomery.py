@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from curvesmith.generator.algebra.curves import Montgomery
+from curvesmith.generator.algebra.curves import Edwards, Montgomery
 from curvesmith.generator.formulas import montgomery
 from curvesmith.generator.formulas.edwards import Extended
 from curvesmith.generator.formulas.montgomery import XZ, Mixed, Rungs
@@ -16,10 +16,18 @@ def _chosen(flag: str, p: Mixed, q: Mixed) -> Mixed:
     return Mixed(p.plus.replaced_if(flag, q.plus), p.minus.replaced_if(flag, q.minus))
 
 
+def _ladder_curve(system: System) -> Montgomery:
+    """The spec's own curve, or the Montgomery form of an Edwards model."""
+    model = system.model
+    if isinstance(model.source, Montgomery):
+        return model.source
+    assert isinstance(model.curve, Edwards)
+    return model.curve.montgomery
+
+
 def add_ladder(system: System) -> Layout:
     """Defines g_ladder, once however many ask for it, and returns the type that it leaves its result in."""
-    g, f, curve = system.name, system.f, system.model.source
-    assert isinstance(curve, Montgomery)
+    g, f, curve = system.name, system.f, _ladder_curve(system)
     for layout in f.contents.structures:
         if layout.ctype == f"{g}_rungs":
             return layout
@@ -56,13 +64,21 @@ def add_ladder(system: System) -> Layout:
 
 def add_ladder_multiplication(system: System, scalars: FieldCode) -> None:
     """N_g_mul by the ladder, from and to the Edwards model that the other functions use."""
-    f, curve, rungs = system.f, system.model.source, add_ladder(system)
-    assert isinstance(curve, Montgomery)
+    f, curve, rungs = system.f, _ladder_curve(system), add_ladder(system)
+    mapped = curve is not system.model.source
+    if mapped:
+        f.kernel(
+            f"{system.name}_to_montgomery",
+            "p is (x/d, y/d) on the ladder's curve, unless it is the identity",
+            lambda s: {"x": (s.p.z + s.p.y) * s.p.x, "y": (s.p.z + s.p.y) * s.p.z, "d": (s.p.z - s.p.y) * s.p.x},
+            **dict.fromkeys("xyd", writes(f.layout)),
+            p=reads(system.point),
+        )
 
     def recover(s: Scope) -> dict[str, Value]:
         q = s.rungs.low
         y, scale = montgomery.recover(q, s.rungs.high, s.x, s.y, curve.a, curve.b)
-        top, (plus, minus) = system.model.sx * (scale * q.x), q.mixed()
+        top, (plus, minus) = (1 if mapped else system.model.sx) * (scale * q.x), q.mixed()
         return {"r": Extended(top * plus, minus * y, y * plus, top * minus)}
 
     f.kernel(
@@ -74,4 +90,5 @@ def add_ladder_multiplication(system: System, scalars: FieldCode) -> None:
         x=reads(f.layout),
         y=reads(f.layout),
     )
-    f.contents.define("multiply/xz_recover", G=system, S=scalars, bits=system.plan.group.order.bit_length())
+    bits = system.plan.group.order.bit_length()
+    f.contents.define("multiply/xz_recover", G=system, S=scalars, bits=bits, mapped=mapped)

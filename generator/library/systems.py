@@ -39,18 +39,22 @@ from curvesmith.generator.passes.kernel import (
     updates,
     writes,
 )
+from curvesmith.generator.passes.trace import NEVER
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.groups import GroupPlan
 
 
-def negated_if(flag: str, entry: Any, negative: Any) -> Any:
-    return type(entry)(*(a.replaced_if(flag, b) for a, b in zip(entry, negative, strict=True)))
+def replaced_if(flag: str, point: Any, other: Any) -> Any:
+    return type(point)(*(a.replaced_if(flag, b) for a, b in zip(point, other, strict=True)))
 
 
 class System(ABC):
     template: ClassVar[str]
     point: Layout
     accumulator: Layout
+    denominator_name = "z"  # the member of a `cached` entry that `normalised` divides by
+    conjugates_share_z = False
+    holds_every_point = True  # a running sum can double points outside the subgroup
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
         self.name, self.f, self.plan, self.model = name, f, plan, plan.model
@@ -58,6 +62,7 @@ class System(ABC):
         self.entries: dict[str, Layout] = {}
         self.run = name  # the prefix of the sum, open, close, start_affine and add_affine that suit a run of additions
         self.merged: set[str] = set()  # the kinds of entry that have a doubling-addition
+        self.in_c: dict[str, str] = {}  # the kernels above that are C functions instead, and the template of each
 
     @property
     def affine_test(self) -> str:
@@ -115,6 +120,25 @@ class System(ABC):
     def add_own_kernels(self) -> None:
         """The kernels that only this system's template calls."""
 
+    def double_point(self, scope: Scope, p: Any) -> Any:
+        return self.close(self.double(self.open(scope, p)))
+
+    def cache_sum(self, acc: Any) -> Any:
+        return self.cache(self.close(acc))
+
+    def multiple(self, scope: Scope, acc: Any, base: int) -> Any:
+        """3 acc or 5 acc."""
+        even = self.double(acc) if base == 3 else self.double(self.double(acc))
+        return self.add(scope, even, self.cache_sum(acc), NEVER)
+
+    def normalised(self, q: Any, inverse: Value) -> Any:
+        """The `affine` entry for a `cached` one, whose last member is its denominator."""
+        return tuple(value * inverse for value in q[:-1])
+
+    def kernel(self, name: str, /, *parts: Any, **arguments: Any) -> None:
+        if name.removeprefix(f"{self.name}_") not in self.in_c:
+            self.f.kernel(name, *parts, **arguments)
+
     def add_precomputation(self, method: str) -> None:
         """Define g_table_METHOD(table, p, count), which writes P, 3P, 5P and so on."""
         assert method == "chain"
@@ -132,11 +156,11 @@ class System(ABC):
         self.f.kernel(f"{self.name}_double_n", "acc = 2^n acc", loop, 2, acc=updates(self.accumulator), n=COUNT)
 
     def add_kernels(self) -> None:
-        g, kernel, fe = self.name, self.f.kernel, self.f.layout
+        g, kernel, fe = self.name, self.kernel, self.f.layout
         acc, r, p = self.accumulator, writes(self.point), reads(self.point)
         kernel(f"{g}_open", "acc = p", lambda s: {"acc": self.open(s, s.p)}, acc=writes(acc), p=p)
         kernel(f"{g}_close", "r = acc", lambda s: {"r": self.close(s.acc)}, r=r, acc=reads(acc))
-        kernel(f"{g}_double", "r = 2p", lambda s: {"r": self.close(self.double(self.open(s, s.p)))}, r=r, p=p)
+        kernel(f"{g}_double", "r = 2p", lambda s: {"r": self.double_point(s, s.p)}, 1, r=r, p=p)
         kernel(f"{g}_neg", "r = -p", lambda s: {"r": self.neg(s.p)}, r=r, p=p)
         if self.plan.merge_points:
             self.add_doubling_loop()
@@ -172,7 +196,7 @@ class System(ABC):
 
     def add_entry(self, kind: str, variable: bool) -> None:
         """The kernels for one kind of entry. `variable` says that tables of it are built at run time."""
-        g, kernel, acc = self.name, self.f.kernel, self.accumulator
+        g, kernel, acc = self.name, self.kernel, self.accumulator
         entry = self.entries[kind] = self.entry_layout(kind)
         kernel(
             f"{g}_start_{kind}",

@@ -9,6 +9,7 @@ from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.passes.graph import Bundle, Graph, Node, Slot, lin
 
 SMALL = 1 << 32  # a constant below this is a factor in a sum, not an operand of a multiplication
+NEVER, ALWAYS = "0", "1"  # flags whose value is known when the kernel is traced
 
 
 class Tracer:
@@ -126,6 +127,8 @@ class Value:
 
     def replaced_if(self, flag: str, other: Value) -> Value:
         """`other` when the kernel's parameter `flag` is 1."""
+        if flag in (NEVER, ALWAYS):
+            return other if flag == ALWAYS else self
         a, b = self.whole(), other.whole()
         return Value(self.tracer, a if a is b else self.tracer.share(Node("select", (a, b), flag=flag)))
 

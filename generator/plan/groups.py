@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 
 from curvesmith.generator.algebra.curves import Curve, Edwards, Montgomery, Point, Weierstrass
 from curvesmith.generator.formulas import edwards, jacobian, montgomery
 from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
+from curvesmith.generator.formulas.laws import Law
 from curvesmith.generator.formulas.values import Value, count
 from curvesmith.generator.passes.trace import SMALL
 from curvesmith.generator.plan.choices import Candidate, Chooser
+from curvesmith.generator.plan.coordinates import (
+    affine_costs,
+    choose_coordinates,
+    law_costs,
+    law_of,
+    no_trades,
+    with_schedules,
+)
 from curvesmith.generator.plan.endomorphisms import Endomorphism, find_endomorphism
 from curvesmith.generator.plan.fields import FieldPlan
 from curvesmith.generator.plan.lattice import Lattice, lattice
@@ -57,6 +67,13 @@ class GroupPlan:
     window: Window
     naf: Naf
     comb: Comb
+    law: Law | None = None  # the coordinates' formulas, unless they have a system of their own
+
+    @property
+    def precomputations(self) -> dict[str, Precomputation]:
+        """Those that the multiplications use."""
+        names = (use.precompute for use in (self.window, self.naf, self.naf.joint) if use)
+        return {name: self.costs.precomputations[name] for name in names}
 
 
 def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1) -> GroupPlan:
@@ -64,19 +81,21 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1
     model = choose_model(group.curve, chooser.switch("isomorphism"))
     merge = chooser.switch("merge_points")
     psi = None
-    if chooser.switch("endomorphism"):
+    if chooser.switch("endomorphism") and isinstance(model.curve, Weierstrass | Edwards):
         psi = find_endomorphism(model.curve, model.image(group.generator), group.order)
     basis = lattice(group.order, psi.eigenvalue, psi.dimension) if psi else lattice(group.order)
+    coordinates, own, double_add = choose_coordinates(chooser, model), None, False
     if isinstance(model.curve, Weierstrass):
-        coordinates, squarings = _weierstrass_coordinates(chooser, model), False
-        unmerged = None if merge else "optimize.merge_points is off"
-        # With a = 0 a doubling is cheap enough that merging it saves nothing.
-        formulas = [Candidate("doubling-addition", not model.curve.a, unmerged), Candidate("separate", 0.5)]
-        double_add = chooser.choose("curve.formulas", formulas) == "doubling-addition"
-        costs = _jacobian_costs(model.curve, field, double_add, psi)
+        squarings, double_add = _weierstrass_formulas(chooser, model, coordinates, merge)
+        own = _jacobian_costs(model.curve, field, double_add, psi)
+    elif isinstance(model.curve, Edwards):
+        squarings, own = _edwards_costs(chooser, model.curve, field)
     else:
-        coordinates = chooser.choose("curve.coordinates", [Candidate("extended")])
-        (squarings, costs), double_add = _edwards_costs(chooser, model.curve, field), False
+        squarings = chooser.choose("curve.formulas", [Candidate("products"), Candidate("squarings", 1)]) == "squarings"
+    law = law_of(model, coordinates, squarings)
+    costs = law_costs(law, field, double_add, own) if law else own
+    assert costs
+    costs = with_schedules(affine_costs(field, costs) if coordinates == "affine" else costs, field, model)
 
     key = "multiply.fixed_base.table_bytes"
     budget = chooser.limit(key, TABLE_BYTES) // groups
@@ -86,6 +105,7 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1
         least = groups * (interleaved + costs.affine.size)
         raise chooser.refuse(key, f"the smallest tables take {least} bytes. Allow that many.")
     comb = plan_comb(chooser, costs, group.order, budget - interleaved)
+    window = plan_window(chooser, costs, basis, _ladder(group, field))
     return GroupPlan(
         group,
         model,
@@ -96,16 +116,17 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1
         psi,
         basis,
         costs,
-        plan_window(chooser, costs, basis, _ladder(group, field)),
+        replace(window, precompute=naf.precompute) if window.is_ladder else window,
         naf,
         comb,
+        law,
     )
 
 
 def _ladder(group: Group, field: FieldPlan) -> Candidate:
     """A step for each bit, after an inversion that makes the point affine."""
     if not isinstance(group.curve, Montgomery):
-        return NO_LADDER
+        return Candidate("ladder", inf) if isinstance(group.curve, Weierstrass | Edwards) else NO_LADDER
     a24, p = (group.curve.a + 2) / 4, field.base.p
     small = all(min(c, p - c) < SMALL for c in a24.coefficients)
 
@@ -117,10 +138,19 @@ def _ladder(group: Group, field: FieldPlan) -> Candidate:
     return Candidate("ladder", group.order.bit_length() * each + field.inversion_cost + field.cost(Counter(M=20)))
 
 
-def _weierstrass_coordinates(chooser: Chooser, model: Model) -> str:
-    """Runs of doublings carry aZ^4 along unless a makes something cheaper possible."""
-    cheap = model.c is not None or not model.curve.a
-    return chooser.choose("curve.coordinates", [Candidate("jacobian", not cheap), Candidate("modified-jacobian", 0.5)])
+def _weierstrass_formulas(chooser: Chooser, model: Model, coordinates: str, merge: bool) -> tuple[bool, bool]:
+    """Whether they trade multiplications for squarings, and whether they merge a doubling with an addition."""
+    unmerged = None if merge else "optimize.merge_points is off"
+    if coordinates in ("affine", "projective"):
+        unmerged = f"{coordinates} coordinates have no merged formula"
+    formulas = [
+        # With a = 0 a doubling is cheap enough that merging it saves nothing.
+        Candidate("doubling-addition", not model.curve.a, unmerged),
+        Candidate("separate", 0.5),
+        Candidate("squarings", 2, no_trades(model, coordinates)),
+    ]
+    chosen = chooser.choose("curve.formulas", formulas)
+    return chosen == "squarings", chosen != "separate" and not unmerged
 
 
 def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi: Endomorphism | None) -> Costs:
@@ -156,7 +186,8 @@ def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi:
         "dos": Precomputation(affine, inverted, co_z(M=5, S=2)),
         "chain": Precomputation(cached, double, cached.add + field.cost(Counter(M=1, S=1))),
     }
-    return Costs(double, affine, methods, exceptions=True)
+    multiples = {3: double + field.cost(Counter(M=5, S=1, A=4)), 5: double + field.cost(Counter(M=9, S=5, A=10))}
+    return Costs(double, affine, methods, exceptions=True, multiples=multiples)
 
 
 def _edwards_costs(chooser: Chooser, curve: Edwards, field: FieldPlan) -> tuple[bool, Costs]:
@@ -181,4 +212,5 @@ def _edwards_costs(chooser: Chooser, curve: Edwards, field: FieldPlan) -> tuple[
 
     cached = entry("cached", 4)
     chain = Precomputation(cached, doubling(squarings), cached.add + field.cost(Counter(M=2, A=3)))
-    return squarings, Costs(doubling(squarings), entry("affine", 3), {"chain": chain}, exceptions=False)
+    multiples = {3: field.cost(Counter(M=10, S=3, A=10)), 5: doubling(squarings) + cached.double_add + cached.add / 3}
+    return squarings, Costs(doubling(squarings), entry("affine", 3), {"chain": chain}, False, multiples)

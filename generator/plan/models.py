@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, JacobiQuartic, Montgomery, Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element, Field
 
 
@@ -14,11 +14,11 @@ from curvesmith.generator.algebra.fields import Element, Field
 class Model:
     """A point (x, y) of `source` is (sx * x, sy * y) on `curve`, after a Montgomery curve's usual map to Edwards form.
 
-    `c` is set where a Weierstrass model has a = -3c^2 for a small c.
+    `c` is set where a Weierstrass model has a = -3c^2 for a small c. On a quartic it is the c of its law.
     """
 
     source: Curve
-    curve: Weierstrass | Edwards | BinaryCurve
+    curve: Weierstrass | Edwards | JacobiQuartic | BinaryCurve
     sx: Element
     sy: Element
     c: Element | None = None
@@ -48,6 +48,8 @@ def choose_model(source: Curve, isomorphism: bool) -> Model:
     one = source.field.one
     if isinstance(source, Weierstrass):
         return _weierstrass_model(source, isomorphism)
+    if isinstance(source, JacobiQuartic):
+        return Model(source, source, one, one, ((source.a + 1) / (source.a - 1)).sqrt() if source.d == 1 else None)
     if isinstance(source, Montgomery):
         edwards = Edwards(source.field, (source.a + 2) / source.b, (source.a - 2) / source.b)
     else:

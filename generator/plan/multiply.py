@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.lattice import Lattice
+from curvesmith.generator.plan.recodings import MULTIBASE, Joint, Multibase, plan_joint, plan_multibase
 
 TABLE_BYTES = 160 << 10
 LARGEST_TABLE = 12 << 10  # bytes of stack that `auto` spends on one point's table
@@ -24,13 +26,19 @@ class Entry(NamedTuple):
 
 
 class Precomputation(NamedTuple):
-    """A way to build a table of odd multiples. With `shares_z` it is on an isomorphic curve of its own."""
+    """A way to build a table of odd multiples. With `shares_z` it is on an isomorphic curve of its own.
+
+    A `scheduled` one is in schedules.py, and a `rare` one is used only on request. `scratch` is in elements a point.
+    """
 
     entry: Entry
     setup: float
     per_point: float
     shares_z: bool = False
     misfit: str | None = None
+    scheduled: bool = False
+    rare: bool = False
+    scratch: int = 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Costs:
     affine: Entry
     precomputations: Mapping[str, Precomputation]
     exceptions: bool
+    multiples: Mapping[int, float] = field(default_factory=dict)  # tripling and quintupling, if it has them
 
     def scan(self, entry: Entry, points: int) -> float:
         return points * (1 + entry.size / 20)
@@ -71,11 +80,17 @@ class Window:
 
 @dataclass(frozen=True)
 class Naf:
-    """Tables hold the first `points` odd multiples: `base_points` of them for the generator."""
+    """Tables hold the first `points` odd multiples: `base_points` of them for the generator.
+
+    The digits are `unsigned` in the binary method. `multibase` replaces them in kP, and `joint` in kG + lQ.
+    """
 
     points: int
     precompute: str
     base_points: int
+    unsigned: bool = False
+    multibase: Multibase | None = None
+    joint: Joint | None = None
 
 
 class CombStep(NamedTuple):
@@ -151,10 +166,11 @@ def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice, ladder: Candid
 
     widths = [width for width in range(2, 9) if 1 << width <= lattice.r]
     candidates = [
-        Candidate(name, min(cost(name, width) for width in widths), method.misfit)
+        Candidate(name, inf if method.rare else min(cost(name, width) for width in widths), method.misfit)
         for name, method in costs.precomputations.items()
     ]
-    cheapest = min(cost(each.value, width) for each in candidates if not each.misfit for width in widths)
+    usual = [name for name, method in costs.precomputations.items() if not (method.misfit or method.rare)]
+    cheapest = min(cost(name, width) for name in usual for width in widths)
     if chooser.choose("multiply.constant_time.method", [Candidate("window", cheapest), ladder]) == "ladder":
         return Window(1, lattice.r.bit_length(), 0, candidates[0].value, is_ladder=True)
     name = chooser.choose("multiply.constant_time.precompute", candidates)
@@ -176,23 +192,37 @@ def plan_naf(chooser: Chooser, costs: Costs, lattice: Lattice, budget: int) -> N
 
     shared = "its table is on a curve of its own, where the generator's table cannot join it"
     candidates = [
-        Candidate(name, min(cost(name, points) for points in sizes), shared if method.shares_z else method.misfit)
+        Candidate(
+            name,
+            inf if method.rare else min(cost(name, points) for points in sizes),
+            shared if method.shares_z else method.misfit,
+        )
         for name, method in costs.precomputations.items()
     ]
     name = chooser.choose("multiply.variable_time.precompute", candidates)
     fractional = chooser.wish("multiply.variable_time.points") is not None
-    methods = [Candidate("wnaf", fractional), Candidate("frac-wnaf", 0.5), Candidate("naf", 2)]
+    methods = [Candidate("wnaf", fractional), Candidate("frac-wnaf", 0.5), Candidate("naf", 2), Candidate("binary", 3)]
+    no_tripling = None if costs.multiples else "these coordinates have no tripling"
+    rank = 4 if chooser.wish("multiply.variable_time.bases") is None else -1
+    methods += [Candidate(way, rank + 0.5 * (way != "refined-multibase"), no_tripling) for way in MULTIBASE]
     method = chooser.choose("multiply.variable_time.method", methods)
-    if method == "wnaf":
+    windowed = method in ("wmbnaf", "refined-multibase")
+    if method == "wnaf" or (windowed and not fractional):
         widths = {width: cost(name, 1 << width - 2) for width in range(2, 10) if 1 << width - 2 in sizes}
         points = 1 << chooser.number("multiply.variable_time.window", widths) - 2
-    elif method == "frac-wnaf":
+    elif method == "frac-wnaf" or windowed:
         points = chooser.number("multiply.variable_time.points", {points: cost(name, points) for points in sizes})
     else:
         points = 1
-    chooser.choose("multiply.double_base.method", [Candidate("interleave")])
+    multibase = None
+    if method in MULTIBASE:
+        add = costs.precomputations[name].entry.double_add - costs.double
+        multibase = plan_multibase(
+            chooser, method == "refined-multibase", points, {2: costs.double, **costs.multiples}, add
+        )
+    joint = plan_joint(chooser, {key: way.misfit for key, way in costs.precomputations.items()}, lattice.r)
     fitting = max(min(budget // (16 * parts * costs.affine.size), lattice.r // 2, 2 * bits), 1)
-    return Naf(points, name, 1 << fitting.bit_length() - 1)
+    return Naf(points, name, 0 if joint else 1 << fitting.bit_length() - 1, method == "binary", multibase, joint)
 
 
 def plan_comb(chooser: Chooser, costs: Costs, r: int, room: int) -> Comb:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from curvesmith.generator.algebra import orders
-from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, JacobiQuartic, Montgomery, Point, Weierstrass
 from curvesmith.generator.algebra.fields import BinaryField, Field
 from curvesmith.generator.algebra.primes import is_prime, smooth_part
 from curvesmith.generator.spec import numbers
@@ -25,7 +25,7 @@ class Group:
 
 @dataclass(frozen=True)
 class _Form:
-    curve: type[Weierstrass | Edwards | Montgomery | BinaryCurve]
+    curve: type[Weierstrass | Edwards | Montgomery | BinaryCurve | JacobiQuartic]
     equation: str
     coefficients: dict[str, int | None]  # with their defaults
     singular_when: str
@@ -36,6 +36,7 @@ _FORMS = {
     "edwards": _Form(Edwards, "ax^2 + y^2 = 1 + dx^2y^2", {"a": None, "d": None}, "ad(a - d) = 0"),
     "montgomery": _Form(Montgomery, "by^2 = x^3 + ax^2 + x", {"a": None, "b": 1}, "b(a^2 - 4) = 0"),
     "binary": _Form(BinaryCurve, "y^2 + xy = x^3 + ax^2 + b", {"a": None, "b": None}, "b = 0"),
+    "jacobi-quartic": _Form(JacobiQuartic, "y^2 = dx^4 + 2ax^2 + 1", {"a": None, "d": None}, "d(a^2 - d) = 0"),
 }
 
 

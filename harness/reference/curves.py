@@ -7,7 +7,7 @@ from typing import Any
 from curvesmith.harness.reference.fields import BinaryField, Element, Field
 
 Point = Any
-"""(x, y), or None at infinity. An Edwards curve's points at infinity have None for one coordinate."""
+"""(x, y), or None at infinity. On an Edwards curve or a quartic, those have None for one coordinate."""
 
 
 def is_affine(point: Point) -> bool:
@@ -149,6 +149,61 @@ class Edwards(Curve):
         y_laws = (f.sub(yy, axx), f.sub(unit, dxy)), (f.sub(x1y1, x2y2), f.sub(x1y2, x2y1))
         fractions = (next(law for law in laws if law != (f.zero, f.zero)) for laws in (x_laws, y_laws))
         return tuple(None if below == f.zero else f.div(above, below) for above, below in fractions)
+
+
+@dataclass(frozen=True)
+class JacobiQuartic(Curve):
+    """y^2 = d*x^4 + 2*a*x^2 + 1. A point at infinity is (None, w), where w is the value of y/x^2 there."""
+
+    field: Field
+    a: Element
+    d: Element
+
+    @property
+    def identity(self) -> Point:
+        return self.field.zero, self.field.one
+
+    def _right_side(self, x: Element) -> Element:
+        f = self.field
+        return f.add(f.mul(f.add(f.mul(self.d, f.sqr(x)), f.add(self.a, self.a)), f.sqr(x)), f.one)
+
+    def contains(self, x: Element, y: Element) -> bool:
+        return bool(self.field.sqr(y) == self._right_side(x))
+
+    def lift(self, x: Element) -> list[Point]:
+        return self._both_roots(x, self._right_side(x))
+
+    def neg(self, p: Point) -> Point:
+        return p if p[0] is None else (self.field.neg(p[0]), p[1])
+
+    def add(self, p: Point, q: Point) -> Point:
+        """Euler's law. Where its denominator is 0, either the sum or the difference is at infinity."""
+        if not is_affine(p) or not is_affine(q):
+            return self._shifted(q, p[1]) if is_affine(q) else self._shifted(p, q[1])
+        f, (x1, y1), (x2, y2) = self.field, p, q
+        xx = f.mul(x1, x2)
+        t, twice = f.mul(self.d, f.sqr(xx)), f.add(xx, xx)
+        above, below = f.add(f.mul(x1, y2), f.mul(x2, y1)), f.sub(f.one, t)
+        if above == below == f.zero:
+            w = f.div(f.one, xx)  # Q is P plus the point (None, w), for one sign of w
+            w = w if self._shifted(p, w) == q else f.neg(w)
+            return self._shifted(self.add(p, p), w)
+        y = f.mul(f.add(f.mul(y1, y2), f.mul(self.a, twice)), f.add(f.one, t))
+        y = f.add(y, f.mul(f.mul(self.d, twice), f.add(f.sqr(x1), f.sqr(x2))))
+        if below == f.zero:
+            return None, f.div(y, f.sqr(above))
+        inverse = f.inv(below)
+        return f.mul(above, inverse), f.mul(y, f.sqr(inverse))
+
+    def _shifted(self, p: Point, w: Element) -> Point:
+        """P + (None, w)."""
+        f, (x, y) = self.field, p
+        if x is None:
+            return f.zero, f.div(y, w)
+        if x == f.zero:
+            return None, f.mul(y, w)
+        inverse = f.inv(f.mul(w, x))
+        return f.neg(inverse), f.mul(f.mul(y, w), f.sqr(inverse))
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ FORMS: dict[str, tuple[Callable[..., curves.Curve], str]] = {
     "weierstrass": (curves.weierstrass, "ab"),
     "montgomery": (curves.montgomery, "ab"),
     "edwards": (curves.Edwards, "ad"),
+    "jacobi-quartic": (curves.JacobiQuartic, "ad"),
     "binary": (curves.Binary, "ab"),
 }
 """For each curve form, its constructor and the names of its coefficients."""

@@ -1,0 +1,92 @@
+"""A coordinate system as formulas alone. Subclass `Law`, add a line to plan/coordinates.py, and it is a spec choice.
+
+A law serves the loops of a multiplication. The public point type stays that of the curve's form.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from curvesmith.generator.formulas.jacobian import Affine
+from curvesmith.generator.formulas.values import Value
+
+
+class Projective(NamedTuple):
+    x: Value
+    y: Value
+    z: Value
+
+
+def product(a: Value, b: Value, aa: Value, bb: Value, squarings: bool) -> Value:
+    """ab. With `squarings`, and if neither square is None, a squaring takes the multiplication's place."""
+    return ((a + b) ** 2 - aa - bb) / 2 if squarings and aa is not None and bb is not None else a * b
+
+
+def z_of(q: Any) -> Value:
+    return getattr(q, "z", 1)
+
+
+@dataclass(frozen=True)
+class Law(ABC):
+    """`a` and `d` are the curve's coefficients, and `c` is the model's. `squarings` trades multiplications for them.
+
+    Where there are `exceptions`, one must leave Z = 0, and every formula must keep it so.
+    """
+
+    a: Value
+    d: Value = None
+    c: Value = None
+    squarings: bool = False
+
+    sum_type: ClassVar[Any] = Projective
+    cached_type: ClassVar[Any] = Projective  # a table entry
+    affine_type: ClassVar[Any] = Affine  # one whose denominator is 1
+    denominator: ClassVar[str] = "z"
+    exceptions: ClassVar[bool] = False
+    trades: ClassVar[bool] = True  # `squarings` changes something
+    holds_every_point: ClassVar[bool] = True  # those outside the subgroup too, as far as doubling them goes
+    conjugates_share_z: ClassVar[bool] = True  # P + Q and P - Q have one denominator
+    closes_identity: ClassVar[bool] = True  # `close` is right for a sum with Z = 0
+
+    @abstractmethod
+    def open(self, p: Any) -> Any:
+        """The running sum for a public point."""
+
+    @abstractmethod
+    def close(self, p: Any) -> Any: ...
+
+    @abstractmethod
+    def double(self, p: Any) -> Any: ...
+
+    @abstractmethod
+    def add(self, p: Any, q: Any) -> Any:
+        """A running sum plus an entry of either type."""
+
+    @abstractmethod
+    def negated(self, q: Any) -> Any: ...
+
+    def double_add(self, p: Any, q: Any) -> Any:
+        return self.add(self.double(p), q)
+
+    def triple(self, p: Any) -> Any:
+        return self.add(self.double(p), self.cache(p))
+
+    def quintuple(self, p: Any) -> Any:
+        return self.add(self.double(self.double(p)), self.cache(p))
+
+    def start(self, q: Any) -> Any:
+        """The running sum for an entry. It may have integers for coordinates."""
+        return Projective(q.x, q.y, z_of(q))
+
+    def cache(self, p: Any) -> Any:
+        return p
+
+    def normalised(self, q: Any, inverse: Value) -> Any:
+        """The affine entry, given the inverse of a cached one's denominator."""
+        return Affine(q.x * inverse, q.y * inverse)
+
+    def scaled(self, q: Any, cx: Value, cy: Value) -> Any:
+        """The entry for the point (cx * x, cy * y)."""
+        return q._replace(x=cx * q.x, y=cy * q.y)

@@ -1,0 +1,147 @@
+"""More coordinates for y^2 = x^3 + ax + b. Counts are for a = -3.
+
+An addition is exceptional if the points have one x, or if either is the identity. Doubling has no exceptions.
+"""
+
+from typing import Any
+
+from curvesmith.generator.formulas import jacobian, multiples
+from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
+from curvesmith.generator.formulas.laws import Law, Projective, product, z_of
+from curvesmith.generator.formulas.values import Value
+
+
+class WeierstrassLaw(Law):
+    exceptions = True
+
+    def negated(self, q: Any) -> Any:
+        return q._replace(y=-q.y)
+
+
+class ProjectiveLaw(WeierstrassLaw):
+    """(X/Z, Y/Z), with the formulas of Cohen, Miyaji and Ono."""
+
+    trades = False
+
+    def open(self, p: Jacobian) -> Projective:
+        return Projective(p.x * p.z, p.y, p.z**3)
+
+    def close(self, p: Projective) -> Jacobian:
+        return Jacobian(p.x * p.z, p.y * p.z**2, p.z)
+
+    def double(self, p: Projective) -> Projective:
+        """7M + 3S."""
+        w, s = multiples.tangent(p.x, p.z, self.a, self.c)[0] / 2, p.y * p.z
+        r = p.y * s
+        b = p.x * r
+        h = w**2 - 2 * b
+        return Projective(h * s, w * (b - h) - r**2, s**3)
+
+    def add(self, p: Projective, q: Affine | Projective) -> Projective:
+        """12M + 2S, or 9M + 2S if Q is affine."""
+        x, y, z = (c * z_of(q) for c in p)
+        u, v = q.y * p.z - y, q.x * p.z - x
+        vv = v**2
+        vvv, r = v * vv, vv * x
+        w = u**2 * z - vvv - 2 * r
+        return Projective(v * w, u * (r - w) - vvv * y, vvv * z)
+
+
+class JacobianLaw(WeierstrassLaw):
+    """(X/Z^2, Y/Z^3), with every trade in Longa's Table 2.2. Each count in brackets is the traded one."""
+
+    sum_type = Jacobian
+    cached_type = Chudnovsky
+
+    def _square(self, p: Any) -> Value:
+        return p.z**2
+
+    def _square_to_double(self, p: Any) -> Value:
+        return self._square(p) if self.a else None
+
+    def _cube(self, p: Any, zz: Value) -> Value:
+        return zz * p.z
+
+    def open(self, p: Jacobian) -> Any:
+        return p
+
+    def close(self, p: Any) -> Jacobian:
+        return Jacobian(p.x, p.y, p.z)
+
+    def start(self, q: Affine | Chudnovsky) -> Any:
+        return Jacobian(q.x, q.y, z_of(q))
+
+    def cache(self, p: Any) -> Chudnovsky:
+        return jacobian.chudnovsky(p)
+
+    def normalised(self, q: Chudnovsky, inverse: Value) -> Affine:
+        square = inverse**2
+        return Affine(q.x * square, q.y * (square * inverse))
+
+    def double(self, p: Any) -> Any:
+        """4M + 4S (3M + 5S)."""
+        zz, yy = self._square_to_double(p), p.y**2
+        (m, xx), yyyy = multiples.tangent(p.x, zz, self.a, self.c), yy**2
+        alpha, beta = m / 2, product(p.x, yy, xx, yyyy, self.squarings)
+        x = alpha**2 - 2 * beta
+        return self.open(Jacobian(x, alpha * (beta - x) - yyyy, product(p.y, p.z, yy, zz, self.squarings)))
+
+    def triple(self, p: Any) -> Any:
+        return self.open(multiples.triple(p, self._square_to_double(p), self.a, self.c, self.squarings))
+
+    def quintuple(self, p: Any) -> Any:
+        return self.open(multiples.quintuple(p, self._square_to_double(p), self.a, self.c, self.squarings))
+
+    def to_common_z(self, p: Any, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value, Value]:
+        """Both points, their Z, and its square if that is known."""
+        zz = self._square(p)
+        scaled = Affine(q.x * zz, q.y * self._cube(p, zz))
+        if isinstance(q, Affine):
+            return Affine(p.x, p.y), scaled, p.z, zz
+        return Affine(p.x * q.zz, p.y * q.zzz), scaled, product(p.z, q.z, zz, q.zz, self.squarings), None
+
+    def add(self, p: Any, q: Affine | Chudnovsky) -> Any:
+        """11M + 3S (10M + 4S), or 8M + 3S (7M + 4S) if Q is affine."""
+        first, second, z, zz = self.to_common_z(p, q)
+        result = jacobian.add_co_z(first, second, 1)
+        return self.open(result.total._replace(z=product(z, result.h, zz, result.hh, self.squarings)))
+
+    def double_add(self, p: Any, q: Affine | Chudnovsky) -> Any:
+        """(P + Q) + P in 16M + 5S (13M + 8S), or 13M + 5S (11M + 7S) if Q is affine. P + Q never gets a Y."""
+        first, second, z, _ = self.to_common_z(p, q)
+        h, r = second.x - first.x, second.y - first.y
+        hh, rr = h**2, r**2
+        hhh, v = h * hh, first.x * hh
+        s, k = first.y * hhh, rr - hhh - 3 * v
+        kk = k**2
+        t, kkk, w = -product(r, k, rr, kk, self.squarings) - 2 * s, k * kk, v * kk
+        x = t**2 - kkk - 2 * w
+        return self.open(Jacobian(x, t * (w - x) - s * kkk, z * product(h, k, hh, kk, self.squarings)))
+
+
+class ChudnovskyLaw(JacobianLaw):
+    """Jacobian coordinates with Z^2 and Z^3 at hand: 5M + 4S to double, and 11M + 3S or 8M + 3S to add."""
+
+    sum_type = Chudnovsky
+
+    def _square(self, p: Chudnovsky) -> Value:
+        return p.zz
+
+    def _cube(self, p: Chudnovsky, zz: Value) -> Value:
+        return p.zzz
+
+    def open(self, p: Jacobian) -> Chudnovsky:
+        return jacobian.chudnovsky(p)
+
+    def start(self, q: Affine | Chudnovsky) -> Chudnovsky:
+        return Chudnovsky(*q, 1, 1, 1) if isinstance(q, Affine) else q
+
+    def cache(self, p: Chudnovsky) -> Chudnovsky:
+        return p
+
+
+def double_affine(p: Affine, a: Value, inverse: Value) -> Affine:
+    """2P, given 1/(2y), in 2M + 2S."""
+    slope = (3 * p.x**2 + a) * inverse
+    x = slope**2 - 2 * p.x
+    return Affine(x, slope * (p.x - x) - p.y)

@@ -1,0 +1,158 @@
+"""Systems whose running sums and table entries follow a `Law`. The public point type is that of the curve's form."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from curvesmith.generator.algebra.curves import Point
+from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas import edwards
+from curvesmith.generator.formulas.laws import Law, Projective
+from curvesmith.generator.formulas.quartic import QuarticLaw
+from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.library.edwards import EdwardsSystem
+from curvesmith.generator.library.fields import FieldCode
+from curvesmith.generator.library.jacobian import JacobianSystem
+from curvesmith.generator.library.systems import System, replaced_if
+from curvesmith.generator.passes.kernel import FLAG, Layout, Scope, reads, record, updates, writes
+from curvesmith.generator.plan.endomorphisms import Endomorphism
+from curvesmith.generator.plan.groups import GroupPlan
+
+
+class LawSystem(System):
+    law: Law
+
+    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
+        assert plan.law
+        self.law = plan.law
+        super().__init__(name, f, plan)
+        self.denominator_name, self.conjugates_share_z = self.law.denominator, self.law.conjugates_share_z
+        self.holds_every_point = self.law.holds_every_point
+        if not self.law.closes_identity:
+            self.in_c = {"close": "group/close"}
+
+    def _layout(self, suffix: str, kind: Any) -> Layout:
+        return self.private(suffix, kind, **dict.fromkeys(kind._fields, self.f.layout))
+
+    def sum_layout(self) -> Layout:
+        return self._layout("sum", self.law.sum_type)
+
+    def entry_layout(self, kind: str) -> Layout:
+        return self._layout(kind, self.law.affine_type if kind == "affine" else self.law.cached_type)
+
+    def entry_values(self, point: Point) -> tuple[Element, ...]:
+        q = self.cache(self.point_values(point))
+        return tuple(self.law.normalised(q, 1 / getattr(q, self.law.denominator)))
+
+    def open(self, scope: Scope, p: Any) -> Any:
+        return self.law.open(p)
+
+    def close(self, acc: Any) -> Any:
+        return self.law.close(acc)
+
+    def double(self, acc: Any) -> Any:
+        return self.law.double(acc)
+
+    def multiple(self, scope: Scope, acc: Any, base: int) -> Any:
+        return self.law.triple(acc) if base == 3 else self.law.quintuple(acc)
+
+    def start(self, scope: Scope, q: Any, negate: str) -> Any:
+        acc = self.law.start(replaced_if(negate, q, self.law.negated(q)))
+        return acc._make(self.f.constant(scope, c) if isinstance(c, int) else c for c in acc)
+
+    def add(self, scope: Scope, acc: Any, q: Any, negate: str) -> Any:
+        return self.law.add(acc, replaced_if(negate, q, self.law.negated(q)))
+
+    def cache(self, p: Any) -> Any:
+        return self.law.cache(self.law.open(p))
+
+    def cache_sum(self, acc: Any) -> Any:
+        return self.law.cache(acc)
+
+    def normalised(self, q: Any, inverse: Value) -> Any:
+        return self.law.normalised(q, inverse)
+
+    def map_entry(self, q: Any, psi: Endomorphism) -> Any:
+        return self.law.scaled(q._make(c.conjugate() for c in q) if psi.conjugates else q, psi.cx, psi.cy)
+
+    def add_kernels(self) -> None:
+        super().add_kernels()
+        if self.in_c:
+
+            def close(s: Scope) -> dict[str, Value]:
+                identity = (self.f.constant(s, c) for c in self.point_values(self.model.curve.identity))
+                return {"r": [a.replaced_if(s.z_is_zero, b) for a, b in zip(self.close(s.acc), identity, strict=True)]}
+
+            arguments = {"r": writes(self.point), "acc": reads(self.accumulator), "z_is_zero": FLAG}
+            self.f.kernel(
+                f"{self.name}_close_flagged", "r = acc, or the identity if z_is_zero is 1", close, **arguments
+            )
+
+    def add_entry(self, kind: str, variable: bool) -> None:
+        System.add_entry(self, kind, variable)
+        if variable and self.plan.double_add:
+            self.merged.add(kind)
+            self.f.kernel(
+                f"{self.name}_double_add_{kind}",
+                "acc = 2 acc + q, or 2 acc - q if negate is 1",
+                lambda s: {"acc": self.law.double_add(s.acc, replaced_if(s.negate, s.q, self.law.negated(s.q)))},
+                1,
+                acc=updates(self.accumulator),
+                q=reads(self.entries[kind]),
+                negate=FLAG,
+            )
+
+
+class WeierstrassLawSystem(LawSystem, JacobianSystem):
+    def double_point(self, scope: Scope, p: Any) -> Any:
+        return self._doubling(p)[0]
+
+
+class EdwardsLawSystem(LawSystem, EdwardsSystem):
+    def double_point(self, scope: Scope, p: Any) -> Any:
+        return edwards.double(p, self.a, self.plan.squarings).extended()
+
+
+class QuarticSystem(LawSystem):
+    """A public point is (X : Y : Z), for (X/Z, Y/Z^2)."""
+
+    template = "quartic"
+    law: QuarticLaw
+
+    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
+        super().__init__(name, f, plan)
+        self.complete = not self.model.curve.coefficients["d"].is_square()
+        self.point = record(self.type, Projective, x=f.layout, y=f.layout, z=f.layout)
+        self.accumulator = self.sum_layout()
+
+    @property
+    def affine_test(self) -> str:
+        return f"!{self.f.type}_is_zero(&p->z)"
+
+    def point_values(self, point: Point) -> Projective:
+        assert point
+        return Projective(*point, self.f.field.one)
+
+    def neg(self, p: Projective) -> Projective:
+        return p._replace(x=-p.x)
+
+    def differences(self, p: Projective, q: Projective) -> tuple[Value, Value]:
+        return p.x * q.z - q.x * p.z, p.y * q.z**2 - q.y * p.z**2
+
+    def from_source(self, scope: Scope, x: Value, y: Value, x_is_zero: str) -> Projective:
+        return Projective(x, y, self.f.constant(scope, 1))
+
+    def to_source(self, p: Projective, z_is_zero: str) -> tuple[Value, Value, Value]:
+        return p.x * p.z, p.y, p.z**2
+
+    def add_own_kernels(self) -> None:
+        law, arguments = self.law, {"r": writes(self.point), "p": reads(self.point), "q": reads(self.point)}
+        self.f.kernel(
+            f"{self.name}_add_unified",
+            "r = p + q, or (0 : 0 : 0) if p - q is at infinity",
+            lambda s: {"r": law.close(law.add(law.open(s.p), self.cache(s.q)))},
+            **arguments,
+        )
+        if not self.complete:
+            doc = "r = p + q wherever the unified law fails"
+            self.f.kernel(f"{self.name}_add_dual", doc, lambda s: {"r": law.add_dual(s.p, s.q)}, **arguments)

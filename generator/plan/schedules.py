@@ -1,0 +1,76 @@
+"""Tables as sequences of moves on one running point R. In affine coordinates, the moves of a round share an inversion.
+
+Entry i of a table of odd multiples is (2i + 1)P. No move is exceptional, since all multiples stay below r.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Move(NamedTuple):
+    """ "point" and "entry" load R from that `source`; "double" and "triple" change R. Each stores R in `plus`, if set.
+
+    "add" leaves R alone, and stores R + source in `plus` and R - source in `minus`: a conjugate addition, if both.
+    """
+
+    op: str
+    source: int = 0
+    plus: int | None = None
+    minus: int | None = None
+
+    @property
+    def results(self) -> list[int]:
+        return [slot for slot in (self.plus, self.minus) if slot is not None]
+
+
+Schedule = list[list[Move]]
+LOAD, DOUBLE = Move("point", plus=0), Move("double")
+
+
+def chain(count: int) -> Schedule:
+    """Add 2P again and again."""
+    return [[LOAD], *[[DOUBLE]] * (count > 1), *([Move("add", i - 1, i)] for i in range(1, count))]
+
+
+def cmo(count: int) -> Schedule:
+    """Cohen, Miyaji and Ono: 2P; 3P and 4P; 5P, 7P and 8P; and so on, with one inversion for each."""
+    rounds, known = chain(min(count, 2))[:2], 1
+    while known < count:
+        additions = [Move("add", i, known + i) for i in range(min(known, count - known))]
+        known *= 2
+        rounds.append(additions + [DOUBLE] * (known < count))
+    return rounds
+
+
+def lg(count: int) -> Schedule:
+    """Longa and Gebotys (thesis, algorithm 3.1): conjugate additions on either side of 6P, 12P, 24P and so on."""
+    if count == 3:
+        return [[LOAD], [DOUBLE], [DOUBLE], [Move("add", 0, 2, 1)]]
+    moves, r, known = [LOAD, Move("triple", plus=1)][:count], 3, 2
+    while known < count:
+        if 2 * count - 1 < 2 * r:
+            moves += [Move("add", i - r // 2, i) for i in range(known, count)]
+            break
+        moves += [DOUBLE, *(Move("add", i, r + i if r + i < count else None, r - 1 - i) for i in range(r // 3))]
+        r, known = 2 * r, 2 * known
+    return [[move] for move in moves]
+
+
+def joint(count: int, differences: bool) -> Schedule:
+    """cP +- dQ, for the first `count` odd c and d. The table holds each cP, each dQ, and then the pairs, row by row."""
+
+    def for_q(move: Move) -> Move:
+        plus, minus = (None if slot is None else count + slot for slot in (move.plus, move.minus))
+        return Move(move.op, 1 if move.op == "point" else count + move.source, plus, minus)
+
+    rounds = lg(count) + [[for_q(move) for move in moves] for moves in lg(count)]
+    for c in range(count):
+        rounds.append([Move("entry", c)])
+        for d in range(count):
+            slot = 2 * (count + c * count + d)
+            rounds.append([Move("add", count + d, slot, slot + 1 if differences else None)])
+    return rounds
+
+
+SCHEDULES = {"chain": chain, "cmo": cmo, "lg": lg, "lg-1": lg, "lg-3": lg}
