@@ -19,7 +19,7 @@ from curvesmith.generator.passes.pipeline import Program, optimise
 from curvesmith.generator.plan import seeds
 from curvesmith.generator.plan.plan import Plan
 
-SCAN_DOC = "r = table[index], reading all count entries; r is all zeros if index >= count"
+SCAN_DOC = "r = table[index], reading all count entries; r is all zeros if count <= index < 2^32"
 
 
 @dataclass
@@ -36,6 +36,7 @@ class Compiled:
         """What the assembly needs of a profile's features. Only binary fields need the carry-less multiplier."""
         used = any("pclmulqdq" in line.mnemonic for function in self.functions.values() for line in function.body)
         return offered if used else offered - {"pclmulqdq"}
+
     trails: dict[str, list[Trail]] = field(default_factory=dict)
 
 

@@ -68,6 +68,14 @@ def test_co_z_addition_and_its_ratio():
     assert (result.total.z, result.hh, result.hhh) == (z1 * result.h, result.h**2, result.h**3)
 
 
+@pytest.mark.parametrize(("coefficient", "root"), [(a, None), (-3 * c**2, c)])
+def test_one_formula_follows_chords_and_tangents(coefficient, root):
+    p = Affine(P.x, P.y)
+    assert affine(jacobian.follow_line(p, z1, (y2 - y1) * z1**3, (x2 - x1) * z1**2, lambda value: value)) == SUM
+    rise, run = jacobian.tangent(p, z1, coefficient, root)
+    assert affine(jacobian.follow_line(p, z1, rise, run, lambda value: 0)) == tangent(coefficient)
+
+
 def test_additions_without_z():
     assert affine(jacobian.add_powers(Powers(P.x, P.y, z1**2, z1**3), Affine(x2, y2)).jacobian()) == SUM
     assert jacobian.add_affine(Affine(x1, y1), Affine(x2, y2), 1 / (x2 - x1)) == SUM

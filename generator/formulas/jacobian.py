@@ -4,6 +4,7 @@ Every formula returns a multiple of its first point's Z, so once an addition has
 Z stays 0 to the end. Doublings have no exceptions.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from curvesmith.generator.formulas.values import Value
@@ -77,7 +78,7 @@ def add_co_z(p: Affine, q: Affine, z: Value) -> CoZSum:
     return CoZSum(Jacobian(x, r * (v - x) - s, z * h), Affine(v, s), h, hh, hhh)
 
 
-def _to_common_z(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value]:
+def to_common_z(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value]:
     scaled = Affine(q.x * zz, q.y * (zz * p.z))
     if isinstance(q, Affine):
         return Affine(p.x, p.y), scaled, p.z
@@ -86,12 +87,12 @@ def _to_common_z(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> tuple[Affine
 
 def add(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> Jacobian:
     """P + Q, given Z^2, in 8M + 2S, or 11M + 2S if Q is not affine. Exceptional: as `add_co_z`."""
-    return add_co_z(*_to_common_z(p, zz, q)).total
+    return add_co_z(*to_common_z(p, zz, q)).total
 
 
 def double_add(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> Jacobian:
     """2P + Q as (P + Q) + P, given Z^2, in 13M + 4S (Longa). Exceptional: P = Q, P = -Q, and the identity."""
-    first = add_co_z(*_to_common_z(p, zz, q))
+    first = add_co_z(*to_common_z(p, zz, q))
     return add_co_z(first.first, Affine(first.total.x, first.total.y), first.total.z).total
 
 
@@ -111,6 +112,22 @@ def add_powers(p: Powers, q: Affine) -> Powers:
     """P + Q in 8M + 2S. Exceptional: as `add_co_z`."""
     result = add_co_z(Affine(p.x, p.y), Affine(q.x * p.zz, q.y * p.zzz), 1)
     return Powers(result.total.x, result.total.y, p.zz * result.hh, p.zzz * result.hhh)
+
+
+def tangent(p: Affine, z: Value, a: Value, c: Value | None) -> tuple[Value, Value]:
+    """The rise and run of the tangent at (X : Y : Z), in the scale of a chord's. `c` is given if a = -3c^2."""
+    if c is None:
+        return 3 * p.x**2 + a * (z**2) ** 2, 2 * p.y
+    czz = c * z**2
+    return 3 * ((p.x + czz) * (p.x - czz)), 2 * p.y
+
+
+def follow_line(p: Affine, z: Value, rise: Value, run: Value, chord_only: Callable[[Value], Value]) -> Jacobian:
+    """P plus the other point on a chord or tangent, in 5M + 2S. `chord_only` keeps its argument, or gives 0."""
+    hh = run**2
+    hhh, v = run * hh, p.x * hh
+    x = rise**2 - chord_only(hhh) - 2 * v
+    return Jacobian(x, rise * (v - x) - p.y * hhh, z * run)
 
 
 def add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:

@@ -13,7 +13,8 @@ def merge_sums(graph: Graph) -> Graph:
             return node
         terms = []
         for was, (factor, arg) in zip(old.args, node.terms, strict=True):
-            private = len(readers[was]) == 1 and was not in outputs and graph.bundles.get(was) == graph.bundles.get(old)
+            private = len(readers[was]) == 1 and was not in outputs
+            private &= graph.bundles.get(was) == graph.bundles.get(old)
             if arg.op == "lin" and private and (abs(factor) == 1 or len(arg.args) == 1):
                 terms += [(factor * inner, term) for inner, term in arg.terms]
             else:
@@ -34,7 +35,9 @@ def split_sums(graph: Graph) -> Graph:
     def rule(old: Node, node: Node) -> Node:
         if node.op != "lin":
             return node
-        ranked = sorted(zip(old.args, node.terms, strict=True), key=lambda it: (it[1][0] < 0, -position[it[0]]))
+        ranked = sorted(
+            zip(old.args, node.terms, strict=True), key=lambda it: (it[1][0] < 0, -position[it[0]] * bool(it[0].args))
+        )
         terms = []
         for _, (factor, arg) in ranked:
             terms += [(factor // abs(factor), arg)] * abs(factor) if abs(factor) <= MOST_REPEATS else [(factor, arg)]

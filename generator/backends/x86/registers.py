@@ -70,6 +70,8 @@ class Registers:
         self.origin = ""
         self.flags_live = False
         self.reserved = "rax" if any(op.name == "mac" for op in ops) else None  # mul writes it, and rdx
+        loaded = [op.places[0].buffer for op in ops if op.name == "load"]
+        self.has_one_operand = len(set(loaded)) == 1 and len(loaded) <= 6
         self.uses = self._find_uses(ops)
 
     def _find_uses(self, ops: list[Op]) -> dict[Word, list[int]]:
@@ -217,6 +219,15 @@ class Registers:
             self.bind(word, register)
         self.locked.add(self.register[word])
         return self.register[word]
+
+    def preload(self, word: Word) -> None:
+        """In a lone squaring, which waits on its one operand, take a limb that is read again into an idle register.
+
+        Zen forwards a recent store to a plain load at once, but to a folded one only after some five cycles.
+        """
+        idle = sum(register not in self.holder for register in GENERAL)
+        if self.has_one_operand and word.value is None and not self.dies(word) and idle >= 4:
+            self.in_register(word)
 
     def reusable(self, word: Word) -> bool:
         return word in self.register and self.dies(word)

@@ -204,6 +204,8 @@ class _Selector(VectorSelector):
 
     def _mul(self, op: Op) -> None:
         a, b = op.ins
+        if b is not a:
+            self.preload(b)
         if self.multiplier is not a:
             self.copy(MULTIPLIER, a)
             self.multiplier = a
