@@ -47,6 +47,10 @@ def sweep(*values):
     return pytest.param(*values, marks=pytest.mark.sweep)
 
 
+def turned_off(*switches):
+    return tuple(f"optimize.{switch}=false" for switch in switches)
+
+
 def plan_of(name, *overrides):
     return make_plan(loads(MADE_UP[name], overrides) if name in MADE_UP else load(name, overrides), load_profile())
 
@@ -155,20 +159,11 @@ def test_the_groups_share_a_key_unless_g2_has_its_own():
         ("bn_smallest", ()),
         ("bls12_smallest", OTHER_METHODS),
         ("bn_full_limb", OTHER_METHODS),
-        *(sweep(name, overrides) for name in MADE_UP for overrides in ((), OTHER_METHODS)),
-        *(
-            sweep("bls12_125", (setting,))
-            for setting in (
-                "pairing.calls=fp",
-                "pairing.bound=p",
-                "field.quadratic=schoolbook",
-                "optimize.lazy_reduction=false",
-                "optimize.incomplete_reduction=false",
-                "optimize.merge_fields=false",
-                "optimize.merge_points=false",
-                "optimize.endomorphism=false",
-            )
-        ),
+        *(sweep(name, ()) for name in PAIRINGS),
+        sweep("bls12_full_limb", ("pairing.calls=fp", "field.quadratic=schoolbook", "curve.coordinates=projective")),
+        sweep("bls12_no_shortcut", ("pairing.bound=p", *turned_off("lazy_reduction", "merge_points", "endomorphism"))),
+        sweep("bls12_full_limb", turned_off("incomplete_reduction", "merge_fields", "schedule")),
+        sweep("bn126", ("pairing.bound=nearly-p", "pairing.xi=3^50 + 0 + 5^40*i")),
     ],
     ids=lambda value: value if isinstance(value, str) else "-".join(value)[:40],
 )

@@ -3,6 +3,7 @@
 The loop meets no exceptional input: its point is kQ for a Q of prime order r, with 1 < |k| < r - 1 before an addition.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from curvesmith.generator.formulas import jacobian
@@ -57,4 +58,8 @@ def add_jacobian(t: Jacobian, q: Affine) -> tuple[Jacobian, Line]:
     return total, Line(total.z, rise, rise * q.x - total.z * q.y)
 
 
-STEPS = {"homogeneous": (double_homogeneous, add_homogeneous), "jacobian": (double_jacobian, add_jacobian)}
+Step = Callable[[Value, Value], tuple[Value, Line]]
+STEPS: dict[str, tuple[Step, Step]] = {
+    "homogeneous": (double_homogeneous, add_homogeneous),
+    "jacobian": (double_jacobian, add_jacobian),
+}

@@ -122,4 +122,5 @@ class Fp12:
 
 def frobenius_constant(xi: Element, times: int) -> Element:
     """w^(p^times) / w."""
-    return xi ** ((xi.field.characteristic**times - 1) // 6)
+    exponent: int = (xi.field.characteristic**times - 1) // 6
+    return xi**exponent

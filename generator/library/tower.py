@@ -57,7 +57,7 @@ class Tower:
     def _add_compressed(self) -> None:
         kernel, xi = self.f.kernel, self.xi
         compressed = self.contents.structure(
-            record("compressed", Compressed, **dict.fromkeys(Compressed._fields, self.fe2))
+            record("fp12_compressed", Compressed, **dict.fromkeys(Compressed._fields, self.fe2))
         )
         squarings = [Formula(lambda s: {"g": cyclotomic.square_compressed(xi, s.g)}, "n")]
         kernel("compressed_sqr_n", "squares g, n times", squarings, g=updates(compressed), n=COUNT)

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from curvesmith.generator.lowering.constants import MULTIPLICATION
 from curvesmith.generator.lowering.intervals import NOTHING, Interval, upto
-from curvesmith.generator.lowering.narrowing import Path, narrow
+from curvesmith.generator.lowering.narrowing import Divide, Offset, Path, narrow
 from curvesmith.generator.lowering.numbers import Arithmetic, Number, Style, literal
 from curvesmith.generator.lowering.products import multiply
 from curvesmith.generator.lowering.reductions import Reduction
@@ -75,7 +75,9 @@ class Representation:
         if self.coarse and target and x.hi - x.lo > 3 * max(target.hi, self.p):
             for reach in (min(self.operand.hi // 2 - self.p, self.p << 12), self.p << 12):
                 if x.within(round_bound := Interval(-reach, reach) if x.signed else upto(2 * reach)):
-                    return narrow(self.p, round_bound, target)
+                    path = narrow(self.p, round_bound, target)
+                    if isinstance(path.moves[0], Offset | Divide):  # these two take a number of any shorter length
+                        return path
         return narrow(self.p, x, target)
 
     def words(self, bound: Interval) -> int:

@@ -30,7 +30,7 @@ def settle_bundles(graph: Graph) -> Graph:
         bundle = graph.bundles.get(node)
         if bundle and node.op != "reduce":
             found[bundle].append(node)
-    kept = {}
+    kept: dict[Node, Bundle] = {}
     for bundle, members in found.items():
         reduced = any(node.op == "mul" and any(it.op == "reduce" for it in readers[node]) for node in members)
         operands = [node for node in members if node not in wide]

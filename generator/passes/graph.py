@@ -95,7 +95,7 @@ class Graph:
         return wide
 
     def rewritten(self, rule: Callable[[Node, Node], Node]) -> Graph:
-        """Apply rule(old node, the same node over rewritten arguments) throughout. What it makes stays in its bundle."""
+        """Apply rule(old node, the same node over rewritten arguments) throughout. New nodes join the old's bundle."""
         new: dict[Node, Node] = {}
         bundles: dict[Node, Bundle | None] = {}
         for node in self.nodes:

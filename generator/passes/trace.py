@@ -42,7 +42,8 @@ class Tracer:
         return Value(self, self.share(Node("const", value=residue)))
 
     def graph(self, outputs: dict[Slot, Value]) -> Graph:
-        return Graph({slot: value.whole() for slot, value in outputs.items()}, list(self._nodes.values()), self._bundles)
+        nodes = {slot: value.whole() for slot, value in outputs.items()}
+        return Graph(nodes, list(self._nodes.values()), self._bundles)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def _pairing(spec: Any, g1: Group) -> Pairing:
     twist = curves.weierstrass(field, field.zero, field.element(source.twist.b.coefficients))
     generator = tuple(field.element(coordinate.coefficients) for coordinate in source.g2)
     g2 = Group(twist, generator, spec.order, source.g2_cofactor, ENCODINGS[spec.encoding](twist))
-    return Pairing(source.family, source.u, *spec.curve.b.coefficients, field.element(source.xi.coefficients), g1, g2)
+    return Pairing(source.family, source.u, spec.curve.b.coefficients[0], source.xi.coefficients, g1, g2)
 
 
 def _field(source: Any) -> Field:

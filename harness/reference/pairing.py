@@ -77,10 +77,8 @@ class Pairing:
     def _line(self, a: Point, b: Point, at: Point) -> Element:
         """Vertical lines take values in Fp6, which the final power sends to 1, so the loop leaves them out."""
         f, (x, y) = self.field, a
-        if a == b:
-            slope = f.div(f.mul(f.from_int(3), f.sqr(x)), f.add(y, y))
-        else:
-            slope = f.div(f.sub(b[1], y), f.sub(b[0], x))
+        rise, run = (f.mul(f.from_int(3), f.sqr(x)), f.add(y, y)) if a == b else (f.sub(b[1], y), f.sub(b[0], x))
+        slope = f.div(rise, run)
         return f.sub(f.sub(at[1], y), f.mul(slope, f.sub(at[0], x)))
 
     def _miller(self, n: int, q: Point, at: Point) -> tuple[Element, Point]:

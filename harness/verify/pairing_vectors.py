@@ -36,7 +36,7 @@ def run(trial: Trial, model: Pairing, file: VectorFile) -> None:
 def _names(case: Case, *points: Published) -> GroupNames:
     """When every point is at infinity the case fits either group, so the name decides."""
     over_fp2 = [isinstance(point["x"], list) for point in points if point]
-    return G2 if any(over_fp2) or (not over_fp2 and "g2" in case.get("group", case.get("name", ""))) else GroupNames()
+    return G2 if any(over_fp2) or (not over_fp2 and "g2" in str(case.get("group", case.get("name")))) else GroupNames()
 
 
 def _bytes(value: str | list[str]) -> bytes:
