@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from curvesmith.cli.options import chosen_options, chosen_profile, is_folder
-from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say
+from curvesmith.cli.options import chosen_options, chosen_profile, is_folder, tuned
+from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say, warn
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -25,8 +25,14 @@ def run(arguments: argparse.Namespace) -> int:
         folder = open_folder(path)
         record = recorded(folder)
         overrides = [*record.overrides, *arguments.overrides]
+        if arguments.tuning is not None:  # the record's keys may be an older tuning's, and would outrank this one's
+            removed = [setting.partition("=")[0] + "=" for setting in record.overrides] if is_folder(source) else []
+            overrides = [*removed, *arguments.overrides]
         spec = loads(folder.spec.text, overrides) if is_folder(source) else load(source, overrides)
-        profile = chosen_profile(arguments) if arguments.cpu else load_profile(record.cpu)
+        profile = chosen_profile(arguments) if arguments.cpu or arguments.tuning else load_profile(record.cpu)
+        spec, known = tuned(spec, arguments, profile), spec.warnings
+        for warning in spec.warnings[len(known) :]:
+            warn(warning)
         with progress_bar() as show:
             show(f"generating {spec.name}", None)
             found = differences(folder, generate(spec, profile, chosen_options(arguments, record.options)))

@@ -35,7 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Options that are not given are those recorded in the folder",
     )
     add_shared_options(parser)
-    parser.set_defaults(cpu=None)  # --check must know whether it was given
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -26,10 +26,11 @@ SPEC_OR_FOLDER_HELP = "a YAML file, the name of a bundled spec, or a generated f
 def add_shared_options(parser: argparse.ArgumentParser, *, default_cpu: str = "adx") -> None:
     parser.add_argument(
         "--cpu",
-        default=default_cpu,
         metavar="NAME|FILE|native",
-        help=f"the CPU profile to generate for (default: {default_cpu})",
+        help=f"the CPU profile to generate for (default: the tuning file's, else {default_cpu})",
     )
+    parser.set_defaults(default_cpu=default_cpu)
+    parser.add_argument("--tuning", metavar="FILE", help="use the choices that `curvesmith tune` saved in this file")
     parser.add_argument(
         "--set",
         action="append",
@@ -57,11 +58,25 @@ def chosen_options(arguments: argparse.Namespace, otherwise: Options | None = No
 
 def chosen_profile(arguments: argparse.Namespace) -> Profile:
     from curvesmith.generator.profiles import load_profile
+    from curvesmith.generator.tuning import read_tuning
     from curvesmith.harness.host import native_profile
 
-    if arguments.cpu is None:
-        return load_profile()
-    return native_profile() if arguments.cpu.lower() == "native" else load_profile(arguments.cpu)
+    if arguments.cpu is None and arguments.tuning is not None:
+        return read_tuning(arguments.tuning).own_profile()
+    cpu = arguments.default_cpu if arguments.cpu is None else arguments.cpu
+    return native_profile() if cpu.lower() == "native" else load_profile(cpu)
+
+
+def tuned(spec: Spec, arguments: argparse.Namespace, profile: Profile) -> Spec:
+    """With the choices of --tuning, but for those that --set names: it may set one back to auto."""
+    from curvesmith.generator.spec.keys import PERFORMANCE_KEYS
+    from curvesmith.generator.tuning import apply_tuning, read_tuning
+
+    if arguments.tuning is None:
+        return spec
+    named = tuple(f"{setting.partition('=')[0].strip()}." for setting in arguments.overrides)
+    leave = [key for key in PERFORMANCE_KEYS if f"{key}.".startswith(named)]
+    return apply_tuning(spec, profile, read_tuning(arguments.tuning), leave)
 
 
 def load_spec(source: str, arguments: argparse.Namespace, profile: Profile) -> Spec:
@@ -69,7 +84,7 @@ def load_spec(source: str, arguments: argparse.Namespace, profile: Profile) -> S
     from curvesmith.generator.plan.plan import make_plan
     from curvesmith.generator.spec import load
 
-    spec = load(source, arguments.overrides)
+    spec = tuned(load(source, arguments.overrides), arguments, profile)
     make_plan(spec, profile)
     for warning in spec.warnings:
         warn(warning)
@@ -101,22 +116,25 @@ def generated_folders(arguments: argparse.Namespace, profile: Profile) -> Iterat
 
     Specs are generated into scratch space, once all have been read.
     """
-    from curvesmith.harness.folder import resolve
+    from curvesmith.generator.pipeline import generate
+    from curvesmith.harness.folder import resolve, write_library
 
     with tempfile.TemporaryDirectory(prefix="curvesmith-") as scratch:
         sources = list(dict.fromkeys(arguments.specs))
-        folders = {}
+        folders, specs = {}, {}
         for source in sources:
             if is_folder(source):
+                if arguments.tuning is not None:
+                    raise CurvesmithError(f"{source}: a generated folder is judged as it is, so --tuning cannot apply.")
                 folders[source] = resolve(source, arguments.overrides, profile, Path(scratch))
             else:
-                load_spec(source, arguments, profile)
+                specs[source] = load_spec(source, arguments, profile)
         with progress_bar() as show:
             for index, source in enumerate(sources):
                 if source not in folders:
                     show(f"generating {source}", index / len(sources) if len(sources) > 1 else None)
                     place, options = Path(scratch, str(index)), chosen_options(arguments)
-                    folders[source] = resolve(source, arguments.overrides, profile, place, options)
+                    folders[source] = write_library(generate(specs[source], profile, options), place)
         names = [folders[source].name for source in sources]
         labels = [
             source if names.count(name) > 1 or name in sources else name

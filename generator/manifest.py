@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from curvesmith.generator.backends.x86.limits import limits
 from curvesmith.generator.compiler import SCAN_DOC, Compiled
 from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.lowering.words import Param, Role
@@ -13,6 +14,7 @@ from curvesmith.generator.options import Options, overrides_of
 from curvesmith.generator.passes.graph import Node, Slot
 from curvesmith.generator.passes.kernel import Section
 from curvesmith.generator.plan.plan import Plan
+from curvesmith.generator.profiles import Profile
 
 FORMAT = 1
 
@@ -32,11 +34,11 @@ def manifest_text(
         "files": sorted(files),
         "fields": {name: f.manifest() for name, f in contents.fields.items()},
     }
-    kernels = ",\n".join(f"    {json.dumps(kernel)}" for kernel in _kernels(contents, compiled))
+    kernels = ",\n".join(f"    {json.dumps(kernel)}" for kernel in _kernels(contents, compiled, plan.profile))
     return json.dumps(head, indent=2).removesuffix("\n}") + f',\n  "kernels": [\n{kernels}\n  ]\n}}\n'
 
 
-def _kernels(contents: Contents, compiled: Compiled) -> Iterable[dict[str, Any]]:
+def _kernels(contents: Contents, compiled: Compiled, profile: Profile) -> Iterable[dict[str, Any]]:
     def entry(name: str, kind: str, doc: str, field: str | None, params: list[dict[str, Any]]) -> dict[str, Any]:
         symbols = {"asm": f"{contents.name}_asm_{name}", "portable": f"{contents.name}_c_{name}"}
         stack = compiled.functions[name].stack
@@ -47,13 +49,15 @@ def _kernels(contents: Contents, compiled: Compiled) -> Iterable[dict[str, Any]]
             "field": field,
             "symbols": symbols,
             "stack": stack,
+            "limits": limits(compiled.functions[name], compiled.functions, profile),
             "params": params,
         }
 
     for kernel, _ in contents.kernels:
         params = [_param(param, kernel.slots[param.name], kernel.field.limbs) for param in kernel.params]
         sections = [_section(section) for section in kernel.sections]
-        yield entry(kernel.name, "field", kernel.doc, kernel.field.name, params) | {"sections": sections}
+        carryless = {"pclmulqdq": count} if (count := compiled.routines[kernel.name].count("clmul")) else {}
+        yield entry(kernel.name, "field", kernel.doc, kernel.field.name, params) | carryless | {"sections": sections}
     for kind, field, routine_for in contents.word_kernels:
         routine = routine_for(field.style)
         yield entry(routine.name, kind, routine.comment[0], field.name, [_param(param) for param in routine.params])

@@ -7,6 +7,7 @@ from curvesmith.generator.spec import Spec
 
 SYNTAXES = ("nasm", "gas")
 LANGUAGES = ("go", "python", "rust")
+TUNED = "--tuning"  # the `where` of a choice that came from a tuning file
 
 
 @dataclass(frozen=True)
@@ -34,5 +35,6 @@ class Options:
 
 
 def overrides_of(spec: Spec) -> list[str]:
-    """The performance keys that came from --set, which a later check against the spec's own file must apply again."""
-    return [f"{key}={choice.value}" for key, choice in sorted(spec.choices.items()) if choice.where == "--set"]
+    """The performance keys from --set and --tuning, which a later check against the spec's file must apply again."""
+    chosen = sorted(spec.choices.items())
+    return [f"{key}={choice.value}" for key, choice in chosen if choice.where in ("--set", TUNED)]

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from curvesmith.generator.errors import CurvesmithError
 from curvesmith.generator.options import Options
 from curvesmith.generator.pipeline import Library
+from curvesmith.generator.profiles import recorded_file
 from curvesmith.harness.folder import MANIFEST, Folder
 
 
 class Recorded(NamedTuple):
-    """How a folder was asked for: a profile's name, the options, and the performance keys given with --set."""
+    """How a folder was asked for: a profile's name or file, the options, and the keys from --set or --tuning."""
 
     cpu: str
     options: Options
@@ -22,6 +23,8 @@ def recorded(folder: Folder) -> Recorded:
         case {"name": str(cpu)}, {"syntax": str(syntax), "bindings": list(bindings), "set": list(overrides)} if all(
             isinstance(item, str) for item in (*bindings, *overrides)
         ):
+            if recorded_file(folder.name) in folder.manifest["files"]:
+                cpu = str(folder.path / recorded_file(folder.name))
             return Recorded(cpu, Options(syntax, frozenset(bindings)), overrides)
     raise CurvesmithError(f"{folder.path / MANIFEST}: its record of the options is damaged. Generate the folder again.")
 

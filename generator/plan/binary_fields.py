@@ -97,7 +97,9 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
     if "pclmulqdq" not in profile.features:
         raise chooser.refuse("field.polynomial", f"the CPU profile {profile.name} has no pclmulqdq. Choose another.")
     f, words = field.polynomial, -(-field.degree // BITS)
-    style = style_for(profile, "adx" if "adx" in profile.features else "adc")
+    style = style_for(
+        profile, "mac" if "bmi2" not in profile.features else "adx" if "adx" in profile.features else "adc"
+    )
     stored = of_bits(BITS * words if switches.incomplete_reduction else field.degree)
     base = BinaryRepresentation("fe", CarrylessBarrett(f), stored, style, "", profile.micro_ops.get("clmul", 6))
 

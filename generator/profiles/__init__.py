@@ -1,55 +1,55 @@
 """CPU profiles: what a processor offers and what its instructions cost. A new CPU is a new YAML file here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
 from functools import cache
 from importlib import resources
+from pathlib import Path
 
-import yaml
-
+from curvesmith.generator import datafile
 from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.profiles.schema import FORMAT, KIND, Profile, read_profile
+
+__all__ = ["DEFAULT", "Profile", "best_profile", "bundled_profiles", "is_bundled", "load_profile", "recorded_file"]
 
 DEFAULT = "adx"
-
-
-@dataclass(frozen=True)
-class Profile:
-    """`cpus` lists (vendor, family, first model, last model). Latencies are in cycles, by word operation."""
-
-    name: str
-    description: str
-    source: str
-    features: frozenset[str]
-    cpus: tuple[tuple[str, int, int, int], ...]
-    micro_op_cache: int
-    hot_code: int  # micro-operations in a loop that the front end still delivers at nearly full speed
-    latency: Mapping[str, int]
-    micro_ops: Mapping[str, int]
-
-
-def _parse(text: str) -> Profile:
-    data = yaml.safe_load(text)
-    del data["format"]
-    return Profile(**{**data, "features": frozenset(data["features"]), "cpus": tuple(map(tuple, data["cpus"]))})
+FOR_UNKNOWN_CPUS = (DEFAULT, "haswell", "x86-64")  # the fastest first; the last needs no feature
 
 
 @cache
 def bundled_profiles() -> dict[str, Profile]:
     files = sorted((file for file in resources.files(__name__).iterdir() if file.name.endswith(".yaml")), key=str)
-    return {profile.name: profile for profile in (_parse(file.read_text("utf-8")) for file in files)}
+    profiles = (read_profile(datafile.parse(file.read_bytes(), file.name, KIND, FORMAT)) for file in files)
+    return {profile.name: profile for profile in profiles}
 
 
-def load_profile(name: str = DEFAULT) -> Profile:
+def load_profile(source: str | Path = DEFAULT) -> Profile:
+    """A bundled profile by its name, in any letter case, or else a file."""
     profiles = bundled_profiles()
-    if name.lower() not in profiles:
-        raise CurvesmithError(f"--cpu: there is no profile {name!r}. Choose one of: {', '.join(profiles)}, native.")
-    return profiles[name.lower()]
+    if isinstance(source, str) and source.lower() in profiles:
+        return profiles[source.lower()]
+    if not os.path.exists(source):
+        raise CurvesmithError(
+            f"--cpu: there is no profile {str(source)!r}, and no such file. "
+            f"Choose one of: {', '.join(profiles)}, native."
+        )
+    return read_profile(datafile.read(source, KIND, FORMAT))
+
+
+def is_bundled(profile: Profile) -> bool:
+    return bundled_profiles().get(profile.name) == profile
+
+
+def recorded_file(library: str) -> str:
+    """Where a generated folder keeps a profile that is not bundled, so that it can be generated again."""
+    return f"{library}_cpu.yaml"
 
 
 def best_profile(vendor: str, family: int, model: int, features: frozenset[str]) -> Profile:
-    """The profile made for this processor if there is one, else the default."""
-    for profile in bundled_profiles().values():
-        made_for = any((vendor, family) == cpu[:2] and cpu[2] <= model <= cpu[3] for cpu in profile.cpus)
-        if made_for and profile.features <= features:
-            return profile
-    return load_profile()
+    """The profile made for this processor, or else the best general one. It needs no feature beyond `features`."""
+    profiles = bundled_profiles()
+    made_for = [
+        name
+        for name, profile in profiles.items()
+        if any((vendor, family) == cpu[:2] and cpu[2] <= model <= cpu[3] for cpu in profile.cpus)
+    ]
+    return next(profiles[name] for name in (*made_for, *FOR_UNKNOWN_CPUS) if profiles[name].features <= features)

@@ -1,10 +1,14 @@
 format: 1
 name: adx
 description: any CPU with BMI2 and ADX (Intel since Broadwell, AMD since Zen)
-source: not measured; each figure is the worse of Skylake's and Zen 3's
+source: >
+  Each figure is about the worse of the skylake and zen3 profiles'.
+measured: false
 features: [bmi2, adx, pclmulqdq]
 cpus: []
+issue_width: 4
+ports: {alu: 4, carry: 2, multiply: 1, clmul: 0.5, load: 2, store: 1}
 micro_op_cache: 1536
 hot_code: 6000
-latency: {clmul: 7, mul: 4, mullo: 3, funnel: 3, halve: 2, load: 5}
-micro_ops: {clmul: 6, mul: 2, funnel: 4, halve: 3}
+latency: {clmul: 7, mul: 4, mac: 7, mullo: 3, funnel: 3, halve: 2, load: 5}
+micro_ops: {clmul: 6, mul: 2, mac: 8, funnel: 4, halve: 3}

@@ -1,10 +1,17 @@
 format: 1
 name: zen3
 description: AMD Zen 3 (Ryzen 5000, EPYC 7003)
-source: kernels measured on an EPYC of family 25, model 1
-features: [bmi2, adx, pclmulqdq, avx2]
-cpus: [[AuthenticAMD, 25, 0, 15], [AuthenticAMD, 25, 32, 95]]
+source: >
+  Measured on an EPYC of family 25, model 1, with `curvesmith profile`; hot_code is from timing kernels there. The
+  micro-op counts agree with LLVM 20's znver3 model. The CPUID models are those of LLVM's host detection.
+measured: true
+features: [bmi2, adx, pclmulqdq, avx2, vpclmulqdq]
+cpus:
+  - [AuthenticAMD, 25, 0x00, 0x0f]
+  - [AuthenticAMD, 25, 0x20, 0x5f]
+issue_width: 6
+ports: {alu: 4, carry: 4, multiply: 1, clmul: 0.5, load: 3, store: 2}
 micro_op_cache: 4096
 hot_code: 13500
-latency: {clmul: 4, mul: 4, mullo: 3, funnel: 2, halve: 1, load: 4}
-micro_ops: {clmul: 6, mul: 2, funnel: 4, halve: 1}
+latency: {clmul: 4, mul: 4, mac: 7, mullo: 3, funnel: 2, halve: 1, load: 4}
+micro_ops: {clmul: 6, mul: 2, mac: 8, funnel: 4, halve: 1}

@@ -98,9 +98,11 @@ def _name(document: Document) -> str:
 
 
 def _description(document: Document) -> str:
+    return comment_text(value) if (value := document.get("description")) else ""
+
+
+def comment_text(value: Value) -> str:
     """One line that is safe inside a comment of C, assembly or make."""
-    if not (value := document.get("description")):
-        return ""
     text = " ".join(value.text.split())
     if len(text) > MAX_DESCRIPTION:
         raise value.error(f"this is longer than {MAX_DESCRIPTION:,} characters.\nShorten it, or move it to # comments.")
@@ -111,10 +113,11 @@ def _description(document: Document) -> str:
 
 def _choices(document: Document) -> dict[str, Choice]:
     given = ((document.optional(key), kind) for key, kind in PERFORMANCE_KEYS.items())
-    return {value.key: Choice(_choice(value, kind), value.where) for value, kind in given if value}
+    return {value.key: Choice(choice_text(value, kind), value.where) for value, kind in given if value}
 
 
-def _choice(value: Value, kind: Kind) -> str:
+def choice_text(value: Value, kind: Kind) -> str:
+    """A performance key's value in its canonical spelling."""
     if kind is Kind.NUMBER:
         return _small(value, numbers.size(value))
     if kind is Kind.NUMBERS:

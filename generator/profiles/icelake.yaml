@@ -1,0 +1,21 @@
+format: 1
+name: icelake
+description: Intel Ice Lake, Tiger Lake and Rocket Lake (Xeon Scalable 3)
+source: >
+  LLVM 20's icelake-client model, through llvm-mca. The issue width is from jia.je/cpu/comparison.html, and the micro-
+  op cache from AnandTech's analysis of Zen 2. hot_code is an estimate. The CPUID models are those of LLVM's host
+  detection.
+measured: false
+features: [bmi2, adx, pclmulqdq, avx2, vpclmulqdq]
+cpus:
+  - [GenuineIntel, 6, 0x6a, 0x6a]
+  - [GenuineIntel, 6, 0x6c, 0x6c]
+  - [GenuineIntel, 6, 0x7d, 0x7e]
+  - [GenuineIntel, 6, 0x8c, 0x8d]
+  - [GenuineIntel, 6, 0xa7, 0xa7]
+issue_width: 5
+ports: {alu: 4, carry: 2, multiply: 1, clmul: 1, load: 2, store: 2}
+micro_op_cache: 2304
+hot_code: 8000
+latency: {clmul: 6, mul: 4, mac: 7, mullo: 3, funnel: 3, halve: 2, load: 5}
+micro_ops: {clmul: 3, mul: 2, mac: 8, funnel: 1, halve: 3}

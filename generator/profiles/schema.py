@@ -1,0 +1,105 @@
+"""What a profile holds, how a file of one is checked, and its canonical text. docs/cpus.md describes each key."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from curvesmith.generator.backends.x86.features import BITS
+from curvesmith.generator.datafile import Entry, dump
+from curvesmith.generator.spec.loader import comment_text
+
+FORMAT = 1
+KIND = "CPU profile"
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}"  # safe in a C string, a comment and a shell command
+RESERVED_NAMES = ("native", "portable")
+
+PORTS = ("alu", "carry", "multiply", "load", "store")
+LATENCIES = ("mul", "mac", "mullo", "funnel", "halve", "load")
+MICRO_OPS = ("mul", "mac", "funnel", "halve")
+CARRYLESS = "clmul"  # a key of all three, which a CPU with pclmulqdq must give
+PREREQUISITES = {"vpclmulqdq": {"avx2", "pclmulqdq"}}
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    description: str
+    source: str  # where the figures come from
+    measured: bool  # on such a CPU
+    features: frozenset[str]
+    cpus: tuple[tuple[str, int, int, int], ...]  # vendor, family, first model, last model
+    issue_width: int  # micro-operations a cycle
+    ports: Mapping[str, float]  # how many operations of each kind can start in a cycle
+    micro_op_cache: int
+    hot_code: int  # micro-operations in a loop that the front end still delivers at nearly full speed
+    latency: Mapping[str, int]  # cycles, by word operation
+    micro_ops: Mapping[str, int]  # the issue slots that a word operation costs, where that is not 1
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """Plain values, which `read_profile` reads back to an equal profile."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        tables = {key: dict(sorted(values[key].items())) for key in ("ports", "latency", "micro_ops")}
+        lists = {"features": sorted(self.features), "cpus": [list(cpu) for cpu in self.cpus]}
+        return {"format": FORMAT, **values, **tables, **lists}
+
+    @property
+    def text(self) -> str:
+        return dump(self.data)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of all that generated code can depend on, but for its comments."""
+        prose = ("format", "description", "source", "measured", "cpus")
+        figures = {key: value for key, value in self.data.items() if key not in prose}
+        return hashlib.sha256(json.dumps(figures, sort_keys=True).encode()).hexdigest()
+
+
+def read_profile(root: Entry) -> Profile:
+    optional = ("cpus",)
+    entries = root.record(["format", *(f.name for f in fields(Profile) if f.name not in optional)], optional)
+    features = _features(entries["features"])
+
+    def table(key: str, names: tuple[str, ...]) -> dict[str, Entry]:
+        needed = "pclmulqdq" in features
+        return entries[key].record([*names, CARRYLESS] if needed else names, () if needed else [CARRYLESS])
+
+    return Profile(
+        name=_name(entries["name"]),
+        description=comment_text(entries["description"].value),
+        source=comment_text(entries["source"].value),
+        measured=entries["measured"].value.one_of(("true", "false")) == "true",
+        features=features,
+        cpus=tuple(map(_cpu, entries["cpus"].items())) if "cpus" in entries else (),
+        issue_width=entries["issue_width"].integer(1, 64),
+        ports={name: entry.positive(64) for name, entry in table("ports", PORTS).items()},
+        micro_op_cache=entries["micro_op_cache"].integer(0, 10**6),
+        hot_code=entries["hot_code"].integer(0, 10**6),
+        latency={name: entry.integer(1, 1000) for name, entry in table("latency", LATENCIES).items()},
+        micro_ops={name: entry.integer(1, 1000) for name, entry in table("micro_ops", MICRO_OPS).items()},
+    )
+
+
+def _name(entry: Entry) -> str:
+    name = entry.matching(NAME, "up to 32 ASCII letters, digits, dots, hyphens and underscores")
+    if name.lower() in RESERVED_NAMES:
+        raise entry.error(f"{name} already means something else.\nChoose another name.")
+    return name
+
+
+def _features(entry: Entry) -> frozenset[str]:
+    features = frozenset(item.value.one_of(tuple(sorted(BITS))) for item in entry.items())
+    for feature, needs in PREREQUISITES.items():
+        if feature in features and (missing := sorted(needs - features)):
+            raise entry.error(f"{feature} needs {' and '.join(missing)}.\nAdd that, or remove {feature}.")
+    return features
+
+
+def _cpu(entry: Entry) -> tuple[str, int, int, int]:
+    if len(parts := entry.items()) != 4:
+        raise entry.error("give each range of CPUs as [vendor, family, first model, last model].")
+    vendor = parts[0].matching("[ -~]{1,12}", "CPUID's vendor string, such as GenuineIntel")
+    first = parts[2].integer(0, 255)
+    return vendor, parts[1].integer(0, 270), first, parts[3].integer(first, 255)
