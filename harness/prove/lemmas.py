@@ -8,7 +8,8 @@ was lost stays in every later polynomial, and the operation's residue comes out 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
@@ -70,7 +71,7 @@ class _Proof:
         self.words = Words(self.integers)
         self.doubts: list[Unproved] = []  # bounds that were not proved, which a sum in between need not have
         self._lost: set[int] = set()  # the atoms for what such sums have beyond their limbs
-        self._seen: dict[tuple[Word, ...], list[Exact]] = {}
+        self._roles: dict[Word, list[tuple[tuple[Word, ...], Sequence[Exact], int]]] = defaultdict(list)
         terms, numbers = Terms(), [self.integers.new(bound) for bound in bounds]
         inputs = [
             tuple(terms.variable("", bit=size == 1 and bound.within(Range(0, 1))) for _ in range(size))
@@ -86,21 +87,35 @@ class _Proof:
     def in_inputs(self, poly: Poly) -> Poly | None:
         return poly if self.is_in_inputs(poly) else None
 
-    def _bind(self, words: tuple[Word, ...], limbs: list[Exact]) -> None:
-        self._seen[words] = limbs
-        self.words.known.update((word, limb) for word, limb in zip(words, limbs, strict=True) if isinstance(word, Term))
+    def _bind(self, words: tuple[Word, ...], limbs: Sequence[Exact]) -> None:
+        for index, (word, limb) in enumerate(zip(words, limbs, strict=True)):
+            if isinstance(word, Term):
+                self.words.known[word] = limb
+                self._roles[word].append((words, limbs, index))
 
-    def _value(self, operand: Operand) -> tuple[Poly, Range]:
-        """A word may be a limb of several numbers. An operand that was met before is read as it was then."""
-        words = self.instance.words(operand.names)
-        self._bind(words, self._seen.get(words) or [self.words[word] for word in words])
-        return self.words.spelled([self.words[word] for word in words], operand.signed)
+    def _limbs(self, words: tuple[Word, ...]) -> list[Exact]:
+        """A word may be a limb of several numbers, and has a true form from each.
 
-    def _total(self, claim: Claim) -> tuple[Poly, Range]:
+        The forms that add up best come from the number that shares most with these words, and has least besides.
+        """
+        best, chosen = (0, 0), dict[int, Exact]()
+        first = next((index for index, word in enumerate(words) if isinstance(word, Term)), 0)
+        for others, limbs, index in self._roles.get(words[first], ()):
+            pairs = zip(range(len(words)), range(index - first, len(others)), strict=False)
+            shared = {i: limbs[j] for i, j in pairs if j >= 0 and words[i] == others[j]}
+            count = sum(isinstance(words[i], Term) for i in shared)
+            score = (count, count == sum(isinstance(word, Term) for word in others))
+            if score >= best:
+                best, chosen = score, shared
+        self._bind(words, found := [chosen.get(index) or self.words[word] for index, word in enumerate(words)])
+        return found
+
+    def _total(self, claim: Claim, read: Callable[[tuple[Word, ...]], list[Exact]]) -> tuple[Poly, Range]:
         total, bound = Poly(), Range(0, 0)
         for factor, operands in claim.terms:
             product, span = Poly.of(factor), Range(factor, factor)
-            for poly, part in map(self._value, operands):
+            for names, signed in operands:
+                poly, part = self.words.spelled(read(self.instance.words(names)), signed)
                 product, span = product.times(poly), span.times(part)
             total, bound = total.plus(product), bound.plus(span)
         return total, bound
@@ -109,39 +124,42 @@ class _Proof:
         """Gives an integer whose low limbs are the claim's words, and its bound."""
         words = self.instance.words(claim.result.names)
         size = 1 << BITS * len(words)
-        total, bound = self._total(claim)
-        if not self._lost.isdisjoint(total.atoms):
-            total = Poly({m: c for m, c in total.items() if c % size or self._lost.isdisjoint(m)})
-            bound = self.integers.interval(total)
-        limbs = [self.words[word] for word in words]
-        difference = Poly.combine([(-1, total), *((1 << BITS * i, limb.poly) for i, limb in enumerate(limbs))])
-        if not self._vanishes(difference, size):
+        total, bound = self._total(claim, self._limbs)
+        if not self._is_congruent(claim, total, size):
             raise Unproved("these words are the sum that they should be, with no carry lost", claim.result)
-        operands = {name for _, factors in claim.terms for factor in factors for name in factor.names}
-        if not difference and bound.within(claim.bound) and operands.issuperset(claim.result.names):
-            return total, claim.bound  # words that were only set side by side keep their meaning
+        if (rest := _without(total, self._lost, size)) != total:
+            total, bound = rest, self.integers.interval(rest)
         proved = bound.within(claim.bound) or self._is_within(total, bound, claim.bound)
-        if not proved:  # an operand may have been cut to the result's size, which loses nothing modulo that size
-            whole = Poly({m: c for m, c in total.items() if c % size or self.integers.floors.keys().isdisjoint(m)})
-            if whole != total and self._is_within(whole, self.integers.interval(whole), claim.bound):
-                total, proved = whole, True
+        # An operand may have been cut to the result's size, which loses nothing modulo that size.
+        if not proved and (rest := _without(total, self.integers.floors.keys(), size)) != total:
+            proved = self._is_within(rest, self.integers.interval(rest), claim.bound)
+            total = rest if proved else total
         if proved:
             bound = claim.bound
         else:
             self.doubts.append(Unproved(f"the sum that ends here lies in {claim.bound}", claim.result))
         value = self._named(total, bound)
         self._bind(words, self.words.limbs(value, bound, len(words)))
-        if not proved:
-            for bits in (BITS * len(words) - 1, BITS * len(words)):
-                self._lost |= self.integers.floor(value, bits, bound).atoms
+        for bits in () if proved else (BITS * len(words) - 1, BITS * len(words)):
+            self._lost |= self.integers.floor(value, bits, bound).atoms
         return value, bound
 
-    def _vanishes(self, difference: Poly, size: int) -> bool:
-        """Whether it is a multiple of `size`: term by term, or because the carries that remain are zero."""
-        rest = difference.mapped(lambda c: (c + size // 2) % size - size // 2)
-        if any(all(c % size == 0 for c in form.values()) for form in self.integers.unfoldings(rest)):
-            return True
-        return self.integers.implies(rest, Range(0, 0))
+    def _is_congruent(self, claim: Claim, total: Poly, size: int) -> bool:
+        """Whether the words and the total differ by a multiple of `size`: term by term, or as what is left is zero."""
+        limbs = map(self.words.__getitem__, self.instance.words(claim.result.names))
+        spelled = Poly.combine((1 << BITS * i, limb.poly) for i, limb in enumerate(limbs))
+
+        def differences() -> Iterator[Poly]:
+            yield spelled.plus(total, -1)
+            # Where operands share a word, the words above were worked out from just one of its forms.
+            yield spelled.plus(self._total(claim, lambda words: [self.words[word] for word in words])[0], -1)
+
+        rests = []
+        for difference in differences():
+            rests.append(difference.mapped(lambda c: (c + size // 2) % size - size // 2))
+            if any(all(c % size == 0 for c in form.values()) for form in self.integers.unfoldings(rests[-1])):
+                return True
+        return self.integers.implies(min(rests, key=len), Range(0, 0))
 
     def _is_within(self, total: Poly, known: Range, goal: Range) -> bool:
         known = self.integers.narrowed(total, known, goal)
@@ -163,3 +181,8 @@ class _Proof:
         if odd.atom is not None:
             self.integers.ranges[odd.atom] = self.integers.ranges[odd.atom].meet(reach)
         return Poly().plus(self.integers.new(reach, odd) if odd.atom is None else odd, 1 << twos)
+
+
+def _without(poly: Poly, atoms: Set[int], size: int) -> Poly:
+    """Drops the terms in these atoms that are multiples of `size`."""
+    return Poly({monomial: c for monomial, c in poly.items() if c % size or atoms.isdisjoint(monomial)})

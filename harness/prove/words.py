@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from curvesmith.harness.prove.integers import Integers
@@ -37,12 +38,20 @@ def _wrapped(total: Poly, bound: Range, above: Poly) -> Exact:
     return exact(total.plus(above, -1 << BITS), low)
 
 
+class Double(NamedTuple):
+    """A two-word number: the operation and arguments of its low word, and its largest value."""
+
+    low: tuple[str, tuple[Word, ...]]
+    most: int
+
+
 class Words:
     """`known` may be given another, equal form of a word at any time. Terms that are met later then use that form."""
 
     def __init__(self, integers: Integers) -> None:
         self.integers = integers
         self.known: dict[Word, Exact] = {}
+        self._doubles: dict[Word, Double] = {}  # by the high word
 
     def __getitem__(self, word: Word) -> Exact:
         if isinstance(word, int):
@@ -70,13 +79,15 @@ class Words:
         """None where nothing is known but that it is a word."""
         op, args = term.op, term.args
         if op in ("sum", "carry"):
-            return self._sum(op, args)
+            return self._carried_up(term) or self._sum(op, args)
         if op in ("shl", "shr", "sar") and isinstance(args[1], int):
             return self._shift(op, self[args[0]], args[1])
         if op in ("low", "high"):
             a, b = self[args[0]], self[args[1]]
             product, bound = a.poly.times(b.poly), a.bound.times(b.bound)
             high = self.integers.quotient(product, BITS, bound)
+            if op == "high":
+                self._doubles[term] = Double(("low", args), bound.hi)
             return _wrapped(product, bound, high) if op == "low" else exact(high, bound.shifted(BITS))
         if op in ("and", "or", "xor"):
             a, b = self[args[0]], self[args[1]]
@@ -89,6 +100,18 @@ class Words:
             c, a, b = map(self.__getitem__, args)
             hull = Range(min(a.bound.lo, b.bound.lo), max(a.bound.hi, b.bound.hi))
             return exact(a.poly.plus(c.poly.times(b.poly.plus(a.poly, -1))), hull, a.bits | b.bits)
+        return None
+
+    def _carried_up(self, term: Term) -> Exact | None:
+        """A high word plus the carry out of its own low word. In ab + c + d, only both words' bound shows that it fits."""
+        for high, carry in permutations(term.args[2:]) if (term.op, *term.args[:2]) == ("sum", 0, 2) and len(term.args) == 4 else ():
+            if high in self._doubles and isinstance(carry, Term) and carry.op == "carry":
+                (low, most), (constant, added, *words) = self._doubles[high], carry.args
+                others = [word for word in words if isinstance(word, Term) and (word.op, word.args) != low]
+                most += sum(self[word].bound.hi for word in others)
+                if constant == 0 and added == len(words) == len(others) + 1 == 2 and most >> 2 * BITS == 0:
+                    self._doubles[term] = Double(("sum", carry.args), most)
+                    return exact(self[high].poly.plus(self[carry].poly), Range(0, most >> BITS))
         return None
 
     def _sum(self, op: str, args: Sequence[Word]) -> Exact | None:
