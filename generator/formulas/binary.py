@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from curvesmith.generator.formulas.values import Value
 
+STAGES = 4
+
 
 class Projective(NamedTuple):
     """In lambda coordinates, `y` is L."""
@@ -25,6 +27,14 @@ class Affine(NamedTuple):
 
     x: Value
     y: Value
+
+
+class Stages(NamedTuple):
+    """What a mixed addition keeps beside its running sum, when it is done in stages. `q` starts as the addend."""
+
+    q: Affine
+    u: Value
+    v: Value
 
 
 class XZ(NamedTuple):
@@ -47,6 +57,20 @@ def add_mixed(p: Projective, q: Affine, a: Value) -> Projective:
     z, e = c**2, dy * c
     x = e + (dy**2 + c * dx**2) + a * z
     return Projective(x, (q.x * z + x) * (e + z) + (q.y + q.x) * z**2, z)
+
+
+def add_stage(stage: int, p: Projective, w: Stages, a: Value) -> tuple[Projective, Stages]:
+    """`add_mixed` in four stages of two products each."""
+    if stage == 0:
+        return p, w._replace(u=p.y + w.q.y * p.z**2, v=p.x + w.q.x * p.z)
+    if stage == 1:
+        c = w.v * p.z
+        return p._replace(x=w.u**2 + c * w.v**2, z=c**2), w._replace(v=c)
+    if stage == 2:
+        e = w.u * w.v
+        x = p.x + e + a * p.z
+        return p._replace(x=x), w._replace(u=e + p.z, v=w.q.x * p.z + x)
+    return p._replace(y=w.u * w.v + (w.q.x + w.q.y) * p.z**2), w
 
 
 def add(p: Projective, q: Projective) -> Projective:
@@ -87,6 +111,17 @@ def lambda_add(p: Projective, q: Projective) -> Projective:
     dl, square = p.y * q.z + q.y * p.z, (u + v) ** 2
     w = dl * square * q.z
     return Projective((dl * u) * (dl * v), (dl * v + square) ** 2 + w * (p.y + p.z), w * p.z)
+
+
+def lambda_add_stage(stage: int, p: Projective, w: Stages) -> tuple[Projective, Stages]:
+    """The mixed `lambda_add` in four stages of two products each."""
+    if stage == 0:
+        return p, w._replace(u=p.y + w.q.y * p.z, v=w.q.x * p.z)
+    if stage == 1:
+        return p._replace(x=w.u * p.x), w._replace(q=w.q._replace(x=(p.x + w.v) ** 2), v=w.u * w.v)
+    if stage == 2:
+        return p._replace(x=p.x * w.v), w._replace(u=w.u * w.q.x)
+    return p._replace(y=(w.v + w.q.x) ** 2 + w.u * (p.y + p.z), z=w.u * p.z), w
 
 
 def lambda_double_add(p: Projective, q: Affine, a: Value) -> Projective:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from curvesmith.generator.algebra.fields import BinaryField
 from curvesmith.generator.formulas import binary
-from curvesmith.generator.formulas.binary import XZ, Affine
+from curvesmith.generator.formulas.binary import STAGES, XZ, Affine, Stages
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.binary_fields import add_linear_map, apply, powers_of, quadratic_roots
 from curvesmith.generator.library.binary_systems import BinarySystem, LambdaSystem, LopezDahabSystem
@@ -75,7 +76,8 @@ def add_binary_group(name: str, f: FieldCode, scalars: FieldCode, plan: BinaryGr
         contents.define("multiply/window", G=system, S=scalars, window=plan.window, method=method, parts=1)
     add_comb(system, scalars, vartime=not tau)
 
-    add, double_n = _public_kernels(system)
+    public = _public_field(system)
+    add, double_n = _public_kernels(system, public)
     if tau:
         add_tau_naf(system, scalars, tau, add)
         return system
@@ -88,19 +90,40 @@ def add_binary_group(name: str, f: FieldCode, scalars: FieldCode, plan: BinaryGr
         contents.define("binary/halve_left", **context)
     else:
         contents.define("binary/evaluator", G=system, add=add, double_n=double_n, merged=not plan.comb_product)
-        contents.define("binary/halve_right" if halving else "multiply/naf", add=add, **context)
+        stages = _add_stages(system, public) if halving else []
+        contents.define("binary/halve_right" if halving else "multiply/recodings", stages=stages, **context)
     return system
 
 
-def _public_kernels(system: BinarySystem) -> tuple[str, str]:
-    """The names of the addition and the doubling loop of variable-time functions, which may multiply by the comb."""
-    f, g, acc = system.f, system.name, updates(system.accumulator)
+def _public_field(system: BinarySystem) -> FieldCode:
+    """The field of the loops in variable-time functions, whose portable C may multiply by the comb."""
+    f = system.f
     if not system.plan.comb_product:
-        return f"{g}_add_affine", f"{g}_double_n"
+        return f
     assert isinstance(f.plan.base, BinaryRepresentation)
     base = f.contents.fields[f"{f.name}_comb"] = replace(f.plan.base, name=f"{f.name}_comb", comb=True)
-    kernel = replace(f, plan=replace(f.plan, base=base)).kernel
     f.contents.kernel_support.append("binary/comb_product.c.j2")
+    return replace(f, plan=replace(f.plan, base=base))
+
+
+def _add_stages(system: BinarySystem, public: FieldCode) -> list[str]:
+    fe, acc = public.layout, updates(system.accumulator)
+    w = updates(system.private("stages", Stages, q=system.entries["affine"], u=fe, v=fe))
+    names = [f"{system.name}_add_stage{i + 1}" + "_vartime" * system.plan.comb_product for i in range(STAGES)]
+
+    def stage(number: int, s: Scope) -> dict[str, Value]:
+        return dict(zip(("acc", "w"), system.add_stage(number, s.acc, s.w), strict=True))
+
+    for i, name in enumerate(names):
+        public.kernel(name, f"stage {i + 1} of {STAGES} of acc = acc + w.q", partial(stage, i), 1, acc=acc, w=w)
+    return names
+
+
+def _public_kernels(system: BinarySystem, public: FieldCode) -> tuple[str, str]:
+    """The names of the addition and the doubling loop of variable-time functions."""
+    g, acc, kernel = system.name, updates(system.accumulator), public.kernel
+    if public is system.f:
+        return f"{g}_add_affine", f"{g}_double_n"
     kernel(
         f"{g}_add_vartime",
         "acc = acc + q, or acc - q if negate is 1; in variable time in C",
@@ -155,13 +178,14 @@ def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> 
     f.kernel(f"{g}_halver_begin", doc, begin, h=writes(halver), q=reads(entry), root=reads(fe))
     doc = "h = half of h, given the trace of its term and a root for the half's x"
     f.kernel(f"{g}_halver_step", doc, step, 2, h=updates(halver), root=reads(fe), trace=FLAG)
-    doc = "q = h, as a table entry"
+    doc = "q = h as a table entry, or its negative if negate is 1"
     f.kernel(
         f"{g}_halver_entry",
         doc,
-        lambda s: {"q": system.from_lambda(s.h.x, s.h.slope)},
+        lambda s: {"q": system.signed(s, system.from_lambda(s.h.x, s.h.slope), s.negate)},
         q=writes(entry),
         h=reads(halver),
+        negate=FLAG,
     )
 
     roots, root_z, bits = quadratic_roots(field), field(2).sqrt(), f.plan.base.stored.bits

@@ -8,7 +8,7 @@ from typing import Any
 from curvesmith.generator.algebra.curves import BinaryCurve, Point
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import binary
-from curvesmith.generator.formulas.binary import Affine, Projective
+from curvesmith.generator.formulas.binary import Affine, Projective, Stages
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.systems import System
@@ -34,6 +34,9 @@ class BinarySystem(System):
 
     @abstractmethod
     def add_sums(self, p: Projective, q: Projective) -> Projective: ...
+
+    @abstractmethod
+    def add_stage(self, stage: int, acc: Projective, w: Stages) -> tuple[Projective, Stages]: ...
 
     @abstractmethod
     def scaled(self, q: Affine, inverse: Value) -> Affine:
@@ -159,6 +162,9 @@ class LopezDahabSystem(BinarySystem):
     def add_sums(self, p: Projective, q: Projective) -> Projective:
         return binary.add(p, q)
 
+    def add_stage(self, stage: int, acc: Projective, w: Stages) -> tuple[Projective, Stages]:
+        return binary.add_stage(stage, acc, w, self.a)
+
     def scaled(self, q: Affine, inverse: Value) -> Affine:
         return Affine(q.x * inverse, q.y * inverse**2)
 
@@ -197,6 +203,9 @@ class LambdaSystem(BinarySystem):
 
     def add_sums(self, p: Projective, q: Projective) -> Projective:
         return binary.lambda_add(p, q)
+
+    def add_stage(self, stage: int, acc: Projective, w: Stages) -> tuple[Projective, Stages]:
+        return binary.lambda_add_stage(stage, acc, w)
 
     def scaled(self, q: Affine, inverse: Value) -> Affine:
         return Affine(q.x * inverse, q.y * inverse)

@@ -176,6 +176,10 @@ class Routine:
         own = any(word.kind is Kind.VECTOR for block in self.blocks for op in block.ops for word in op.ins)
         return own or any(callee.has_vectors for callee in self.callees)
 
+    def count(self, name: str) -> int:
+        """How often an operation runs, in callees too, if each loop runs once."""
+        return sum(op.callee.count(name) if op.callee else op.name == name for block in self.blocks for op in block.ops)
+
     def cell(self, place: Place) -> Place:
         """Two places with the same cell may be the same word of memory."""
         for param in self.arguments:

@@ -41,7 +41,7 @@ class BinaryFieldPlan(FieldPlan):
     field: BinaryField
     base: BinaryRepresentation
     powers: Mapping[int, int] = default(default_factory=dict)
-    comb: bool = False
+    wide: bool = False  # tables are read with AVX2
 
     @property
     def element_bytes(self) -> int:
@@ -70,7 +70,7 @@ class BinaryFieldPlan(FieldPlan):
 
     def lookup_cost(self, window: int, bits: int = 0) -> float:
         """A linear map by a table. With a window of 1 that is by masks, in constant time."""
-        bits, vectors = bits or self.field.degree, self.base.limbs // 2
+        bits, vectors = bits or self.field.degree, -(-self.base.limbs // (4 if self.wide else 2))
         return WAIT + (bits * (2 + 2 * vectors) if window == 1 else groups_of(bits, window) * (3 + 1.5 * vectors))
 
     def squarings_cost(self, count: int, secret: bool) -> float:
@@ -114,7 +114,7 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
     if chooser.choose("field.bound", [Candidate("limbs", 0, loose), Candidate("degree", 1)]) == "degree":
         base = replace(base, stored=base.canonical)
 
-    plan = BinaryFieldPlan(field, base, 0, "itoh-tsujii")
+    plan = BinaryFieldPlan(field, base, 0, "itoh-tsujii", wide="avx2" in profile.features and words > 2)
     plan = replace(plan, powers=_tables(plan, chooser.limit("field.table_bytes", TABLE_BYTES)))
     ways = ("itoh-tsujii", "euclid", "binary", "almost-inverse", "division")
     inversions = [Candidate(way, replace(plan, inversion=way).vartime_inversion_cost) for way in ways]

@@ -33,6 +33,7 @@ from curvesmith.generator.plan.multiply import (
 
 SECRET, PUBLIC = "multiply.constant_time", "multiply.variable_time"
 MOST_BASE_FOLDS = 8
+FIRST_CACHE = 32 << 10
 HALVING_TABLE = 128 << 10  # bytes that `auto` spends on the table of roots
 
 
@@ -193,10 +194,10 @@ class _Planner:
             return chain.setup + (chain.per_point * (1 << width - 2))
 
         def halving(width: int, direction: str) -> float:
-            step = self._operations(M=1, S=1) + self.field.lookup_cost(self._lookup_bits()) + 3 * WAIT
+            step = self._operations(M=1, S=1) + self.field.lookup_cost(NIBBLE, self.field.base.stored.bits) + 2 * WAIT
             adds = self.bits / (width + 1)
             if direction == "right-to-left":
-                return self.bits * step + adds * self.add + (1 << width - 2) * 1.8 * self.add
+                return self.bits * step + (0.6 * adds + 2.4 * (1 << width - 2)) * self.add  # halvings hide part of each
             return self.bits * step + table(width) + adds * (self.field.vartime_inversion_cost + self.add)
 
         wnaf = min(
@@ -217,6 +218,7 @@ class _Planner:
             Candidate("wnaf", wnaf),
             Candidate("frac-wnaf", wnaf * (not fractional)),
             Candidate("naf", 2 * wnaf),
+            Candidate("binary", 3 * wnaf),
         ]
         method = self.chooser.choose(f"{PUBLIC}.method", candidates)
         if method not in ("tnaf", "halving"):
@@ -235,7 +237,10 @@ class _Planner:
         )
 
     def _lookup_bits(self) -> int:
+        """A table in the first cache wins if its entries are few loads each; otherwise fewer lookups do."""
         stored = self.field.base.stored.bits
+        if self.field.wide and self.field.table_bytes(NIBBLE, stored) <= FIRST_CACHE:
+            return NIBBLE
         return max(bits for bits in range(2, 9) if bits == 2 or self.field.table_bytes(bits, stored) <= HALVING_TABLE)
 
     def _fold_costs(self, width: int) -> dict[int, float]:

@@ -13,6 +13,8 @@ from curvesmith.generator.plan.recodings import MULTIBASE, Joint, Multibase, pla
 
 TABLE_BYTES = 160 << 10
 LARGEST_TABLE = 12 << 10  # bytes of stack that `auto` spends on one point's table
+NO_TAU = Candidate("tnaf", misfit="this is not a Koblitz curve, which is a binary one with b = 1 and an a of 0 or 1")
+NO_HALVING = Candidate("halving", misfit="only a binary curve has a cheap halving")
 NO_LADDER = Candidate("ladder", misfit="the curve's form has no x-only ladder")
 
 
@@ -171,7 +173,7 @@ def plan_window(chooser: Chooser, costs: Costs, lattice: Lattice, ladder: Candid
     ]
     usual = [name for name, method in costs.precomputations.items() if not (method.misfit or method.rare)]
     cheapest = min(cost(name, width) for name in usual for width in widths)
-    if chooser.choose("multiply.constant_time.method", [Candidate("window", cheapest), ladder]) == "ladder":
+    if chooser.choose("multiply.constant_time.method", [Candidate("window", cheapest), ladder, NO_TAU]) == "ladder":
         return Window(1, lattice.r.bit_length(), 0, candidates[0].value, is_ladder=True)
     name = chooser.choose("multiply.constant_time.precompute", candidates)
     width = chooser.number("multiply.constant_time.window", {width: cost(name, width) for width in widths})
@@ -205,7 +207,7 @@ def plan_naf(chooser: Chooser, costs: Costs, lattice: Lattice, budget: int) -> N
     no_tripling = None if costs.multiples else "these coordinates have no tripling"
     rank = 4 if chooser.wish("multiply.variable_time.bases") is None else -1
     methods += [Candidate(way, rank + 0.5 * (way != "refined-multibase"), no_tripling) for way in MULTIBASE]
-    method = chooser.choose("multiply.variable_time.method", methods)
+    method = chooser.choose("multiply.variable_time.method", [*methods, NO_TAU, NO_HALVING])
     windowed = method in ("wmbnaf", "refined-multibase")
     if method == "wnaf" or (windowed and not fractional):
         widths = {width: cost(name, 1 << width - 2) for width in range(2, 10) if 1 << width - 2 in sizes}

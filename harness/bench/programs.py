@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from curvesmith.harness.bench.kernels import kernel_loops
+from curvesmith.harness.bench.limits import YARDSTICK_LOOP, products
 from curvesmith.harness.build import build, link
 from curvesmith.harness.folder import Folder
 from curvesmith.harness.peers.catalog import Adapter
@@ -14,14 +15,17 @@ def build_runner(scratch: Path) -> Path:
     return scratch / "runner.o"
 
 
-def link_generated(folder: Folder, runner: Path, work: Path, *, kernels: bool, portable: bool) -> Path:
+def link_generated(folder: Folder, runner: Path, work: Path, *, kernels: bool, portable: bool, backend: str | None = None) -> Path:
     """Builds the folder as its Makefile does by default, so that what is timed is what a user gets."""
-    archive = build(folder, work)
+    archive = build(folder, work, backend=backend)
     flags = [f"-DHEADER=<{folder.name}.h>", f"-DPREFIX={folder.name}_", f"-DMACRO_PREFIX={folder.name.upper()}_"]
     if portable:
         flags.append("-DFORCE_PORTABLE")
-    if kernels:
-        (work / "kernel-loops.h").write_text(kernel_loops(folder, "portable" if portable else "asm"))
+    loops = kernel_loops(folder, "portable" if portable else "asm") if kernels else ""
+    if products(folder) and not portable:
+        loops += YARDSTICK_LOOP
+    if loops:
+        (work / "kernel-loops.h").write_text(loops)
         flags += ["-iquote", str(work), '-DEXTRA_OPERATIONS="kernel-loops.h"']
     return link(folder, archive, [RUNNER / "generated.c", runner], work / "timed", flags=flags)
 

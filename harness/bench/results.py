@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ class Subject:
     plan: dict[str, Any]
     figures: dict[str, Figure]
     peers: list[PeerFigures]
+    limits: dict[str, float] = field(default_factory=dict)  # the cycles that an operation's pclmulqdq alone take
 
     def ratio(self, peer: PeerFigures, operation: str) -> float:
         """The peer's cycles over ours: above 1, we are faster."""

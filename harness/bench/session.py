@@ -9,7 +9,7 @@ from pathlib import Path
 
 from curvesmith.generator.errors import CurvesmithError
 from curvesmith.generator.spec import Spec
-from curvesmith.harness.bench import kernels, programs, statistics
+from curvesmith.harness.bench import kernels, limits, programs, statistics
 from curvesmith.harness.bench.agreement import check_agreement
 from curvesmith.harness.bench.contender import Contender
 from curvesmith.harness.bench.inputs import make_inputs
@@ -34,11 +34,12 @@ def bench(
     portable: bool = False,
     seconds: float | None = None,
     progress: Progress = lambda doing, fraction: None,
+    backend: str | None = None,
 ) -> Results:
     """Times the folders, which are keyed by the labels to show, and their peers, all interleaved.
 
     `seconds` is the time to spend on timing; by default it grows with the number of figures. Raises BenchFailure if
-    a library crashes, or two on one curve disagree.
+    a library crashes, or two on one curve disagree. The `backend` "asm" saves compiling the portable kernels.
     """
     if not portable:
         for label, folder in folders.items():
@@ -49,7 +50,7 @@ def bench(
         entries = []
         for index, (label, folder) in enumerate(folders.items()):
             progress(f"building {label}", index / len(folders))
-            entries.append(session.enter(label, folder))
+            entries.append(session.enter(label, folder, backend))
         for index, entry in enumerate(entries if peers else ()):
             progress(f"building the peers of {entry.contender.label}", index / len(entries))
             session.add_peers(entry)
@@ -95,16 +96,18 @@ class _Session:
     lanes: dict[tuple[Contender, str], Lane] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def enter(self, label: str, folder: Folder) -> _Entry:
+    def enter(self, label: str, folder: Folder, backend: str | None) -> _Entry:
         with_kernels = self.selection.has_kernels
         program = programs.link_generated(
-            folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable
+            folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable, backend=backend
         )
         group = self._group(folder.spec)
         contender = self._start(label, program, group)
         assert contender is not None
         offered = [*OPERATIONS, *(kernels.iterations(folder) if with_kernels else ())]
         operations = [name for name in offered if name in self.selection and contender.has(name)]
+        if contender.has(limits.YARDSTICK) and limits.products(folder).keys() & operations:
+            operations.append(limits.YARDSTICK)
         self._add_lanes(group, contender, operations)
         return _Entry(folder, contender, operations)
 
@@ -175,7 +178,11 @@ def _subject(entry: _Entry, figures: Mapping[tuple[Contender, str], Figure]) -> 
     def figures_of(contender: Contender) -> dict[str, Figure]:
         return {name: figures[contender, name] for name in entry.operations if (contender, name) in figures}
 
-    iterations = kernels.iterations(entry.folder)
+    iterations = kernels.iterations(entry.folder) | {limits.YARDSTICK: limits.CHAINS * limits.ROUNDS}
+    ours = {
+        name: replace(figure, cycles=figure.cycles / iterations.get(name, 1))
+        for name, figure in figures_of(entry.contender).items()
+    }
     peers = [
         PeerFigures(
             name=adapter.name,
@@ -192,9 +199,7 @@ def _subject(entry: _Entry, figures: Mapping[tuple[Contender, str], Figure]) -> 
         field_bits=catalog.field_bits(entry.folder.spec.field),
         backend=entry.contender.version,
         plan=entry.folder.manifest.get("plan", {}),
-        figures={
-            name: replace(figure, cycles=figure.cycles / iterations.get(name, 1))
-            for name, figure in figures_of(entry.contender).items()
-        },
+        figures=ours,
         peers=peers,
+        limits=limits.limits(entry.folder, ours),
     )

@@ -88,7 +88,7 @@ def _conversions(t: Elements) -> None:
     width, modulus = f.base.size if isinstance(f, QuadraticField) else f.size, t.modulus
     top = 256**width - 1
     numbers = corners(0, top, modulus) + random.choices(edge_pool(0, top, modulus), k=t.trial.count(300))
-    numbers += [modulus ^ 1 << bit for bit in range(0, 8 * width, 7)]
+    numbers += [(modulus ^ 1 << bit) & top for bit in range(0, 8 * width, 7)]
     encodings = [number.to_bytes(width, "big") for number in numbers]
     if width != f.size:
         encodings = [a + b for a in encodings for b in (bytes(width), a)] + [bytes(width) + a for a in encodings]

@@ -1,0 +1,29 @@
+"""The fewest cycles that a kernel could take, given its carry-less multiplications and this CPU's rate for them."""
+
+from collections.abc import Mapping
+
+from curvesmith.harness.bench.operations import KERNEL
+from curvesmith.harness.bench.statistics import Figure
+from curvesmith.harness.folder import Folder
+
+YARDSTICK = f"{KERNEL}_pclmulqdq"
+CHAINS, ROUNDS = 12, 8  # enough independent chains to hide any CPU's latency
+_PUBLIC = {"fe_mul": "fe_mul", "fe_mul_latency": "fe_mul", "fe_sqr": "fe_sqr", "fe_sqr_latency": "fe_sqr"}
+
+_ROUND = "".join(f"pclmulqdq $0, %%xmm{i}, %%xmm{i}\\n" for i in range(CHAINS))
+_CLOBBERS = ", ".join(f'"xmm{i}"' for i in range(CHAINS))
+YARDSTICK_LOOP = f'OPERATION({YARDSTICK}, show_verdict, __asm__ volatile("{_ROUND * ROUNDS}" : : : {_CLOBBERS}))\n'
+
+
+def products(folder: Folder) -> dict[str, int]:
+    """The pclmulqdq instructions in one call or iteration of each operation that has some."""
+    counts = {kernel["name"]: kernel["pclmulqdq"] for kernel in folder.manifest["kernels"] if kernel.get("pclmulqdq")}
+    public = {operation: counts[name] for operation, name in _PUBLIC.items() if name in counts}
+    return public | {f"{KERNEL}_{name}": count for name, count in counts.items()}
+
+
+def limits(folder: Folder, figures: Mapping[str, Figure]) -> dict[str, float]:
+    """In cycles, for the operations that were timed beside the yardstick."""
+    if YARDSTICK not in figures:
+        return {}
+    return {name: count * figures[YARDSTICK].cycles for name, count in products(folder).items() if name in figures}
