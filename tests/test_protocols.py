@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -83,6 +84,16 @@ def test_secrets_are_wiped_whatever_the_compiler(generated, built, tmp_path, spe
         assert max(depth for depth, _ in stacks.values()) <= 32 << 10
 
 
+@pytest.mark.parametrize("method", ["lm", "lm-shared-z"])
+def test_the_wipe_reaches_below_the_ratios_of_a_table(generated, method):
+    """Once the table's function is inlined, they lie above the kernels' frames, which hold secrets."""
+    options = f"multiply.constant_time.precompute={method}", "multiply.variable_time.points=128"
+    glue = (generated(TINY["tiny_glv"], *options).path / "tiny_glv.c").read_text()
+    fixed, variable = map(int, re.search(r"FIXED_BASE_STACK = (\d+), VARIABLE_BASE_STACK = (\d+)", glue).groups())
+    assert "point_ratio ratios[128];" in glue
+    assert variable - fixed > 128 * 3 * 8  # a ratio is three elements of one limb
+
+
 def test_a_wipe_that_is_too_shallow_shows(generated, tmp_path):
     path = shutil.copytree(generated("p256", "name=t").path, tmp_path / "t")
     glue = (path / "t.c").read_text()
@@ -108,7 +119,7 @@ def test_the_ladder_beside_xdh(verified, spec):
 
 def test_the_ladder_needs_a_form_that_has_one(generated):
     with pytest.raises(SpecError, match=r"ladder does not fit(.|\n)*window"):
-        generated("ed25519", LADDER)
+        generated(TINY["tiny_quartic"], LADDER)
 
 
 @pytest.mark.sweep

@@ -179,10 +179,10 @@ def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi:
     if psi and psi.conjugates:
         misfit = "the endomorphism would change the shared Z"
     methods = {
-        "lm": Precomputation(affine, inverted, co_z(M=4)),
+        "lm": Precomputation(affine, inverted, co_z(M=4), scratch=3),
         "lm-1": Precomputation(cached, double, co_z(M=1, S=1)),
         "lm-2a": Precomputation(affine, inverted, co_z(M=4, S=1)),
-        "lm-shared-z": Precomputation(affine, double, co_z(M=4), shares_z=True, misfit=misfit),
+        "lm-shared-z": Precomputation(affine, double, co_z(M=4), shares_z=True, misfit=misfit, scratch=3),
         "dos": Precomputation(affine, inverted, co_z(M=5, S=2)),
         "chain": Precomputation(cached, double, cached.add + field.cost(Counter(M=1, S=1))),
     }
