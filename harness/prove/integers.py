@@ -24,6 +24,7 @@ class Integers:
         self.definitions: dict[int, Poly] = {}
         self.floors: dict[int, tuple[Poly, int]] = {}
         self._floor_atoms: dict[tuple[object, int], Poly] = {}
+        self._zeros: dict[object, Poly] = {}
         self._assumed: dict[object, Range] = {}
 
     def new(self, bound: Range, definition: Poly | None = None) -> Poly:
@@ -35,6 +36,29 @@ class Integers:
     def assume(self, poly: Poly, bound: Range) -> None:
         """A precondition that ranges alone cannot state."""
         self._assumed[poly.key] = bound
+
+    def equate(self, a: Poly, b: Poly) -> None:
+        """The caller has shown that these are equal."""
+        if a != b:
+            difference = a.plus(b, -1)
+            self._zeros[difference.key] = difference
+
+    def simplified(self, poly: Poly, prime: int) -> Poly:
+        """A congruent polynomial, with its latest atoms removed as far as the equations allow (Gauss's method)."""
+        pivots: dict[Monomial, Poly] = {}
+
+        def reduced(row: Poly) -> Poly:
+            row = row.mapped(lambda c: c % prime)
+            while known := row.keys() & pivots.keys():
+                lead = max(known, key=_lateness)
+                row = row.plus(pivots[lead], -row[lead]).mapped(lambda c: c % prime)
+            return row
+
+        for zero in self._zeros.values():
+            if row := reduced(self.unfolded(zero)):
+                lead = max(row, key=_lateness)
+                pivots[lead] = Poly().plus(row, pow(row[lead], -1, prime))
+        return reduced(poly)
 
     def quotient(self, poly: Poly, bits: int, bound: Range) -> Poly:
         """floor(poly / 2^bits), for a polynomial within `bound`, as a constant or as an atom of its own."""
@@ -167,6 +191,7 @@ class Integers:
             if hi - lo == 1 or (atom in self.floors and source.atom is not None):
                 cases = [between(itself, a, b) for a, b in ((lo, lo), (hi, hi), (lo + 1, hi - 1)) if a <= b]
                 facts.append(f"(or {' '.join(cases)})")
+        facts += [between(zero, 0, 0) for zero in self._zeros.values() if zero.atoms <= atoms]
         for places in cuts.values():
             for (low, lower), (high, upper) in pairwise(places):
                 facts.append(between(Poly({(lower,): 1, (upper,): -(1 << high - low)}), 0, (1 << high - low) - 1))
@@ -188,6 +213,10 @@ def unsatisfiable(problem: str, logic: str | None = None) -> bool:
     solver.set(rlimit=_EFFORT)
     solver.from_string(problem)
     return bool(solver.check() == z3.unsat)
+
+
+def _lateness(monomial: Monomial) -> Monomial:
+    return monomial[::-1]
 
 
 def _number(value: int) -> str:

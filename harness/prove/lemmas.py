@@ -56,6 +56,8 @@ def prove_lemma(lemma: Lemma, bounds: Sequence[Range], modulus: int, context: Co
             raise Unproved(f"the result lies in {lemma.claims[-1].bound}", result)
         value = proof.integers.unfolded(value)
         residue = value.mapped(lambda c: c % modulus)
+        if not proof.is_in_inputs(residue):
+            residue = proof.integers.simplified(residue, modulus)
         exact, shift = (value, 0) if value.atom is None else proof.integers.floors.get(value.atom, (value, 0))
         exact = proof.integers.unfolded(exact)
         if not proof.is_in_inputs(residue) and not proof.is_in_inputs(exact):
@@ -89,6 +91,8 @@ class _Proof:
 
     def _bind(self, words: tuple[Word, ...], limbs: Sequence[Exact]) -> None:
         for index, (word, limb) in enumerate(zip(words, limbs, strict=True)):
+            if isinstance(word, int) or word in self.words.known:
+                self.integers.equate(limb.poly, self.words[word].poly)
             if isinstance(word, Term):
                 self.words.known[word] = limb
                 self._roles[word].append((words, limbs, index))
@@ -139,6 +143,9 @@ class _Proof:
         else:
             self.doubts.append(Unproved(f"the sum that ends here lies in {claim.bound}", claim.result))
         value = self._named(total, bound)
+        for word in words:  # a word that no operand has is not needed in any form but its new one
+            if word not in self._roles:
+                self.words.known.pop(word, None)
         self._bind(words, self.words.limbs(value, bound, len(words)))
         for bits in () if proved else (BITS * len(words) - 1, BITS * len(words)):
             self._lost |= self.integers.floor(value, bits, bound).atoms
@@ -146,13 +153,14 @@ class _Proof:
 
     def _is_congruent(self, claim: Claim, total: Poly, size: int) -> bool:
         """Whether the words and the total differ by a multiple of `size`: term by term, or as what is left is zero."""
-        limbs = map(self.words.__getitem__, self.instance.words(claim.result.names))
-        spelled = Poly.combine((1 << BITS * i, limb.poly) for i, limb in enumerate(limbs))
+        result = self.instance.words(claim.result.names)
+        spelled = self.words.spelled([self.words[word] for word in result], False)[0]
 
         def differences() -> Iterator[Poly]:
             yield spelled.plus(total, -1)
             # Where operands share a word, the words above were worked out from just one of its forms.
             yield spelled.plus(self._total(claim, lambda words: [self.words[word] for word in words])[0], -1)
+            yield self.words.spelled(self._limbs(result), False)[0].plus(total, -1)  # the same sum was met before
 
         rests = []
         for difference in differences():

@@ -104,12 +104,14 @@ class Words:
 
     def _carried_up(self, term: Term) -> Exact | None:
         """A high word plus the carry out of its own low word. In ab + c + d, only both words' bound shows that it fits."""
-        for high, carry in permutations(term.args[2:]) if (term.op, *term.args[:2]) == ("sum", 0, 2) and len(term.args) == 4 else ():
+        for high, carry in permutations(term.args[2:]) if term.args[:2] == (0, 2) and len(term.args) == 4 else ():
             if high in self._doubles and isinstance(carry, Term) and carry.op == "carry":
                 (low, most), (constant, added, *words) = self._doubles[high], carry.args
                 others = [word for word in words if isinstance(word, Term) and (word.op, word.args) != low]
                 most += sum(self[word].bound.hi for word in others)
                 if constant == 0 and added == len(words) == len(others) + 1 == 2 and most >> 2 * BITS == 0:
+                    if term.op == "carry":
+                        return self[0]
                     self._doubles[term] = Double(("sum", carry.args), most)
                     return exact(self[high].poly.plus(self[carry].poly), Range(0, most >> BITS))
         return None
