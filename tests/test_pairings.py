@@ -1,5 +1,6 @@
 """Pairings: the formulas and searches on their own, then whole libraries through `verify`, and the examples."""
 
+import ctypes
 import json
 import shutil
 from pathlib import Path
@@ -156,10 +157,9 @@ def test_the_groups_share_a_key_unless_g2_has_its_own():
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [
-        ("bn_smallest", ()),
         ("bls12_smallest", OTHER_METHODS),
         ("bn_full_limb", OTHER_METHODS),
-        *(sweep(name, ()) for name in PAIRINGS),
+        *(sweep(name, ()) for name in ("bn_smallest", *PAIRINGS)),
         sweep("bls12_full_limb", ("pairing.calls=fp", "field.quadratic=schoolbook", "curve.coordinates=projective")),
         sweep("bls12_no_shortcut", ("pairing.bound=p", *turned_off("lazy_reduction", "merge_points", "endomorphism"))),
         sweep("bls12_full_limb", turned_off("incomplete_reduction", "merge_fields", "schedule")),
@@ -172,7 +172,7 @@ def test_made_up_curve(verified, name, overrides):
     assert report.check("pairing values", "portable").cases
 
 
-@pytest.mark.parametrize("name", ["alt_bn128", "bls12_381", "bn462", sweep("bn254n"), sweep("bls12_377")])
+@pytest.mark.parametrize("name", ["alt_bn128", "bls12_381", *map(sweep, ["bn254n", "bn462", "bls12_377"])])
 def test_bundled_curve(verified, optional_vectors, name):
     report = verified(name, vectors=optional_vectors, effort=EFFORT)
     files = optional_vectors.glob(f"pairing/{name}_*.json") if optional_vectors else ()
@@ -182,10 +182,31 @@ def test_bundled_curve(verified, optional_vectors, name):
         assert 0 < max(size for function, size in sizes.items() if function.startswith("pairing")) < STACK_LIMIT
 
 
+def test_published_value_on_bn462(generated, built, vectors):
+    """A whole `verify` of this curve is left to the sweep."""
+    folder = generated("bn462")
+    library = ctypes.CDLL(str(built(folder, cflags="-O0").with_suffix(".so")))
+    [case] = json.loads((vectors / "pairing/bn462_pairing_value.json").read_bytes())["cases"]
+
+    def call(name, *inputs):
+        getattr(library, f"bn462_{name}")(out := ctypes.create_string_buffer(1024), *inputs)
+        return out
+
+    def point(group, field, given):
+        coordinates = (call(f"{field}_from_bytes", bytes.fromhex("".join(given[axis]))) for axis in "xy")
+        return call(f"{group}_from_affine", *coordinates)
+
+    u, r = folder.spec.pairing.u, folder.spec.order
+    undo = int(case["exponent_multiple"], 16) * pow(2 * u * (6 * u * u + 3 * u + 1), -1, r) % r
+    value = call("pairing", point("point", "fe", case["g1"]), point("g2", "fe2", case["g2"]))
+    reduced = call("gt_to_bytes", call("gt_pow", call("scalar_from_bytes", undo.to_bytes(58)), value))
+    assert reduced.raw[: 12 * 58].hex() == "".join(case["result"])
+
+
 def test_verify_refuses_another_power_and_a_missing_subgroup_test(generated, tmp_path):
     """The first fault leaves the pairing bilinear, so that no check of products could see it."""
-    folder = shutil.copytree(generated(MADE_UP["bn_smallest"]).path, tmp_path / "bn_smallest")
-    glue = folder / "bn_smallest.c"
+    folder = shutil.copytree(generated(MADE_UP["bn_full_limb"], *OTHER_METHODS).path, tmp_path / "bn_full_limb")
+    glue = folder / "bn_full_limb.c"
     text = glue.read_text()
     faults = {
         "cyclotomic_hard_part(&f);": "cyclotomic_hard_part(&f); fp12_conjugate(&f, &f);",
