@@ -34,16 +34,18 @@ def _show_subject(subject: Subject) -> None:
     def row(operation: str) -> list[Cell]:
         figure = subject.figures[operation]
         cells: list[Cell] = [operation, format_cycles(figure), (f"{figure.spread:.1%}", "dim")]
-        if subject.limits:
-            limit = subject.limits.get(operation)
-            cells += [f"{limit:,.1f}", f"{figure.cycles / limit:.2f}"] if limit else ["", ""]
+        if limit := subject.limit(operation):
+            cells += [f"{limit.multiplier:,.1f}" if limit.multiplier else "", f"{limit.cycles:,.1f}"]
+            cells += [(limit.resource, "dim"), f"{figure.cycles / limit.cycles:.2f}"]
+        elif subject.limits:
+            cells += [""] * 4
         cells += [cell for peer in subject.peers for cell in beside(peer, operation)]
         if len(subject.peers) > 1 and (fastest := subject.fastest_peer(operation)):
             cells.append(_ratio(fastest.figures[operation], figure))
         return cells
 
     headings = [f"{subject.label} ({subject.backend})", "cycles", "spread"]
-    headings += ["pclmulqdq\nlimit", "times\nthe limit"] * bool(subject.limits)
+    headings += ["multiplier\nalone", "limit", "set by", "times\nthe limit"] * bool(subject.limits)
     headings += [heading for peer in subject.peers for heading in (peer.title.replace(" on ", " on\n"), "ratio")]
     say()
     table(headings + ["to the\nfastest"] * (len(subject.peers) > 1), _by_layer(subject.figures, row))

@@ -52,10 +52,11 @@ def native_profile() -> Profile:
     return best_profile(host.vendor, host.family, host.model, host.features)
 
 
-def require_features(what: str, features: Iterable[str]) -> None:
+def require_features(
+    what: str,
+    features: Iterable[str],
+    remedy: str = "Generate with --cpu native, or time the portable C with --portable.",
+) -> None:
     """Refuses code that would stop this CPU with an illegal instruction, or quietly fall back to portable C."""
     if missing := sorted(set(features) - read_host().features):
-        raise CurvesmithError(
-            f"{what} needs {', '.join(missing)}, which this CPU lacks. "
-            "Generate with --cpu native, or time the portable C with --portable."
-        )
+        raise CurvesmithError(f"{what} needs {', '.join(missing)}, which this CPU lacks. {remedy}")

@@ -25,10 +25,10 @@ def iterations(folder: Folder) -> dict[str, int]:
 
 def kernel_loops(folder: Folder, backend: str) -> str:
     """`backend` is "asm" or "portable"."""
-    return "".join(_loop(kernel, kernel["symbols"][backend]) for kernel in folder.manifest["kernels"])
+    return "".join(kernel_loop(kernel, kernel["symbols"][backend]) for kernel in folder.manifest["kernels"])
 
 
-def _loop(kernel: Mapping[str, Any], symbol: str) -> str:
+def kernel_loop(kernel: Mapping[str, Any], symbol: str) -> str:
     """Each output is the first free input of its type, where there is one, so that a call waits for the one before."""
     name = operation_name(kernel)
     params = [param for param in kernel["params"] if param["role"] != "local"]

@@ -1,4 +1,7 @@
-"""The fewest cycles that a kernel could take, given its carry-less multiplications and this CPU's rate for them."""
+"""The fewest cycles that a kernel could take.
+
+The manifest has each kernel's limits on its CPU profile. The rate of carry-less multiplication is measured instead.
+"""
 
 from collections.abc import Mapping
 
@@ -22,8 +25,16 @@ def products(folder: Folder) -> dict[str, int]:
     return public | {f"{KERNEL}_{name}": count for name, count in counts.items()}
 
 
-def limits(folder: Folder, figures: Mapping[str, Figure]) -> dict[str, float]:
-    """In cycles, for the operations that were timed beside the yardstick."""
-    if YARDSTICK not in figures:
-        return {}
-    return {name: count * figures[YARDSTICK].cycles for name, count in products(folder).items() if name in figures}
+def limits(folder: Folder, figures: Mapping[str, Figure], iterations: Mapping[str, int]) -> dict[str, dict[str, float]]:
+    """For each timed operation that is one kernel, the cycles that each resource alone needs for an iteration."""
+    kernels = {f"{KERNEL}_{kernel['name']}": kernel.get("limits", {}) for kernel in folder.manifest["kernels"]}
+    kernels |= {operation: kernels.get(f"{KERNEL}_{name}", {}) for operation, name in _PUBLIC.items()}
+    found = {
+        name: {resource: once / iterations.get(name, 1) + each for resource, (once, each) in resources.items()}
+        for name, resources in kernels.items()
+        if name in figures and resources
+    }
+    for name, count in products(folder).items():
+        if name in found and YARDSTICK in figures:
+            found[name]["pclmulqdq"] = count * figures[YARDSTICK].cycles
+    return found

@@ -1,5 +1,6 @@
 """Links the runner with a generated library, or with a peer."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from curvesmith.harness.bench.kernels import kernel_loops
@@ -15,19 +16,35 @@ def build_runner(scratch: Path) -> Path:
     return scratch / "runner.o"
 
 
-def link_generated(folder: Folder, runner: Path, work: Path, *, kernels: bool, portable: bool, backend: str | None = None) -> Path:
+def link_generated(
+    folder: Folder, runner: Path, work: Path, *, kernels: bool, portable: bool, backend: str | None = None
+) -> Path:
     """Builds the folder as its Makefile does by default, so that what is timed is what a user gets."""
     archive = build(folder, work, backend=backend)
-    flags = [f"-DHEADER=<{folder.name}.h>", f"-DPREFIX={folder.name}_", f"-DMACRO_PREFIX={folder.name.upper()}_"]
-    if portable:
-        flags.append("-DFORCE_PORTABLE")
     loops = kernel_loops(folder, "portable" if portable else "asm") if kernels else ""
     if products(folder) and not portable:
         loops += YARDSTICK_LOOP
-    if loops:
-        (work / "kernel-loops.h").write_text(loops)
-        flags += ["-iquote", str(work), '-DEXTRA_OPERATIONS="kernel-loops.h"']
-    return link(folder, archive, [RUNNER / "generated.c", runner], work / "timed", flags=flags)
+    return link_archive(folder, archive, runner, work / "timed", loops=loops, flags=["-DFORCE_PORTABLE"] * portable)
+
+
+def link_archive(
+    folder: Folder, archive: Path, runner: Path, program: Path, *, loops: str = "", flags: Sequence[str] = ()
+) -> Path:
+    """`loops` is C that defines more operations."""
+    names = [f"-DHEADER=<{folder.name}.h>", f"-DPREFIX={folder.name}_", f"-DMACRO_PREFIX={folder.name.upper()}_"]
+    flags = [*names, *_including(loops, program.parent), *flags]
+    return link(folder, archive, [RUNNER / "generated.c", runner], program, flags=flags)
+
+
+def link_loops(loops: str, runner: Path, work: Path, sources: Sequence[Path] = ()) -> Path:
+    """A program with no library, whose operations are `loops`. They may call into `sources`."""
+    run(["cc", "-O2", *_including(loops, work), "-o", work / "timed", RUNNER / "loops.c", runner, *sources], work)
+    return work / "timed"
+
+
+def _including(loops: str, work: Path) -> list[str]:
+    (work / "extra-loops.h").write_text(loops)
+    return ["-iquote", str(work), '-DEXTRA_OPERATIONS="extra-loops.h"']
 
 
 def link_peer(adapter: Adapter, runner: Path, program: Path) -> Path:

@@ -29,6 +29,15 @@ class PeerFigures:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """The fewest cycles possible, the resource that sets them, and the cycles that the multiplications alone need."""
+
+    cycles: float
+    resource: str
+    multiplier: float
+
+
+@dataclass(frozen=True)
 class Subject:
     """One generated library. `label` is its name, or its source where two in the run share a name."""
 
@@ -39,7 +48,14 @@ class Subject:
     plan: dict[str, Any]
     figures: dict[str, Figure]
     peers: list[PeerFigures]
-    limits: dict[str, float] = field(default_factory=dict)  # the cycles that an operation's pclmulqdq alone take
+    limits: dict[str, dict[str, float]] = field(default_factory=dict)  # cycles, by operation and resource
+
+    def limit(self, operation: str) -> Limit | None:
+        if not (resources := self.limits.get(operation)):
+            return None
+        scarcest = max(resources, key=resources.__getitem__)
+        multiplier = max(resources.get(name, 0) for name in ("multiplications", "pclmulqdq"))
+        return Limit(resources[scarcest], scarcest, multiplier)
 
     def ratio(self, peer: PeerFigures, operation: str) -> float:
         """The peer's cycles over ours: above 1, we are faster."""

@@ -201,5 +201,5 @@ def _subject(entry: _Entry, figures: Mapping[tuple[Contender, str], Figure]) -> 
         plan=entry.folder.manifest.get("plan", {}),
         figures=ours,
         peers=peers,
-        limits=limits.limits(entry.folder, ours),
+        limits=limits.limits(entry.folder, ours, iterations) if entry.contender.version != "portable" else {},
     )

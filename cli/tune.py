@@ -1,0 +1,83 @@
+"""Search for faster choices and schedules on this CPU, and save them for --tuning."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from curvesmith.cli import files, options
+from curvesmith.cli.bench import positive_seconds
+from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say, warn
+
+if TYPE_CHECKING:
+    from curvesmith.harness.tune import Outcome
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", help=options.SPEC_HELP)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the tuning file to write")
+    parser.add_argument(
+        "--budget",
+        type=positive_seconds,
+        default=300,
+        metavar="SECONDS",
+        help="how long to search; the last trial and its checks may run past it (default: 300)",
+    )
+    parser.add_argument(
+        "--only",
+        action="extend",
+        default=[],
+        type=lambda text: [part.strip() for part in text.split(",")],
+        metavar="OP[,OP]",
+        help="judge by these operations of `bench` alone (default: the scalar multiplications and the pairing)",
+    )
+    options.add_shared_options(parser, default_cpu="native")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from curvesmith.generator.tuning import KIND, read_tuning
+    from curvesmith.harness.bench.contender import BenchFailure
+    from curvesmith.harness.bench.operations import Selection
+    from curvesmith.harness.build import require_tools
+    from curvesmith.harness.tune import TUNE_TOOLS, tune
+
+    path: Path = arguments.output
+    files.require_replaceable(path, KIND, read_tuning)
+    Selection.of(arguments.only)
+    require_tools(*TUNE_TOOLS)
+    profile = options.chosen_profile(arguments)
+    spec = options.load_spec(arguments.spec, arguments, profile)
+    saved: list[Outcome] = []
+
+    def save(outcome: Outcome) -> None:
+        """An earlier run's file stays until this run has finished or found something."""
+        if outcome.kept or not path.exists() or not path.stat().st_size:
+            files.replace_file(path, outcome.text)
+            saved.append(outcome)
+
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    try:
+        with progress_bar() as show:
+            layout = options.chosen_options(arguments)
+            outcome = tune(
+                spec, profile, arguments.budget, only=arguments.only, options=layout, save=save, progress=show
+            )
+    except KeyboardInterrupt:
+        state = f"holds the best checked result, with {len(saved[-1].kept)} changes" if saved else "is as it was"
+        complain(f"Interrupted: {path} {state}.")
+        raise
+    except BenchFailure as failure:
+        complain(str(failure))
+        return CHECK_FAILED
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    files.replace_file(path, outcome.text)
+    for refusal in outcome.refused:
+        warn(f"refused {refusal}")
+    for kept in outcome.kept:
+        say(f"kept {kept}")
+    tried = f"{outcome.builds} libraries and {outcome.screened} schedules"
+    say(f"{path}: {len(outcome.kept)} changes kept for the {profile.name} profile, from {tried}")
+    return DONE

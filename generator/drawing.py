@@ -1,0 +1,127 @@
+"""One kernel as a picture: its field operations in the order in which they run, what each needs, and its instructions.
+
+Rows go down in the order of the schedule. On the left each value keeps a lane from where it is made to its last use,
+so the graph's width is the number of live values. On the right a bar marks each instruction's place in the kernel.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib import resources
+from itertools import count, groupby
+
+import jinja2
+
+from curvesmith.generator.compiler import Compiled, compile_contents
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.library.assemble import gather
+from curvesmith.generator.passes.graph import Node, equation
+from curvesmith.generator.passes.pipeline import Program
+from curvesmith.generator.plan.plan import make_plan
+from curvesmith.generator.profiles import Profile
+from curvesmith.generator.spec import Spec
+
+KINDS = {"mul": "product", "reduce": "reduction", "load": "input", "const": "input"}  # the rest are sums
+LONGEST_TEXT = 64
+
+
+@dataclass
+class Row:
+    """`needs` holds the rows of its arguments, and `runs` the start and length of each stretch of its instructions."""
+
+    name: str
+    text: str
+    kind: str
+    needs: list[int]
+    lane: int = 0
+    runs: list[tuple[int, int]] = field(default_factory=list)
+
+
+def draw(spec: Spec, profile: Profile, kernel: str) -> str:
+    """An SVG document that needs no other file."""
+    plan = make_plan(spec, profile)
+    contents = gather(plan)
+    name = kernel.removeprefix(f"{spec.name}_").removeprefix("asm_")
+    traced = {entry.kernel.name: entry.kernel for entry in contents.kernels}
+    if name not in traced:
+        raise CurvesmithError(f"{spec.name} has no field graph for {kernel!r}. Choose one of: {', '.join(traced)}.")
+    compiled = compile_contents(contents, plan)
+    runs = _runs(compiled, name)
+    sections = []
+    for index, (section, program) in enumerate(zip(traced[name].sections, compiled.programs[name], strict=True)):
+        rows = _rows(program)
+        for row in rows:
+            row.runs = runs[index, row.name]
+        if rows:
+            sections.append((f"{section.repeat} times" if section.repeat else "once", rows))
+    template = resources.files("curvesmith.templates").joinpath("kernel.svg.j2").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    every = [row for _, rows in sections for row in rows]
+    return environment.from_string(template).render(
+        title=f"{spec.name}_{name}, for {profile.name}",
+        doc=traced[name].doc,
+        sections=sections,
+        rows=len(every),
+        lanes=1 + max((row.lane for row in every), default=0),
+        longest=LONGEST_TEXT,
+        letters=min(LONGEST_TEXT, max((len(row.text) for row in every), default=0)),
+        instructions=sum(line.mnemonic != "label" for line in compiled.functions[name].body),
+    )
+
+
+def _rows(program: Program) -> list[Row]:
+    """A product and its reduction share a row where nothing else reads the product, as they do in the assembly."""
+    graph = program.graph
+    names, readers = graph.names(), graph.readers()
+    rows: list[Row] = []
+    row_of: dict[Node, int] = {}
+
+    def add(node: Node) -> int:
+        if node not in row_of:
+            source = node.args[0] if node.op == "reduce" and is_fused(node.args[0]) else node
+            needs = [add(arg) for arg in dict.fromkeys(source.args)]  # inputs appear just before their first use
+            text = equation(source, {**names, source: names[node]}) if node.args else names[node]
+            row_of[node] = len(rows)
+            rows.append(Row(names[node], text, KINDS.get(source.op, "sum"), needs))
+        return row_of[node]
+
+    def is_fused(node: Node) -> bool:
+        return node.op == "mul" and [reader.op for reader in readers[node]] == ["reduce"]
+
+    for node in (node for task in program.tasks for node in task.nodes if not is_fused(node)):
+        add(node)
+    for slot, node in graph.outputs.items():
+        rows[add(node)].text += f" \N{RIGHTWARDS ARROW} {slot.name}"
+    last_use = {need: index for index, row in enumerate(rows) for need in row.needs}
+    live: list[int] = []
+    for index, row in enumerate(rows):
+        live = [other for other in live if last_use.get(other, other) > index]
+        taken = {rows[other].lane for other in live}
+        row.lane = next(lane for lane in count() if lane not in taken)
+        live.append(index)
+    return rows
+
+
+def _runs(compiled: Compiled, name: str) -> dict[tuple[int, str], list[tuple[int, int]]]:
+    """The stretches of instructions, by section and the name of the value that they compute."""
+    steps = [(index, step.label) for index, block in enumerate(compiled.routines[name].blocks) for step in block.steps]
+    runs: dict[tuple[int, str], list[tuple[int, int]]] = defaultdict(list)
+    start = step = 0
+    body = (line for line in compiled.functions[name].body if line.mnemonic != "label")
+    for origin, lines in groupby(body, lambda line: line.origin):
+        length = len(list(lines))
+        step = next((later for later in range(step, len(steps)) if steps[later][1] == origin), step)
+        for value in _values(origin):
+            found = runs[steps[step][0], value]
+            first = found.pop()[0] if found and sum(found[-1]) == start else start  # one bar for touching phases
+            found.append((first, start + length - first))
+        start += length
+    return runs
+
+
+def _values(label: str) -> Iterator[str]:
+    """A label is an input's name, or equations with semicolons between them, and may end in a colon and a phase."""
+    for part in filter(None, label.partition(":")[0].split("; ")):
+        yield from part.partition(" = ")[0].split(", ")

@@ -1,0 +1,140 @@
+"""Measures this CPU with short loops of instructions, and makes a profile of it."""
+
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from math import inf
+from pathlib import Path
+
+from curvesmith.generator import datafile
+from curvesmith.generator.profiles import Profile, bundled_profiles
+from curvesmith.generator.profiles.schema import FORMAT, KIND, PREREQUISITES, read_profile
+from curvesmith.harness.bench import programs, statistics
+from curvesmith.harness.bench.contender import Contender
+from curvesmith.harness.bench.timing import Lane, time_lanes
+from curvesmith.harness.host import Host, read_host
+
+INSTRUCTIONS = 480  # in a probe's loop, which any micro-op cache holds
+CACHE_SIZES = (1024, 1536, 2048, 2304, 3072, 4096, 5120, 6144, 6912, 8192, 12288, 16384)
+CACHE_FILL = 2 / 3  # long instructions leave part of each of the cache's lines empty
+CACHE_SLOWDOWN = 1.2  # the least that shows a cache at all
+
+_TURNS = 32  # of a probe's loop in one call, which hides the cost of entering it
+_REGISTERS = [f"%r{number}" for number in range(8, 16)]
+_VECTORS = [f"%xmm{number}" for number in range(1, 13)]
+_CLOBBERS = ", ".join(f'"{name[1:]}"' for name in ["%rax", "%rcx", "%rdx", "%xmm0", *_REGISTERS, *_VECTORS])
+# Additions and no-operations by turns need the whole issue width, but only half as many ports.
+_FILLER = [line for register in _REGISTERS[:6] for line in (f"add %rcx, {register}", "nopl (%rax)")]
+_LONG_PAIR = [".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0", "lea 4096(%rsi), %r8"]  # too long to decode quickly
+
+
+def probes(features: frozenset[str]) -> dict[str, list[str]]:
+    """Lines of AT&T assembly by name. rsi points at a word that holds its own address, with room after it."""
+    mulx = "bmi2" in features
+    found = {
+        "latency_mul": ["mulx %rcx, %rax, %rdx"] if mulx else ["mul %rdx"],
+        "latency_mullo": ["imul %rcx, %rax"],
+        "latency_funnel": ["shrd $13, %rcx, %rax"],
+        "latency_halve": ["rcr $1, %rax"],
+        "latency_load": ["mov (%rsi), %rsi"],
+        "ports_alu": [f"add %rcx, {register}" for register in _REGISTERS],
+        # Each chain needs one clearing of the flags, which takes an issue slot but no port.
+        "ports_carry": [line for at in range(0, 8, 4) for line in ("xor %eax, %eax", *_chain(at))],
+        "ports_multiply": [f"imul $77, %rcx, {register}" for register in _REGISTERS],
+        "ports_load": [f"mov {8 * index}(%rsi), {register}" for index, register in enumerate(_REGISTERS)],
+        "ports_store": [f"mov %rcx, {64 + 8 * index}(%rsi)" for index in range(8)],
+        "filler": _FILLER,
+        "slots_mul": [*_FILLER, "mulx %rcx, %r14, %r15"] if mulx else [*_FILLER[:-1], "mov %rcx, %rax", "mul %rcx"],
+        "slots_funnel": [*_FILLER[:-1], "mov %rcx, %r14", "shrd $13, %rcx, %r14"],
+        "slots_halve": [*_FILLER[:-1], "mov %rcx, %r14", "rcr $1, %r14"],
+    }
+    if "pclmulqdq" in features:
+        found["latency_clmul"] = ["pclmulqdq $0, %xmm0, %xmm1"]
+        found["ports_clmul"] = [f"pclmulqdq $0, %xmm0, {vector}" for vector in _VECTORS]
+    return found | {f"cache_{size}": _LONG_PAIR for size in (INSTRUCTIONS, *CACHE_SIZES)}
+
+
+def _chain(first: int) -> list[str]:
+    return [f"adc %rcx, {register}" for register in _REGISTERS[first : first + 4]]
+
+
+def measure_profile(
+    name: str, seconds: float = 6, progress: Callable[[float], None] = lambda fraction: None
+) -> tuple[Profile, list[str]]:
+    """A profile of this CPU, and cautions if the machine was too busy to trust it."""
+    host = read_host()
+    used = frozenset().union(*(profile.features for profile in bundled_profiles().values())) & host.features
+    features = frozenset(feature for feature in used if PREREQUISITES.get(feature, set()) <= used)
+    bodies = probes(features)
+    repeats = {probe: _length(probe) // len(lines) for probe, lines in bodies.items()}
+    loops = "static void *cell[32] ALIGNED = {cell};\n"
+    loops += "".join(_loop(probe, lines, repeats[probe]) for probe, lines in bodies.items())
+    with tempfile.TemporaryDirectory(prefix="curvesmith-profile-") as scratch:
+        program = programs.link_loops(loops, programs.build_runner(Path(scratch)), Path(scratch))
+        with closing(Contender("the probes", program)) as contender:
+            lanes = [Lane(contender, probe) for probe in bodies]
+            time_lanes(lanes, seconds, progress)
+    quiet = statistics.quiet_load(batch for lane in lanes for batch in lane.batches)
+    figures = {lane.operation: statistics.summarise(lane.batches, lane.calls, quiet) for lane in lanes}
+    cycles = {lane.operation: _best(lane) / repeats[lane.operation] / _TURNS for lane in lanes}
+    busy = statistics.is_shared(quiet) or not all(figure.settled for figure in figures.values())
+    caution = "The core was often shared, so its width, ports and micro-op cache may be understated."
+    return profile_from(name, host, features, cycles, [caution] * busy), [caution] * busy
+
+
+def _best(lane: Lane) -> float:
+    """Disturbance only adds time, so the fastest batches are the true ones, but for a few misread clocks."""
+    times = sorted(batch.cycles for batch in [it for it in lane.batches if it.load < inf] or lane.batches)
+    return times[len(times) // 20] / lane.calls
+
+
+def profile_from(
+    name: str, host: Host, features: frozenset[str], cycles: Mapping[str, float], cautions: Sequence[str] = ()
+) -> Profile:
+    """`cycles` holds the time for one pass over each probe's lines."""
+
+    def each(kind: str) -> dict[str, float]:
+        return {probe.partition("_")[2]: value for probe, value in cycles.items() if probe.startswith(f"{kind}_")}
+
+    def whole(value: float) -> int:
+        return max(1, round(value))
+
+    width = len(_FILLER) / cycles["filler"]
+    rates = {port: (len(_VECTORS) if port == "clmul" else 8) / value for port, value in each("ports").items()}
+    ports = {port: round(rate) if rate > 0.75 else 1 / round(1 / rate) for port, rate in rates.items()}
+    latency = {operation: whole(value) for operation, value in each("latency").items()}
+    slots = {operation: whole(value * width - len(_FILLER)) for operation, value in each("slots").items()}
+    if "clmul" in ports:  # the vector additions that could run in its time, at three a cycle
+        slots["clmul"] = whole(3 / ports["clmul"])
+    times = [cycles[f"cache_{size}"] for size in (INSTRUCTIONS, *CACHE_SIZES)]
+    fast = [size for size, time in zip(CACHE_SIZES, times[1:], strict=True) if time < (times[0] + times[-1]) / 2]
+    cache = max(fast, default=0) if times[-1] > CACHE_SLOWDOWN * times[0] else 0
+    data = {
+        "format": FORMAT,
+        "name": name,
+        "description": "".join(letter for letter in host.name if letter.isalnum() or letter in " ()@.-") or name,
+        "source": " ".join(["Measured by `curvesmith profile`; hot_code is estimated from the cache.", *cautions]),
+        "measured": True,
+        "features": sorted(features),
+        "cpus": [[host.vendor, host.family, host.model, host.model]],
+        "issue_width": whole(width),
+        "ports": {port: round(rate, 2) for port, rate in ports.items()},
+        "micro_op_cache": cache,
+        "hot_code": max(3000, 1500 + 3 * cache),  # the line through the bundled profiles' figures
+        # A mac is a product, two moves, and two additions with their carries.
+        "latency": latency | {"mac": latency["mul"] + 3},
+        "micro_ops": slots | {"mac": slots["mul"] + 6},
+    }
+    return read_profile(datafile.parse(datafile.dump(data).encode(), "the measured profile", KIND, FORMAT))
+
+
+def _length(probe: str) -> int:
+    kind, _, size = probe.partition("_")
+    return int(CACHE_FILL * int(size)) if kind == "cache" else INSTRUCTIONS
+
+
+def _loop(probe: str, lines: Sequence[str], repeats: int) -> str:
+    body = [".p2align 6", "1:", f".rept {repeats}", *lines, ".endr", "sub $1, %rdi", "jnz 1b"]
+    text = "\\n".join(body).replace("%", "%%")
+    statement = f'__asm__ volatile("{text}" : "+S"(at), "+D"(turns) : : {_CLOBBERS}, "cc", "memory")'
+    return f"OPERATION({probe}, show_verdict, void *at = cell; long turns = {_TURNS}; {statement})\n"
