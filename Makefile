@@ -1,19 +1,22 @@
 # make                  set up, then generate, build, verify and time two curves
 # make test             the tests
 # make sweep            the tests, with every limb count and pair of options
+# make import-sweep     import, generate and verify every curve of the std-curves database in CURVES
 # make lint             ruff and mypy
 # make peers            build the libraries that `curvesmith bench --peers` compares with
+# make reproduce        the papers' tables, with our figures beside theirs
 # make examples         refresh the examples in generated/
 # make check-examples   fail if they are out of date
 
 DEMO := jac256189 p256
 EXAMPLES := jac256189 p256 ted1271gls
 WORKERS ?= 2
+CURVES ?= ../shared/vectors/curves
 
 CURVESMITH := .venv/bin/curvesmith
 PYTEST := .venv/bin/pytest --numprocesses $(WORKERS)
 
-.PHONY: all setup test sweep lint peers examples check-examples
+.PHONY: all setup test sweep import-sweep lint peers reproduce examples check-examples
 
 all: setup
 	$(CURVESMITH) generate $(DEMO)
@@ -30,11 +33,17 @@ test: setup
 sweep: setup
 	$(PYTEST) --sweep
 
+import-sweep: setup
+	.venv/bin/python ci/import-sweep $(CURVES)
+
 lint: setup
 	ci/lint
 
 peers: setup
 	$(CURVESMITH) peers
+
+reproduce: setup
+	$(CURVESMITH) reproduce
 
 examples: setup
 	$(CURVESMITH) generate $(EXAMPLES)

@@ -24,7 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--kernels", action="store_true", help="time each raw kernel too")
     parser.add_argument("--portable", action="store_true", help="time the portable C in place of the assembly")
-    parser.add_argument("--seconds", type=_seconds, help="the time to spend on timing (default: a few for each spec)")
+    parser.add_argument(
+        "--seconds", type=positive_seconds, help="the time to spend on timing (default: a few for each spec)"
+    )
     parser.add_argument("--compare", metavar="OLD.json", help="report the changes since an earlier --json")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of charts")
     formats = parser.add_mutually_exclusive_group()
@@ -33,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_shared_options(parser, default_cpu="native")
 
 
-def _seconds(text: str) -> float:
+def positive_seconds(text: str) -> float:
     try:
         if 0 < float(text) < math.inf:
             return float(text)

@@ -11,7 +11,20 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from curvesmith.cli import bench, explain, generate, importing, listing, peers, prove, verify
+from curvesmith.cli import (
+    bench,
+    compare,
+    explain,
+    generate,
+    importing,
+    listing,
+    peers,
+    profile,
+    prove,
+    reproduce,
+    tune,
+    verify,
+)
 from curvesmith.cli.output import BAD_INPUT, complain
 from curvesmith.generator.errors import CurvesmithError
 
@@ -20,6 +33,10 @@ COMMANDS = {
     "verify": verify,
     "prove": prove,
     "bench": bench,
+    "compare": compare,
+    "reproduce": reproduce,
+    "tune": tune,
+    "profile": profile,
     "explain": explain,
     "list": listing,
     "import": importing,

@@ -71,7 +71,9 @@ TINY = _by_name(
     curve_spec("tiny_montgomery_b", "prime: 491", "montgomery", a=22, b=2, order=127, cofactor=4),
     curve_spec("tiny_gls", "prime: 19, extension: i^2 + 1", "weierstrass", a="-3*(1+i)^2", b="3*(1+i)^3", order=349),
     curve_spec("tiny_gls_edwards", "prime: 23, extension: i^2 + 1", "edwards", a="-(2+i)", d="3*(2+i)", order=137),
-    curve_spec("tiny_quartic", "prime: 499", "jacobi-quartic", a=9, d=1, order=59, cofactor=8),  # two points at infinity
+    curve_spec(
+        "tiny_quartic", "prime: 499", "jacobi-quartic", a=9, d=1, order=59, cofactor=8
+    ),  # two points at infinity
     curve_spec("tiny_quartic_any_d", "prime: 263", "jacobi-quartic", a=33, d=5, order=67, cofactor=4),  # complete
     curve_spec("tiny_koblitz", "polynomial: z^7 + z + 1", "binary", a=1, b=1, order=71, cofactor=2),
     curve_spec("tiny_koblitz_a0", "polynomial: z^9 + z^4 + 1", "binary", a=0, b=1, order=127, cofactor=4),

@@ -8,54 +8,59 @@ from curvesmith.generator.plan.plan import make_plan
 from curvesmith.generator.profiles import load_profile
 from curvesmith.generator.spec import loads
 
-SECTIONS = {"ct": "multiply.constant_time", "vt": "multiply.variable_time", "db": "multiply.double_base"}
+SHORTHAND = {
+    "in=": "curve.coordinates=",
+    "formulas=": "curve.formulas=",
+    "ct.": "multiply.constant_time.",
+    "vt.": "multiply.variable_time.",
+    "db.": "multiply.double_base.",
+    "fb.": "multiply.fixed_base.",
+    ".table=": ".precompute=",
+}
 CURVES = TINY | PAIRINGS
 CURVES["order_5"] = curve_spec("order_5", "prime: 5", "weierstrass", a=3, b=2, order=5)
 CURVES["square_d"] = curve_spec("square_d", "prime: 499", "jacobi-quartic", a=4, d=4, order=61, cofactor=8)
 CURVES["no_root"] = curve_spec("no_root", "prime: 503", "jacobi-quartic", a=4, d=1, order=127, cofactor=4)
 
 CASES = [
-    "tiny_cofactor coordinates=affine ct.precompute=chain ct.window=3 vt.method=binary vt.precompute=cmo db.method=jsf",
-    "tiny_glv coordinates=projective ct.precompute=cmo ct.window=4 vt.method=binary db.method=shamir db.precompute=lg",
-    "tiny_any_a coordinates=chudnovsky ct.precompute=lg-3 ct.window=5 vt.method=mbnaf vt.precompute=lm-1 vt.bases=[2,3,5]",
+    "tiny_cofactor in=affine ct.table=chain ct.window=3 vt.method=binary vt.table=cmo db.method=jsf",
+    "tiny_glv in=projective ct.table=cmo ct.window=4 vt.method=binary db.method=shamir db.table=lg",
+    "tiny_any_a in=chudnovsky ct.table=lg-3 ct.window=5 vt.method=mbnaf vt.table=lm-1 vt.bases=[2,3,5]",
     "tiny_a3 formulas=squarings ct.method=ladder vt.method=refined-multibase vt.window=2 vt.bases=[2,3,5] db.window=3",
-    "tiny_cofactor ct.precompute=lg ct.window=4 vt.method=wmbnaf vt.points=3 vt.precompute=lg-1 vt.bases=[2,3,5]",
-    "tiny_edwards_noncyclic coordinates=inverted ct.precompute=lg vt.method=refined-multibase vt.points=6 db.method=jsf",
-    "tiny_edwards_incomplete ct.method=ladder vt.method=wmbnaf vt.precompute=lg vt.bases=[2,3,5] db.method=jsf",
-    "tiny_quartic formulas=squarings ct.precompute=lg vt.method=mbnaf vt.bases=[2,3,5] db.method=jsf db.window=4",
+    "tiny_cofactor ct.table=lg ct.window=4 vt.method=wmbnaf vt.points=3 vt.table=lg-1 vt.bases=[2,3,5]",
+    "tiny_edwards_noncyclic in=inverted ct.table=lg vt.method=refined-multibase vt.points=6 db.method=jsf",
+    "tiny_edwards_incomplete ct.method=ladder vt.method=wmbnaf vt.table=lg vt.bases=[2,3,5] db.method=jsf",
+    "tiny_quartic formulas=squarings ct.table=lg vt.method=mbnaf vt.bases=[2,3,5] db.method=jsf db.window=4",
 ]
 MORE_CASES = [
-    "tiny_a3 coordinates=affine ct.precompute=dos vt.precompute=lg-3 vt.points=11 optimize.merge_points=false",
-    "tiny_glv coordinates=affine ct.precompute=lm-shared-z vt.precompute=lm db.method=shamir",
-    "tiny_glv formulas=squarings ct.precompute=lm-shared-z vt.method=mbnaf vt.bases=[2,3,5] db.precompute=lg-3 db.window=3",
-    "tiny_a3 coordinates=projective ct.precompute=chain vt.method=wmbnaf vt.precompute=lg vt.points=10 vt.bases=[2,3,5]",
-    "tiny_j1728 coordinates=chudnovsky formulas=squarings ct.method=ladder vt.precompute=chain db.precompute=lg db.window=4",
-    "tiny_any_a ct.method=ladder vt.method=refined-multibase vt.precompute=cmo vt.points=13 vt.bases=[2,3]",
-    "tiny_gls coordinates=projective ct.precompute=lg vt.method=refined-multibase vt.precompute=lg-1 db.method=jsf",
-    "tiny_gls formulas=squarings ct.method=ladder vt.method=binary vt.precompute=lg-3",
-    "tiny_gls_edwards coordinates=inverted formulas=squarings vt.precompute=lg vt.points=4 db.method=shamir",
-    "tiny_gls_edwards coordinates=projective ct.method=ladder vt.method=binary",
-    "tiny_edwards_any_a coordinates=inverted ct.method=ladder vt.method=mbnaf vt.bases=[2,3,5] multiply.fixed_base.method=comb",
-    "tiny_edwards_noncyclic coordinates=projective ct.precompute=lg-1 vt.method=mbnaf vt.bases=[2,3,5] db.precompute=lg",
-    "tiny_montgomery coordinates=inverted ct.method=ladder vt.precompute=lg-1 optimize.merge_points=false",
-    "tiny_quartic_any_d ct.precompute=lg-1 vt.method=refined-multibase vt.bases=[2,3,5] db.method=shamir db.precompute=lg",
-    "square_d vt.method=wmbnaf vt.points=2 vt.precompute=lg vt.bases=[2,3,5] optimize.merge_points=false",
+    "tiny_a3 in=affine ct.table=dos vt.table=lg-3 vt.points=11 optimize.merge_points=false",
+    "tiny_glv in=affine ct.table=lm-shared-z vt.table=lm db.method=shamir",
+    "tiny_glv formulas=squarings ct.table=lm-shared-z vt.method=mbnaf vt.bases=[2,3,5] db.table=lg-3 db.window=3",
+    "tiny_a3 in=projective ct.table=chain vt.method=wmbnaf vt.table=lg vt.points=10 vt.bases=[2,3,5]",
+    "tiny_j1728 in=chudnovsky formulas=squarings ct.method=ladder vt.table=chain db.table=lg db.window=4",
+    "tiny_any_a ct.method=ladder vt.method=refined-multibase vt.table=cmo vt.points=13 vt.bases=[2,3]",
+    "tiny_gls in=projective ct.table=lg vt.method=refined-multibase vt.table=lg-1 db.method=jsf",
+    "tiny_gls formulas=squarings ct.method=ladder vt.method=binary vt.table=lg-3",
+    "tiny_gls_edwards in=inverted formulas=squarings vt.table=lg vt.points=4 db.method=shamir",
+    "tiny_gls_edwards in=projective ct.method=ladder vt.method=binary",
+    "tiny_edwards_any_a in=inverted ct.method=ladder vt.method=mbnaf vt.bases=[2,3,5] fb.method=comb",
+    "tiny_edwards_noncyclic in=projective ct.table=lg-1 vt.method=mbnaf vt.bases=[2,3,5] db.table=lg",
+    "tiny_montgomery in=inverted ct.method=ladder vt.table=lg-1 optimize.merge_points=false",
+    "tiny_quartic_any_d ct.table=lg-1 vt.method=refined-multibase vt.bases=[2,3,5] db.method=shamir db.table=lg",
+    "square_d vt.method=wmbnaf vt.points=2 vt.table=lg vt.bases=[2,3,5] optimize.merge_points=false",
     "no_root formulas=squarings vt.method=mbnaf vt.bases=[2,3,5]",
-    "order_5 ct.precompute=lg vt.method=mbnaf vt.bases=[2,3,5] db.window=3",
-    "order_5 coordinates=projective ct.method=ladder vt.method=refined-multibase vt.bases=[2,3,5] db.precompute=lg-3",
-    "tiny_bn coordinates=projective ct.precompute=lg vt.method=mbnaf db.method=jsf",
+    "order_5 ct.table=lg vt.method=mbnaf vt.bases=[2,3,5] db.window=3",
+    "order_5 in=projective ct.method=ladder vt.method=refined-multibase vt.bases=[2,3,5] db.table=lg-3",
+    "tiny_bn in=projective ct.table=lg vt.method=mbnaf db.method=jsf",
 ]
 
 
 def parse(case):
     """The spec's text, and the overrides that the rest of the line abbreviates."""
+    for short, whole in SHORTHAND.items():
+        case = case.replace(short, whole)
     name, *settings = case.split()
-
-    def whole(setting):
-        section, _, rest = setting.partition(".")
-        return f"{SECTIONS[section]}.{rest}" if section in SECTIONS else setting if rest else f"curve.{setting}"
-
-    return CURVES.get(name, name), *map(whole, settings)
+    return CURVES.get(name, name), *settings
 
 
 @pytest.mark.parametrize("case", [*CASES, *(pytest.param(case, marks=pytest.mark.sweep) for case in MORE_CASES)])
@@ -67,15 +72,15 @@ def test_methods_on_every_scalar(verified, generated, case):
 @pytest.mark.parametrize(
     "case",
     [
-        "p192 ct.precompute=lg vt.method=refined-multibase vt.bases=[2,3,5] db.window=3",
+        "p192 ct.table=lg vt.method=refined-multibase vt.bases=[2,3,5] db.window=3",
         *(
             pytest.param(case, marks=pytest.mark.sweep)
             for case in (
                 "p256 formulas=squarings ct.method=ladder vt.method=mbnaf db.method=jsf",
-                "secp256k1 coordinates=projective ct.precompute=cmo vt.method=binary db.method=shamir",
-                "p192 coordinates=affine ct.precompute=lg-3",
-                "ted256189 coordinates=inverted ct.precompute=lg vt.method=wmbnaf",
-                "ed25519 coordinates=projective ct.method=ladder",
+                "secp256k1 in=projective ct.table=cmo vt.method=binary db.method=shamir",
+                "p192 in=affine ct.table=lg-3",
+                "ted256189 in=inverted ct.table=lg vt.method=wmbnaf",
+                "ed25519 in=projective ct.method=ladder",
             )
         ),
     ],
@@ -87,12 +92,12 @@ def test_methods_on_scalars_of_several_limbs(verified, case):
 @pytest.mark.parametrize(
     ("case", "cause", "choices"),
     [
-        ("tiny_a3 coordinates=inverted", "not a choice", "jacobian, modified-jacobian, chudnovsky, projective, affine"),
-        ("tiny_edwards coordinates=chudnovsky", "not a choice", "extended, inverted, projective"),
-        ("tiny_a3 coordinates=projective formulas=squarings", "no such trades", "separate"),
-        ("tiny_a3 coordinates=affine vt.method=mbnaf", "no tripling", "wnaf, frac-wnaf, naf, binary"),
-        ("tiny_a3 coordinates=affine db.precompute=lg", "no projective entries", "lg-3"),
-        ("tiny_edwards vt.precompute=cmo", "only a Weierstrass curve", "chain, lg, lg-1"),
+        ("tiny_a3 in=inverted", "not a choice", "jacobian, modified-jacobian, chudnovsky, projective, affine"),
+        ("tiny_edwards in=chudnovsky", "not a choice", "extended, inverted, projective"),
+        ("tiny_a3 in=projective formulas=squarings", "no such trades", "separate"),
+        ("tiny_a3 in=affine vt.method=mbnaf", "no tripling", "wnaf, frac-wnaf, naf, binary"),
+        ("tiny_a3 in=affine db.table=lg", "no projective entries", "lg-3"),
+        ("tiny_edwards vt.table=cmo", "only a Weierstrass curve", "chain, lg, lg-1"),
         ("tiny_quartic ct.method=ladder", "no x-only ladder", "window"),
         ("tiny_a3 vt.bases=[2,7]", "no kernels", "[2, 3], [2, 3, 5]"),
         ("order_5 db.window=4", "not a choice", "2, 3"),

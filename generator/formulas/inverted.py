@@ -61,7 +61,7 @@ class ProjectiveEdwardsLaw(EdwardsLaw):
 
 
 class InvertedLaw(EdwardsLaw):
-    """(Z/X, Z/Y), which leaves out the identity. Among points of odd order that is the one exception: it gives Z = 0."""
+    """(Z/X, Z/Y), without the identity. Among points of odd order that is the one exception: it gives Z = 0."""
 
     exceptions = True
     closes_identity = False

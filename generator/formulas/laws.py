@@ -21,7 +21,8 @@ class Projective(NamedTuple):
 
 def product(a: Value, b: Value, aa: Value, bb: Value, squarings: bool) -> Value:
     """ab. With `squarings`, and if neither square is None, a squaring takes the multiplication's place."""
-    return ((a + b) ** 2 - aa - bb) / 2 if squarings and aa is not None and bb is not None else a * b
+    known = not any(square is None or isinstance(square, int) for square in (aa, bb))
+    return ((a + b) ** 2 - aa - bb) / 2 if squarings and known else a * b
 
 
 def z_of(q: Any) -> Value:

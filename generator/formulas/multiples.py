@@ -10,7 +10,7 @@ from curvesmith.generator.formulas.values import Value
 
 def tangent(x: Value, w: Value, a: Value, c: Value) -> tuple[Value, Value]:
     """3x^2 + aw^2, where a = -3c^2 unless c is None; and x^2, or None if it is not needed for that."""
-    if c is not None:
+    if c is not None and not isinstance(w, int):
         cw = c * w
         return 3 * ((x + cw) * (x - cw)), None
     xx = x**2

@@ -47,11 +47,12 @@ class QuarticLaw(Law):
     def close(self, p: Quartic) -> Projective:
         return Projective(p.x, p.y, p.z)
 
-    def _r(self, p: Quartic) -> Value:
-        return (p.x + p.z) ** 2 - p.xx - p.zz if self.squarings else 2 * (p.x * p.z)
+    @staticmethod
+    def _r(p: Quartic, squarings: bool) -> Value:
+        return (p.x + p.z) ** 2 - p.xx - p.zz if squarings and p.z != 1 else 2 * (p.x * p.z)
 
     def cache(self, p: Quartic) -> Addend:
-        return Addend(p.y, p.xx, self._r(p), p.zz)
+        return Addend(p.y, p.xx, self._r(p, squarings=True), p.zz)
 
     def normalised(self, q: Addend, inverse: Value) -> AffineAddend:
         return AffineAddend(q.y * inverse, q.xx * inverse, q.r * inverse)
@@ -65,17 +66,17 @@ class QuarticLaw(Law):
         return self.open(Projective(q.r / 2, q.y * q.zz, q.zz))
 
     def _doubled_z(self, p: Quartic) -> Value:
-        return (p.zz + p.xx) * (p.zz - p.xx) if self.d == 1 else p.zz**2 - self.d * p.xx**2
+        return (p.zz + p.xx) * (p.zz - p.xx) if self.d == 1 and p.z != 1 else p.zz**2 - self.d * p.xx**2
 
     def double(self, p: Quartic) -> Quartic:
         """3M + 4S, or 2M + 5S, and a product with a."""
-        x, z = p.y * self._r(p), self._doubled_z(p)
+        x, z = p.y * self._r(p, self.squarings), self._doubled_z(p)
         xx, zz = x**2, z**2
         return Quartic(x, 2 * (p.y**2) ** 2 - self.a * xx - zz, z, xx, zz)
 
     def add(self, p: Quartic, q: Addend | AffineAddend) -> Quartic:
         """8M + 2S, or 7M + 3S, and a product with a; one M less if Q is affine."""
-        r, qzz = self._r(p), getattr(q, "zz", 1)
+        r, qzz = self._r(p, self.squarings), getattr(q, "zz", 1)
         u, v, rr, yy = p.xx * q.xx, p.zz * qzz, r * q.r, p.y * q.y
         du, sums = self.d * u, (p.xx + p.zz) * (q.xx + qzz)
         x, z = (r + p.y) * (q.r + q.y) - rr - yy, 2 * (v - du)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-_BASIC = {"bool": 1, "char": 1, "int": 4, "unsigned": 4, "long": 8, "size_t": 8, "ptrdiff_t": 8, "uintptr_t": 8}
+_BASIC = {"void": 1, "bool": 1, "char": 1, "int": 4, "unsigned": 4, "long": 8, "size_t": 8, "ptrdiff_t": 8}
+_BASIC["void"] = 1  # for pointers to it
 _BASIC |= {f"{sign}int{8 * size}_t": size for sign in ("", "u") for size in (1, 2, 4, 8)}
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,

@@ -66,7 +66,9 @@ def _stack(system: System, scalars: FieldCode) -> Stack:
     fixed = BOOKKEEPING + ELEMENTS * element
     entry = plan.costs.precomputations[plan.window.precompute].entry
     table = plan.lattice.dimension * plan.window.points * entry.size
-    ratios = plan.costs.precomputations[plan.window.precompute].scratch * max(plan.window.points, plan.naf.points) * element
+    ratios = (
+        plan.costs.precomputations[plan.window.precompute].scratch * max(plan.window.points, plan.naf.points) * element
+    )
     cofactor = chain_for(plan.group.cofactor).registers * len(system.point.parts) * element
     return Stack(BOOKKEEPING, ELEMENTS, fixed, fixed + max(table + ratios, cofactor))
 

@@ -109,8 +109,7 @@ def _add_affine_kernels(system: System, triples: bool) -> None:
         return {"r": jacobian.add_affine(s.p, s.q._replace(y=s.q.y.replaced_if(s.negate, -s.q.y)), s.inverse)}
 
     def triple(s: Scope) -> dict[str, Jacobian]:
-        one = system.f.constant(s, 1)
-        return {"r": multiples.triple(Jacobian(s.p.x, s.p.y, one), one, a, None)}
+        return {"r": multiples.triple(Jacobian(s.p.x, s.p.y, 1), 1, a, None, system.plan.squarings)}
 
     _once(system, "affine_from", "r = p, given 1/Z", scale, r=r, p=reads(system.point), inverse=inverse)
     _once(system, "affine_double", "r = 2p, given 1/(2y)", double, r=r, p=p, inverse=inverse)

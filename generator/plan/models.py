@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, JacobiQuartic, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import (
+    BinaryCurve,
+    Curve,
+    Edwards,
+    JacobiQuartic,
+    Montgomery,
+    Point,
+    Weierstrass,
+)
 from curvesmith.generator.algebra.fields import Element, Field
 
 

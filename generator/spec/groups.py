@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 
 from curvesmith.generator.algebra import orders
-from curvesmith.generator.algebra.curves import BinaryCurve, Curve, Edwards, JacobiQuartic, Montgomery, Point, Weierstrass
+from curvesmith.generator.algebra.curves import (
+    BinaryCurve,
+    Curve,
+    Edwards,
+    JacobiQuartic,
+    Montgomery,
+    Point,
+    Weierstrass,
+)
 from curvesmith.generator.algebra.fields import BinaryField, Field
 from curvesmith.generator.algebra.primes import is_prime, smooth_part
 from curvesmith.generator.spec import numbers
@@ -54,7 +62,8 @@ def read_curve(document: Document, field: Field) -> Curve:
         raise value.error(f"the form {name} does not fit a binary field.\nUse binary: {_FORMS['binary'].equation}.")
     if name == "binary" and not isinstance(field, BinaryField):
         raise value.error(
-            "the form binary needs field.polynomial.\nOver a prime, use weierstrass, edwards or montgomery."
+            "the form binary needs field.polynomial.\n"
+            "Over a prime, use weierstrass, edwards, montgomery or jacobi-quartic."
         )
     coefficients = {}
     for letter in "abd":

@@ -1,0 +1,81 @@
+"""Set the methods that fit a curve side by side, with operation counts, table memory and cycles."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from curvesmith.cli import options
+from curvesmith.cli.bench import positive_seconds
+from curvesmith.cli.output import CHECK_FAILED, DONE, Cell, complain, progress_bar, say, table, warn
+
+if TYPE_CHECKING:
+    from curvesmith.harness.compare import Comparison, Row
+
+SECTIONS = ("coordinates", "constant_time", "variable_time", "double_base", "fixed_base")
+HEADINGS = ("method", "with", "M", "S", "D", "I", "table bytes", "cycles", "ratio")
+LEGEND = """\
+M, S, D, I: multiplications, squarings, products with large constants and divstep inversions, in the base field.
+Cycles also include recoding and the conversion to affine coordinates. The ratio is to the spec as it stands (*);
+a ? marks a figure taken while the core was busy."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", help=options.SPEC_HELP)
+    parser.add_argument("--only", action="append", choices=SECTIONS, help="compare only these; may be repeated")
+    parser.add_argument("--seconds", type=positive_seconds, help="the time to spend on timing")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON, with each row's --set keys")
+    options.add_shared_options(parser, default_cpu="native")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from curvesmith.harness.bench.contender import BenchFailure
+    from curvesmith.harness.build import require_tools
+    from curvesmith.harness.compare import compare
+    from curvesmith.harness.host import require_features
+
+    require_tools()
+    profile = options.chosen_profile(arguments)
+    require_features(f"the {profile.name} profile", profile.features)
+    spec = options.load_spec(arguments.spec, arguments, profile)
+    try:
+        with progress_bar() as show:
+            sections, chosen = arguments.only or SECTIONS, options.chosen_options(arguments)
+            found = compare(spec, profile, sections, options=chosen, seconds=arguments.seconds, progress=show)
+    except BenchFailure as failure:
+        complain(str(failure))
+        return CHECK_FAILED
+    if arguments.json:
+        say(json.dumps({"name": spec.name, "cpu": found.cpu, "rows": list(map(_record, found.rows))}, indent=1))
+    else:
+        _show(spec.name, found)
+    for note in found.notes:
+        warn(note)
+    return DONE
+
+
+def _record(row: Row) -> dict[str, object]:
+    section, settings, choices, table_bytes = row.variant
+    facts = {"counts": row.counts._asdict(), "table_bytes": table_bytes, "cycles": row.figure.cycles}
+    return {"operation": section.operation, "keys": section.prefix, "set": settings, "choices": choices, **facts}
+
+
+def _show(name: str, found: Comparison) -> None:
+    say(f"{name} on {found.cpu}")
+    for section, group in groupby(found.rows, lambda row: row.variant.section):
+        rows = list(group)
+        say(f"\n{section.title} ({section.prefix})")
+        table(HEADINGS, [[_cells(row, rows[0]) for row in sorted(rows, key=lambda row: row.figure.cycles)]], left=2)
+    say(f"\n{LEGEND}")
+
+
+def _cells(row: Row, base: Row) -> list[Cell]:
+    details = dict(row.variant.choices)
+    method = details.pop(row.variant.section.keys[0]) + " *" * (row is base)
+    cells = [method, " ".join(f"{key}={value}" for key, value in details.items())]
+    cells += [f"{value:,.0f}" if value else "" for value in (*row.counts, row.variant.table_bytes)]
+    cycles = row.figure.cycles
+    cells += [f"{'' if row.figure.settled else '? '}{cycles:,.0f}", f"{cycles / base.figure.cycles:.2f}"]
+    return [(cell, "bold" if row is base else "") for cell in cells]

@@ -1,0 +1,121 @@
+"""Thesis Tables 3.3 and 4.4, and the DOS cost, counted by running generated libraries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from curvesmith.generator.formulas.laws import Law
+from curvesmith.generator.plan import schedules
+from curvesmith.harness.compare.counting import Counts, total
+from curvesmith.harness.reproduce.exhibit import Exhibit, Workshop, beside
+from curvesmith.harness.reproduce.formulas import LAWS, Fresh, affine_sum, products
+
+KEY = "multiply.variable_time"
+TRADED = "curve.formulas=squarings"
+# What a table costs does not depend on the field, and small ones generate soonest.
+SMALL = {
+    "jacobian": "{name: j, field: {prime: 251}, curve: {form: weierstrass, a: -3, b: 26, order: 223}}",
+    "quartic": "{name: q, field: {prime: 499}, curve: {form: jacobi-quartic, a: 9, d: 1, order: 59, cofactor: 8}}",
+    "inverted": "{name: e, field: {prime: 509}, curve: "
+    "{form: edwards, a: -1, d: 50, order: 127, cofactor: 4, coordinates: inverted}}",
+}
+TABLE_3_3 = {  # for L = 3, 7 and 15
+    ("jacobian", "lg-1"): ("17M+17S", "40M+32S", "85M+57S"),
+    ("quartic", "lg-1"): ("15M+17S", "34M+32S", "71M+57S"),
+    ("inverted", "lg-1"): ("22M+8S", "51M+14S", "108M+22S"),
+    ("jacobian", "lg"): ("1I+27M+18S", "1I+64M+33S", "1I+139M+60S"),
+    ("quartic", "lg"): ("1I+24M+20S", "1I+57M+37S", "1I+122M+68S"),
+    ("inverted", "lg"): ("1I+40M+8S", "1I+93M+14S", "1I+198M+22S"),
+    ("jacobian", "lg-3"): ("3I+13M+8S", "6I+23M+14S", "11I+41M+24S"),
+}
+FULL_SIZE = {
+    "jacobian": ("p256", f"{KEY}.precompute=cmo", f"{KEY}.bases=[2,3,5]"),
+    "quartic": ("jq256189", f"{KEY}.precompute=lg", f"{KEY}.bases=[2,3,5]"),
+    "inverted": ("ted256189", "curve.coordinates=inverted", f"{KEY}.precompute=lg", f"{KEY}.bases=[2,3]"),
+}
+TABLE_4_4 = {
+    "jacobian": {"naf": 2601, "mbnaf": 2387, "refined-multibase": 2330},
+    "quartic": {"naf": 2244, "mbnaf": 2077, "refined-multibase": 2026},
+    "inverted": {"naf": 2329, "mbnaf": 2218, "refined-multibase": 2174},
+}
+SCALARS = 1000  # as in the thesis
+
+
+def table_cost(workshop: Workshop, system: str, method: str, points: int) -> Counts:
+    """What 1P costs, but for fetching the entry."""
+    settings = (TRADED, "field.inversion=divsteps", f"{KEY}.precompute={method}", f"{KEY}.points={points}")
+    kernels = workshop.counter(SMALL[system], *settings).by_kernel("point_mul_vartime", 1, "one")
+    return total(counts for name, counts in kernels.items() if not name.startswith(("point_start", "point_close")))
+
+
+def lg_from_affine(law: Law, points: int, normalises: bool) -> Counts:
+    """LG's schedule on the thesis's terms: P is affine, and nothing is computed twice."""
+
+    def first(new: Fresh) -> tuple[Any, Any]:
+        acc = affine_sum(law, new)
+        return acc, law.normalised(law.cache(acc), 1)
+
+    def formula(new: Fresh) -> Any:
+        acc, entry = first(new)
+        table = {0: entry}
+        for [move] in schedules.lg(points)[1:]:
+            if move.op == "add":
+                for slot in move.results:
+                    q = table[move.source]
+                    table[slot] = law.cache(law.add(acc, q if slot == move.plus else law.negated(q)))
+            else:
+                acc = law.double(acc) if move.op == "double" else law.triple(acc)
+                table |= dict.fromkeys(move.results, law.cache(acc))
+        entries = [table[slot] for slot in range(1, points)]
+        if not normalises:
+            return entries
+        denominators = [getattr(q, law.denominator) for q in entries]
+        distinct = list({value.whole(): value for value in denominators}.values())
+        inverses, running = {}, [distinct[0]]
+        for value in distinct[1:]:
+            running.append(running[-1] * value)
+        inverse = new()
+        for value, before in zip(reversed(distinct), [*reversed(running[:-1]), 1], strict=True):
+            inverses[value.whole()], inverse = inverse * before, inverse * value
+        return running[-1], [law.normalised(q, inverses[z.whole()]) for q, z in zip(entries, denominators, strict=True)]
+
+    return products(formula)._replace(i=normalises)
+
+
+def precomputations(workshop: Workshop) -> Iterator[Exhibit]:
+    rows = []
+    for (system, method), costs in TABLE_3_3.items():
+        for points, paper in zip((4, 8, 16), costs, strict=True):
+            row = [f"{system} {method}, L = {points - 1}", *beside(paper, table_cost(workshop, system, method, points))]
+            ideal = beside(paper, lg_from_affine(LAWS[system](True), points, method == "lg"))[1:]
+            rows.append(row + (["", ""] if method == "lg-3" else ideal))
+    headings = ("", "paper", "library", "more M", "from an affine P", "more M")
+    note = "A library starts from a projective P, and makes an entry for P too. The papers start from an affine one."
+    yield Exhibit("Thesis Table 3.3: the LG scheme, cases 1, 2 and 3", headings, rows, note)
+    papers = {"dos": lambda k: f"1I+{10 * k - 11}M+{4 * k}S", "lm": lambda k: f"1I+{9 * k - 9}M+{2 * k + 4}S"}
+    rows = [
+        [f"{method}, k = {k}", *beside(cost(k), table_cost(workshop, "jacobian", method, k))]
+        for method, cost in papers.items()
+        for k in (4, 8, 16)
+    ]
+    yield Exhibit("DOS, (10k - 11)M + 4kS + I; and LM case 2b, thesis equation 3.6", headings[:4], rows)
+
+
+def recoding_cost(workshop: Workshop, system: str, method: str) -> float:
+    """Multiplications for kP with no table, scaled to a scalar of 256 bits."""
+    source, *settings = FULL_SIZE[system]
+    settings = settings[:-1] if method == "naf" else settings
+    settings += [TRADED, f"{KEY}.method={method}", *[f"{KEY}.window=2"] * (method == "refined-multibase")]
+    bits = (workshop.folder(source, *settings).spec.order * 3 // 4).bit_length()
+    return workshop.counter(source, *settings).average("point_mul_vartime", SCALARS).weighted * 256 / bits
+
+
+def recodings(workshop: Workshop) -> Iterator[Exhibit]:
+    rows = []
+    for system, methods in TABLE_4_4.items():
+        for method, paper in methods.items():
+            ours = recoding_cost(workshop, system, method)
+            rows.append([f"{system} {method}", f"{paper:,}M", f"{ours:,.0f}M", f"{ours / paper - 1:+.1%}"])
+    note = (
+        f"Averages over {SCALARS:,} scalars, scaled to 256 bits. Ours include making P affine, but for the inversion."
+    )
+    yield Exhibit("Thesis Table 4.4: no precomputation, S = 0.8M", ("", "thesis", "ours", "difference"), rows, note)

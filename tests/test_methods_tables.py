@@ -1,0 +1,117 @@
+"""Our operation counts against the papers', `compare`, and the ElGamal example."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from curves import TINY
+
+from curvesmith.cli.main import main
+from curvesmith.generator.profiles import load_profile
+from curvesmith.generator.spec import load, loads
+from curvesmith.harness.build import link
+from curvesmith.harness.compare.counting import Counter, Counts
+from curvesmith.harness.compare.variants import SECTIONS, Explorer, share_libraries, varied
+from curvesmith.harness.reproduce import formulas, libraries, reproduce
+from curvesmith.harness.reproduce.exhibit import Workshop, printed
+
+# The thesis has formulas of their own for these cases of Z = 1. No library has such a kernel.
+ONLY_WITH_Z_ONE = {"quartic": {"mDBL", "mTPL", "mQPL", "mmADD"}, "inverted": {"mTPL"}}
+
+
+@pytest.fixture
+def workshop(tmp_path):
+    return Workshop(tmp_path, None, lambda doing, fraction: None)
+
+
+@pytest.mark.parametrize("system", formulas.PAPER)
+def test_formulas_cost_no_more_than_the_thesiss(system):
+    for name in formulas.PAPER[system].keys() - ONLY_WITH_Z_ONE.get(system, set()):
+        for squarings, paper in enumerate(map(printed, formulas.PAPER[system][name])):
+            ours = formulas.counts(system, name, bool(squarings))
+            assert paper.weighted - 1 < ours.weighted <= paper.weighted + 1e-9, name
+            assert ours.d <= paper.d, name
+    for name in formulas.CONJUGATE.get(system, {}).keys() - ONLY_WITH_Z_ONE.get(system, set()):
+        ours = formulas.operation(formulas.LAWS[system](True), name, conjugate=True)
+        assert ours[:2] == printed(formulas.CONJUGATE[system][name])[:2], name
+
+
+def test_the_tower_costs_no_more_than_the_thesiss():
+    [exhibit] = reproduce("tower")
+    for _, *counts in exhibit.rows:
+        paper, ours, eager = ([int(term[:-1]) for term in text.split(" + ")] for text in counts)
+        assert 0 < ours[0] <= paper[0]
+        assert ours[1] <= min(paper[1], eager[1])
+
+
+@pytest.mark.parametrize(
+    "method", ["refined-multibase", *(pytest.param(method, marks=pytest.mark.sweep) for method in ("naf", "mbnaf"))]
+)
+def test_recodings_cost_what_table_4_4_says(workshop, method):
+    paper = libraries.TABLE_4_4["jacobian"][method]
+    assert libraries.recoding_cost(workshop, "jacobian", method) == pytest.approx(paper, rel=0.01)
+
+
+def test_counts_of_a_ladder_are_exact(generated, tmp_path):
+    """Six bits at 5M + 4S, and the conversions around them."""
+    counter = Counter(generated(TINY["tiny_montgomery"], "multiply.constant_time.method=ladder"), tmp_path)
+    assert counter.by_kernel("point_mul", 3)["point_ladder_step"] == Counts(m=30, s=24)
+
+
+def test_the_joint_sparse_form_adds_at_half_of_the_bits(generated, tmp_path):
+    """Solinas's density, where interleaved NAFs have 2/3. An addition takes 11M, and the doubling none of them."""
+    folder = generated("p192", "multiply.double_base.method=jsf", "curve.formulas=separate")
+    additions = Counter(folder, tmp_path).by_kernel("point_mul2_vartime", 200)["point_add_cached"].m / 11
+    assert additions == pytest.approx(192 / 2, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "section", "values"),
+    [
+        ("tiny_a3", "coordinates", {"affine", "projective", "chudnovsky", "modified-jacobian", "squarings"}),
+        ("tiny_a3", "variable_time", {"binary", "naf", "mbnaf", "refined-multibase", "2,3", "2,3,5", "cmo", "lg-3"}),
+        ("tiny_edwards", "constant_time", {"window", "ladder", "chain", "lg"}),
+        ("tiny_koblitz", "variable_time", {"tnaf", "halving", "left-to-right", "right-to-left"}),
+    ],
+)
+def test_compare_finds_the_methods_that_fit(name, section, values):
+    variants = Explorer(loads(TINY[name]), load_profile()).variants(SECTIONS[section])
+    assert values <= {value for variant in variants for value in variant.choices.values()}
+    assert variants[0].settings == ()
+
+
+def test_sharing_a_library_changes_no_method():
+    spec, profile = load("p192"), load_profile()
+    explorer = Explorer(spec, profile)
+    variants = [variant for section in SECTIONS.values() for variant in explorer.variants(section)]
+    homes = share_libraries(variants)
+    assert len(set(homes)) < 0.7 * len(variants)
+    for variant, home in zip(variants, homes, strict=True):
+        decisions = Explorer(varied(spec, home), profile).base.decisions
+        assert {key: decisions[f"{variant.section.prefix}.{key}"].value for key in variant.choices} == variant.choices
+
+
+def test_compare(tmp_path, capsys):
+    (tmp_path / "curve.yaml").write_text(TINY["tiny_quartic"])
+    assert main(["compare", str(tmp_path / "curve.yaml"), "--only", "coordinates", "--seconds", "0.1", "--json"]) == 0
+    plain, traded = json.loads(capsys.readouterr().out)["rows"]
+    assert (plain["set"], traded["set"]) == ([], ["curve.formulas=squarings"])
+    assert plain["counts"]["m"] - traded["counts"]["m"] == pytest.approx(traded["counts"]["s"] - plain["counts"]["s"])
+    assert plain["counts"]["m"] > traded["counts"]["m"]
+    assert min(plain["cycles"], plain["table_bytes"]) > 0
+
+
+def test_compare_refuses_a_field(tmp_path, capsys):
+    (tmp_path / "field.yaml").write_text("name: f\nfield: {prime: 251}\n")
+    assert main(["compare", str(tmp_path / "field.yaml")]) == 2
+    assert "is a field" in capsys.readouterr().err
+
+
+def test_elgamal_example(generated, built, tmp_path):
+    folder, source = generated("p256"), Path(__file__).parents[1] / "examples" / "elgamal.c"
+    program = link(folder, built(folder), [source], tmp_path / "elgamal", flags=["-Wall", "-Werror"])
+    for text in ("", "attack at dawn", "x" * 30):
+        output = subprocess.run([program, text], capture_output=True, text=True, check=True).stdout
+        assert output == f"two encryptions: different\ndecrypted: {text}\ntheir sum: decrypts to 2M\n"
+    assert subprocess.run([program, "x" * 31], capture_output=True, check=False).returncode == 2
