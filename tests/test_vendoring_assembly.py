@@ -56,10 +56,11 @@ def wine(tmp_path_factory):
 def test_both_syntaxes_give_the_same_machine_code(vendored, tmp_path, spec, cpu):
     folder = vendored(spec, cpu=cpu)
     linked = []
-    for path in both_objects(folder, "elf64", tmp_path):  # linking settles the references to constants
+    run("clang", "-c", folder.path / f"{folder.name}_x86_64.S", "-o", tmp_path / "clang.o")
+    for path in (*both_objects(folder, "elf64", tmp_path), tmp_path / "clang.o"):  # linking settles the constants
         run("ld", "-e", "0", path, "-o", f"{path}.linked")
         linked.append([section(f"{path}.linked", name) for name in (".text", ".rodata")])
-    assert linked[0] == linked[1] and len(linked[0][0]) > 1000
+    assert linked[0] == linked[1] == linked[2] and len(linked[0][0]) > 1000
 
 
 @pytest.mark.parametrize(("spec", "cpu"), SAMPLES)
@@ -115,9 +116,13 @@ def unwinding_program(compiler, kernels, objects, directory):
     return directory / "unwind.exe"
 
 
-def calls_of(folder):
+def need_cpu_for(folder):
     if not set(folder.manifest["cpu"]["features"]) <= read_host().features:
         pytest.skip("this CPU cannot run the assembly")
+
+
+def calls_of(folder):
+    need_cpu_for(folder)
     for kernel in folder.manifest["kernels"]:
         roles = [param["role"] for param in kernel["params"] if param["role"] != "local"]
         arguments = ("1" if role in ("count", "flag") else f"BUFFER({i})" for i, role in enumerate(roles))
@@ -177,7 +182,7 @@ def test_a_frame_without_probes_is_noticed(tmp_path, monkeypatch):
 
 def test_a_windows_build_passes_its_self_test(vendored, tmp_path, wine):
     folder = vendored("p256", cpu="zen3")
-    list(calls_of(folder))
+    need_cpu_for(folder)
     output = make(folder, tmp_path, "all", "check", CC=MINGW, CFLAGS="-O1 -Wall -Wextra -Werror", RUN="wine", env=wine)
     assert re.findall(r"\((\w+)\): ok", output) == ["zen3", "portable"]
     exports = re.findall(r"\] (p256_\w+)", run("objdump", "-p", tmp_path / "p256.dll"))

@@ -62,9 +62,7 @@ class Draft:
         except SpecError as error:
             if error.where == "--set":
                 raise
-            raise ParametersError(
-                f"the parameters of {quote(self.name)} are wrong: {error.key}: {error.cause}"
-            ) from None
+            raise ParametersError(f"the curve's parameters are wrong: {error.key}: {error.cause}") from None
 
     def _take_prime_subgroup(self) -> None:
         """With no generator to go by, some sources give the number of all points as the order."""

@@ -84,9 +84,8 @@ def _named(oid: str, der: bytes) -> Draft:
         raise CurvesmithError(DAMAGED)
     require_tools("openssl")
 
-    def ecparam(*options: str) -> bytes:
-        command = ["openssl", "ecparam", "-inform", "DER", *options]
-        result = subprocess.run(command, input=der, capture_output=True, check=False)
+    def openssl(*arguments: str) -> bytes:
+        result = subprocess.run(["openssl", *arguments], input=der, capture_output=True, check=False)
         if result.returncode != 0:
             raise CurvesmithError(
                 f"the OpenSSL on this machine does not know the named curve {oid}.\n"
@@ -94,9 +93,10 @@ def _named(oid: str, der: bytes) -> Draft:
             )
         return result.stdout
 
-    found = re.search(rb"ASN1 OID: *(.+)", ecparam("-text", "-noout"))
-    name = found[1].decode(errors="replace").strip() if found else "imported"
-    return _explicit(_decode(ecparam("-param_enc", "explicit", "-outform", "DER")), name, f"{name} ({oid})")
+    # `ecparam -in` would do in one step, but OpenSSL 3.0 cannot read back all the DER that it writes.
+    name = openssl("asn1parse", "-inform", "DER").decode(errors="replace").rpartition(":")[2].strip()
+    explicit = openssl("ecparam", "-name", name, "-param_enc", "explicit", "-outform", "DER")
+    return _explicit(_decode(explicit), name, f"{name} ({oid})")
 
 
 def _explicit(parameters: Any, name: str, description: str) -> Draft:

@@ -1,0 +1,210 @@
+"""`curvesmith import`: OpenSSL's parameters, the std-curves database, and what must be refused."""
+
+import json
+import random
+from collections import Counter
+from contextlib import suppress
+
+import pytest
+from tools import run
+
+from curvesmith.cli.main import main
+from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.spec import Spec, load, loads
+from curvesmith.harness.importing import import_curve, sweep
+
+# y^2 = x^3 + 2x + 2 modulo 17 has 19 points.
+TOY = {
+    "name": "Toy-17",
+    "desc": "a textbook curve",
+    "field": {"type": "Prime", "p": "0x11", "bits": 5},
+    "form": "Weierstrass",
+    "params": {"a": {"raw": "0x02"}, "b": {"raw": "-0x0F"}},
+    "generator": {"x": {"raw": "0x5"}, "y": {"raw": "0x1"}},
+    "order": "0x13",
+    "cofactor": "0x1",
+}
+
+
+def mathematics(spec):
+    return spec.curve, spec.order, spec.cofactor, spec.generator
+
+
+def poly(*powers):
+    return [{"power": power, "coeff": "0x01"} for power in powers]
+
+
+@pytest.fixture
+def imported(tmp_path, capsys):
+    """Runs the command on a file with this content. Gives the spec that it prints, or its error."""
+
+    def run_import(content, *options):
+        path = tmp_path / "input"
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        status = main(["import", str(path), *options])
+        out, errors = capsys.readouterr()
+        assert (status, bool(out)) in ((0, True), (2, False))
+        return loads(out) if status == 0 else errors
+
+    return run_import
+
+
+@pytest.fixture
+def openssl(tmp_path):
+    def output_of(arguments):
+        run("openssl", *arguments.split(), "-out", "made", cwd=tmp_path)
+        return (tmp_path / "made").read_bytes()
+
+    return output_of
+
+
+@pytest.mark.parametrize("name", ["prime256v1", "secp224r1", "sect233k1", "sect163r2"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-text",
+        "-outform DER",
+        "-param_enc explicit",
+        "-param_enc explicit -outform DER -no_seed -conv_form compressed",
+        "-param_enc explicit -conv_form hybrid",
+    ],
+)
+def test_openssl_parameters_give_the_bundled_curve(imported, openssl, name, options):
+    spec = imported(openssl(f"ecparam -name {name} {options}"))
+    assert mathematics(spec) == mathematics(load(name))
+    assert spec.name == ("imported" if "explicit" in options else name)
+
+
+def test_names_keep_clear_of_other_libraries(imported, openssl):
+    assert imported(openssl("ecparam -name secp256k1")).name == load("secp256k1").name
+    assert mathematics(imported(openssl("ecparam -name SM2"))) == mathematics(load("sm2"))
+    names = {"Toy-17": "toy17", "BLS12-5": "bls12_5", "25 x": "curve_25_x", "stdint": "curve_stdint", "": "curve"}
+    assert {name: imported(TOY | {"name": name}).name for name in names} == names
+    assert imported(TOY, "--set", "name=mine").name == "mine"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "ecparam -name prime256v1 -genkey",
+        "ecparam -name prime256v1 -genkey -noout -outform DER",
+        "ecparam -name prime256v1 -genkey -noout -param_enc explicit -outform DER",
+        "genpkey -algorithm ed25519",
+        "genpkey -algorithm ed25519 -outform DER",
+        "pkcs8 -topk8 -in key -nocrypt -outform DER",
+        "pkcs8 -topk8 -in key -passout pass:word",
+        "pkcs8 -topk8 -in key -passout pass:word -outform DER",
+    ],
+)
+def test_a_private_key_is_refused(imported, openssl, tmp_path, arguments):
+    (tmp_path / "key").write_bytes(openssl("ecparam -name prime256v1 -genkey -noout"))
+    assert "this is a private key" in imported(openssl(arguments))
+
+
+def test_a_public_key_is_refused(imported, openssl, tmp_path):
+    (tmp_path / "key").write_bytes(openssl("ecparam -name prime256v1 -genkey -noout"))
+    assert "it holds: 'PUBLIC KEY'" in imported(openssl("ec -in key -pubout"))
+    assert "this is a public key" in imported(openssl("ec -in key -pubout -outform DER"))
+
+
+def test_der_that_cannot_be_used(imported, openssl):
+    der = openssl("ecparam -name sect233k1 -param_enc explicit -outform DER")
+    trinomial = bytes.fromhex("2a8648ce3d01020302")
+    assert "normal basis" in imported(der.replace(trinomial, trinomial[:-1] + b"\1"))
+    assert "are wrong: curve.cofactor" in imported(der[:-1] + b"\2")
+    assert "does not know the named curve 1.2.3.4" in imported(bytes.fromhex("06032a0304"))
+    assert "name no curve" in imported(b"\5\0")
+    pem = openssl("ecparam -name prime256v1 -param_enc explicit")
+    for damaged in (b"", b"hello", der[:-3], der + b"\0", pem[:200], pem[:100] + pem[165:], b"{", b"[" * 100_000):
+        assert "damaged" in imported(damaged)
+
+
+def test_no_slip_gives_a_traceback(openssl, tmp_path):
+    rng = random.Random(1)
+    ders = [openssl(f"ecparam -name {name} -param_enc explicit -outform DER") for name in ("secp112r1", "sect113r1")]
+    ders.append(openssl("ecparam -name secp112r1 -param_enc explicit -conv_form compressed -outform DER"))
+    refusals = 0
+    for original in (*ders, json.dumps(TOY).encode()):
+        for index in range(len(original)):
+            slip = original[index] ^ 1 << rng.randrange(8)
+            (tmp_path / "slip").write_bytes(original[:index] + bytes([slip]) + original[index + 1 :])
+            refusals += 1
+            with suppress(CurvesmithError):
+                import_curve(tmp_path / "slip")
+                refusals -= 1
+    assert refusals > 400
+
+
+def test_a_category_needs_a_name(imported):
+    category = {"name": "toys", "curves": [TOY, TOY | {"name": "other", "generator": None}]}
+    assert "Choose one with --curve: 'Toy-17', 'other'" in imported(category)
+    assert "no one curve is named 'third'" in imported(category, "--curve", "third")
+    assert imported(category, "--curve", "toy-17").generator == (5, 1)
+    assert imported(category, "--curve", "other").generator == (0, 6)
+
+
+def test_an_edwards_curve_is_scaled(imported):
+    """x^2 + y^2 = 1 + 7x^2y^2 modulo 13 has 20 points, and (2, 9) has order 5. Here it is with c = 2."""
+    curve = {"form": "Edwards", "field": {"type": "Prime", "p": "13"}, "order": "5", "cofactor": "4"}
+    curve |= {"params": {"c": {"raw": "2"}, "d": {"raw": "11"}}, "generator": {"x": {"raw": "4"}, "y": {"raw": "5"}}}
+    spec = imported(TOY | curve)
+    assert (spec.curve.a, spec.curve.d, spec.generator) == (1, 7, (2, 9))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"field": {"type": "Binary", "basis": "normal", "poly": poly(7, 1, 0)}}, "normal basis"),
+        ({"field": {"type": "Extension", "base": "0x11", "degree": 3, "poly": poly(3, 1, 0)}}, "of degree 3, is not"),
+        ({"field": {"type": "Binary", "basis": "poly", "poly": poly(10**9, 1, 0)}}, "more than 2,048 bits"),
+        ({"form": "Hessian"}, "the form 'Hessian' is not supported"),
+        ({"order": "0x17"}, "are wrong: curve.order"),
+        ({"order": "2^4 + 3"}, '"order" is not a number'),
+        ({"params": {"a": {"raw": "0x2"}}}, '"b" is missing'),
+        ({"generator": {"x": {"raw": "0x5"}, "y": {"raw": "0x2"}}}, "not on the curve"),
+        ({"kty": "EC"}, "private key"),
+    ],
+)
+def test_json_that_cannot_be_used(imported, change, message):
+    assert message in imported(TOY | change)
+
+
+def test_names_and_descriptions_stay_text(imported, vendored, tmp_path):
+    text = (
+        '*/ void toy_marker(void); /*/ <b>marker</b> [a](b) {{ 7*7 }} $(marker) """ \x1b[1m\u202e\n\nkey: marker ??/\\'
+    )
+    spec = imported(TOY | {"name": "../toy */", "desc": text})
+    assert spec.name == "toy" and "{{ 7*7 }} $(marker)" in spec.description and spec.description.isprintable()
+    folder = vendored(spec.text)
+    quoting = {path.name for path in folder.path.iterdir() if "marker" in path.read_text()}
+    assert quoting == {"toy.h", "toy.yaml", "README.md", "manifest.json"}
+    assert "marker" not in run("cc", "-std=c99", "-Wall", "-Werror", "-E", "-P", folder.path / "toy.h")
+    assert r"\<b\>marker\</b\> \[a\](b)" in (folder.path / "README.md").read_text()
+    assert load(folder.path / "toy.yaml").description == spec.description
+
+
+def test_the_sweep_sorts_out_its_outcomes(tmp_path, monkeypatch):
+    curves = [
+        TOY,
+        TOY | {"name": "again"},
+        TOY | {"name": "wrong", "order": "0x17"},
+        TOY | {"name": "odd", "form": "X"},
+    ]
+    (tmp_path / "toys").mkdir()
+    (tmp_path / "toys/curves.json").write_text(json.dumps({"curves": curves}))
+    refused = [sweep.WRONG, sweep.UNSUPPORTED]
+    monkeypatch.setattr(sweep, "generate", lambda spec: 1 / 0)
+    assert [outcome.result for outcome in sweep.sweep(tmp_path)] == [*refused, sweep.FAILED, sweep.FAILED]
+    resumed = sweep.sweep(tmp_path, verified=["toys/Toy-17"])
+    assert [outcome.result for outcome in resumed] == [*refused, sweep.VERIFIED, sweep.REPEATED]
+
+
+def test_the_database_imports_and_a_sample_verifies(vectors):
+    database = sweep.read_database(vectors / "curves")
+    refused = {curve: outcome.result for curve, outcome in database.items() if not isinstance(outcome, Spec)}
+    assert Counter(refused.values()) == {sweep.UNSUPPORTED: 4, sweep.WRONG: 2}
+    assert {curve for curve, result in refused.items() if result == sweep.WRONG} == {"other/ssc-192", "other/FourQ"}
+    for curve, name in (("nist/P-384", "p384"), ("nist/K-283", "k283"), ("other/Ed25519", "ed25519")):
+        assert mathematics(database[curve]) == mathematics(load(name))
+    for curve in ("secg/secp112r2", "oakley/Oakley Group 3"):
+        assert sweep.check(curve, database[curve], effort=0.02) == (curve, sweep.VERIFIED, "")

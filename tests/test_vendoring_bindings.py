@@ -1,0 +1,116 @@
+"""Every shape of function, and every kind of error, in the Rust, Go and Python bindings."""
+
+import importlib.util
+import shutil
+from pathlib import Path
+
+import pytest
+from curves import PAIRINGS, TINY
+from tools import make, need, run
+
+from curvesmith.harness.verify.header import read_header
+
+PROGRAMS = Path(__file__).parent / "vendoring"
+PAIRING = (PAIRINGS["tiny_bn"], "name=lib")
+OTHERS = [("ed25519",), ("curve25519",), (TINY["tiny_binary"],), (TINY["tiny_gls_edwards"],)]
+
+
+@pytest.fixture(scope="module")
+def quick_build(workspace):
+    """A copy of the folder, built in place with as little work as will run."""
+
+    def copy_of(folder):
+        with workspace("quick build", str(folder.path)) as out:
+            make(folder, out, CFLAGS="-O0", BACKEND="portable")
+            shutil.copy(folder.path / f"{folder.name}.py", out)
+        return out
+
+    return copy_of
+
+
+def python_module(directory, name):
+    spec = importlib.util.spec_from_file_location(name, directory / f"{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def test_rust(vendored, quick_build, tmp_path):
+    need("rustc")
+    folder = vendored(*PAIRING)
+    rustc = ["rustc", "--edition=2021", "-Dwarnings", "-L", quick_build(folder)]
+    run(*rustc, "--crate-type=rlib", "-lstatic=lib", folder.path / "lib.rs", cwd=tmp_path)
+    run(*rustc, "--extern", "lib=liblib.rlib", PROGRAMS / "bindings.rs", cwd=tmp_path)
+    run(tmp_path / "bindings")
+
+
+def test_go(vendored, tmp_path):
+    need("go")
+    shutil.copytree(vendored(*PAIRING).path, tmp_path / "lib")
+    shutil.copy(PROGRAMS / "bindings.go", tmp_path)
+    (tmp_path / "go.mod").write_text("module example\n\ngo 1.18\n")
+    run("go", "run", ".", cwd=tmp_path)
+
+
+def test_python(vendored, quick_build):
+    lib = python_module(quick_build(vendored(*PAIRING)), "lib")
+    two, three = lib.Scalar.from_u64(2), lib.Scalar.from_u64(3)
+    p, q = lib.Point.generator(), lib.G2.generator()
+    assert two * three == lib.Scalar.reduce(bytearray([0, 6])) != two
+    assert two.select(three, True) == three
+    assert two * p == p * two == p + p
+    assert lib.Point.decode(p.encode(True)) == p == lib.Point.from_affine(*p.to_affine())
+    assert lib.Point.identity().encode(False) == b"\0"
+    assert lib.Scalar.batch_inv([two, three]) == [two.inv(), three.inv()] and lib.Scalar.batch_inv([]) == []
+    assert lib.Point.msm_vartime([two, three], [p, -p]) == -p
+
+    e = lib.pairing(p, q)
+    assert lib.Gt.from_bytes(bytes(e)) == e != lib.Gt.one()
+    assert lib.pairing_check([p, -p], [q, q]) is True
+    assert lib.pairing_product_lines([p, p], [q], [q.precompute()]) == e.pow(two)
+
+    key, signature = lib.public_key(bytes(three)), lib.ecdsa_sign(bytes(three), b"digest")
+    assert lib.ecdsa_verify(signature, key, b"digest") and not lib.ecdsa_verify(signature, b"\0", b"digest")
+    for error, call in [
+        (lib.Error, lambda: lib.Point.decode(b"")),
+        (lib.Error, lambda: lib.public_key(bytes(three) + b"\0")),
+        (lib.Error, lambda: lib.Point.msm_vartime([two], [])),
+        (TypeError, lambda: lib.pairing(q, p)),
+        (TypeError, lambda: lib.Point.decode("text")),
+        (TypeError, lambda: lib.Point.decode(3)),
+        (TypeError, lambda: p + two),
+        (TypeError, lambda: lib.Gt.inv(two)),
+        (TypeError, lib.Point),
+        (OverflowError, lambda: lib.Fe.from_u64(-1)),
+    ]:
+        with pytest.raises(error):
+            call()
+
+
+def test_python_signs_with_a_context(vendored, quick_build):
+    lib = python_module(quick_build(vendored("ed25519")), "ed25519")
+    secret = bytes(range(32))
+    key, signature = lib.eddsa_public_key(secret), lib.eddsa_sign_ctx(secret, b"message", b"here")
+    assert lib.eddsa_verify_ctx(signature, key, b"message", b"here")
+    assert not lib.eddsa_verify_ctx(signature, key, b"message", b"there")
+    with pytest.raises(lib.Error):
+        lib.eddsa_sign_ctx(secret, b"message", bytes(256))
+
+
+@pytest.mark.parametrize("spec", OTHERS, ids=["eddsa", "xdh", "binary", "gls"])
+def test_every_function_is_wrapped_in_well_formed_code(vendored, tmp_path, spec):
+    folder = vendored(*spec)
+    for file in ("lib.rs", "bindings.go", f"{folder.name}.py"):
+        text = (folder.path / file).read_text()
+        assert [name for name in read_header(folder).functions if f"{folder.name}_{name}(" not in text] == []
+    compile(text, file, "exec")
+    run(
+        "rustc",
+        "--edition=2021",
+        "-Dwarnings",
+        "--crate-type=rlib",
+        "--emit=metadata",
+        folder.path / "lib.rs",
+        cwd=tmp_path,
+    )
+    assert run("gofmt", "-d", folder.path / "bindings.go") == ""
