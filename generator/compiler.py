@@ -36,7 +36,7 @@ class Compiled:
         """What the assembly needs of a profile's features. Only binary fields need the carry-less multiplier."""
         lines = [line for function in self.functions.values() for line in function.body if "pclmulqdq" in line.mnemonic]
         used = {"pclmulqdq": bool(lines), "vpclmulqdq": any("ymm" in str(line.operands[0]) for line in lines)}
-        return frozenset(feature for feature in offered if used.get(feature, True))
+        return frozenset(feature for feature in offered | {"pclmulqdq"} if used.get(feature, True))
 
     trails: dict[str, list[Trail]] = field(default_factory=dict)
 

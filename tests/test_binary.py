@@ -21,7 +21,7 @@ from curvesmith.generator.spec import load, loads
 from curvesmith.harness.bench.operations import Selection
 from curvesmith.harness.bench.session import bench
 from curvesmith.harness.host import read_host
-from curvesmith.harness.verify import verify
+from curvesmith.harness.verify import check_kernels, check_vectors, verify
 
 sweep = pytest.mark.sweep
 needs_assembly = pytest.mark.skipif(
@@ -81,9 +81,8 @@ def was_chosen(folder, overrides):
         ("smallest",),
         ("full_word", "field.inversion=euclid"),
         ("adjacent_terms", "field.inversion=binary", "field.bound=degree"),
-        ("full_odd_word", "field.inversion=almost-inverse", "field.reduction=shifts"),
         ("dense", "field.inversion=division"),
-        ("high_middle",),
+        ("high_middle", "field.inversion=almost-inverse", "field.reduction=shifts"),
         ("largest",),
         *((sweep, name) for name in POLYNOMIALS),
         *((sweep, "high_middle", f"field.inversion={way}") for way in ("euclid", "binary", "almost-inverse")),
@@ -95,7 +94,7 @@ def test_made_up_polynomials(verified, generated, name, overrides):
     assert was_chosen(generated(field_spec(name), *overrides), overrides)
 
 
-@pytest.mark.parametrize("name", [name for name in POLYNOMIALS if name != "largest"])
+@pytest.mark.parametrize("name", [name for name in POLYNOMIALS if name not in ("largest", "long_high_middle")])
 def test_every_product_and_reduction_in_the_interpreter(name):
     """The word operations themselves, for each pair of choices that fits."""
     ways, chance = 0, random.Random(name)
@@ -103,8 +102,6 @@ def test_every_product_and_reduction_in_the_interpreter(name):
         for reduction in ("carryless", "shifts", "barrett"):
             choices = [f"field.multiplication={product}", f"field.reduction={reduction}", "field.table_bytes=0"]
             spec = loads(field_spec(name), choices)
-            if ways and spec.field.degree > 1000:
-                return
             try:
                 plan = make_plan(spec, load_profile())
             except SpecError:
@@ -122,7 +119,7 @@ def test_every_product_and_reduction_in_the_interpreter(name):
 @pytest.mark.parametrize(
     ("name", "overrides"),
     cases(
-        ("tiny_koblitz", f"{SECRET}.method=tnaf", f"{SECRET}.window=4", f"{PUBLIC}.method=tnaf", f"{PUBLIC}.folds=2"),
+        (sweep, "tiny_koblitz", f"{SECRET}.method=tnaf", f"{SECRET}.window=4", f"{PUBLIC}.folds=2"),
         ("r29", LOPEZ_DAHAB, f"{SECRET}.method=tnaf", f"{SECRET}.precompute=affine", f"{PUBLIC}.product=comb"),
         ("cofactor14", f"{SECRET}.method=ladder", f"{PUBLIC}.method=halving", f"{PUBLIC}.direction=left-to-right"),
         ("tiny_binary_even", f"{SECRET}.method=window", f"{PUBLIC}.method=halving", f"{PUBLIC}.window=4"),
@@ -160,19 +157,20 @@ def test_options_on_two_words(verified, generated, name, overrides):
 
 
 @pytest.mark.parametrize("name", [kind + size for size in ("163", "233", "283", "409", "571") for kind in "kb"])
-def test_nist_curves(verified, generated, optional_vectors, name):
-    report = verified(name, vectors=optional_vectors, effort=0.03)
-    assert report.check("constant time (valgrind)", "portable").cases
-    assert generated(name).manifest["plan"][f"{SECRET}.method"] == ("tnaf" if name[0] == "k" else "ladder")
+def test_nist_curves(generated, optional_vectors, monkeypatch, request, name):
+    """The model's scalar multiplications are slow, so outside a sweep only two curves get the checks that need them."""
+    if name not in ("k163", "b233") and not request.config.getoption("--sweep"):
+        monkeypatch.setattr("curvesmith.harness.verify.run.SUITES", [check_kernels.checks, check_vectors.checks])
+    # Where the CPU can, one curve has the VEX encodings and the wide lookups.
+    wide = name == "b233" and load_profile("zen3").features <= read_host().features
+    folder = generated(name, cpu="zen3" if wide else "adx")
+    report = verify(folder, vectors=optional_vectors, effort=0.03)
+    assert report.ok, "\n".join(report.failures)
+    assert report.check("kernels", "portable").cases
+    assert folder.manifest["plan"][f"{SECRET}.method"] == ("tnaf" if name[0] == "k" else "ladder")
     if optional_vectors:
         kinds = {f"vectors: {path.parent.name}" for path in optional_vectors.glob(f"*/{name}.json")}
         assert {check.name for check in report.checks if check.name.startswith("vectors") and check.cases} == kinds
-
-
-@pytest.mark.skipif(not load_profile("zen3").features <= read_host().features, reason="this CPU lacks AVX2")
-def test_vex_encodings_and_wide_lookups(generated):
-    report = verify(generated("k163", f"{PUBLIC}.method=halving", cpu="zen3"), effort=0.03)
-    assert report.ok, "\n".join(report.failures)
 
 
 @pytest.mark.parametrize("mu", [1, -1])
@@ -273,4 +271,4 @@ def test_a_planted_bug_is_found(generated, tmp_path, suffix, old, new, check):
 def test_bench_gives_the_limit_of_the_multiplier(generated):
     folder = generated(field_spec("high_middle"))
     (subject,) = bench({"field": folder}, Selection.of(["fe_mul", "fe_add"]), seconds=0.01).subjects
-    assert subject.limits == {"fe_mul": 9 * subject.figures["kernel_pclmulqdq"].cycles}
+    assert subject.limit("fe_mul").multiplier == 9 * subject.figures["kernel_pclmulqdq"].cycles

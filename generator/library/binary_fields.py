@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from curvesmith.generator.algebra import gf2
 from curvesmith.generator.algebra.fields import BinaryField
 from curvesmith.generator.library.contents import Contents, Table
 from curvesmith.generator.library.fields import FieldCode, add_arithmetic, c_words
-from curvesmith.generator.lowering.intervals import limbs_of
 from curvesmith.generator.lowering.polynomials import of_bits
 from curvesmith.generator.lowering.words import BITS
 from curvesmith.generator.passes.kernel import reads, record, writes
@@ -19,7 +16,7 @@ from curvesmith.generator.plan.binary_fields import NIBBLE, BinaryFieldPlan
 
 
 class MultiSquaring(NamedTuple):
-    count: int
+    squarings: int
     nibbles: bool
     masks_pay: bool
 
@@ -52,8 +49,8 @@ def add_binary_field(contents: Contents, plan: BinaryFieldPlan) -> FieldCode:
     ]
     contents.define("field/arithmetic", F=f)
     contents.define("binary/linear", F=f, tables=tables)
-    masks = [(i, word) for i, word in enumerate(limbs_of(trace_mask(field, plan.base.stored.bits))) if word]
-    contents.define("binary/field", F=f, trace_words=masks, trace_bits=gf2.exponents(reduce(or_, dict(masks).values())))
+    mask = trace_mask(field, plan.base.stored.bits)
+    contents.define("binary/field", F=f, trace_mask=c_words(mask, f.words), trace_bits=gf2.exponents(mask))
     words, inverses = m // BITS + 1, [field(2).inverse()]
     while len(inverses) < (2 * m).bit_length():
         inverses.append(inverses[-1] ** 2)

@@ -16,6 +16,8 @@ from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.groups import add_comb, add_odd_multiples, add_points, add_scalar_parts, naf_context
 from curvesmith.generator.library.koblitz import add_regular_tau, add_tau, add_tau_naf, tau_limbs
 from curvesmith.generator.lowering.carryless import BinaryRepresentation
+from curvesmith.generator.lowering.polynomials import of_bits
+from curvesmith.generator.lowering.words import BITS
 from curvesmith.generator.passes.kernel import COUNT, FLAG, Formula, Scope, reads, updates, writes
 from curvesmith.generator.plan.binary_groups import BinaryGroupPlan, Halving, TauNaf
 from curvesmith.generator.plan.chains import chain_for
@@ -47,6 +49,15 @@ class Halver(NamedTuple):
     slope: Value
     root: Value
     term: Value
+
+
+class Roots(NamedTuple):
+    """x = even + sqrt(z) odd, and x + rest + looked_up is a root of t^2 + t = x + a."""
+
+    even: Value
+    odd: Value
+    rest: Value
+    looked_up: Value
 
 
 def add_binary_group(name: str, f: FieldCode, scalars: FieldCode, plan: BinaryGroupPlan, encoding: str) -> BinarySystem:
@@ -165,19 +176,23 @@ def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> 
     assert isinstance(field, BinaryField)
     halver = system.private("halver", Halver, **dict.fromkeys(Halver._fields, fe))
 
+    words, root_z = f.plan.base.canonical.limbs, field(2).sqrt()
+    half = system.private("half", lambda x: x, value=fe.bounded(of_bits(BITS * words // 2)))
+    roots = reads(system.private("roots", Roots, even=half, odd=half, rest=half, looked_up=fe))
+
     def begin(s: Scope) -> dict[str, Value]:
-        return {"h": Halver(s.q.x, f.constant(s, 0), s.root, system.halving_term(s.q, s.root))}
+        root = s.q.x + s.roots.rest + s.roots.looked_up
+        return {"h": Halver(s.q.x, f.constant(s, 0), root, system.halving_term(s.q, root))}
 
     def step(s: Scope) -> dict[str, Value]:
         slope = s.h.root + f.constant(s, 0).replaced_if(s.trace, f.constant(s, 1))
-        square = s.root**2
-        x = square + (s.root + system.a)
-        return {"h": Halver(x, slope, s.root, x * (square + (slope + system.a)))}
+        x, x_plus_root = s.roots.even + s.roots.odd * root_z, s.roots.rest + s.roots.looked_up
+        return {"h": Halver(x, slope, x + x_plus_root, x * (slope + x_plus_root))}
 
-    doc = "h is ready to halve q, given a root of t^2 + t = x + a; it has no slope yet"
-    f.kernel(f"{g}_halver_begin", doc, begin, h=writes(halver), q=reads(entry), root=reads(fe))
-    doc = "h = half of h, given the trace of its term and a root for the half's x"
-    f.kernel(f"{g}_halver_step", doc, step, 2, h=updates(halver), root=reads(fe), trace=FLAG)
+    doc = "h is ready to halve q, given the roots for its x; it has no slope yet"
+    f.kernel(f"{g}_halver_begin", doc, begin, h=writes(halver), q=reads(entry), roots=roots)
+    doc = "h = half of h, given the trace of its term and the roots for the half's x"
+    f.kernel(f"{g}_halver_step", doc, step, 2, h=updates(halver), roots=roots, trace=FLAG)
     doc = "q = h as a table entry, or its negative if negate is 1"
     f.kernel(
         f"{g}_halver_entry",
@@ -188,13 +203,16 @@ def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> 
         negate=FLAG,
     )
 
-    roots, root_z, bits = quadratic_roots(field), field(2).sqrt(), f.plan.base.stored.bits
-    assert root_z
-    rows = [apply(roots, power) for power in powers_of(field, root_z.coefficients[0], bits)]
-    what = "a root of t^2 + t = sqrt(a), plus one for the curve's a in the first window"
-    add_linear_map(f, f"{g}_halving", what, rows, halving.lookup_bits, apply(roots, system.a.coefficients[0]))
-    order = system.plan.group.order
-    scale = scalars.literal(1 << order.bit_length())
-    f.contents.define(
-        "binary/halve", G=system, S=scalars, window=halving.lookup_bits, bits=bits, top=order.bit_length(), scale=scale
-    )
+    sizes = [words, -(-words // 2)]  # of what is split, and of its even bits, down to half a word
+    while sizes[-2] > 1:
+        sizes.append(-(-sizes[-1] // 2))
+    solve = partial(apply, quadratic_roots(field))
+    powers = powers_of(field, 2, BITS * words)
+    odd, whole = powers[1::2], BITS * (words // 2)
+    highest_first = [power for start in reversed(range(0, whole, BITS)) for power in odd[start : start + BITS]]
+    rows = [solve(power) for power in highest_first + odd[whole:] + powers[: BITS // 2]]
+    what = "a root of t^2 + t = the powers of z that a stands for, with the curve's own a added once"
+    add_linear_map(f, f"{g}_halving", what, rows, halving.lookup_bits, solve(system.a.coefficients[0]))
+    top = system.plan.group.order.bit_length()
+    context = {"window": halving.lookup_bits, "bits": len(rows), "sizes": sizes, "scale": scalars.literal(1 << top)}
+    f.contents.define("binary/halve", G=system, S=scalars, top=top, **context)

@@ -188,7 +188,7 @@ class Polynomials(Arithmetic):
             by_shifts = 4 * value.bit_count() * vectors_for(x.bits) <= (self.clmul_cost + 1) * products
         if by_shifts or not bits:
             return self._shifted(self.packed(x), gf2.exponents(value), bits)
-        return self._product(x, self.run(polynomial(value)))
+        return self._by_words(x, self.run(polynomial(value)))
 
     def multiply(self, x: Number, y: Number) -> Number:
         for a, b in ((x, y), (y, x)):
@@ -203,9 +203,9 @@ class Polynomials(Arithmetic):
             outs = tuple(Word(Kind.VECTOR) for _ in x.limbs + y.limbs)
             self.words.emit(Op("comb", outs, x.limbs + y.limbs, len(x.limbs)))
             return Number(outs[: vectors_for(bits)], of_bits(bits))
-        return self._product(self.run(x), self.run(y))
+        return self._by_words(self.run(x), self.run(y))
 
-    def _product(self, x: Run, y: Run) -> Number:
+    def _by_words(self, x: Run, y: Run) -> Number:
         bits, sizes = product_bits(x.bits, y.bits), sorted((len(x.halves), len(y.halves)))
         terms: Terms = {}
         if self.method == "schoolbook" or 3 * sizes[0] <= 2 * sizes[1] or sizes[1] == 1:
@@ -254,8 +254,8 @@ class Polynomials(Arithmetic):
         for parts in FIVE_TERMS:
             factors.append(words[parts[0]] if len(parts) == 1 else self._both_sums(*(factors[i] for i in parts)))
             values.append(self.clmul(*factors[-1]))
-        for parts in FIVE_TERM_SUMS:
-            values.append(self.xor(*(values[i] for i in parts)))
+        for terms in FIVE_TERM_SUMS:
+            values.append(self.xor(*(values[i] for i in terms)))
         return [values[i] for i in FIVE_TERM_RESULT]
 
 

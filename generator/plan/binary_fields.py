@@ -42,6 +42,7 @@ class BinaryFieldPlan(FieldPlan):
     base: BinaryRepresentation
     powers: Mapping[int, int] = default(default_factory=dict)
     wide: bool = False  # tables are read with AVX2
+    splits_fast: bool = False  # and then pext takes alternate bits
 
     @property
     def element_bytes(self) -> int:
@@ -94,8 +95,6 @@ class BinaryFieldPlan(FieldPlan):
 
 
 def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, switches: Switches) -> BinaryFieldPlan:
-    if "pclmulqdq" not in profile.features:
-        raise chooser.refuse("field.polynomial", f"the CPU profile {profile.name} has no pclmulqdq. Choose another.")
     f, words = field.polynomial, -(-field.degree // BITS)
     style = style_for(
         profile, "mac" if "bmi2" not in profile.features else "adx" if "adx" in profile.features else "adc"
@@ -114,7 +113,9 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
     if chooser.choose("field.bound", [Candidate("limbs", 0, loose), Candidate("degree", 1)]) == "degree":
         base = replace(base, stored=base.canonical)
 
-    plan = BinaryFieldPlan(field, base, 0, "itoh-tsujii", wide="avx2" in profile.features and words > 2)
+    wide = "avx2" in profile.features and words > 2
+    splits_fast = wide and "bmi2" in profile.features and "pext" in profile.latency
+    plan = BinaryFieldPlan(field, base, 0, "itoh-tsujii", wide=wide, splits_fast=splits_fast)
     plan = replace(plan, powers=_tables(plan, chooser.limit("field.table_bytes", TABLE_BYTES)))
     ways = ("itoh-tsujii", "euclid", "binary", "almost-inverse", "division")
     inversions = [Candidate(way, replace(plan, inversion=way).vartime_inversion_cost) for way in ways]

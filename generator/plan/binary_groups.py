@@ -78,6 +78,7 @@ class _Planner:
         assert isinstance(group.curve, BinaryCurve)
         self.chooser, self.group, self.field, self.curve = chooser, group, field, group.curve
         self.bits, self.basis = group.order.bit_length(), lattice(group.order)
+        self.indexed = 32 * (field.base.canonical.limbs + 1)  # the bits that a halving looks up
         chooser.switch("isomorphism")
         self.merge = chooser.switch("merge_points")
         self.no_tau = not_koblitz(self.curve)
@@ -190,11 +191,13 @@ class _Planner:
         costs = self._costs(self.field.vartime_inversion_cost)
         chain, widths = costs.precomputations["chain"], [w for w in WIDTHS if 1 << w - 2 <= self.group.order // 2]
 
+        splitting = self.field.base.canonical.limbs * (10 if self.field.splits_fast else 60)
+
         def table(width: int) -> float:
             return chain.setup + (chain.per_point * (1 << width - 2))
 
         def halving(width: int, direction: str) -> float:
-            step = self._operations(M=1, S=1) + self.field.lookup_cost(NIBBLE, self.field.base.stored.bits) + 2 * WAIT
+            step = self._operations(M=1, S=1) + self.field.lookup_cost(NIBBLE, self.indexed) + splitting + 2 * WAIT
             adds = self.bits / (width + 1)
             if direction == "right-to-left":
                 return self.bits * step + (0.6 * adds + 2.4 * (1 << width - 2)) * self.add  # halvings hide part of each
@@ -238,10 +241,11 @@ class _Planner:
 
     def _lookup_bits(self) -> int:
         """A table in the first cache wins if its entries are few loads each; otherwise fewer lookups do."""
-        stored = self.field.base.stored.bits
-        if self.field.wide and self.field.table_bytes(NIBBLE, stored) <= FIRST_CACHE:
+        if self.field.wide and self.field.table_bytes(NIBBLE, self.indexed) <= FIRST_CACHE:
             return NIBBLE
-        return max(bits for bits in range(2, 9) if bits == 2 or self.field.table_bytes(bits, stored) <= HALVING_TABLE)
+        return max(
+            bits for bits in range(2, 9) if bits == 2 or self.field.table_bytes(bits, self.indexed) <= HALVING_TABLE
+        )
 
     def _fold_costs(self, width: int) -> dict[int, float]:
         """Each fold more maps the table by a multi-squaring, and shortens the run of Frobenius maps."""

@@ -19,6 +19,7 @@ PORTS = ("alu", "carry", "multiply", "load", "store")
 LATENCIES = ("mul", "mac", "mullo", "funnel", "halve", "load")
 MICRO_OPS = ("mul", "mac", "funnel", "halve")
 CARRYLESS = "clmul"  # a key of all three, which a CPU with pclmulqdq must give
+EXTRACT = "pext"  # a latency to give only where the instruction is fast; point halving then uses it
 PREREQUISITES = {"vpclmulqdq": {"avx2", "pclmulqdq"}}
 
 
@@ -64,7 +65,7 @@ def read_profile(root: Entry) -> Profile:
 
     def table(key: str, names: tuple[str, ...]) -> dict[str, Entry]:
         needed = "pclmulqdq" in features
-        return entries[key].record([*names, CARRYLESS] if needed else names, () if needed else [CARRYLESS])
+        return entries[key].record([*names, CARRYLESS] if needed else names, [CARRYLESS] * (not needed) + [EXTRACT] * (key == "latency"))
 
     return Profile(
         name=_name(entries["name"]),
