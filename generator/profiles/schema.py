@@ -65,7 +65,9 @@ def read_profile(root: Entry) -> Profile:
 
     def table(key: str, names: tuple[str, ...]) -> dict[str, Entry]:
         needed = "pclmulqdq" in features
-        return entries[key].record([*names, CARRYLESS] if needed else names, [CARRYLESS] * (not needed) + [EXTRACT] * (key == "latency"))
+        return entries[key].record(
+            [*names, CARRYLESS] if needed else names, [CARRYLESS] * (not needed) + [EXTRACT] * (key == "latency")
+        )
 
     return Profile(
         name=_name(entries["name"]),
