@@ -62,6 +62,34 @@ def test_a_default_build_runs_on_older_cpus(default_build, cpu, expected):
     assert passed(run("qemu-x86_64", "-cpu", cpu, default_build / "lib_selftest")) == expected
 
 
+def test_dispatch_adds_under_one_instruction_in_a_hundred(vendored, tmp_path):
+    """Valgrind hides ADX, so the choice is forced. The portable kernels are never reached, and are left out."""
+    folder = vendored("p256", cpu="zen3")
+    path = folder.path
+    if "avx2" not in read_host().features:
+        pytest.skip("valgrind cannot run the assembly on this CPU")
+    (tmp_path / "main.c").write_text("""
+        #include "p256.h"
+        int p256_backend_state;
+        int main(void) {
+            p256_point p;
+            p256_scalar k;
+            p256_backend_state = 1;
+            p256_point_generator(&p);
+            p256_scalar_from_u64(&k, 7);
+            p256_point_mul(&p, &k, &p);
+        }""")
+    run("nasm", "-f", "elf64", path / "p256_x86_64.asm", "-o", tmp_path / "kernels.o")
+    counts = []
+    for flags in ([], ["-DCURVESMITH_ASM_ONLY"]):
+        sources = ["main.c", path / "p256.c", path / "p256_tables.c", "kernels.o"]
+        absent_kernels = [f"-Wl,--defsym={k['symbols']['portable']}=main" for k in folder.manifest["kernels"]]
+        run("gcc", "-O2", "-fcommon", *flags, f"-I{path}", *sources, *absent_kernels, cwd=tmp_path)
+        output = run("valgrind", "--tool=callgrind", "--toggle-collect=p256_point_mul", "./a.out", cwd=tmp_path)
+        counts.append(int(re.search(r"Collected : (\d+)", output)[1]))
+    assert 100_000 < counts[1] < counts[0] < 1.01 * counts[1]
+
+
 def test_binary_fields_run_without_carry_less_multiplication(vendored, tmp_path):
     need("qemu-x86_64")
     folder = vendored(TINY["tiny_binary"])

@@ -18,7 +18,7 @@ FILES = {
     "rust": {"rust.j2": "lib.rs", "build.rs.j2": "build.rs", "Cargo.toml.j2": "Cargo.toml"},
 }
 # The macros whose sum is the length of each fixed buffer, by the start of the function's name.
-BUFFERS = {
+BUFFERS: dict[str, Mapping[str, tuple[str, ...]]] = {
     "xdh": dict.fromkeys(("secret", "pub", "peer", "shared"), ("XDH",)),
     "eddsa": {"secret": ("EDDSA_SECRET",), "pub": ("EDDSA_PUBLIC",), "sig": ("EDDSA_SIGNATURE",)},
     "": {"secret": ("SCALAR",), "nonce": ("SCALAR",), "pub": ("POINT",), "shared_x": ("FE",), "sig": ("SCALAR",) * 2},

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import yaml
@@ -12,7 +13,6 @@ import yaml
 from curvesmith.generator.algebra.primes import is_prime, smooth_part
 from curvesmith.generator.errors import CurvesmithError, SpecError
 from curvesmith.generator.spec import Spec, bundled, load, loads
-from curvesmith.generator.spec.document import quote
 from curvesmith.generator.spec.fields import MAX_FIELD_BITS
 from curvesmith.generator.spec.loader import MAX_DESCRIPTION, MAX_NAME
 
@@ -47,7 +47,7 @@ class Draft:
     order: int
     cofactor: int | None = None
     generator: tuple[str, str] | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = dataclasses.field(default_factory=list)
 
     def finish(self, overrides: Sequence[str] = ()) -> Imported:
         if self.generator is None:

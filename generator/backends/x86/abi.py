@@ -96,8 +96,9 @@ def frame_of(function: Function, abi: Abi, functions: Mapping[str, Function]) ->
         epilogue.append(Move(Instruction("movups", (register, slot)), length, depth))
 
     on_stack = (Memory("rsp", depth + abi.home_space + 8 * i) for i in range(len(ARGUMENTS)))
-    given = zip(ARGUMENTS[: function.arguments], (*abi.arguments, *on_stack), strict=False)
-    arrival = [Instruction("mov", pair) for pair in given if public and pair[0] != pair[1]]
+    sources: list[str | Memory] = [*abi.arguments, *on_stack]
+    given = zip(ARGUMENTS[: function.arguments], sources, strict=False)
+    arrival = [Instruction("mov", (target, source)) for target, source in given if public and target != source]
     return Frame(prologue, arrival, epilogue[::-1])
 
 
