@@ -65,6 +65,12 @@ def _size(limbs: Sequence[Word]) -> int:
     return sum(limb.kind.words for limb in limbs)
 
 
+def _is_copy(claim: Claim) -> bool:
+    """Whether a claim only adds a number to zero."""
+    terms = [term for term in claim.terms if not any(set(x.limbs) == {ZERO} for x in term[1])]
+    return terms == [(1, (claim.result,))]
+
+
 class _Block:
     """Follows a trail. A number is known by its index in `statements`."""
 
@@ -78,7 +84,7 @@ class _Block:
         self.claims: list[Claim] = []
         for event in trail:
             match event:
-                case Claim():
+                case Claim() if not _is_copy(event):
                     self.claims.append(event)
                 case Settled(number):
                     self._settle(number)

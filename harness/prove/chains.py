@@ -47,28 +47,28 @@ def _constant_limbs(value: int) -> int:
 
 
 class Lemmas:
-    """Proves each lemma once for the same bounds, unless its proof needed to know more than bounds."""
+    """Proves each lemma once for the same bounds. What else its proof needed to know is asked again each time."""
 
     def __init__(self, hints: Hints) -> None:
         self.hints = hints
-        self._proved: dict[tuple[object, ...], Summary] = {}
+        self._proved: dict[tuple[object, ...], tuple[Summary, list[tuple[Poly, Range]]]] = {}
 
     def summary(self, index: int, bounds: Sequence[Range], field: Field, context: Context) -> Summary:
-        key, helped = (index, field, *bounds), list[bool]()
-        if key in self._proved:
-            return self._proved[key]
+        key, needs = (index, field, *bounds), list[tuple[Poly, Range]]()
+        if key in self._proved and all(context(*need) for need in self._proved[key][1]):
+            return self._proved[key][0]
 
         def watched(poly: Poly, goal: Range) -> bool:
-            helped.append(context(poly, goal))
-            return helped[-1]
+            if known := context(poly, goal):
+                needs.append((poly, goal))
+            return known
 
         lemma = self.hints.lemmas[index]
         if isinstance(field, BinaryField):
             summary = prove_binary_lemma(lemma, bounds, field)
         else:
             summary = prove_lemma(lemma, bounds, field.modulus, watched)
-        if not any(helped):
-            self._proved[key] = summary
+        self._proved[key] = summary, needs
         return summary
 
 

@@ -143,9 +143,6 @@ class _Proof:
         else:
             self.doubts.append(Unproved(f"the sum that ends here lies in {claim.bound}", claim.result))
         value = self._named(total, bound)
-        for word in words:  # a word that no operand has is not needed in any form but its new one
-            if word not in self._roles:
-                self.words.known.pop(word, None)
         self._bind(words, self.words.limbs(value, bound, len(words)))
         for bits in () if proved else (BITS * len(words) - 1, BITS * len(words)):
             self._lost |= self.integers.floor(value, bits, bound).atoms

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from curvesmith.harness.prove.chains import Computation, Lemmas, Memory
+from curvesmith.harness.prove.chains import Computation, Lemmas, Memory, last_address
 from curvesmith.harness.prove.contracts import Kernel, Place, Slot
 from curvesmith.harness.prove.control import Execution, Turn
 from curvesmith.harness.prove.hints import Block
@@ -99,11 +99,18 @@ class Match:
                 self._require(state.get(key), expected[key][1], key, expected[key][0])
 
     def _require(self, actual: Word | None, expected: Word, key: Location, cell: Cell) -> None:
-        """A failure points at the first instruction that computes something which the hints do not."""
+        """A failure points at the first instruction that computes what the hints do not, or else at the first gap."""
         if actual == expected:
             return
         strays = (term for term in below([actual or 0]) if term not in self._hinted and term.op != "variable")
-        address = next((term.address for term in strays), None) or self.execution.machine.written_at.get(key)
+        address = next((term.address for term in strays), None)
+        missing = next((term for term in below([expected]) if not term.address and term.op != "variable"), None)
+        if not address and missing and (ready := last_address(missing.args)):
+            code = self.execution.code
+            address = code.instruction(ready).next
+            while code.instruction(address).mnemonic == "mov":
+                address = code.instruction(address).next
+        address = address or self.execution.machine.written_at.get(key)
         name, offset = location(cell)
         claim = f"word {offset // 8} of {name} is what the proved word operations give"
         raise Refusal(claim, address or self.execution.at)
