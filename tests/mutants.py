@@ -65,7 +65,9 @@ MUTATIONS = {
     "deleted instruction": lambda random, line: "",
     "cleared flags": lambda random, line: f"{line}\n    test {r}, {r}" if (r := _written(line)) else None,
     "secret branch": lambda random, line: f"{line}\n    jc $+2" if _written(line) else None,
-    "secret load": lambda random, line: f"{line}\n    push {r}\n    mov {r}, [rsp+{r}]\n    pop {r}" if (r := _written(line)) else None,
+    "secret load": lambda random, line: (
+        f"{line}\n    push {r}\n    mov {r}, [rsp+{r}]\n    pop {r}" if (r := _written(line)) else None
+    ),
     "removed reduction": None,
 }
 
@@ -84,7 +86,9 @@ class Assembly:
         text = (folder.path / f"{folder.name}_x86_64.asm").read_text()
         text = re.sub(r"^%ifdef WINDOWS_ABI\n.*?^%else\n(.*?)^%endif\n", r"\1", text, flags=re.M | re.S)
         self.functions = {
-            found[1]: [line if line.lstrip().startswith(";") else line.split(";")[0].rstrip() for line in found[2].splitlines()]
+            found[1]: [
+                line if line.lstrip().startswith(";") else line.split(";")[0].rstrip() for line in found[2].splitlines()
+            ]
             for found in re.finditer(r"^(\w+):\n(.*?)^\.end:", text, flags=re.M | re.S)
         }
         pool = re.search(rf"^{folder.name}_asm_constants:\n(\s+dq .*\n)*", text, flags=re.M)[0]
@@ -100,7 +104,9 @@ class Assembly:
         body = "".join(f"{name}:\n" + "\n".join(lines) + "\n" for name, lines in functions.items())
         source, target = self.scratch / "mutant.asm", self.scratch / "mutant.o"
         source.write_text(f"default rel\nsection .text\nglobal {kernel.symbol}\n{body}{self.constants}")
-        failed = subprocess.run(["nasm", "-f", "elf64", "-o", target, source], check=False, capture_output=True).returncode
+        failed = subprocess.run(
+            ["nasm", "-f", "elf64", "-o", target, source], check=False, capture_output=True
+        ).returncode
         return None if failed else ObjectFile(target.read_bytes())
 
     def mutant(self, random, kind):
@@ -152,7 +158,9 @@ class Operations:
         lemmas.summary = summary
 
     def judge(self, random):
-        (index, field, bounds), wanted = random.choice([it for it in self.proved.items() if self.lemmas[it[0][0]].program])
+        (index, field, bounds), wanted = random.choice(
+            [it for it in self.proved.items() if self.lemmas[it[0][0]].program]
+        )
         kind, lemma, description = self._mutant(random, self.lemmas[index])
         try:
             if isinstance(field, BinaryField):
@@ -180,8 +188,13 @@ class Operations:
             elif op == "select" and i == 2:
                 kind, names[0] = "removed reduction", names[1]
             elif names[i][0] in "#%" and not (op in ("add", "sub") and i == 2) and op not in ("vpick", "clmul"):
-                kind, names[i] = "changed constant", f"{names[i][0]}{int(names[i][1:], 16) ^ 1 << random.randrange(5):x}"
-            elif others := [x for earlier in lemma.program[:at] if earlier[0] == op for x in earlier[1 + i : 2 + i] if x != names[i]]:
+                kind, names[i] = (
+                    "changed constant",
+                    f"{names[i][0]}{int(names[i][1:], 16) ^ 1 << random.randrange(5):x}",
+                )
+            elif others := [
+                x for earlier in lemma.program[:at] if earlier[0] == op for x in earlier[1 + i : 2 + i] if x != names[i]
+            ]:
                 kind, names[i] = "wrong operand", random.choice(others)
             else:
                 continue
@@ -205,4 +218,6 @@ def run(folder, scratch, rounds, seed):
 
 def tally(outcomes):
     refused, total = Counter(o.kind for o in outcomes if o.refused), Counter(o.kind for o in outcomes)
-    return "\n".join(f"{kind}: {refused[kind]} refused, {n - refused[kind]} equivalent" for kind, n in sorted(total.items()))
+    return "\n".join(
+        f"{kind}: {refused[kind]} refused, {n - refused[kind]} equivalent" for kind, n in sorted(total.items())
+    )

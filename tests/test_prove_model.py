@@ -24,11 +24,12 @@ EDGES = (0, 0, 1, 2, 2**31, 2**32 - 1, 2**32, 2**63 - 1, 2**63, ONES - 1, ONES, 
 SOURCES = ("rcx", "rax", "[rsi+8]")
 IMMEDIATES = ("0", "1", "-1", "189", "-0x80000000")
 VECTORS = ("pand", "por", "pxor", "pcmpeqd", "psubd", "punpcklqdq", "punpckhqdq")
+BINARY = ("mov", "add", "adc", "sub", "sbb", "cmp", "and", "or", "xor", "test")
 FORMS = [
-    *(f"{op} rax, {x}" for op in "mov add adc sub sbb cmp and or xor test".split() for x in SOURCES + IMMEDIATES),
-    *(f"{op} qword [rsi+16], {x}" for op in "mov add adc sub sbb and test".split() for x in ("rcx", "1", "-2")),
-    *(f"{op} rax, {x}" for op in "adcx adox imul cmovc cmovnc cmovz cmovnz".split() for x in SOURCES),
-    *(f"{op} {x}" for op in "neg not inc dec mul".split() for x in ("rax", "rdx", "qword [rsi]")),
+    *(f"{op} rax, {x}" for op in BINARY for x in SOURCES + IMMEDIATES),
+    *(f"{op} qword [rsi+16], {x}" for op in BINARY for x in ("rcx", "1", "-2")),
+    *(f"{op} rax, {x}" for op in ["adcx", "adox", "imul", "cmovc", "cmovnc", "cmovz", "cmovnz"] for x in SOURCES),
+    *(f"{op} {x}" for op in ["neg", "not", "inc", "dec", "mul"] for x in ("rax", "rdx", "qword [rsi]")),
     *(f"{op} rax, {k}" for op in ("shl", "shr", "sar") for k in (1, 2, 32, 63)),
     *(f"{op} rax, {x}, {k}" for op in ("shld", "shrd") for x in ("rcx", "rax") for k in (1, 13, 63)),
     *(f"mulx {x}" for x in ("rax, rcx, r8", "rax, rax, rcx", "rdx, rax, rdx", "rax, rdx, [rsi]")),
@@ -55,7 +56,12 @@ FORMS = [
     *("vpbroadcastd ymm0, xmm1", "vpbroadcastd xmm0, [rsi+8]"),
     # What the constructors of terms simplify.
     *("add rax, rcx; sbb rdx, rdx; adc r8, 0", "add rax, rcx; mov edx, 0; adc rdx, 0; and rdx, 1; neg rdx"),
-    *("mov eax, ecx; mov eax, eax", "mov rax, rcx; sub rax, rcx", "shr rax, 63; cmovz rcx, rdx", "mov rax, rcx; xor rax, rcx"),
+    *(
+        "mov eax, ecx; mov eax, eax",
+        "mov rax, rcx; sub rax, rcx",
+        "shr rax, 63; cmovz rcx, rdx",
+        "mov rax, rcx; xor rax, rcx",
+    ),
     *(f"mov rdx, {k}; mulx rax, rcx, r8" for k in (0, 1, 2, 1 << 32, 1 << 63)),
     *(f"mov ecx, {k}; movq xmm1, rcx; pclmulqdq xmm0, xmm1, 0" for k in (0, 1, 64, 0xC9)),
 ]
@@ -133,11 +139,26 @@ def test_what_the_model_does_not_cover_is_refused(form, tmp_path):
 
 def test_bit_vector_forms_mean_what_terms_do():
     random = Random(0)
-    for op in ("and", "or", "xor", "shl", "shr", "sar", "low", "nonzero", "select", "equal_halves", "subtract_halves", "sum"):
+    for op in (
+        "and",
+        "or",
+        "xor",
+        "shl",
+        "shr",
+        "sar",
+        "low",
+        "nonzero",
+        "select",
+        "equal_halves",
+        "subtract_halves",
+        "sum",
+    ):
         for _ in range(4):
             terms, values = Terms(), [random.choice((*EDGES, random.getrandbits(64))) for _ in range(3)]
             a, b, c = words = [terms.variable("") for _ in values]
-            args = {"nonzero": (a,), "select": (a, b, c), "sum": (5, 2, a, b, c)}.get(op, (a, 7 if op[0] + op[-1] in ("sl", "sr") else b))
+            args = {"nonzero": (a,), "select": (a, b, c), "sum": (5, 2, a, b, c)}.get(
+                op, (a, 7 if op[0] + op[-1] in ("sl", "sr") else b)
+            )
             known = dict(zip(words, values, strict=True))
             wanted = MEANING[op](*(known.get(arg, arg) for arg in args))
             given = {word: literal(value) for word, value in known.items()}

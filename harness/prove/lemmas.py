@@ -73,6 +73,7 @@ class _Proof:
         self.words = Words(self.integers)
         self.doubts: list[Unproved] = []  # bounds that were not proved, which a sum in between need not have
         self._lost: set[int] = set()  # the atoms for what such sums have beyond their limbs
+        self._first: dict[Word, Poly] = {}
         self._roles: dict[Word, list[tuple[tuple[Word, ...], Sequence[Exact], int]]] = defaultdict(list)
         terms, numbers = Terms(), [self.integers.new(bound) for bound in bounds]
         inputs = [
@@ -92,7 +93,8 @@ class _Proof:
     def _bind(self, words: tuple[Word, ...], limbs: Sequence[Exact]) -> None:
         for index, (word, limb) in enumerate(zip(words, limbs, strict=True)):
             if isinstance(word, int) or word in self.words.known:
-                self.integers.equate(limb.poly, self.words[word].poly)
+                self.integers.equate(limb.poly, latest := self.words[word].poly)
+                self.integers.equate(limb.poly, self._first.setdefault(word, latest))
             if isinstance(word, Term):
                 self.words.known[word] = limb
                 self._roles[word].append((words, limbs, index))

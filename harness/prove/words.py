@@ -103,7 +103,7 @@ class Words:
         return None
 
     def _carried_up(self, term: Term) -> Exact | None:
-        """A high word plus the carry out of its own low word. In ab + c + d, only both words' bound shows that it fits."""
+        """A high word plus the carry out of its own low word. In ab + c + d, it takes both words' bound to fit."""
         for high, carry in permutations(term.args[2:]) if term.args[:2] == (0, 2) and len(term.args) == 4 else ():
             if high in self._doubles and isinstance(carry, Term) and carry.op == "carry":
                 (low, most), (constant, added, *words) = self._doubles[high], carry.args

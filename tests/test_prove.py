@@ -1,0 +1,241 @@
+"""`prove` accepts what the generator writes, and refuses each kind of fault with a useful message."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from curves import TINY, field_spec, prime_field_spec
+
+from curvesmith.cli.main import main
+from curvesmith.generator.lowering import narrowing, numbers
+from curvesmith.generator.lowering.intervals import Interval
+from curvesmith.generator.pipeline import generate
+from curvesmith.generator.spec import bundled, loads
+from curvesmith.harness import prove as package
+from curvesmith.harness.build import build, link
+from curvesmith.harness.folder import open_folder, write_library
+from curvesmith.harness.host import read_host
+from curvesmith.harness.prove import prove
+from curvesmith.harness.prove.glue import check_glue
+from curvesmith.harness.verify.report import Report
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = re.findall(r"^!/generated/(\w+)/", (ROOT / ".gitignore").read_text(), re.MULTILINE)
+FIELD = prime_field_spec("small", "2^256 - 189") + "  inversion: fermat\n"
+CURVE = TINY["tiny_a3"]
+needs_adx = pytest.mark.skipif("adx" not in read_host().features, reason="this CPU cannot run the assembly")
+
+
+def assert_proved(folder):
+    proof = prove(folder, glue="none")
+    assert proof.ok, "\n".join(proof.failures)
+    assert [verdict[:2] for verdict in proof.verdicts] == [(k["name"], "proved") for k in folder.manifest["kernels"]]
+
+
+def edited(folder, into, suffix, pattern, replacement, after=""):
+    """A copy of the folder, with the first match of a pattern after some text replaced in one file."""
+    copy = Path(shutil.copytree(folder.path, into / folder.name))
+    [path] = copy.glob(f"*{suffix}")
+    text = path.read_text()
+    start = text.index(after)
+    rest, count = re.subn(pattern, replacement, text[start:], count=1, flags=re.DOTALL)
+    assert count == 1
+    path.write_text(text[:start] + rest)
+    return open_folder(copy)
+
+
+def failures(folder):
+    return "\n".join(prove(folder, glue="none").failures)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_examples_are_proved(name):
+    if not (ROOT / "generated" / name).is_dir():
+        pytest.skip("`make examples` has not been run")
+    assert_proved(open_folder(ROOT / "generated" / name))
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", bundled())
+def test_every_bundled_spec_is_proved(name, generated):
+    assert_proved(generated(name))
+
+
+@pytest.mark.parametrize(
+    ("prime", "setting", "cpu"),
+    [
+        ("2^224 - 2^96 + 1", "field.reduction=solinas", "adx"),
+        ("2^224 - 2^96 + 1", "field.reduction=barrett", "x86-64"),
+        ("2^256 + 297", "field.reduction=barrett", "adx"),
+        ("2^255 - 19", "field.reduction=pseudo-mersenne", "x86-64"),
+        ("2^255 - 19", "field.reduction=montgomery-folded-interleaved", "zen3"),
+        ("2^448 - 2^224 - 1", "field.reduction=montgomery", "adx"),
+        ("2^384 - 2^128 - 2^96 + 2^32 - 1", "field.multiplication=karatsuba", "adx"),
+        ("251", "field.reduction=solinas", "adx"),
+    ],
+)
+def test_each_strategy_is_proved(prime, setting, cpu, generated):
+    assert_proved(generated(prime_field_spec("f", prime), setting, "field.inversion=fermat", cpu=cpu))
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("shape", ["pseudo-mersenne", "random"])
+@pytest.mark.parametrize("spare", [0, 1, 2])
+@pytest.mark.parametrize("limbs", [1, 2, 3, 5, 7, 9, 13, 16, 32])
+def test_every_size_is_proved(limbs, spare, shape, generated):
+    assert_proved(generated(field_spec(limbs, spare, shape)))
+
+
+@needs_adx
+def test_a_carry_that_a_million_random_inputs_miss(generated, tmp_path):
+    # The last fold's carry into the top limb needs the limb below to be all ones.
+    original = (generated(FIELD).path / "small_x86_64.asm").read_text()
+    end = original.index(".end:", original.index("small_asm_fe_mul:"))
+    *_, last = re.finditer(r"adc +(\w+), 0\b", original[:end])
+    mutant = edited(generated(FIELD), tmp_path, ".asm", "adc", "add", after=original[last.start() : end + 100])
+    (tmp_path / "compare.c").write_text("""
+        #include <string.h>
+        #include "small_kernels.h"
+        int main(void) {
+            uint64_t x = 1, in[8], got[4], want[4];
+            for (int trial = 0; trial < 1000000; trial++) {
+                for (int i = 0; i < 8; i++)
+                    in[i] = (x ^= x << 13, x ^= x >> 7, x ^= x << 17);
+                small_asm_fe_mul(got, in, in + 4), small_asm_fe_canonical(got, got);
+                small_c_fe_mul(want, in, in + 4), small_c_fe_canonical(want, want);
+                if (memcmp(got, want, sizeof got))
+                    return 1;
+            }
+            return 0;
+        }""")
+    program = link(mutant, build(mutant, tmp_path / "build", cflags="-O1"), [tmp_path / "compare.c"], tmp_path / "run")
+    assert subprocess.run([program], check=False).returncode == 0
+
+    [failure] = prove(mutant, glue="none").failures
+    line = original.count("\n", 0, last.start()) + 1
+    assert failure.startswith("fe_mul: cannot prove that word ")
+    assert re.search(rf"small_x86_64.asm:({line}|{line + 1}|{line + 2}): .* \(in .*fold", failure)
+    a, b, r = (int(value, 16) for value in re.search(r"a = (\w+), b = (\w+) gives r = (\w+)", failure).groups())
+    assert (a * b - r) % (2**256 - 189)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "pattern", "replacement", "claim"),
+    [
+        ("fe_add", r"endbr64", "mov rbx, rdi", "rbx is restored"),
+        ("fe_add", r"endbr64", "mov qword [rsi], 0", "the input a is not written"),
+        ("fe_add", r"endbr64", "mov rax, [rsi+32]", "this is byte 32 of a"),
+        ("fe_add", r"endbr64", "mov qword [rsp], 0", "this is byte 0 of the stack"),
+        ("fe_add", r"endbr64", "mov qword [rsp-120], 0", "bytes of stack are used"),
+        ("fe_add", r"endbr64", "mov rax, [rdi]", "of r is defined when it is read"),
+        ("fe_add", r"endbr64", "mov qword [rdi+24], 0", "is not read after a write to r, which may be"),
+        ("fe_add", r"endbr64", "mov rax, [rsi]\nmov rax, [rdx+rax]", "no address depends on a secret"),
+        ("fe_add", r"endbr64", "cmp qword [rsi], 0\njz $+2", "no branch depends on a secret"),
+        ("fe_add", r"endbr64", "div qword [rsi]", "div is on the list of constant-time instructions"),
+        ("fe_add", r"endbr64", "extern abort\ncall abort wrt ..plt", "refers to nothing outside"),
+        ("fe_sqr_n", r"endbr64", "add rsi, 1", "the loop runs n times"),
+        ("fe_sqr_n", r"endbr64", "mov rsi, [rdi]", "is defined when it is read"),
+        ("fe_sqr_n", r"jnz +\S+", "nop", "has a loop that runs n times"),
+    ],
+)
+def test_conduct(kernel, pattern, replacement, claim, generated, tmp_path):
+    text = failures(edited(generated(FIELD), tmp_path, ".asm", pattern, replacement, after=f"small_asm_{kernel}:"))
+    assert text.startswith(f"{kernel}: cannot prove that ") and claim in text and "small_x86_64.asm:" in text
+
+
+def _too_short_a_reach(monkeypatch):
+    add = numbers.Arithmetic.add
+
+    def hasty(self, x, y, sign=1, bound=None, reach=0):
+        return add(self, x, y, sign, bound, reach or 3 * (bool(bound) and len(y.limbs) == 1))
+
+    monkeypatch.setattr(numbers.Arithmetic, "add", hasty)
+
+
+def _too_tight_a_bound(monkeypatch):
+    fold = narrowing.fold
+
+    def hopeful(p, x, bit):
+        move = fold(p, x, bit)
+        return move and replace(move, result=Interval(move.result.lo, min(move.result.hi, 2**256 - 1)))
+
+    monkeypatch.setattr(narrowing, "fold", hopeful)
+
+
+def _the_wrong_multiple(monkeypatch):
+    masked = numbers.Arithmetic.masked
+    monkeypatch.setattr(numbers.Arithmetic, "masked", lambda self, mask, value: masked(self, mask, value - 1))
+
+
+@pytest.mark.parametrize("plant", [_too_short_a_reach, _too_tight_a_bound, _the_wrong_multiple])
+def test_a_bug_in_the_generator_is_not_excused_by_its_own_hints(plant, monkeypatch, tmp_path):
+    plant(monkeypatch)
+    # No other test has this prime, so nothing wrong is left in the generator's caches for them.
+    prime = {_too_short_a_reach: 357, _too_tight_a_bound: 435, _the_wrong_multiple: 587}[plant]
+    spec = loads(prime_field_spec("f", f"2^256 - {prime}"), ["field.inversion=fermat"])
+    text = failures(write_library(generate(spec), tmp_path))
+    assert "fe_add: cannot prove that" in text and "f_x86_64.asm:" in text and " gives r = " in text
+    assert "what the proved word operations give" not in text
+
+
+@pytest.mark.parametrize(
+    ("suffix", "after", "pattern", "replacement", "message"),
+    [
+        ("manifest.json", '"fe_sub"', r"\[-1, ", "[1, ", "fe_sub: cannot prove that r is the value of its formula"),
+        ("manifest.json", '"fe_add"', r'"max": "0x\w+"', '"max": "0x5"', "fe_add: cannot prove that r lies in"),
+        ("manifest.json", '"fe_add"', r'("name": "a".*?"max": )"0x\w+"', r'\1"0x5"', "but fe_add needs [0x0, 0x5]"),
+        ("manifest.json", "", r'\{"name": "fe_neg".*?\n', "", "has none for tiny_a3_asm_fe_neg"),
+        ("hints.json", '"fe_sub"', r"\[(\d+),0,1\]", r"[\1,1,0]", "fe_sub: cannot prove that"),
+        ("hints.json", "", r'\["fe_add",', '["other",', "fe_add: cannot prove that the contract and the hints fit"),
+        ("_tables.c", "const point_affine", r"\{\{\w+\}\}", "{{0xffffffffffffffff}}", "[0] starts a number in"),
+        (".asm", "_asm_point_lookup_affine:", r"\+8\]|\[rax\]", "[rsi]", "point_lookup_affine: cannot prove"),
+        (".asm", "_asm_fe_divsteps:", r"sar     (\w+), 1\b", r"shr \1, 1", "cannot prove that this is a divstep"),
+    ],
+)
+def test_contracts_hints_and_tables(suffix, after, pattern, replacement, message, generated, tmp_path):
+    folder = generated(CURVE, "field.inversion=divsteps")
+    assert message in failures(edited(folder, tmp_path, suffix, pattern, replacement, after))
+
+
+def test_a_kernel_of_an_unknown_kind_is_only_tested(generated, tmp_path):
+    folder = edited(generated(FIELD), tmp_path, "manifest.json", '"kind": "field"', '"kind": "new"', '"fe_sqr_n"')
+    proof = prove(folder, glue="none")
+    assert proof.ok and [v.kernel for v in proof.verdicts if v.status == "only tested"] == ["fe_sqr_n"]
+
+
+@needs_adx
+def test_valgrind_finds_a_branch_in_the_glue(generated, tmp_path):
+    leak = r"\g<0>\n    { static volatile int seen; if (a->limb[0] & 1) seen++; }"
+    folder = edited(generated(FIELD), tmp_path, "small.c", r"void small_fe_to_bytes\([^;{]*\{", leak)
+    check_glue(folder, tmp_path, report := Report("small"), print, portable=True, settings=[("clang", "-Os")])
+    assert {check.backend for check in report.checks if not check.ok} == {"asm", "portable"}
+    assert all("with clang -Os" in failure and "fe_to_bytes" in failure for failure in report.failures)
+
+
+@needs_adx
+def test_the_command(generated, capsys, tmp_path):
+    folder = generated(prime_field_spec("least", "2^61 - 1"), "field.inversion=fermat")
+    assert main(["prove", str(folder.path)]) == 0
+    out = capsys.readouterr().out
+    assert out.startswith("least: proved: fe_add, fe_sub,")
+    assert len(re.findall(r"passed: constant time \(valgrind\) with (gcc|clang) -O[123s] on asm", out)) == 8
+
+    broken = edited(folder, tmp_path, ".asm", "endbr64", "mov rbx, rdi", after="least_asm_fe_add:")
+    assert main(["prove", str(broken.path)]) == 1
+    out, err = capsys.readouterr()
+    assert "refused: fe_add" in out and "FAILED" in out and "rbx is restored" in err
+
+    (broken.path / "hints.json").write_text(json.dumps({"format": 2}))
+    assert main(["prove", str(broken.path)]) == 2
+    assert "hints.json: cannot be read" in capsys.readouterr().err
+
+
+def test_the_prover_takes_nothing_from_the_compiler():
+    for path in Path(package.__file__).parent.glob("*.py"):
+        modules = [node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
+        assert {name for name in modules if "generator" in name} <= {"curvesmith.generator.errors"}, path.name
