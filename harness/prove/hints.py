@@ -112,7 +112,7 @@ _VECTOR_OPS: dict[str, Callable[..., Sequence[Word]]] = {
     **{f"v{op}": _logic(op) for op in ("and", "xor")},
     **{f"v{op}": _shift(op) for op in ("shl", "shr")},
     "vpick": lambda t, a0, a1, b0, b1, k=0: [(a0, a1)[k & 1], (b0, b1)[k >> 1]],
-    "clmul": lambda t, a0, a1, b0, b1, k=0: t.multiply((a0, a1)[k & 1], (b0, b1)[k >> 1], "clmul_"),
+    "clmul": lambda t, a0, a1, b0, b1, k=0: t.multiply((a0, a1)[k & 1], (b0, b1)[k >> 1], prefix="clmul_"),
     "vsplat": lambda t, a: [a, a],
 }
 

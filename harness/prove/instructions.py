@@ -227,7 +227,7 @@ VECTOR: dict[str, Callable[..., Lanes]] = {
     "punpcklqdq": lambda terms, a, b: [a[0], b[0]],
     "punpckhqdq": lambda terms, a, b: [a[1], b[1]],
     "shufpd": lambda terms, a, b, k: [a[k & 1], b[k >> 1 & 1]],
-    "pclmulqdq": lambda terms, a, b, k: terms.multiply(a[k & 1], b[k >> 4 & 1], "clmul_"),
+    "pclmulqdq": lambda terms, a, b, k: terms.multiply(a[k & 1], b[k >> 4 & 1], prefix="clmul_"),
 }
 """Each maps 128-bit sources and an immediate to a result. Those in `_WIDE` treat both halves of 256 bits alike."""
 _WIDE = ("pand", "por", "pxor", "pcmpeqd", "psubd")

@@ -26,7 +26,7 @@ from curvesmith.harness.prove.terms import BITS
 from curvesmith.harness.prove.witnesses import Wanted, edge_value
 
 KINDS = ("divsteps", "update", "finish")
-_UPDATES = {"f": "ufvg", "g": "qfrg", "d": "udve", "e": "qdre"}
+_UPDATES = {"f": tuple("ufvg"), "g": tuple("qfrg"), "d": tuple("udve"), "e": tuple("qdre")}  # f = uf + vg, and so on
 
 
 class Inversion:
@@ -116,9 +116,7 @@ class Inversion:
             wanted = [Wanted(self.result, -x["d"] if x["f"] < 0 else x["d"])]
         else:
             x.update(zip("uvqr", matrix, strict=True))
-            totals = {
-                key: x[a] * x[b] + x[c] * x[d] for key, (a, b, c, d) in ((k, list(v)) for k, v in _UPDATES.items())
-            }
+            totals = {key: x[a] * x[b] + x[c] * x[d] for key, (a, b, c, d) in _UPDATES.items()}
             wanted = [Wanted(self.slots[key], totals[key] >> self.steps, exact=True) for key in "fg"]
             wanted += [Wanted(self.slots[key], totals[key] * pow(2, -BITS, self.field.modulus)) for key in "de"]
         return {slot.place: x[slot.name] for slot in self.inputs}, wanted

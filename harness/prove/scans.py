@@ -57,7 +57,7 @@ def _loop(execution: Execution, index: Word) -> dict[Word, int]:
         return chosen
 
     before, after = execution.loop(count.name, invariant)
-    answers = {}
+    answers: dict[Word, int] = {}
     for key, word in before.items():
         given = {index: "index", counter: _counter("i")}
         if word is counter:

@@ -39,9 +39,7 @@ def _total(constant: int, added: int, *words: int) -> int:
     return constant + sum(words[:added]) - sum(words[added:])
 
 
-MEANING: dict[str, Callable[..., int]] = {
-    "sum": lambda *args: _total(*args) & ONES,
-    "carry": lambda *args: _total(*args) >> BITS & 1,
+_OF_TWO: dict[str, Callable[[int, int], int]] = {
     "low": lambda a, b: a * b & ONES,
     "high": lambda a, b: a * b >> BITS,
     "clmul_low": lambda a, b: carryless(a, b) & ONES,
@@ -52,10 +50,15 @@ MEANING: dict[str, Callable[..., int]] = {
     "shl": lambda a, k: a << k & ONES,
     "shr": lambda a, k: a >> k,
     "sar": lambda a, k: (a - (a >> BITS - 1 << BITS)) >> k & ONES,
-    "nonzero": lambda a: int(a != 0),
-    "select": lambda c, a, b: b if c else a,
     "equal_halves": lambda a, b: sum(HALF << k for k in (0, 32) if not (a ^ b) >> k & HALF),
     "subtract_halves": lambda a, b: sum(((a >> k) - (b >> k) & HALF) << k for k in (0, 32)),
+}
+MEANING: dict[str, Callable[..., int]] = {
+    **_OF_TWO,
+    "sum": lambda *args: _total(*args) & ONES,
+    "carry": lambda *args: _total(*args) >> BITS & 1,
+    "nonzero": lambda *args: int(args[0] != 0),
+    "select": lambda *args: args[2] if args[0] else args[1],
 }
 """A sum's arguments are a constant, how many words are added, those words, and the words that are subtracted."""
 
@@ -105,13 +108,13 @@ class Terms:
                 subtracted.append(word)
         if not constant and len(added) == 1 and not subtracted:
             return added[0], 0
-        words = (len(added), *sorted(added, key=_SERIAL), *sorted(subtracted, key=_SERIAL))
+        words: tuple[Word, ...] = (len(added), *sorted(added, key=_SERIAL), *sorted(subtracted, key=_SERIAL))
         low = self.apply("sum", constant & ONES, *words)
         if not constant and not added and len(subtracted) == 1 and subtracted[0].is_bit:
             return low, subtracted[0]
         return low, self.apply("carry", constant, *words, bit=True)
 
-    def multiply(self, a: Word, b: Word, prefix: str = "") -> tuple[Word, Word]:
+    def multiply(self, a: Word, b: Word, *, prefix: str = "") -> tuple[Word, Word]:
         """The low and high words of the product; with the prefix "clmul_", of the carry-less product."""
         a, b = _ordered(a, b)
         if b in (0, 1):
