@@ -8,7 +8,7 @@ from pathlib import Path
 
 from curvesmith.generator import datafile
 from curvesmith.generator.profiles import Profile, bundled_profiles
-from curvesmith.generator.profiles.schema import FORMAT, KIND, PREREQUISITES, read_profile
+from curvesmith.generator.profiles.schema import EXTRACT, FORMAT, KIND, PREREQUISITES, read_profile
 from curvesmith.harness.bench import programs, statistics
 from curvesmith.harness.bench.contender import Contender
 from curvesmith.harness.bench.timing import Lane, time_lanes
@@ -17,14 +17,15 @@ from curvesmith.harness.host import Host, read_host
 INSTRUCTIONS = 480  # in a probe's loop, which any micro-op cache holds
 CACHE_SIZES = (1024, 1536, 2048, 2304, 3072, 4096, 5120, 6144, 6912, 8192, 12288, 16384)
 CACHE_FILL = 2 / 3  # long instructions leave part of each of the cache's lines empty
+SLOWEST_EXTRACT = 8  # cycles; a pext in microcode takes several for each bit of its mask
 CACHE_SLOWDOWN = 1.2  # the least that shows a cache at all
 
 _TURNS = 32  # of a probe's loop in one call, which hides the cost of entering it
 _REGISTERS = [f"%r{number}" for number in range(8, 16)]
 _VECTORS = [f"%xmm{number}" for number in range(1, 13)]
 _CLOBBERS = ", ".join(f'"{name[1:]}"' for name in ["%rax", "%rcx", "%rdx", "%xmm0", *_REGISTERS, *_VECTORS])
-# Additions and no-operations by turns need the whole issue width, but only half as many ports.
-_FILLER = [line for register in _REGISTERS[:6] for line in (f"add %rcx, {register}", "nopl (%rax)")]
+# These need issue slots but no port. They alternate because some CPUs fuse neighbouring no-operations.
+_FILLER = [line for register in _REGISTERS[:6] for line in (f"xor {register}d, {register}d", "nopl (%rax)")]
 _LONG_PAIR = [".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0", "lea 4096(%rsi), %r8"]  # too long to decode quickly
 
 
@@ -41,13 +42,15 @@ def probes(features: frozenset[str]) -> dict[str, list[str]]:
         # Each chain needs one clearing of the flags, which takes an issue slot but no port.
         "ports_carry": [line for at in range(0, 8, 4) for line in ("xor %eax, %eax", *_chain(at))],
         "ports_multiply": [f"imul $77, %rcx, {register}" for register in _REGISTERS],
-        "ports_load": [f"mov {8 * index}(%rsi), {register}" for index, register in enumerate(_REGISTERS)],
+        "ports_load": [f"mov {72 * index}(%rsi), {register}" for index, register in enumerate(_REGISTERS)],
         "ports_store": [f"mov %rcx, {64 + 8 * index}(%rsi)" for index in range(8)],
         "filler": _FILLER,
         "slots_mul": [*_FILLER, "mulx %rcx, %r14, %r15"] if mulx else [*_FILLER[:-1], "mov %rcx, %rax", "mul %rcx"],
         "slots_funnel": [*_FILLER[:-1], "mov %rcx, %r14", "shrd $13, %rcx, %r14"],
         "slots_halve": [*_FILLER[:-1], "mov %rcx, %r14", "rcr $1, %r14"],
     }
+    if mulx:
+        found["latency_pext"] = ["mov $0x5555555555555555, %rcx", "pext %rcx, %rax, %rax"]
     if "pclmulqdq" in features:
         found["latency_clmul"] = ["pclmulqdq $0, %xmm0, %xmm1"]
         found["ports_clmul"] = [f"pclmulqdq $0, %xmm0, {vector}" for vector in _VECTORS]
@@ -67,7 +70,7 @@ def measure_profile(
     features = frozenset(feature for feature in used if PREREQUISITES.get(feature, set()) <= used)
     bodies = probes(features)
     repeats = {probe: _length(probe) // len(lines) for probe, lines in bodies.items()}
-    loops = "static void *cell[32] ALIGNED = {cell};\n"
+    loops = "static void *cell[128] ALIGNED = {cell};\n"
     loops += "".join(_loop(probe, lines, repeats[probe]) for probe, lines in bodies.items())
     with tempfile.TemporaryDirectory(prefix="curvesmith-profile-") as scratch:
         program = programs.link_loops(loops, programs.build_runner(Path(scratch)), Path(scratch))
@@ -103,11 +106,13 @@ def profile_from(
     rates = {port: (len(_VECTORS) if port == "clmul" else 8) / value for port, value in each("ports").items()}
     ports = {port: round(rate) if rate > 0.75 else 1 / round(1 / rate) for port, rate in rates.items()}
     latency = {operation: whole(value) for operation, value in each("latency").items()}
+    if latency.get(EXTRACT, 0) > SLOWEST_EXTRACT:
+        del latency[EXTRACT]
     slots = {operation: whole(value * width - len(_FILLER)) for operation, value in each("slots").items()}
     if "clmul" in ports:  # the vector additions that could run in its time, at three a cycle
         slots["clmul"] = whole(3 / ports["clmul"])
     times = [cycles[f"cache_{size}"] for size in (INSTRUCTIONS, *CACHE_SIZES)]
-    fast = [size for size, time in zip(CACHE_SIZES, times[1:], strict=True) if time < (times[0] + times[-1]) / 2]
+    fast = [size for size, time in zip(CACHE_SIZES, times[1:], strict=True) if time < (3 * times[0] + times[-1]) / 4]
     cache = max(fast, default=0) if times[-1] > CACHE_SLOWDOWN * times[0] else 0
     data = {
         "format": FORMAT,

@@ -2,8 +2,9 @@ format: 1
 name: zen3
 description: AMD Zen 3 (Ryzen 5000, EPYC 7003)
 source: >
-  Measured on an EPYC of family 25, model 1, with `curvesmith profile`; hot_code is from timing kernels there. The
-  micro-op counts agree with LLVM 20's znver3 model. The CPUID models are those of LLVM's host detection.
+  Measured on an EPYC of family 25, model 1, with `curvesmith profile`. Two figures are not from that: hot_code is from
+  timing kernels there, and the 4 micro-ops of shrd are LLVM 20's (it measures 12 issue slots). The CPUID models are
+  those of LLVM's host detection.
 measured: true
 features: [bmi2, adx, pclmulqdq, avx2, vpclmulqdq]
 cpus:

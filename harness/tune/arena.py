@@ -82,10 +82,14 @@ class Arena:
         programs.link_archive(built.folder, built.archive, self.runner, program, loops=loops, flags=flags)
         shares: dict[str, float] = dict.fromkeys((kernel["name"] for kernel in kernels), 0.0)
         with self._running([program]) as [contender]:
-            for operation in self.operations:
+
+            def tally(operation: str, calls: int) -> tuple[float, ...]:
                 contender.result("tally", 0)
-                contender.result(operation, 0, 8)
-                cycles = struct.unpack(f"{len(kernels)}f", contender.result("tally", 0))
+                contender.result(operation, 0, calls)
+                return struct.unpack(f"{len(kernels)}f", contender.result("tally", 0))
+
+            for operation in self.operations:  # the difference leaves out the work before and after the loop
+                cycles = [more - less for more, less in zip(tally(operation, 9), tally(operation, 1), strict=True)]
                 for name, part in zip(shares, cycles, strict=True):
                     shares[name] += part / (sum(cycles) or 1) / len(self.operations)
         return shares
