@@ -16,6 +16,7 @@ from curvesmith.generator.library.assemble import gather
 from curvesmith.generator.options import TUNED
 from curvesmith.generator.plan import seeds
 from curvesmith.generator.plan.plan import make_plan
+from curvesmith.generator.plan.seeds import Seeds
 from curvesmith.generator.profiles import Profile, bundled_profiles, is_bundled
 from curvesmith.generator.profiles.schema import NAME, read_profile
 from curvesmith.generator.spec import Choice, Spec
@@ -38,11 +39,11 @@ class Tuning:
     cpu_digest: str
     profile: Profile | None
     choices: Mapping[str, str]
-    seeds: seeds.Seeds
+    seeds: Seeds
     origin: str = "the tuning"
 
     @classmethod
-    def of(cls, spec: Spec, profile: Profile, choices: Mapping[str, str], seeds: seeds.Seeds) -> Tuning:
+    def of(cls, spec: Spec, profile: Profile, choices: Mapping[str, str], seeds: Seeds) -> Tuning:
         own = None if is_bundled(profile) else profile
         return cls(
             version("curvesmith"), spec.name, _mathematics(spec), profile.name, profile.digest, own, choices, seeds
@@ -112,7 +113,7 @@ def apply_tuning(spec: Spec, profile: Profile, tuning: Tuning, leave: Collection
     return replace(with_choices(spec, choices, kept), warnings=(*spec.warnings, *warnings))
 
 
-def with_choices(spec: Spec, choices: Mapping[str, str], tuned_seeds: seeds.Seeds | None = None) -> Spec:
+def with_choices(spec: Spec, choices: Mapping[str, str], tuned_seeds: Seeds | None = None) -> Spec:
     """The spec's own choices outrank these."""
     text = seeds.seeds_text(tuned_seeds or {}).replace(" ", "")  # it is shown as one word of a command
     added = {key: Choice(value, TUNED) for key, value in {**choices, seeds.KEY: text}.items() if value}
@@ -120,8 +121,8 @@ def with_choices(spec: Spec, choices: Mapping[str, str], tuned_seeds: seeds.Seed
 
 
 def fitting(
-    spec: Spec, profile: Profile, choices: Mapping[str, str], tuned_seeds: seeds.Seeds
-) -> tuple[dict[str, str], seeds.Seeds]:
+    spec: Spec, profile: Profile, choices: Mapping[str, str], tuned_seeds: Seeds
+) -> tuple[dict[str, str], Seeds]:
     """As many of the choices as the plan accepts beside the spec's own, and the seeds of the kernels that remain."""
 
     def fit(some: Mapping[str, str]) -> bool:

@@ -147,7 +147,7 @@ def test_figures_follow_from_the_probes():
 
 
 def test_probes_use_only_what_the_cpu_has():
-    assert not re.search("mulx|clmul", str(measure.probes(frozenset())))
+    assert not re.search("mulx|clmul|pext", str(measure.probes(frozenset())))
 
 
 @pytest.fixture(scope="session")
@@ -172,7 +172,7 @@ def sound(workspace):
     "spec",
     [
         pytest.param(TINY["tiny_a3"], id="curve"),
-        pytest.param(WIDE_FIELD, id="field"),
+        pytest.param(WIDE_FIELD, id="field", marks=pytest.mark.sweep),
         pytest.param(FULL_SIZE["random256"], id="random256", marks=pytest.mark.sweep),
         pytest.param("p256", marks=pytest.mark.sweep),
         pytest.param(field_spec(9, 55), id="9 limbs", marks=pytest.mark.sweep),
@@ -180,6 +180,11 @@ def sound(workspace):
 )
 def test_every_profile_gives_code_that_verifies_and_proves(generated, sound, spec, cpu):
     sound(generated(spec, cpu=cpu))
+
+
+@pytest.mark.parametrize("cpu", ["x86-64", "haswell"])
+def test_rows_without_adx_verify_and_prove_on_several_limbs(generated, sound, cpu):
+    sound(generated(WIDE_FIELD, cpu=cpu))
 
 
 @pytest.mark.parametrize(
