@@ -22,6 +22,7 @@ def portable_stack(routine: Routine, slot: int) -> int:
     ops = [op for block in routine.blocks for op in block.ops]
     frame = max((place.offset + 1 for op in ops for place in op.written if place.buffer == FRAME), default=0)
     frame += sum(param.words for param in routine.params if param.role is Role.LOCAL)
+    frame += sum(18 * (len(op.ins) + 2) for op in ops if op.name == "comb")  # its 16 rows and its sum
     own = CALL + 8 * frame + slot * sum(word.kind.words for op in ops for word in op.outs)
     return own + max((portable_stack(callee, slot) for callee in routine.callees), default=0)
 

@@ -182,14 +182,15 @@ def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> 
 
     def begin(s: Scope) -> dict[str, Value]:
         root = s.q.x + s.roots.rest + s.roots.looked_up
-        return {"h": Halver(s.q.x, f.constant(s, 0), root, system.halving_term(s.q, root))}
+        term = s.q.y + s.q.x * root if halving.direction == "right-to-left" else system.halving_term(s.q, root)
+        return {"h": Halver(s.q.x, f.constant(s, 0), root, term)}
 
     def step(s: Scope) -> dict[str, Value]:
         slope = s.h.root + f.constant(s, 0).replaced_if(s.trace, f.constant(s, 1))
         x, x_plus_root = s.roots.even + s.roots.odd * root_z, s.roots.rest + s.roots.looked_up
         return {"h": Halver(x, slope, x + x_plus_root, x * (slope + x_plus_root))}
 
-    doc = "h is ready to halve q, given the roots for its x; it has no slope yet"
+    doc = "h is ready to halve q, which is (x, y) from right to left and else an entry; h has no slope yet"
     f.kernel(f"{g}_halver_begin", doc, begin, h=writes(halver), q=reads(entry), roots=roots)
     doc = "h = half of h, given the trace of its term and the roots for the half's x"
     f.kernel(f"{g}_halver_step", doc, step, 2, h=updates(halver), roots=roots, trace=FLAG)
@@ -213,6 +214,6 @@ def _add_halving(system: BinarySystem, scalars: FieldCode, halving: Halving) -> 
     rows = [solve(power) for power in highest_first + odd[whole:] + powers[: BITS // 2]]
     what = "a root of t^2 + t = the powers of z that a stands for, with the curve's own a added once"
     add_linear_map(f, f"{g}_halving", what, rows, halving.lookup_bits, solve(system.a.coefficients[0]))
-    top = system.plan.group.order.bit_length()
+    top = system.plan.group.order.bit_length() + 1  # above every digit of a NAF
     context = {"window": halving.lookup_bits, "bits": len(rows), "sizes": sizes, "scale": scalars.literal(1 << top)}
     f.contents.define("binary/halve", G=system, S=scalars, top=top, **context)

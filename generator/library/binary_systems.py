@@ -110,6 +110,7 @@ class BinarySystem(System):
             f"{g}_add_sums",
             "r = +-p +- q; Z is 0 if either is the identity or their x are equal",
             lambda s: {"r": self.add_sums(self.negated(s, s.p, s.negate_p), self.negated(s, s.q, s.negate_q))},
+            1,
             r=writes(acc),
             p=reads(acc),
             q=reads(acc),
