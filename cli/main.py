@@ -5,6 +5,7 @@ mistakes in the arguments are answered at once.
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -59,6 +60,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # the compiler makes many small objects and few cycles
     try:
         arguments = make_parser().parse_args(argv)
         status: int = COMMANDS[arguments.command].run(arguments)
