@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -144,7 +144,7 @@ class _Block:
             claims.append(Claim(number, ((1, (number,)),)))
         return self._register(number.limbs, self.statements[_Lemma(self, claims).statement])
 
-    def settled_words(self, roots: Iterable[Word]) -> dict[Word, None]:
+    def settled_words(self, roots: Iterable[Word], own: Container[Word]) -> dict[Word, None]:
         """The limbs of settled numbers that the roots are made from. A word that is read on its own is a number too."""
         reached: dict[Word, None] = {}
         waiting = list(roots)[::-1]
@@ -156,8 +156,8 @@ class _Block:
                     self._register((word,), self.statements["flag", op.places[0].buffer])
                 elif word not in self.owners and op.name == "load":
                     self._register((word,), self._read(op.places[0], 1))
-                waiting += () if word in self.owners else op.ins[::-1]
-        return {word: None for word in reached if word in self.owners}
+                waiting += () if word in self.owners and word not in own else op.ins[::-1]
+        return {word: None for word in reached if word in self.owners and word not in own}
 
 
 class _Lemma:
@@ -167,8 +167,12 @@ class _Lemma:
         self.block, self.names = block, dict[Word, str]()
         self.inputs: list[tuple[Word, ...]] = []
         self.ops: list[str] = []
-        operands = [x for claim in claims for _, factors in claim.terms for x in factors]
-        needed = block.settled_words(word for x in (*operands, *(claim.result for claim in claims)) for word in x.limbs)
+        roots, own = list[Word](), set[Word]()
+        for result, terms in claims:
+            operands = [word for _, factors in terms for x in factors for word in x.limbs]
+            roots += (*operands, *result.limbs)
+            own.update(set(result.limbs) - set(operands))  # even where an earlier operation had the same result
+        needed = block.settled_words(roots, own)
         for word in sorted(needed, key=lambda word: len(block.owners[word])):
             if word not in self.names:  # numbers may share limbs: the one that is meant has the fewest unused
                 self._take(min(block.owners[word], key=lambda limbs: sum(limb not in needed for limb in limbs)))

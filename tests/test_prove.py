@@ -29,6 +29,7 @@ EXAMPLES = re.findall(r"^!/generated/(\w+)/", (ROOT / ".gitignore").read_text(),
 FIELD = prime_field_spec("small", "2^256 - 189") + "  inversion: fermat\n"
 CURVE = TINY["tiny_a3"]
 needs_adx = pytest.mark.skipif("adx" not in read_host().features, reason="this CPU cannot run the assembly")
+needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="Clang is not installed")
 
 
 def assert_proved(folder):
@@ -209,6 +210,7 @@ def test_a_kernel_of_an_unknown_kind_is_only_tested(generated, tmp_path):
 
 
 @needs_adx
+@needs_clang
 def test_valgrind_finds_a_branch_in_the_glue(generated, tmp_path):
     leak = r"\g<0>\n    { static volatile int seen; if (a->limb[0] & 1) seen++; }"
     folder = edited(generated(FIELD), tmp_path, "small.c", r"void small_fe_to_bytes\([^;{]*\{", leak)
@@ -218,6 +220,7 @@ def test_valgrind_finds_a_branch_in_the_glue(generated, tmp_path):
 
 
 @needs_adx
+@needs_clang
 def test_the_command(generated, capsys, tmp_path):
     folder = generated(prime_field_spec("least", "2^61 - 1"), "field.inversion=fermat")
     assert main(["prove", str(folder.path)]) == 0

@@ -12,7 +12,9 @@ No hints are needed: the term for each value is recognised by what it comes to o
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import islice, product
 from random import Random
 
 from curvesmith.harness.prove.bitvectors import holds, literal
@@ -21,6 +23,7 @@ from curvesmith.harness.prove.terms import ONES, Term, Word, below, evaluate
 
 _BATCH, _FIRST, _SECOND = 20, 41, 62
 _SAMPLES = 96
+_MOST_CHOICES = 32  # among terms that agree on every sample
 _ZERO, _ONE = literal(0), literal(1)
 State = tuple[int, int, int, int, int, int, int]
 """zeta, f, g, and the matrix (u v; q r) so far."""
@@ -52,6 +55,11 @@ _STEP = f"""(let ((odd (= (bvand g {_ONE}) {_ONE}))) (let ((swap (and odd (bvslt
 _DOT = "(bvadd (bvmul a b) (bvmul c d))"
 
 
+def _earliest(words: set[Word]) -> list[Word]:
+    """Those that are not made from the others."""
+    return [word for word in words if len(words) == 1 or len(words.intersection(below([word]))) == 1]
+
+
 class _Proof:
     def __init__(self, inputs: Sequence[Word], outputs: Sequence[Word]) -> None:
         random, terms = Random(0), below(outputs)
@@ -64,19 +72,28 @@ class _Proof:
             self.runs[-1].update(zip(inputs, (value & ONES for value in sample), strict=True))
             evaluate(terms, self.runs[-1])
         self._terms = terms
-        self._by_values = {tuple(run[term] for run in self.runs): term for term in terms}
+        self._by_values: dict[tuple[int, ...], list[Term]] = defaultdict(list)
+        for term in reversed(terms):
+            self._by_values[tuple(run[term] for run in self.runs)].append(term)
+        self._equal: dict[Word, set[Word]] = {}
         self._reached: list[Word] = []
 
     def piece(
         self, what: str, values: Sequence[Sequence[int]], claim: str, given: Mapping[Word, str], unknowns: str
     ) -> list[Word]:
         """The terms that have these values in each sample, for which the claim must hold."""
-        found = [self._by_values.get(tuple(value & ONES for value in column)) for column in zip(*values, strict=True)]
-        words: list[Word] = [term for term in found if term is not None]
-        if len(words) < len(found) or not holds(claim, words, given, unknowns):
+        given = {other: text for word, text in given.items() for other in _earliest(self.equals(word))}
+        found = [self._by_values[tuple(value & ONES for value in column)] for column in zip(*values, strict=True)]
+        right = [words for words in islice(product(*found), _MOST_CHOICES) if holds(claim, words, given, unknowns)]
+        if not right:
             raise self.refusal(what)
-        self._reached += words
-        return words
+        for equal in zip(*right, strict=True):  # every claim here fixes the values of its outputs
+            self._equal[equal[0]] = {*equal, *self.equals(equal[0])}
+        self._reached += right[0]
+        return list(right[0])
+
+    def equals(self, word: Word) -> set[Word]:
+        return self._equal.get(word, {word})
 
     def refusal(self, what: str) -> Refusal:
         """It points at the first instruction that no proved piece has used."""
@@ -129,5 +146,5 @@ def prove_divsteps(inputs: Sequence[Word], outputs: Sequence[Word], steps: int) 
         if done + count < steps:  # the low 64 - done - count bits of these are right, which is more than the rest needs
             f, g = (proof.dot([x, f, y, g], count) for x, y in rows)
         total = [proof.dot([x, total[j], y, total[2 + j]]) for x, y in rows for j in (0, 1)] if total else matrix
-    if [zeta, *total] != list(outputs):
+    if not all(stored in proof.equals(word) for word, stored in zip((zeta, *total), outputs, strict=True)):
         raise proof.refusal("zeta and the matrix are stored")
