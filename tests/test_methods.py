@@ -7,6 +7,7 @@ from curvesmith.generator.errors import SpecError
 from curvesmith.generator.plan.plan import make_plan
 from curvesmith.generator.profiles import load_profile
 from curvesmith.generator.spec import loads
+from curvesmith.harness.prove import prove
 
 SHORTHAND = {
     "in=": "curve.coordinates=",
@@ -87,6 +88,15 @@ def test_methods_on_every_scalar(verified, generated, case):
 )
 def test_methods_on_scalars_of_several_limbs(verified, case):
     assert verified(*parse(case)).ok
+
+
+@pytest.mark.parametrize(
+    "case", [CASES[-1], *(pytest.param(case, marks=pytest.mark.sweep) for case in (*CASES[:-1], *MORE_CASES))]
+)
+def test_methods_are_proved(generated, case):
+    proof = prove(generated(*parse(case)), glue="none")
+    assert proof.ok
+    assert {verdict.status for verdict in proof.verdicts if verdict.kernel.startswith("point_")} == {"proved"}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from curves import TINY
 
 from curvesmith.cli.main import main
 from curvesmith.generator.profiles import load_profile
-from curvesmith.generator.spec import load, loads
+from curvesmith.generator.spec import loads
 from curvesmith.harness.build import link
 from curvesmith.harness.compare.counting import Counter, Counts
 from curvesmith.harness.compare.variants import SECTIONS, Explorer, share_libraries, varied
@@ -53,6 +53,21 @@ def test_recodings_cost_what_table_4_4_says(workshop, method):
     assert libraries.recoding_cost(workshop, "jacobian", method) == pytest.approx(paper, rel=0.01)
 
 
+@pytest.mark.parametrize("method", ["lg-1", "lg"])
+def test_lg_from_an_affine_point_costs_what_table_3_3_says(method):
+    for points, paper in zip((4, 8, 16), map(printed, libraries.TABLE_3_3["jacobian", method]), strict=True):
+        ours = libraries.lg_from_affine(formulas.LAWS["jacobian"](True), points, normalises=method == "lg")
+        assert 0.97 * paper.weighted < ours.weighted <= paper.weighted
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("method", "each"), [("dos", Counts(10, 4)), ("lm", Counts(9, 2))])
+def test_each_further_point_costs_what_its_paper_says(workshop, method, each):
+    fewer, more = (libraries.table_cost(workshop, "jacobian", method, points) for points in (4, 5))
+    assert Counts(*(b - a for a, b in zip(fewer, more, strict=True))) == each
+    assert more.i == 1
+
+
 def test_counts_of_a_ladder_are_exact(generated, tmp_path):
     """Six bits at 5M + 4S, and the conversions around them."""
     counter = Counter(generated(TINY["tiny_montgomery"], "multiply.constant_time.method=ladder"), tmp_path)
@@ -82,7 +97,7 @@ def test_compare_finds_the_methods_that_fit(name, section, values):
 
 
 def test_sharing_a_library_changes_no_method():
-    spec, profile = load("p192"), load_profile()
+    spec, profile = loads(TINY["tiny_a3"]), load_profile()
     explorer = Explorer(spec, profile)
     variants = [variant for section in SECTIONS.values() for variant in explorer.variants(section)]
     homes = share_libraries(variants)

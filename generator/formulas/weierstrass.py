@@ -3,7 +3,7 @@
 An addition is exceptional if the points have one x, or if either is the identity. Doubling has no exceptions.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from curvesmith.generator.formulas import jacobian, multiples
 from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian
@@ -50,7 +50,7 @@ class ProjectiveLaw(WeierstrassLaw):
 class JacobianLaw(WeierstrassLaw):
     """(X/Z^2, Y/Z^3), with every trade in Longa's Table 2.2. Each count in brackets is the traded one."""
 
-    sum_type = Jacobian
+    sum_type: ClassVar[Any] = Jacobian
     cached_type = Chudnovsky
 
     def _square(self, p: Any) -> Value:

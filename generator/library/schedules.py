@@ -33,7 +33,7 @@ def add_multiple(system: System, base: int) -> None:
 def add_odd_table(system: System, method: str) -> None:
     """Defines g_table_METHOD, for each count with which it is called."""
     plan = system.plan
-    uses = [plan.naf] if plan.window.is_ladder else [plan.window, plan.naf]
+    uses = (plan.naf,) if plan.window.is_ladder else (plan.window, plan.naf)
     counts = sorted({use.points for use in uses if use.precompute == method})
     _add_table(system, method, method.replace("-", "_"), {n: schedules.SCHEDULES[method](n) for n in counts})
 

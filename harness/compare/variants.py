@@ -66,7 +66,7 @@ class Explorer:
                 self.refused.append(more[-1])
 
     def variants(self, section: Section) -> list[Variant]:
-        found = [((), self.base)]
+        found: list[tuple[Settings, Plan]] = [((), self.base)]
         for key in section.keys:
             for settings, plan in self._alternatives(self.base, (), f"{section.prefix}.{key}"):
                 found.append((settings, plan))

@@ -91,11 +91,11 @@ def precomputations(workshop: Workshop) -> Iterator[Exhibit]:
     headings = ("", "paper", "library", "more M", "from an affine P", "more M")
     note = "A library starts from a projective P, and makes an entry for P too. The papers start from an affine one."
     yield Exhibit("Thesis Table 3.3: the LG scheme, cases 1, 2 and 3", headings, rows, note)
-    papers = {"dos": lambda k: f"1I+{10 * k - 11}M+{4 * k}S", "lm": lambda k: f"1I+{9 * k - 9}M+{2 * k + 4}S"}
+    papers = {("dos", k): f"1I+{10 * k - 11}M+{4 * k}S" for k in (4, 8, 16)}
+    papers |= {("lm", k): f"1I+{9 * k - 9}M+{2 * k + 4}S" for k in (4, 8, 16)}
     rows = [
-        [f"{method}, k = {k}", *beside(cost(k), table_cost(workshop, "jacobian", method, k))]
-        for method, cost in papers.items()
-        for k in (4, 8, 16)
+        [f"{method}, k = {k}", *beside(paper, table_cost(workshop, "jacobian", method, k))]
+        for (method, k), paper in papers.items()
     ]
     yield Exhibit("DOS, (10k - 11)M + 4kS + I; and LM case 2b, thesis equation 3.6", headings[:4], rows)
 

@@ -29,7 +29,8 @@ PAPER = {
 
 
 def exhibits() -> Iterator[Exhibit]:
-    plan = make_plan(load("bn254n", ["pairing.calls=fp", "pairing.coordinates=homogeneous"]), load_profile())
+    settings = ["pairing.calls=fp", "pairing.coordinates=homogeneous", "multiply.fixed_base.table_bytes=4096"]
+    plan = make_plan(load("bn254n", settings), load_profile())
     kernels = {kernel.name: kernel for kernel, _ in gather(plan).kernels}
 
     def ours(name: str, lazy: bool) -> str:
