@@ -15,6 +15,7 @@ from curvesmith.generator.interface.csource import Definition, NotConstantError,
 
 PER_CALL = 160  # the return address, saved registers, outgoing arguments, spills and padding
 AT_THE_END = 384  # the red zone or the C library's leaf functions, and what a kernel saves on Windows
+MARGIN = 8  # one part in so many on top, for a compiler that keeps two copies of an inlined function's variables
 ROUNDING = 128
 WIPER, WIPER_MACRO = "wipe_stack", "WIPED"  # the one function whose frame has a size that its caller chooses
 
@@ -51,7 +52,7 @@ def stack_bounds(
             area = max(wiped) + scope.value(("ASSEMBLY_STACK", "PORTABLE_STACK")[backend])
             above = sum(variables[f] + PER_CALL for f in reached if WIPER_MACRO in bodies[f] or f == name)
             total = max(total, above + PER_CALL + area) + scope.value("WIPE_GAP")
-        return -(-(total + AT_THE_END) // ROUNDING) * ROUNDING
+        return -(-(total + total // MARGIN + AT_THE_END) // ROUNDING) * ROUNDING
 
     return {name: Stack(bound(name, 0), bound(name, 1)) for name in variables}
 
