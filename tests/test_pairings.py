@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import re
 import shutil
 from pathlib import Path
 from random import Random
@@ -11,7 +12,7 @@ from curves import PAIRINGS, pairing_spec
 from tools import run
 
 from curvesmith.generator.errors import SpecError
-from curvesmith.generator.explain import operation_counts
+from curvesmith.generator.explain import explain, operation_counts
 from curvesmith.generator.formulas import cyclotomic
 from curvesmith.generator.formulas.tower import Fp12
 from curvesmith.generator.library.assemble import gather
@@ -126,6 +127,13 @@ def test_lazy_reduction_leaves_one_reduction_for_each_coefficient():
 
     assert counts() == {"M": 54, "R": 12}
     assert counts("optimize.lazy_reduction=false") == {"M": 54, "R": 54}
+
+
+def test_explain_shows_the_counts_and_the_power():
+    text = explain(loads(MADE_UP["bls12_smallest"], ["field.quadratic=karatsuba"]), load_profile())
+    assert re.search(r"^  fp12_mul +54 +12 ", text, re.MULTILINE)
+    assert "Miller loop: 1 doublings and 0 additions" in text
+    assert "the reduced pairing to the power 3" in text
 
 
 def test_shortcuts_are_taken_only_where_they_are_shown_to_be_right():
