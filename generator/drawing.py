@@ -35,6 +35,7 @@ class Row:
     text: str
     kind: str
     needs: list[int]
+    is_bundled: bool
     lane: int = 0
     runs: list[tuple[int, int]] = field(default_factory=list)
 
@@ -54,6 +55,9 @@ def draw(spec: Spec, profile: Profile, kernel: str) -> str:
         rows = _rows(program)
         for row in rows:
             row.runs = runs[index, row.name]
+        for row in reversed(rows):  # a call is labelled with its results alone, but stands for all that it does
+            for need in (rows[need] for need in row.needs if rows[need].is_bundled):
+                need.runs = need.runs or row.runs
         if rows:
             sections.append((f"{section.repeat} times" if section.repeat else "once", rows))
     template = resources.files("curvesmith.templates").joinpath("kernel.svg.j2").read_text("utf-8")
@@ -84,7 +88,9 @@ def _rows(program: Program) -> list[Row]:
             needs = [add(arg) for arg in dict.fromkeys(source.args)]  # inputs appear just before their first use
             text = equation(source, {**names, source: names[node]}) if node.args else names[node]
             row_of[node] = len(rows)
-            rows.append(Row(names[node], text, KINDS.get(source.op, "sum"), needs))
+            rows.append(
+                Row(names[node], text, KINDS.get(source.op, "sum"), needs, bool(node.args) and node in graph.bundles)
+            )
         return row_of[node]
 
     def is_fused(node: Node) -> bool:
