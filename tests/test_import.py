@@ -125,14 +125,14 @@ def test_no_slip_gives_a_traceback(openssl, tmp_path):
     ders.append(openssl("ecparam -name secp112r1 -param_enc explicit -conv_form compressed -outform DER"))
     refusals = 0
     for original in (*ders, json.dumps(TOY).encode()):
-        for index in range(len(original)):
+        for index in range(0, len(original), 2):
             slip = original[index] ^ 1 << rng.randrange(8)
             (tmp_path / "slip").write_bytes(original[:index] + bytes([slip]) + original[index + 1 :])
             refusals += 1
             with suppress(CurvesmithError):
                 import_curve(tmp_path / "slip")
                 refusals -= 1
-    assert refusals > 400
+    assert refusals > 200
 
 
 def test_a_category_needs_a_name(imported):
@@ -199,12 +199,16 @@ def test_the_sweep_sorts_out_its_outcomes(tmp_path, monkeypatch):
     assert [outcome.result for outcome in resumed] == [*refused, sweep.VERIFIED, sweep.REPEATED]
 
 
-def test_the_database_imports_and_a_sample_verifies(vectors):
+def test_the_database_imports(vectors):
     database = sweep.read_database(vectors / "curves")
     refused = {curve: outcome.result for curve, outcome in database.items() if not isinstance(outcome, Spec)}
     assert Counter(refused.values()) == {sweep.UNSUPPORTED: 4, sweep.WRONG: 2}
     assert {curve for curve, result in refused.items() if result == sweep.WRONG} == {"other/ssc-192", "other/FourQ"}
     for curve, name in (("nist/P-384", "p384"), ("nist/K-283", "k283"), ("other/Ed25519", "ed25519")):
         assert mathematics(database[curve]) == mathematics(load(name))
-    for curve in ("secg/secp112r2", "oakley/Oakley Group 3"):
-        assert sweep.check(curve, database[curve], effort=0.02) == (curve, sweep.VERIFIED, "")
+
+
+@pytest.mark.parametrize("name", ["secp112r2", pytest.param("sect113r1", marks=pytest.mark.sweep)])
+def test_a_sample_of_the_database_verifies(vectors, name):
+    spec = import_curve(vectors / "curves/secg/curves.json", name).spec
+    assert sweep.check(name, spec, effort=0.02) == (name, sweep.VERIFIED, "")

@@ -170,12 +170,12 @@ def need_runtime(sanitizer):
         absent(f"Clang's {sanitizer}")
 
 
-SANITIZE = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+SANITIZE = "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILDS = {
     "gcc-sanitizers": {"CC": "gcc", "CFLAGS": SANITIZE},
     "gcc-lto": {"CC": "gcc", "CFLAGS": "-O3 -flto"},
     "clang": {"CC": "clang", "CFLAGS": "-O3"},
-    "clang-msan": {"CC": "clang", "CFLAGS": "-O1 -fsanitize=memory"},
+    "clang-msan": {"CC": "clang", "CFLAGS": "-O0 -fsanitize=memory"},
 }
 
 
