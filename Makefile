@@ -4,19 +4,20 @@
 # make import-sweep     import, generate and verify every curve of the std-curves database in CURVES
 # make lint             ruff and mypy
 # make peers            build the libraries that `curvesmith bench --peers` compares with
+# make figures          time every bundled spec beside its peers, and rewrite docs/performance.md
 # make reproduce        the papers' tables, with our figures beside theirs
 # make examples         refresh the examples in generated/
 # make check-examples   fail if they are out of date
 
 DEMO := jac256189 p256
-EXAMPLES := jac256189 p256 ted1271gls
+EXAMPLES := jac256189 p256 ted1271gls k283 bn254n
 WORKERS ?= 2
 CURVES ?= ../shared/vectors/curves
 
 CURVESMITH := .venv/bin/curvesmith
 PYTEST := .venv/bin/pytest --numprocesses $(WORKERS)
 
-.PHONY: all setup test sweep import-sweep lint peers reproduce examples check-examples
+.PHONY: all setup test sweep import-sweep lint peers figures reproduce examples check-examples
 
 all: setup
 	$(CURVESMITH) generate $(DEMO)
@@ -44,6 +45,9 @@ peers: setup
 
 reproduce: setup
 	$(CURVESMITH) reproduce
+
+figures: setup
+	.venv/bin/python ci/figures
 
 examples: setup
 	$(CURVESMITH) generate $(EXAMPLES)

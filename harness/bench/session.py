@@ -1,7 +1,9 @@
 """One run of the benchmark: build, gather the peers, check that all agree, time, and sum up."""
 
+import os
 import tempfile
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -48,9 +50,11 @@ def bench(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="curvesmith-bench-")))
         session = _Session(stack, scratch, programs.build_runner(scratch), selection or Selection.of(), portable)
         entries = []
-        for index, (label, folder) in enumerate(folders.items()):
-            progress(f"building {label}", index / len(folders))
-            entries.append(session.enter(label, folder, backend))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            linked = pool.map(lambda folder: session.link(folder, backend), folders.values())
+            for index, (label, folder) in enumerate(folders.items()):
+                progress(f"building {label}", index / len(folders))
+                entries.append(session.enter(label, folder, next(linked)))
         for index, entry in enumerate(entries if peers else ()):
             progress(f"building the peers of {entry.contender.label}", index / len(entries))
             session.add_peers(entry)
@@ -96,11 +100,14 @@ class _Session:
     lanes: dict[tuple[Contender, str], Lane] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def enter(self, label: str, folder: Folder, backend: str | None) -> _Entry:
+    def link(self, folder: Folder, backend: str | None) -> Path:
         with_kernels = self.selection.has_kernels
-        program = programs.link_generated(
+        return programs.link_generated(
             folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable, backend=backend
         )
+
+    def enter(self, label: str, folder: Folder, program: Path) -> _Entry:
+        with_kernels = self.selection.has_kernels
         group = self._group(folder.spec)
         contender = self._start(label, program, group)
         assert contender is not None
