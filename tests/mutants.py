@@ -158,10 +158,11 @@ class Operations:
         lemmas.summary = summary
 
     def judge(self, random):
-        (index, field, bounds), wanted = random.choice(
-            [it for it in self.proved.items() if self.lemmas[it[0][0]].program]
-        )
-        kind, lemma, description = self._mutant(random, self.lemmas[index])
+        mutant = None
+        while not mutant:
+            (index, field, bounds), wanted = random.choice(list(self.proved.items()))
+            mutant = self.lemmas[index].program and self._mutant(random, self.lemmas[index])
+        kind, lemma, description = mutant
         try:
             if isinstance(field, BinaryField):
                 got = prove_binary_lemma(lemma, bounds, field)
@@ -179,7 +180,8 @@ class Operations:
         return Outcome(kind, False, description)
 
     def _mutant(self, random, lemma):
-        while True:
+        """None if a few tries find nothing to change."""
+        for _ in range(5):
             at = random.randrange(len(lemma.program))
             op, *names = lemma.program[at]
             i = random.randrange(len(names))
@@ -200,6 +202,7 @@ class Operations:
                 continue
             program = [*lemma.program[:at], [op, *names], *lemma.program[at + 1 :]]
             return f"{kind} (word operations)", lemma._replace(program=program), f"{lemma.program[at]} -> {names}"
+        return None
 
 
 def _result(lemma, values, signed):
