@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from curves import TINY
+from curves import FULL_SIZE, TINY
 
 from curvesmith.cli.main import main
 from curvesmith.generator.profiles import load_profile
@@ -79,6 +79,19 @@ def test_the_joint_sparse_form_adds_at_half_of_the_bits(generated, tmp_path):
     folder = generated("p192", "multiply.double_base.method=jsf", "curve.formulas=separate")
     additions = Counter(folder, tmp_path).by_kernel("point_mul2_vartime", 200)["point_add_cached"].m / 11
     assert additions == pytest.approx(192 / 2, abs=1)
+
+
+def test_leading_ones_do_not_make_the_binary_methods_start_again(generated, tmp_path):
+    """A doubling-addition takes 13M: at half of the bits for one scalar, and at three quarters for two."""
+    settings = ("variable_time.method=binary", "variable_time.precompute=lm", "double_base.precompute=lg")
+    folder = generated(
+        FULL_SIZE["random64"], *(f"multiply.{each}" for each in (*settings, "double_base.method=shamir"))
+    )
+    counter = Counter(folder, tmp_path)
+    for operation, density in (("point_mul_vartime", 1 / 2), ("point_mul2_vartime", 3 / 4)):
+        kernels = counter.by_kernel(operation, 200)
+        assert kernels["point_double_add_affine"].m / 13 == pytest.approx(62 * density, abs=1.5)
+        assert kernels["point_add_begin"].m < 11  # one careful step at most
 
 
 @pytest.mark.parametrize(
