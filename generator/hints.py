@@ -65,12 +65,6 @@ def _size(limbs: Sequence[Word]) -> int:
     return sum(limb.kind.words for limb in limbs)
 
 
-def _is_copy(claim: Claim) -> bool:
-    """Whether a claim only adds a number to zero."""
-    terms = [term for term in claim.terms if not any(set(x.limbs) == {ZERO} for x in term[1])]
-    return terms == [(1, (claim.result,))]
-
-
 class _Block:
     """Follows a trail. A number is known by its index in `statements`."""
 
@@ -84,7 +78,7 @@ class _Block:
         self.claims: list[Claim] = []
         for event in trail:
             match event:
-                case Claim() if not _is_copy(event):
+                case Claim() if not self._is_copy(event):
                     self.claims.append(event)
                 case Settled(number):
                     self._settle(number)
@@ -101,6 +95,12 @@ class _Block:
 
     def entry(self) -> dict[str, Any]:
         return {"numbers": list(self.statements), "stores": [[*place, number] for place, number in self.stores.items()]}
+
+    def _is_copy(self, claim: Claim) -> bool:
+        """Whether a claim only adds zero to a number that the prover has a name for."""
+        terms = [term for term in claim.terms if not any(set(x.limbs) == {ZERO} for x in term[1])]
+        named = claim.result.limbs in self.numbers or any(last.result == claim.result for last in self.claims[-1:])
+        return named and terms == [(1, (claim.result,))]
 
     def _integer(self, value: int) -> int:
         return self.tables.integers[hex(value)]
