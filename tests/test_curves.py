@@ -7,10 +7,10 @@ import pytest
 from curves import FULL_SIZE, TINY
 
 from curvesmith.generator.errors import SpecError
-from curvesmith.generator.spec.keys import PERFORMANCE_KEYS
+from curvesmith.generator.spec.keys import PERFORMANCE_KEYS, Kind
 
 ODD_CHARACTERISTIC = [name for name, text in TINY.items() if "prime:" in text]
-SWITCHES = [f"{key}=false" for key in PERFORMANCE_KEYS if key.startswith("optimize.")]
+SWITCHES = [f"{key}=false" for key, kind in PERFORMANCE_KEYS.items() if kind is Kind.SWITCH]
 OPTIONS = [
     *SWITCHES,
     "field.reduction=montgomery",

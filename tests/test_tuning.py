@@ -193,7 +193,7 @@ def test_an_interrupted_run_keeps_its_best_checked_result(curvesmith, script, mo
     assert "# field.inversion=fermat: fe_inv -20.0%" in Path("field.tune").read_text()
 
     before = Path("field.tune").read_text()
-    script([BARRETT], [lambda: os.kill(os.getpid(), signal.SIGINT)])
+    script([BARRETT], [lambda: signal.default_int_handler(signal.SIGINT, None)])  # a background job ignores the signal
     assert curvesmith("tune field.yaml --cpu x86-64 -o field.tune")[0] == 130
     assert Path("field.tune").read_text() == before
 
