@@ -217,7 +217,7 @@ class Arithmetic:
         halves = [self.words.shift("shl", m.limbs[0], bits)]
         if bound.limbs > 1:
             halves.append(self.words.shift("shr", m.limbs[0], BITS - bits))
-        return Number(tuple(halves), bound)
+        return self.claim(Number(tuple(halves), bound), (1 << bits, m))
 
     def low_bits(self, x: Number, bits: int) -> Number:
         """x mod 2^bits."""
