@@ -42,7 +42,7 @@ def rows_cost(value: int, limbs: int) -> float:
 
 
 class ShiftedForm(NamedTuple):
-    """A sum of signed powers of two, each at a limb's edge or `shift` bits past one. Those in a layer do not overlap."""
+    """A sum of signed powers of two, each at a limb's edge or `shift` bits past one. A layer has no overlaps."""
 
     shift: int
     layers: tuple[tuple[int, tuple[int, ...]], ...]

@@ -12,7 +12,7 @@ from curvesmith.generator.lowering.intervals import Interval, upto
 from curvesmith.generator.lowering.narrowing import narrow
 from curvesmith.generator.lowering.numbers import Arithmetic, Number, Style, literal, unsigned
 from curvesmith.generator.lowering.reductions import Montgomery
-from curvesmith.generator.lowering.words import BITS, ONES, ZERO, Builder, Param, Place, Role, Routine, Word, constant
+from curvesmith.generator.lowering.words import BITS, ONES, Builder, Param, Place, Role, Routine, Word, constant
 
 PACKED = 20  # divsteps that fit in one word beside two matrix entries
 FIRST, SECOND = 41, 62  # where the entries start; each divstep moves them down a bit
