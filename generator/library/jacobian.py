@@ -230,7 +230,7 @@ class JacobianSystem(System):
         kernel(f"{run}_open", "acc = p", open_, acc=writes(acc), p=reads(self.point))
         kernel(f"{run}_close", "r = acc", lambda s: {"r": s.acc.jacobian()}, r=writes(self.point), acc=reads(acc))
         kernel(f"{run}_start_affine", "acc = q, or -q if negate is 1", start, acc=writes(acc), **entry)
-        kernel(f"{run}_add_affine", "acc = acc + q, or acc - q if negate is 1", add, 1, acc=updates(acc), **entry)
+        kernel(f"{run}_add_affine", "acc = acc + q, or acc - q if negate is 1", add, 2, acc=updates(acc), **entry)
 
     def add_precomputation(self, method: str) -> None:
         if method == "chain":

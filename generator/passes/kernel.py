@@ -94,7 +94,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """`heat` says how much inlining it deserves: 3 a lone product, 2 the doubling loop, 1 other loops, 0 the rest."""
+    """`heat` says how much inlining it deserves: 3 a lone product, 2 a tight loop, 1 other loops, 0 the rest."""
 
     name: str
     doc: str
