@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import sympy
 
 from curvesmith.generator.algebra.curves import Edwards, JacobiQuartic, Weierstrass
 from curvesmith.generator.algebra.fields import PrimeField
@@ -76,6 +77,41 @@ def test_a_law_is_the_group_law(kind, curve, c, squarings):
         assert point(law.add(acc, entry)) == curve.add(p, q)
         assert point(law.add(acc, law.negated(entry))) == curve.add(p, curve.neg(q))
         assert point(law.double_add(acc, entry)) == curve.add(curve.mul(2, p), q)
+
+
+@pytest.mark.parametrize("squarings", [False, True])
+@pytest.mark.parametrize(("kind", "curve", "c"), SYSTEMS)
+def test_first_steps_from_an_affine_entry(kind, curve, c, squarings):
+    law, p, q = kind(curve.a, curve.coefficients.get("d"), c, squarings), some_point(curve), some_point(curve)
+    cached = [law.cache(law.open(public(curve, point))) for point in (p, q)]
+    first, second = (law.normalised(entry, 1 / getattr(entry, law.denominator)) for entry in cached)
+    acc = law.unit(law.start(first))
+    results = [law.double(acc), law.triple(acc), law.quintuple(acc), law.add(acc, second), law.add(acc, cached[1])]
+    expected = [*(curve.mul(k, p) for k in (2, 3, 5)), *[curve.add(p, q)] * 2]
+    assert [affine(curve, law.close(result)) for result in results] == expected
+    assert all(result == law.open(law.close(result)) for result in results if len(result) > 3)
+
+
+@pytest.mark.parametrize("squarings", [False, True])
+@pytest.mark.parametrize("affine_p", [False, True])
+def test_the_quartics_multiples_on_symbols(affine_p, squarings):
+    """P, 3P and 5P differ by 2P in turn, so x(kP + 2P) x(kP - 2P) = (x(kP)^2 - x(2P)^2)/(1 - d x(kP)^2 x(2P)^2)."""
+    _, y, x, z, a, d = sympy.ring("y, x, z, a, d", sympy.QQ)
+    law, z = QuarticLaw(a, d, None, squarings), 1 if affine_p else z
+    p = law.open(Projective(x, y, z))
+
+    def vanishes(polynomial):
+        return not polynomial.rem(y**2 - d * x**4 - 2 * a * x**2 * z**2 - z**4)
+
+    def reduced(point):
+        return point._make(c.rem(y**2 - d * x**4 - 2 * a * x**2 * z**2 - z**4) for c in point)
+
+    two, three, five = (reduced(times(p)) for times in (law.double, law.triple, law.quintuple))
+    for before, middle, after in ((law.open(Projective(-x, y, z)), p, three), (p, three, five)):
+        top, bottom = middle.xx * two.zz - middle.zz * two.xx, middle.zz * two.zz - d * middle.xx * two.xx
+        assert vanishes(before.x * after.x * bottom - before.z * after.z * top)
+    for point in (two, three, five):
+        assert vanishes(point.y**2 - d * point.xx**2 - 2 * a * point.xx * point.zz - point.zz**2)
 
 
 @pytest.mark.parametrize(("kind", "curve", "c"), [system for system in SYSTEMS if system[0].exceptions])

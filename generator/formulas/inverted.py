@@ -9,9 +9,13 @@ from curvesmith.generator.formulas.laws import Law, Projective, z_of
 from curvesmith.generator.formulas.values import Value
 
 
-def _tripling_factors(u: Value, v: Value, k: Value) -> tuple[Value, Value, Value, Value]:
-    """3(x, y) is (xe/g, yh/f), where u, v and k are y^2, ax^2 and 2 - ax^2 - y^2 over one denominator. In 3M."""
-    n, ku, kv = (u + v) * (u - v), 2 * (k * u), 2 * (k * v)
+def _tripling_factors(u: Value, v: Value, k: Value, total: Value = None) -> tuple[Value, Value, Value, Value]:
+    """3(x, y) is (xe/g, yh/f), where u, v and k are y^2, ax^2 and 2 - ax^2 - y^2 over one denominator.
+
+    In 3M, or in 2M given the `total` k(u + v).
+    """
+    n, ku = (u + v) * (u - v), 2 * (k * u)
+    kv = 2 * (k * v) if total is None else 2 * total - ku
     return ku + n, n + kv, kv - n, n - ku
 
 
@@ -83,9 +87,10 @@ class InvertedLaw(EdwardsLaw):
         return Projective((xx + v) * (xx - v), e * (xx + v - (2 * self.d) * p.z**2), (xx - v) * e)
 
     def triple(self, p: Projective) -> Projective:
-        """9M + 3S and a product with d."""
+        """9M + 3S and a product with d. If Z = 1: 7M + 3S."""
         u, v = p.x**2, self.a * p.y**2
-        e, g, h, f = _tripling_factors(u, v, u + v - (2 * self.d) * p.z**2)
+        total = (u + v - self.d) ** 2 - self.d**2 if p.z == 1 else None
+        e, g, h, f = _tripling_factors(u, v, u + v - (2 * self.d) * p.z**2, total)
         return Projective(p.x * (g * h), p.y * (e * f), p.z * (e * h))
 
     def add(self, p: Projective, q: Affine | Projective) -> Projective:

@@ -81,6 +81,10 @@ class Law(ABC):
         """The running sum for an entry. It may have integers for coordinates."""
         return Projective(q.x, q.y, z_of(q))
 
+    def unit(self, p: Any) -> Any:
+        """A running sum that is known to have Z = 1, with that integer for each power of Z. Formulas then cost less."""
+        return p._replace(**{name: 1 for name in p._fields if name.startswith("z")})
+
     def cache(self, p: Any) -> Any:
         return p
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from curvesmith.generator.algebra.curves import Point
@@ -14,7 +16,7 @@ from curvesmith.generator.library.edwards import EdwardsSystem
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.jacobian import JacobianSystem
 from curvesmith.generator.library.systems import System, replaced_if
-from curvesmith.generator.passes.kernel import FLAG, Layout, Scope, reads, record, updates, writes
+from curvesmith.generator.passes.kernel import FLAG, Argument, Layout, Scope, reads, record, updates, writes
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.groups import GroupPlan
 
@@ -28,6 +30,7 @@ class LawSystem(System):
         super().__init__(name, f, plan)
         self.denominator_name, self.conjugates_share_z = self.law.denominator, self.law.conjugates_share_z
         self.holds_every_point = self.law.holds_every_point
+        self.first_steps: set[str] = set()  # each g_first_STEP does STEP for less, straight after g_start_affine
         if not self.law.closes_identity:
             self.in_c = {"close": "group/close"}
 
@@ -54,7 +57,7 @@ class LawSystem(System):
         return self.law.double(acc)
 
     def multiple(self, scope: Scope, acc: Any, base: int) -> Any:
-        return self.law.triple(acc) if base == 3 else self.law.quintuple(acc)
+        return {2: self.law.double, 3: self.law.triple, 5: self.law.quintuple}[base](acc)
 
     def start(self, scope: Scope, q: Any, negate: str) -> Any:
         acc = self.law.start(replaced_if(negate, q, self.law.negated(q)))
@@ -88,8 +91,26 @@ class LawSystem(System):
                 f"{self.name}_close_flagged", "r = acc, or the identity if z_is_zero is 1", close, **arguments
             )
 
+    def _add_first_steps(self) -> None:
+        """For the step after g_start_affine: the comb's first addition, and a multibase chain's first factor."""
+        law, plan, given = self.law, self.plan, "where acc.z is 1"
+
+        def step(name: str, doc: str, formula: Callable[..., Any], **arguments: Argument) -> None:
+            self.first_steps.add(name)
+            arguments = {"acc": updates(self.accumulator), **arguments}
+            self.f.kernel(f"{self.name}_first_{name}", doc, lambda s: {"acc": formula(s, law.unit(s.acc))}, **arguments)
+
+        if any(not second.doublings and not second.careful for second in plan.comb.steps[1:2]):
+            doc, q = f"acc = acc + q, or acc - q if negate is 1, {given}", reads(self.entries["affine"])
+            step("add", doc, lambda s, acc: self.add(s, acc, s.q, s.negate), q=q, negate=FLAG)
+        if plan.naf.multibase and plan.costs.precomputations[plan.naf.precompute].entry.name == "affine":
+            for base in plan.naf.multibase.bases:
+                step(f"times_{base}", f"acc = {base} acc, {given}", partial(self.multiple, base=base))
+
     def add_entry(self, kind: str, variable: bool) -> None:
         System.add_entry(self, kind, variable)
+        if kind == "affine":
+            self._add_first_steps()
         if variable and self.plan.double_add:
             self.merged.add(kind)
             self.f.kernel(
