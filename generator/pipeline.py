@@ -12,9 +12,10 @@ from curvesmith.generator.hints import HINTS, hints_text
 from curvesmith.generator.interface.bindings import check_name
 from curvesmith.generator.interface.names import STAND_IN, adopt
 from curvesmith.generator.library.assemble import gather
+from curvesmith.generator.library.contents import Contents
 from curvesmith.generator.manifest import manifest_text
 from curvesmith.generator.options import Options, overrides_of
-from curvesmith.generator.plan.plan import make_plan
+from curvesmith.generator.plan.plan import Plan, make_plan
 from curvesmith.generator.profiles import Profile, is_bundled, load_profile, recorded_file
 from curvesmith.generator.render import render_files
 from curvesmith.generator.spec import Spec
@@ -36,10 +37,13 @@ def generate(spec: Spec, profile: Profile | None = None, options: Options | None
     options = options or Options()
     check_name(spec.name, options.bindings)
     plan = make_plan(spec, profile or load_profile())
-    contents = gather(plan, STAND_IN)
-    compiled = compile_contents(contents, plan)
+    return emit(plan, gather(plan, STAND_IN), options)
 
-    name = spec.name
+
+def emit(plan: Plan, contents: Contents, options: Options) -> Library:
+    """Compiles and prints contents that were gathered under the name STAND_IN."""
+    spec, name = plan.spec, plan.spec.name
+    compiled = compile_contents(contents, plan)
     settings = [word for setting in overrides_of(spec) for word in ("--set", setting)]
     cpu = plan.profile.name if is_bundled(plan.profile) else recorded_file(name)
     command = ["curvesmith generate", f"{name}.yaml", "--cpu", cpu, *options.arguments, *settings]

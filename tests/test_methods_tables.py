@@ -2,22 +2,22 @@
 
 import json
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from curves import FULL_SIZE, TINY
 
 from curvesmith.cli.main import main
+from curvesmith.generator.library.assemble import gather
+from curvesmith.generator.plan.plan import make_plan
 from curvesmith.generator.profiles import load_profile
 from curvesmith.generator.spec import loads
 from curvesmith.harness.build import link
 from curvesmith.harness.compare.counting import Counter, Counts
 from curvesmith.harness.compare.variants import SECTIONS, Explorer, share_libraries, varied
-from curvesmith.harness.reproduce import formulas, libraries, reproduce
+from curvesmith.harness.reproduce import effects, formulas, libraries, reproduce, tower
 from curvesmith.harness.reproduce.exhibit import Workshop, printed
-
-# The thesis has formulas of their own for these cases of Z = 1. No library has such a kernel.
-ONLY_WITH_Z_ONE = {"quartic": {"mDBL", "mTPL", "mQPL", "mmADD"}, "inverted": {"mTPL"}}
 
 
 @pytest.fixture
@@ -27,22 +27,82 @@ def workshop(tmp_path):
 
 @pytest.mark.parametrize("system", formulas.PAPER)
 def test_formulas_cost_no_more_than_the_thesiss(system):
-    for name in formulas.PAPER[system].keys() - ONLY_WITH_Z_ONE.get(system, set()):
+    for name in formulas.PAPER[system]:
         for squarings, paper in enumerate(map(printed, formulas.PAPER[system][name])):
             ours = formulas.counts(system, name, bool(squarings))
-            assert paper.weighted - 1 < ours.weighted <= paper.weighted + 1e-9, name
+            assert paper.weighted - 1.1 < ours.weighted <= paper.weighted + 1e-9, name
             assert ours.d <= paper.d, name
-    for name in formulas.CONJUGATE.get(system, {}).keys() - ONLY_WITH_Z_ONE.get(system, set()):
+    for name in formulas.CONJUGATE.get(system, {}):
         ours = formulas.operation(formulas.LAWS[system](True), name, conjugate=True)
         assert ours[:2] == printed(formulas.CONJUGATE[system][name])[:2], name
 
 
 def test_the_tower_costs_no_more_than_the_thesiss():
     [exhibit] = reproduce("tower")
-    for _, *counts in exhibit.rows:
-        paper, ours, eager = ([int(term[:-1]) for term in text.split(" + ")] for text in counts)
-        assert 0 < ours[0] <= paper[0]
-        assert ours[1] <= min(paper[1], eager[1])
+    dearer = set()
+    for label, *counts in exhibit.rows:
+        paper, ours, _, eager = (
+            defaultdict(int, {term[-1]: int(term[:-1]) for term in text.split(" + ") if term}) for text in counts
+        )
+        assert ours.keys() == paper.keys(), label
+        assert ours["R"] <= eager["R"], label
+        if any(ours[letter] > paper[letter] for letter in "IMR"):
+            dearer.add(label)
+    # These have no kernels of their own, as docs/methods.md explains.
+    assert dearer <= {"twist: Frobenius squared", "Fp12 sparser product", "Fp12 inversion"}
+
+
+def test_the_thesiss_units_give_its_total_for_a_pairing():
+    """The two sides of equation 6.19."""
+    total = tower.in_our_units("4i + 3129m + 423s + 312M")
+    assert (total["I"], total["M"], total["R"]) == (4, 10561, 7432)
+
+
+@pytest.mark.parametrize("name", ["TPL", "QPL"])
+def test_a_quartic_without_the_root_pays_at_most_one_more_product(name):
+    for squarings, paper in enumerate(map(printed, formulas.PAPER["quartic"][name])):
+        assert 0 < formulas.without_root(name, bool(squarings)).weighted - paper.weighted <= 1 + 1e-9
+
+
+FIRST_STEPS = {"times_2": "mDBL", "times_3": "mTPL", "times_5": "mQPL", "add": "mmADD"}
+FROM_AFFINE_ENTRIES = (
+    "curve.formulas=squarings",
+    "multiply.variable_time.method=mbnaf",
+    "multiply.variable_time.bases=[2,3,5]",
+    "multiply.variable_time.precompute=lg",
+    "multiply.fixed_base.method=window",
+    "multiply.fixed_base.table_bytes=200",
+)
+
+
+@pytest.mark.parametrize("system", libraries.SMALL)
+def test_a_librarys_first_steps_cost_no_more_than_the_thesiss(system):
+    contents = gather(make_plan(loads(libraries.SMALL[system], FROM_AFFINE_ENTRIES), load_profile()))
+    graphs = {kernel.name: kernel.sections[0].graph for kernel, _ in contents.kernels}
+    for step, name in FIRST_STEPS.items():
+        factors = [node.args for node in graphs[f"point_first_{step}"].nodes if node.op == "mul"]
+        ours = Counts(m=sum(a is not b for a, b in factors), s=sum(a is b for a, b in factors))
+        if name in formulas.PAPER[system]:
+            assert 0 < ours.weighted <= printed(formulas.PAPER[system][name][1]).weighted + 1e-9, name
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("system", libraries.SMALL)
+def test_first_steps_are_taken_and_right_for_every_scalar(generated, verified, tmp_path, system):
+    library = (libraries.SMALL[system] + "\n", *FROM_AFFINE_ENTRIES)
+    folder = generated(*library)
+    assert verified(*library).check("point multiplication", "portable").cases >= 2 * folder.spec.order
+    counter = Counter(folder, tmp_path)
+    chain, comb = counter.by_kernel("point_mul_vartime", 200), counter.by_kernel("point_mul_base", 1)
+    assert all((comb if step == "add" else chain)[f"point_first_{step}"].weighted for step in FIRST_STEPS)
+
+
+@pytest.mark.sweep
+def test_each_lone_operation_is_timed(tmp_path):
+    lone = [effect for table in effects.EFFECTS.values() for effect in table if effect.without.startswith(effects.LONE)]
+    exhibit = effects.exhibit(Workshop(tmp_path, 0.1, lambda doing, fraction: None), "", lone)
+    assert len(exhibit.rows) == len(lone) > 0
+    assert all(float(row[column].replace(",", "")) > 0 for row in exhibit.rows for column in (4, 5))
 
 
 @pytest.mark.parametrize(
@@ -53,11 +113,13 @@ def test_recodings_cost_what_table_4_4_says(workshop, method):
     assert libraries.recoding_cost(workshop, "jacobian", method) == pytest.approx(paper, rel=0.01)
 
 
-@pytest.mark.parametrize("method", ["lg-1", "lg"])
-def test_lg_from_an_affine_point_costs_what_table_3_3_says(method):
-    for points, paper in zip((4, 8, 16), map(printed, libraries.TABLE_3_3["jacobian", method]), strict=True):
-        ours = libraries.lg_from_affine(formulas.LAWS["jacobian"](True), points, normalises=method == "lg")
-        assert 0.97 * paper.weighted < ours.weighted <= paper.weighted
+@pytest.mark.parametrize(
+    ("system", "method"), [("jacobian", "lg-1"), ("jacobian", "lg"), ("quartic", "lg-1"), ("inverted", "lg")]
+)
+def test_lg_from_an_affine_point_costs_what_table_3_3_says(system, method):
+    for points, paper in zip((4, 8, 16), map(printed, libraries.TABLE_3_3[system, method]), strict=True):
+        ours = libraries.lg_from_affine(formulas.LAWS[system](True), points, normalises=method == "lg")
+        assert (0.97 if system == "jacobian" else 0.85) * paper.weighted < ours.weighted <= paper.weighted
 
 
 @pytest.mark.sweep

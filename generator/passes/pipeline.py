@@ -31,14 +31,19 @@ class Program:
     tasks: list[Task]
 
 
+def with_reductions(graph: Graph, field: Representation, switches: Switches) -> Graph:
+    """The passes that settle which operations there are."""
+    if switches.merge_fields:
+        graph = merge_sums(graph)
+    graph = place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
+    return settle_bundles(split_sums(graph))
+
+
 def optimise(
     graph: Graph, field: Representation, switches: Switches, calls: bool, seeds: Sequence[int] = ()
 ) -> Program:
     """`calls` says that multiplications will be subroutines. Each of `seeds` moves one task in the schedule."""
-    if switches.merge_fields:
-        graph = merge_sums(graph)
-    graph = place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
-    graph = settle_bundles(split_sums(graph))
+    graph = with_reductions(graph, field, switches)
     bounds = analyse(graph, field, merged=switches.merge_fields, incomplete=switches.incomplete_reduction, calls=calls)
     tasks = join_bundles(group(graph, bounds, field, switches.merge_fields), graph)
     return Program(graph, bounds, perturb(schedule(tasks, graph), seeds) if switches.schedule else tasks)

@@ -1,11 +1,14 @@
 """What the papers measured, measured again on this CPU. Each of our sides is "SPEC [KEY=VALUE ...] OPERATION"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from curvesmith.harness.bench.operations import Selection
 from curvesmith.harness.bench.session import bench
+from curvesmith.harness.folder import Folder
+from curvesmith.harness.host import native_profile
+from curvesmith.harness.reproduce import operations
 from curvesmith.harness.reproduce.exhibit import Exhibit, Workshop
 
 
@@ -30,17 +33,33 @@ def _instead(label: str, paper: tuple[int, int] | None, spec: str, key: str, val
     return Effect(label, paper, without, with_)
 
 
+def _lone(label: str, paper: tuple[int, int], operation: str, variants: str) -> Effect:
+    without, with_ = (f"{LONE} kernel_{operation}_{variant}" for variant in variants.split())
+    return Effect(label, paper, without, with_)
+
+
+LONE = "lone"  # stands for a spec: the library of operations.py
 DOUBLING, KP, KEY = "kernel_point_double_n", "point_mul_vartime", "multiply.variable_time"
 ALL = "schedule merge_points merge_fields"
 EFFECTS = {
     "Thesis Table 5.1: incomplete reduction (Opteron 252, cycles)": [
-        _off("addition", (20, 13), "jac256189", "incomplete_reduction", "fe_add"),
-        _off("doubling a point", None, "jac256189", "incomplete_reduction", DOUBLING),
+        _lone("addition", (20, 13), "add", "complete incomplete"),
+        _lone("multiplication by 2", (17, 10), "double", "complete incomplete"),
+        _lone("multiplication by 3", (23, 15), "triple", "complete incomplete"),
+        _lone("division by 2", (18, 11), "halve", "complete incomplete"),
+        _off("fe_add, whose operands are unreduced too", None, "jac256189", "incomplete_reduction", "fe_add"),
+        _off("doubling a point (Table 5.3)", (824, 803), "jac256189", "incomplete_reduction", DOUBLING),
         _off("kP", None, "jac256189", "incomplete_reduction", KP),
     ],
     "Thesis Tables 5.4 and 5.5: keeping dependent operations apart (Core 2, cycles)": [
-        Effect("multiplication", (128, 110), "jac256189 fe_mul_latency", "jac256189 fe_mul"),
-        Effect("squaring", (113, 101), "jac256189 fe_sqr_latency", "jac256189 fe_sqr"),
+        _lone("subtraction", (23, 21), "sub", "chained apart"),
+        _lone("addition", (24, 20), "add", "chained apart"),
+        _lone("multiplication by 2", (23, 19), "double", "chained apart"),
+        _lone("multiplication by 3", (34, 28), "triple", "chained apart"),
+        _lone("division by 2", (30, 20), "halve", "chained apart"),
+        _lone("squaring", (113, 101), "sqr", "chained apart"),
+        _lone("multiplication", (128, 110), "mul", "chained apart"),
+        _lone("  waiting for its second operand", (125, 110), "mul_swapped", "chained apart"),
     ],
     "Thesis Table 5.6: scheduling and merging (Core 2, cycles)": [
         _off("doubling a point", (1115, 979), "jac256189", ALL, DOUBLING),
@@ -91,10 +110,16 @@ TIMINGS = {
 }
 
 
+def _folder(workshop: Workshop, library: str) -> Folder:
+    if library == LONE:
+        return workshop.kept((LONE,), lambda: operations.library(native_profile()))
+    return workshop.folder(*library.split())
+
+
 def _measure(workshop: Workshop, sides: Iterable[str]) -> tuple[dict[str, float], str]:
     """The cycles of each side, all timed together, and what the reader must know of them."""
     parts = {side: re.sub(r" \S+=auto", "", side).rsplit(" ", 1) for side in sides}
-    folders = {library: workshop.folder(*library.split()) for library, _ in parts.values()}
+    folders = {library: _folder(workshop, library) for library, _ in parts.values()}
     selection = Selection.of([operation for _, operation in parts.values()])
     results = bench(folders, selection, seconds=workshop.seconds, progress=workshop.progress, backend="asm")
     figures = {subject.label: subject.figures for subject in results.subjects}
@@ -109,15 +134,18 @@ def _saving(without: float, with_: float) -> list[str]:
     ]
 
 
+def exhibit(workshop: Workshop, title: str, effects: Sequence[Effect]) -> Exhibit:
+    cycles, note = _measure(workshop, (side for effect in effects for side in (effect.without, effect.with_)))
+    rows = [
+        [label, *(_saving(*paper) if paper else [""] * 3), *_saving(cycles[without], cycles[with_])]
+        for label, paper, without, with_ in effects
+    ]
+    return Exhibit(title, ("", "paper, without", "with", "saved", "ours, without", "with", "saved"), rows, note)
+
+
 def exhibits(workshop: Workshop) -> Iterator[Exhibit]:
-    headings = ("", "paper, without", "with", "saved", "ours, without", "with", "saved")
     for title, effects in EFFECTS.items():
-        cycles, note = _measure(workshop, (side for effect in effects for side in (effect.without, effect.with_)))
-        rows = [
-            [label, *(_saving(*paper) if paper else [""] * 3), *_saving(cycles[without], cycles[with_])]
-            for label, paper, without, with_ in effects
-        ]
-        yield Exhibit(title, headings, rows, note)
+        yield exhibit(workshop, title, effects)
     for title, timings in TIMINGS.items():
         cycles, note = _measure(workshop, (side for _, side in timings.values()))
         rows = [[label, *_saving(paper, cycles[side])] for label, (paper, side) in timings.items()]

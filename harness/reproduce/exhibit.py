@@ -1,12 +1,12 @@
 """What the parts of `reproduce` share: a table to print, the papers' notation, and a place to generate libraries."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from curvesmith.generator.pipeline import generate
+from curvesmith.generator.pipeline import Library, generate
 from curvesmith.generator.spec import load, loads
 from curvesmith.harness.bench.session import Progress
 from curvesmith.harness.compare.counting import Counter, Counts
@@ -39,14 +39,21 @@ class Workshop:
     progress: Progress
     folders: dict[tuple[str, ...], Folder] = field(default_factory=dict)
 
+    def kept(self, key: tuple[str, ...], make: Callable[[], Library]) -> Folder:
+        """The folder of the library that `make` gave when it was first asked for."""
+        if key not in self.folders:
+            self.folders[key] = write_library(make(), self.scratch / str(len(self.folders)))
+        return self.folders[key]
+
     def folder(self, source: str, *settings: str) -> Folder:
         """`source` is a bundled name or a spec's text."""
-        key = (source, *settings)
-        if key not in self.folders:
+
+        def make() -> Library:
             spec = (loads if ":" in source else load)(source, settings)
             self.progress(" ".join(("generating", spec.name, *settings)), 0)
-            self.folders[key] = write_library(generate(spec, native_profile()), self.scratch / str(len(self.folders)))
-        return self.folders[key]
+            return generate(spec, native_profile())
+
+        return self.kept((source, *settings), make)
 
     def counter(self, source: str, *settings: str) -> Counter:
         folder = self.folder(source, *settings)

@@ -1,6 +1,7 @@
 """Thesis Tables 2.2 to 2.4 and 3.2: the generator's formulas, traced as it traces them, and their products counted."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,7 +17,7 @@ from curvesmith.generator.lowering.words import Place
 from curvesmith.generator.passes.graph import Slot
 from curvesmith.generator.passes.trace import Tracer
 from curvesmith.harness.compare.counting import Counts
-from curvesmith.harness.reproduce.exhibit import Exhibit, beside
+from curvesmith.harness.reproduce.exhibit import Exhibit, beside, printed
 
 P = 2**256 - 189
 LARGE = 3**150  # stands for a coefficient, so that products with it count
@@ -85,11 +86,17 @@ CONJUGATE = {
     "inverted": {"ADD": "14M+1S", "mADD": "13M+1S", "mmADD": "11M"},
     "quartic": {"ADD": "9M+5S", "ADD, stored": "9M+4S", "mADD": "8M+4S", "mmADD": "6M+4S"},
 }
+# Table 3.2's affine pairs on the other forms, for which neither the thesis nor a library has a use.
+UNUSED_PAIRS = {"inverted": "1I+13M+1S", "quartic": "1I+10M+4S"}
 TITLES = {
     "jacobian": "Table 2.2: Jacobian coordinates, a = -3",
     "quartic": "Table 2.3: the extended Jacobi quartic, d = 1",
     "inverted": "Table 2.4: inverted Edwards coordinates, a = 1",
     "extended": "Table 2.4: extended Edwards coordinates, a = -1",
+}
+NOTES = {
+    "jacobian": "With S = 0.8M and D free. mDBL, mTPL, mQPL and mmADD are first steps, from an affine table entry.",
+    "quartic": "TPL and QPL use a square root of a^2 - 1. The last two rows are for a curve that has none.",
 }
 
 
@@ -125,7 +132,7 @@ def _fresh(kind: Any, new: Fresh) -> Any:
 def affine_sum(law: Law, new: Fresh) -> Any:
     """A running sum whose Z is 1. Like the thesis, it counts the x^2 of a quartic's point."""
     point = Projective(new(), new(), 1)
-    return point if isinstance(law, InvertedLaw) else law.open(point)
+    return law.unit(point if isinstance(law, InvertedLaw) else law.open(point))
 
 
 def operation(law: Law, name: str, conjugate: bool = False) -> Counts:
@@ -167,6 +174,15 @@ def counts(system: str, name: str, squarings: bool) -> Counts:
     return _extended(name, squarings) if system == "extended" else operation(LAWS[system](squarings), name)
 
 
+def without_root(name: str, squarings: bool) -> Counts:
+    """On a quartic with d = 1 whose a^2 - 1 is not a square."""
+    return operation(QuarticLaw(LARGE, 1, None, squarings), name)
+
+
+def _row(label: str, paper: tuple[str, str], ours: Callable[[bool], Counts]) -> list[str]:
+    return [label, *beside(paper[0], ours(False)), *beside(paper[1], ours(True))]
+
+
 def _affine_pair(new: Fresh) -> Any:
     p, q, inverse = _fresh(Affine, new), _fresh(Affine, new), new()
     return add_affine(p, q, inverse), add_affine(p, Affine(q.x, -q.y), inverse)
@@ -175,16 +191,15 @@ def _affine_pair(new: Fresh) -> Any:
 def exhibits() -> Iterator[Exhibit]:
     headings = ("", "thesis", "ours", "more M", "thesis, traded", "ours", "more M")
     for system, operations in PAPER.items():
-        rows = [
-            [name, *beside(plain, counts(system, name, False)), *beside(traded, counts(system, name, True))]
-            for name, (plain, traded) in operations.items()
-        ]
-        note = "With S = 0.8M and D free. mDBL, mTPL, mQPL and mmADD are the general formulas with Z = 1."
-        yield Exhibit(f"Thesis {TITLES[system]}", headings, rows, note if system == "jacobian" else "")
+        rows = [_row(name, paper, partial(counts, system, name)) for name, paper in operations.items()]
+        if system == "quartic":
+            rows += [_row(f"{name}, no root", operations[name], partial(without_root, name)) for name in ("TPL", "QPL")]
+        yield Exhibit(f"Thesis {TITLES[system]}", headings, rows, NOTES.get(system, ""))
     rows = [
         [f"{system} {name}", *beside(paper, operation(LAWS[system](True), name, conjugate=True))]
         for system, operations in CONJUGATE.items()
         for name, paper in operations.items()
     ]
-    rows.append(["affine, after an inversion", *beside("4M+2S", products(_affine_pair))])
+    rows.append(["weierstrass, all affine", *beside("1I+4M+2S", products(_affine_pair)._replace(i=1))])
+    rows += [[f"{system}, all affine", str(printed(paper)), "none", ""] for system, paper in UNUSED_PAIRS.items()]
     yield Exhibit("Thesis Table 3.2: P + Q and P - Q together", headings[:4], rows)

@@ -37,6 +37,13 @@ TABLE_4_4 = {
     "quartic": {"naf": 2244, "mbnaf": 2077, "refined-multibase": 2026},
     "inverted": {"naf": 2329, "mbnaf": 2218, "refined-multibase": 2174},
 }
+WINDOWED = ("frac-wnaf", "wmbnaf", "refined-multibase")
+TABLE_4_4_WINDOWED = {  # for each of those, with a table of P and 8 more points; an inversion is not counted
+    ("jacobian", "lm-1"): (2326, 2291, 2277),
+    ("jacobian", "lm"): (2235, 2219, 2204),
+    ("quartic", "lg-1"): (1954, 1940, 1925),
+    ("inverted", "lg-1"): (2023, 2025, 2013),
+}
 SCALARS = 1000  # as in the thesis
 
 
@@ -52,7 +59,7 @@ def lg_from_affine(law: Law, points: int, normalises: bool) -> Counts:
 
     def first(new: Fresh) -> tuple[Any, Any]:
         acc = affine_sum(law, new)
-        return acc, law.normalised(law.cache(acc), 1)
+        return acc, law.affine_type._make(law.cache(acc)[: len(law.affine_type._fields)])
 
     def formula(new: Fresh) -> Any:
         acc, entry = first(new)
@@ -100,22 +107,33 @@ def precomputations(workshop: Workshop) -> Iterator[Exhibit]:
     yield Exhibit("DOS, (10k - 11)M + 4kS + I; and LM case 2b, thesis equation 3.6", headings[:4], rows)
 
 
-def recoding_cost(workshop: Workshop, system: str, method: str) -> float:
-    """Multiplications for kP with no table, scaled to a scalar of 256 bits."""
-    source, *settings = FULL_SIZE[system]
-    settings = settings[:-1] if method == "naf" else settings
-    settings += [TRADED, f"{KEY}.method={method}", *[f"{KEY}.window=2"] * (method == "refined-multibase")]
+def recoding_cost(workshop: Workshop, system: str, method: str, table: str | None = None) -> float:
+    """Multiplications for kP, scaled to a scalar of 256 bits. `table` is how 8 more points are made, if they are."""
+    source, *settings, precompute, bases = FULL_SIZE[system]
+    settings += [TRADED, f"{KEY}.method={method}", *[bases] * (method not in ("naf", "frac-wnaf"))]
+    if table:
+        settings += [f"{KEY}.precompute={table}", f"{KEY}.points=9"]
+    else:
+        settings += [precompute, *[f"{KEY}.window=2"] * (method == "refined-multibase")]
     bits = (workshop.folder(source, *settings).spec.order * 3 // 4).bit_length()
     return workshop.counter(source, *settings).average("point_mul_vartime", SCALARS).weighted * 256 / bits
 
 
 def recodings(workshop: Workshop) -> Iterator[Exhibit]:
-    rows = []
-    for system, methods in TABLE_4_4.items():
-        for method, paper in methods.items():
-            ours = recoding_cost(workshop, system, method)
-            rows.append([f"{system} {method}", f"{paper:,}M", f"{ours:,.0f}M", f"{ours / paper - 1:+.1%}"])
+    def row(paper: int, system: str, method: str, table: str | None = None) -> list[str]:
+        ours, label = recoding_cost(workshop, system, method, table), f"{system} {method}"
+        return [f"{label}, {table}" if table else label, f"{paper:,}M", f"{ours:,.0f}M", f"{ours / paper - 1:+.1%}"]
+
+    headings = ("", "thesis", "ours", "difference")
+    rows = [row(paper, system, method) for system, methods in TABLE_4_4.items() for method, paper in methods.items()]
     note = (
         f"Averages over {SCALARS:,} scalars, scaled to 256 bits. Ours include making P affine, but for the inversion."
     )
-    yield Exhibit("Thesis Table 4.4: no precomputation, S = 0.8M", ("", "thesis", "ours", "difference"), rows, note)
+    yield Exhibit("Thesis Table 4.4: no precomputation, S = 0.8M", headings, rows, note)
+    rows = [
+        row(paper, system, method, table)
+        for (system, table), costs in TABLE_4_4_WINDOWED.items()
+        for method, paper in zip(WINDOWED, costs, strict=True)
+    ]
+    note = "Both include the table. Ours starts from a projective P."
+    yield Exhibit("Thesis Table 4.4: 8 precomputed points, S = 0.8M", headings, rows, note)
