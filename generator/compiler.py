@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from curvesmith.generator.backends.x86.lanes import pair_lanes
 from curvesmith.generator.backends.x86.machine import Function, Pool
 from curvesmith.generator.backends.x86.scan import scan
 from curvesmith.generator.backends.x86.schedule import schedule_steps
@@ -30,6 +31,8 @@ class Compiled:
     routines: dict[str, Routine] = field(default_factory=dict)
     functions: dict[str, Function] = field(default_factory=dict)
     portable: dict[str, Routine] = field(default_factory=dict)
+    trails: dict[str, list[Trail]] = field(default_factory=dict)
+    written_in_words: list[str] = field(default_factory=list)  # these come in the order that suits them
     pool: Pool = field(default_factory=Pool)
 
     def features(self, offered: frozenset[str]) -> frozenset[str]:
@@ -37,8 +40,6 @@ class Compiled:
         lines = [line for function in self.functions.values() for line in function.body if "pclmulqdq" in line.mnemonic]
         used = {"pclmulqdq": bool(lines), "vpclmulqdq": any("ymm" in str(line.operands[0]) for line in lines)}
         return frozenset(feature for feature in offered | {"pclmulqdq"} if used.get(feature, True))
-
-    trails: dict[str, list[Trail]] = field(default_factory=dict)
 
 
 def compile_contents(contents: Contents, plan: Plan) -> Compiled:
@@ -51,21 +52,23 @@ def compile_contents(contents: Contents, plan: Plan) -> Compiled:
         programs = [optimise(part.graph, kernel.field, plan.switches, not inline, tweaks) for part in kernel.sections]
         compiled.programs[kernel.name] = programs
         style = kernel.field.style
-        _collect(compiled.routines, [lower_kernel(kernel, programs, style, None if inline else calls)])
+        routine = lower_kernel(kernel, programs, style, None if inline else calls)
+        if style.lanes > 1 and routine.count("clmul"):
+            routine.blocks = [pair_lanes(block) for block in routine.blocks]
+        _collect(compiled.routines, [routine])
         small = kernel.field.limbs <= 2 and inline
         _collect(
             compiled.portable, [lower_kernel(kernel, programs, portable(style), None if small else portable_calls)]
         )
-    ordered = set()  # kernels written in word operations come in the order that suits them
     for _, base, lower in contents.word_kernels:
         _collect(compiled.routines, [routine := lower(base.style)])
-        ordered.add(routine.name)
+        compiled.written_in_words.append(routine.name)
         _collect(compiled.portable, [lower(portable(base.style))])
 
     for name, routine in compiled.routines.items():
         if not routine.private:
             compiled.trails[name] = [block.trail for block in routine.blocks]
-        if plan.switches.schedule and name not in ordered:
+        if plan.switches.schedule and name not in compiled.written_in_words:
             weave = seeds.weave(plan.seeds.get(name, ()))
             routine.blocks = [schedule_steps(block, plan.profile, weave) for block in routine.blocks]
         signature = f"{name}({', '.join(param.name for param in routine.arguments)}): {routine.comment[0]}"

@@ -58,8 +58,8 @@ def _kernels(contents: Contents, compiled: Compiled, profile: Profile) -> Iterab
         sections = [_section(section) for section in kernel.sections]
         carryless = {"pclmulqdq": count} if (count := compiled.routines[kernel.name].count("clmul")) else {}
         yield entry(kernel.name, "field", kernel.doc, kernel.field.name, params) | carryless | {"sections": sections}
-    for kind, field, routine_for in contents.word_kernels:
-        routine = routine_for(field.style)
+    for (kind, field, _), name in zip(contents.word_kernels, compiled.written_in_words, strict=True):
+        routine = compiled.routines[name]
         yield entry(routine.name, kind, routine.comment[0], field.name, [_param(param) for param in routine.params])
     for name, ctype, words in contents.scans:
         table = Param("table", Role.IN, f"{ctype}[count]", words)

@@ -9,7 +9,8 @@ from pathlib import Path
 from curvesmith.generator.errors import CurvesmithError
 from curvesmith.harness.folder import Folder
 
-BUILD_TOOLS = ("make", "cc", "ar", "nasm")
+C_TOOLS = ("make", "cc", "ar")  # enough for a folder in GAS syntax
+BUILD_TOOLS = (*C_TOOLS, "nasm")
 _DEBIAN_PACKAGES = {"cc": "gcc", "ar": "binutils", "objdump": "binutils", "c++": "g++"}
 # A parent make passes its own options and variables down through these.
 _MAKE_VARIABLES = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "BACKEND", "BUILD")
@@ -39,8 +40,7 @@ def build(
     cppflags: str | None = None,
 ) -> Path:
     """Builds the folder into `build_dir`, leaving the folder itself untouched, and returns the path of libN.a."""
-    needs_nasm = backend != "portable" and (folder.path / f"{folder.name}_x86_64.asm").exists()
-    require_tools("make", "ar", cc.split()[0] if cc else "cc", *["nasm"] * needs_nasm)
+    require_tools("make", "ar", cc.split()[0] if cc else "cc", *_assembler(folder) * (backend != "portable"))
     build_dir = build_dir.resolve()
     build_dir.mkdir(parents=True, exist_ok=True)
     variables = {"BUILD": build_dir, "BACKEND": backend, "CC": cc, "CFLAGS": cflags, "CPPFLAGS": cppflags}
@@ -51,6 +51,7 @@ def build(
 
 def build_object(folder: Folder, build_dir: Path, part: str, **variables: str) -> Path:
     """Builds only N_`part`.o, as `build` would. `variables` are those of the Makefile."""
+    require_tools(*C_TOOLS, *_assembler(folder))
     target = build_dir.resolve() / f"{folder.name}_{part}.o"
     settings = [f"{key}={value}" for key, value in {"BUILD": target.parent, **variables}.items()]
     _run(["make", "--silent", "-C", str(folder.path), *settings, str(target)], f"{folder.name} does not build")
@@ -79,6 +80,10 @@ def link(
     command = [cc, "-O2", "-I", str(folder.path), "-o", str(output), *map(str, sources), *library, *flags]
     _run(command, f"{output.name} does not link against {folder.name}")
     return output
+
+
+def _assembler(folder: Folder) -> list[str]:
+    return ["nasm"] * (folder.manifest.get("options", {}).get("syntax") != "gas")
 
 
 def _run(command: Sequence[str], failure: str) -> None:

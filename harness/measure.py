@@ -54,6 +54,9 @@ def probes(features: frozenset[str]) -> dict[str, list[str]]:
     if "pclmulqdq" in features:
         found["latency_clmul"] = ["pclmulqdq $0, %xmm0, %xmm1"]
         found["ports_clmul"] = [f"pclmulqdq $0, %xmm0, {vector}" for vector in _VECTORS]
+    if "vpclmulqdq" in features:
+        wide = [f"vpclmulqdq $0, %ymm0, %ymm0, {vector.replace('x', 'y')}" for vector in _VECTORS]
+        found["ports_clmul256"] = wide
     return found | {f"cache_{size}": _LONG_PAIR for size in (INSTRUCTIONS, *CACHE_SIZES)}
 
 
@@ -103,7 +106,7 @@ def profile_from(
         return max(1, round(value))
 
     width = len(_FILLER) / cycles["filler"]
-    rates = {port: (len(_VECTORS) if port == "clmul" else 8) / value for port, value in each("ports").items()}
+    rates = {port: (len(_VECTORS) if "clmul" in port else 8) / value for port, value in each("ports").items()}
     ports = {port: round(rate) if rate > 0.75 else 1 / round(1 / rate) for port, rate in rates.items()}
     latency = {operation: whole(value) for operation, value in each("latency").items()}
     if latency.get(EXTRACT, 0) > SLOWEST_EXTRACT:

@@ -14,8 +14,9 @@ from curvesmith.cli.main import main
 from curvesmith.generator.backends.x86.limits import limits
 from curvesmith.generator.backends.x86.machine import Function, Instruction, Label, Memory
 from curvesmith.generator.drawing import draw
-from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.errors import CurvesmithError, SpecError
 from curvesmith.generator.pipeline import generate
+from curvesmith.generator.plan.plan import make_plan
 from curvesmith.generator.profiles import best_profile, bundled_profiles, load_profile
 from curvesmith.generator.spec import loads
 from curvesmith.harness import host, measure
@@ -136,7 +137,8 @@ def test_profile_measures_this_cpu(tmp_path):
 
 
 def test_figures_follow_from_the_probes():
-    cycles = {"filler": 2.01, "slots_mul": 2.36, "slots_funnel": 2.7, "slots_halve": 2.2, "ports_clmul": 23.9}
+    cycles = {"filler": 2.01, "slots_mul": 2.36, "slots_funnel": 2.7, "slots_halve": 2.2}
+    cycles |= {"ports_clmul": 23.9, "ports_clmul256": 24.1}
     cycles |= {"ports_alu": 2.04, "ports_carry": 2.04, "ports_multiply": 8, "ports_load": 2.7, "ports_store": 4}
     cycles |= {f"latency_{name}": value + 0.04 for name, value in ZEN3.latency.items() if name != "mac"}
     cycles |= {f"cache_{size}": 0.34 if size <= 4096 else 1.05 for size in (measure.INSTRUCTIONS, *measure.CACHE_SIZES)}
@@ -221,7 +223,31 @@ def test_a_library_asks_only_for_the_carryless_features_that_it_uses():
         return set(json.loads(generate(loads(text), ZEN3).files["manifest.json"])["cpu"]["features"])
 
     assert not {"pclmulqdq", "vpclmulqdq"} & needs(FIELD)
-    assert "pclmulqdq" in needs(BINARY)
+    assert needs(BINARY) & {"pclmulqdq", "vpclmulqdq"} == {"pclmulqdq"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "overrides"),
+    [
+        pytest.param(TINY["tiny_koblitz"], (), id="tiny"),
+        *(pytest.param(name, (), marks=pytest.mark.sweep) for name in ("k163", "b233", "k283", "b409", "k571")),
+        pytest.param("b163", ("curve.coordinates=lopez-dahab", "field.reduction=barrett"), marks=pytest.mark.sweep),
+    ],
+)
+def test_two_lanes_make_fewer_multiplications_and_verify_and_prove(generated, sound, spec, overrides):
+    def products(folder):
+        return next(k["pclmulqdq"] for k in folder.manifest["kernels"] if k["name"] == "point_add_affine")
+
+    folder = generated(spec, *overrides, cpu="zen3")
+    assert "vpclmulqdq" in folder.manifest["cpu"]["features"]
+    assert products(folder) < 0.8 * products(generated(spec, *overrides, "field.lanes=1", cpu="zen3"))
+    sound(folder)
+
+
+def test_two_lanes_need_the_instruction_and_a_rate_that_pays():
+    assert make_plan(loads(BINARY), PROFILES["icelake"]).decisions["field.lanes"].value == "1"
+    with pytest.raises(SpecError, match="no vpclmulqdq"):
+        make_plan(loads(BINARY, ["field.lanes=2"]), PROFILES["zen2"])
 
 
 def test_limits_count_calls_and_loops():

@@ -39,7 +39,7 @@ FORMS = [
     *("rcr rax, 1", "push rax; pop rcx", "nop", "endbr64", "vzeroupper"),
     *(f"{op} xmm0, {x}" for op in VECTORS for x in ("xmm1", "xmm0")),
     *(f"v{op} xmm0, xmm1, {x}" for op in VECTORS for x in ("xmm2", "xmm1", "[rsi+8]")),
-    *(f"v{op} ymm0, ymm1, {x}" for op in VECTORS[:5] for x in ("ymm2", "ymm1", "[rsi]")),
+    *(f"v{op} ymm0, ymm1, {x}" for op in VECTORS for x in ("ymm2", "ymm1", "[rsi]")),
     *(form for op in ("psllq", "psrlq") for k in (1, 37) for form in (f"{op} xmm0, {k}", f"v{op} xmm0, xmm1, {k}")),
     *(form for op in ("pslldq", "psrldq") for form in (f"{op} xmm0, 8", f"v{op} xmm0, xmm1, 8")),
     *(f"{v}pshufd xmm0, xmm1, {k}" for v in ("", "v") for k in (0, 0x44, 0x4E, 0xEE, 0x1B, 0xD9)),
@@ -53,6 +53,14 @@ FORMS = [
     *(f"{v}{x}" for v in ("", "v") for x in ("movdqu xmm0, [rsi+8]", "movups [rsi+8], xmm1", "movq xmm0, [rsi]")),
     *(f"{v}{x}" for v in ("", "v") for x in ("movd xmm0, ecx", "movd ecx, xmm0", "movq xmm0, rcx", "movq rcx, xmm0")),
     *("vmovdqu ymm0, [rsi]", "vmovdqu [rsi], ymm1", "vmovdqa ymm0, ymm1", "movq [rsi], xmm1"),
+    *(
+        f"v{op} ymm0, ymm1, {k}"
+        for op, k in (("psllq", 5), ("psrlq", 37), ("pslldq", 8), ("psrldq", 8), ("pshufd", 27))
+    ),
+    *(f"vshufpd ymm0, ymm1, ymm2, {k}" for k in (3, 5, 6, 10)),
+    *(f"v{op} ymm0, ymm1, [rsi], {k}" for op, k in (("pclmulqdq", 1), ("pclmulqdq", 16), ("palignr", 8))),
+    *(f"vinserti128 ymm0, ymm1, {x}, {k}" for x in ("xmm0", "[rsi+8]") for k in (0, 1)),
+    *(f"vextracti128 {x}, ymm1, {k}" for x in ("xmm0", "[rsi+8]") for k in (0, 1)),
     *("vpbroadcastd ymm0, xmm1", "vpbroadcastd xmm0, [rsi+8]"),
     # What the constructors of terms simplify.
     *("add rax, rcx; sbb rdx, rdx; adc r8, 0", "add rax, rcx; mov edx, 0; adc rdx, 0; and rdx, 1; neg rdx"),
@@ -98,6 +106,8 @@ def test_every_instruction_against_the_cpu(tmp_path):
     subprocess.run(["cc", "-shared", "-o", "forms.so", "forms.o"], cwd=tmp_path, check=True)
     library, layout = ctypes.CDLL(str(tmp_path / "forms.so")), f"<{len(PLACES) + 1}Q"
     for index, form in enumerate(FORMS):
+        if form.startswith("vpclmulqdq ymm") and "vpclmulqdq" not in read_host().features:
+            continue
         terms = Terms()
         unknowns = {key: terms.variable(str(key), bit=key in FLAG_BITS) for key in [*PLACES, *FLAG_BITS]}
         symbolic, used = model(code, index, terms, unknowns)
@@ -128,7 +138,7 @@ def test_every_instruction_against_the_cpu(tmp_path):
         *("div rcx", "bsf rax, rcx", "shl rax, cl", "add al, cl", "add eax, ecx", "lock add [rsi], rax", "rep movsq"),
         *("mov rax, [fs:rsi]", "mov rax, [rcx]", "mov rax, [rsi+rcx]", "mov rax, [rsi+32]", "mov rax, [rsi+4]"),
         *("mov [rsi], eax", "pxor xmm0, [rsi]", "movdqa xmm0, [rsi]", "add rax, rcx; adox rax, rcx", "mov rax, r9"),
-        *("imul rax, rcx; adc rax, 0", "vpclmulqdq ymm0, ymm1, ymm2, 0", "mov rsp, rax", "mov [rsp+8], rax"),
+        *("imul rax, rcx; adc rax, 0", "vpclmulqdq zmm0, zmm1, zmm2, 0", "mov rsp, rax", "mov [rsp+8], rax"),
     ],
 )
 def test_what_the_model_does_not_cover_is_refused(form, tmp_path):

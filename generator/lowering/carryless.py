@@ -78,7 +78,9 @@ class WordReduction(Reduction):
         return of_bits(min(x.bits, self.position))
 
     def product(self, ar: Arithmetic, x: Number, y: Number) -> Number:
-        return self.emit(ar, _polynomials(ar).multiply(x, y))
+        wide = _polynomials(ar).multiply(x, y)
+        ar.words.label += ": reduce"
+        return self.emit(ar, wide)
 
 
 class CarrylessFolds(WordReduction):

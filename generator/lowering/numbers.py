@@ -51,6 +51,7 @@ class Style:
     cheap_funnel: bool = True
     cheap_halve: bool = False
     karatsuba_from: int = 1 << 30  # limbs
+    lanes: int = 1  # how many carry-less products one instruction makes
 
 
 class Arithmetic:
@@ -212,12 +213,12 @@ class Arithmetic:
         return acc
 
     def shift_left(self, m: Number, bits: int) -> Number:
-        """m * 2^bits, for a one-limb, unsigned m."""
+        """m * 2^bits, for an unsigned m and a shift of less than a limb."""
         bound = upto(m.bound.hi << bits)
-        halves = [self.words.shift("shl", m.limbs[0], bits)]
-        if bound.limbs > 1:
-            halves.append(self.words.shift("shr", m.limbs[0], BITS - bits))
-        return self.claim(Number(tuple(halves), bound), (1 << bits, m))
+        limbs = [self.words.shift("shl", m.limbs[0], bits), *self._funnels(m.limbs, BITS - bits)]
+        if bound.limbs > len(limbs):
+            limbs.append(self.words.shift("shr", m.limbs[-1], BITS - bits))
+        return self.claim(Number(tuple(limbs), bound), (1 << bits, m))
 
     def low_bits(self, x: Number, bits: int) -> Number:
         """x mod 2^bits."""

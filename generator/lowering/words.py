@@ -23,6 +23,11 @@ A vector is two words, low half first, and is loaded and stored whole, at an eve
 | clmul     | v          | the carry-less product of those two halves                     |
 | vsplat    | v          | the word a in both halves                                      |
 | comb      | v, v, ...  | the first `amount` operands times the rest, in variable time   |
+
+Only the x86 back end makes twins, which are two vectors. The operations on vectors treat each of these lanes apart.
+
+| vjoin     | y          | a in lane 0, b in lane 1                                       |
+| vlane     | v          | lane `amount` of a                                             |
 """
 
 from __future__ import annotations
@@ -45,10 +50,11 @@ class Kind(Enum):
     WORD = "w"
     CARRY = "c"
     VECTOR = "v"
+    TWIN = "y"
 
     @property
     def words(self) -> int:
-        return 2 if self is Kind.VECTOR else 1
+        return 4 if self is Kind.TWIN else 2 if self is Kind.VECTOR else 1
 
 
 class Word:
@@ -70,6 +76,12 @@ def constant(value: int) -> Word:
 def vector_constant(value: int) -> Word:
     assert 0 <= value < 1 << 2 * BITS
     return Word(Kind.VECTOR, value)
+
+
+@cache
+def twin_constant(value: int) -> Word:
+    assert 0 <= value < 1 << 4 * BITS
+    return Word(Kind.TWIN, value)
 
 
 ZERO = constant(0)

@@ -22,6 +22,7 @@ from curvesmith.generator.passes.pipeline import Switches
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.fields import INLINE_FROM_HEAT, FieldPlan, inline_candidates, style_for
 from curvesmith.generator.profiles import Profile
+from curvesmith.generator.profiles.schema import CARRYLESS, WIDE_CARRYLESS
 
 REDUCTIONS: dict[str, type[WordReduction]] = {k.name: k for k in (CarrylessFolds, ShiftedFolds, CarrylessBarrett)}
 TABLE_BYTES = 320 << 10
@@ -99,6 +100,7 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
     style = style_for(
         profile, "mac" if "bmi2" not in profile.features else "adx" if "adx" in profile.features else "adc"
     )
+    style = replace(style, lanes=int(chooser.choose("field.lanes", _lane_candidates(profile))))
     stored = of_bits(BITS * words if switches.incomplete_reduction else field.degree)
     base = BinaryRepresentation("fe", CarrylessBarrett(f), stored, style, "", profile.micro_ops.get("clmul", 6))
 
@@ -124,6 +126,13 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
         inline_from=INLINE_FROM_HEAT[chooser.choose("field.inline", inline_candidates(plan, profile))],
         inversion=chooser.choose("field.inversion", inversions),
     )
+
+
+def _lane_candidates(profile: Profile) -> list[Candidate]:
+    """Two lanes pay where the 256-bit multiplier starts nearly as often as the 128-bit one."""
+    pays = profile.ports.get(WIDE_CARRYLESS, 0) > 0.75 * profile.ports.get(CARRYLESS, 1)
+    lacks = None if "vpclmulqdq" in profile.features else "the CPU profile has no vpclmulqdq"
+    return [Candidate("1", 1), Candidate("2", 0 if pays else 2, lacks)]
 
 
 def _cost(base: BinaryRepresentation, **changes: object) -> float:

@@ -19,6 +19,7 @@ PORTS = ("alu", "carry", "multiply", "load", "store")
 LATENCIES = ("mul", "mac", "mullo", "funnel", "halve", "load")
 MICRO_OPS = ("mul", "mac", "funnel", "halve")
 CARRYLESS = "clmul"  # a key of all three, which a CPU with pclmulqdq must give
+WIDE_CARRYLESS = "clmul256"  # a port to give where the 256-bit form's rate is known
 EXTRACT = "pext"  # a latency to give only where the instruction is fast; point halving then uses it
 PREREQUISITES = {"vpclmulqdq": {"avx2", "pclmulqdq"}}
 
@@ -65,9 +66,8 @@ def read_profile(root: Entry) -> Profile:
 
     def table(key: str, names: tuple[str, ...]) -> dict[str, Entry]:
         needed = "pclmulqdq" in features
-        return entries[key].record(
-            [*names, CARRYLESS] if needed else names, [CARRYLESS] * (not needed) + [EXTRACT] * (key == "latency")
-        )
+        extra = {"latency": [EXTRACT], "ports": [WIDE_CARRYLESS]}.get(key, [])
+        return entries[key].record([*names, CARRYLESS] if needed else names, [CARRYLESS] * (not needed) + extra)
 
     return Profile(
         name=_name(entries["name"]),

@@ -11,7 +11,7 @@ cpus:
   - [AuthenticAMD, 25, 0x00, 0x0f]
   - [AuthenticAMD, 25, 0x20, 0x5f]
 issue_width: 6
-ports: {alu: 4, carry: 4, multiply: 1, clmul: 0.5, load: 3, store: 2}
+ports: {alu: 4, carry: 4, multiply: 1, clmul: 0.5, clmul256: 0.5, load: 3, store: 2}
 micro_op_cache: 4096
 hot_code: 13500
 latency: {pext: 3, clmul: 4, mul: 4, mac: 7, mullo: 3, funnel: 2, halve: 1, load: 4}

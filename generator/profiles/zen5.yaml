@@ -12,7 +12,7 @@ cpus:
   - [AuthenticAMD, 26, 0x40, 0x4f]
   - [AuthenticAMD, 26, 0x60, 0x7f]
 issue_width: 8
-ports: {alu: 6, carry: 6, multiply: 3, clmul: 0.5, load: 4, store: 2}
+ports: {alu: 6, carry: 6, multiply: 3, clmul: 0.5, clmul256: 0.5, load: 4, store: 2}
 micro_op_cache: 6144
 hot_code: 13500
 latency: {pext: 3, clmul: 4, mul: 4, mac: 7, mullo: 3, funnel: 2, halve: 1, load: 4}

@@ -21,6 +21,7 @@ PERFORMANCE_KEYS: dict[str, Kind] = {
     "field.bound": Kind.NAME,
     "field.rows": Kind.NAME,
     "field.quadratic": Kind.NAME,
+    "field.lanes": Kind.NUMBER,
     "field.table_bytes": Kind.NUMBER,
     "scalar.reduction": Kind.NAME,
     "curve.coordinates": Kind.NAME,

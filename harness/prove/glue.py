@@ -13,6 +13,7 @@ from pathlib import Path
 from curvesmith.harness.build import BuildError, build, link
 from curvesmith.harness.folder import Folder
 from curvesmith.harness.verify.constant_time import check_constant_time
+from curvesmith.harness.verify.emulation import for_valgrind
 from curvesmith.harness.verify.report import Check, Report
 from curvesmith.harness.verify.run import backends_to_run, sample_calls
 from curvesmith.harness.verify.trial import Sample
@@ -39,6 +40,7 @@ def check_glue(
     """Each setting compiles the glue anew, and runs it on the assembly. With `portable`, so it does the C kernels."""
     names = dict(list(backends_to_run(folder, report).items())[: 2 if portable else 1])
     progress("sample calls")
+    folder = for_valgrind(folder, scratch)
     archive = build(folder, scratch / "base", cflags="-O0", cppflags=_MARKS)
     samples = sample_calls(folder, archive, names, report)
     (scratch / "selector.c").write_text(_SELECTOR.format(folder.name))

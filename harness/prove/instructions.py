@@ -146,6 +146,16 @@ def _zero_upper(m: Machine) -> None:
     m.state.update({(f"zmm{number}", lane): 0 for number in range(16) for lane in (2, 3)})
 
 
+def _insert_half(m: Machine, target: Operand, source: Operand, half: Operand, upper: int) -> None:
+    lanes, start = m.read_lanes(source), 2 * (upper & 1)
+    lanes[start : start + 2] = m.read_lanes(half)
+    m.write_lanes(target, lanes, vex=True)
+
+
+def _extract_half(m: Machine, target: Operand, source: Operand, upper: int) -> None:
+    m.write_lanes(target, m.read_lanes(source)[2 * (upper & 1) :][:2], vex=True)
+
+
 GENERAL: dict[str, Callable[..., None]] = {
     "mov": _move,
     "lea": _lea,
@@ -176,6 +186,8 @@ GENERAL: dict[str, Callable[..., None]] = {
     "cmovne": partial(_cmov, "result", True),
     "cmove": partial(_cmov, "result", False),
     "vzeroupper": _zero_upper,
+    "vinserti128": _insert_half,
+    "vextracti128": _extract_half,
     "endbr64": lambda m: None,
     "nop": lambda m, *operands: None,
 }
@@ -229,8 +241,7 @@ VECTOR: dict[str, Callable[..., Lanes]] = {
     "shufpd": lambda terms, a, b, k: [a[k & 1], b[k >> 1 & 1]],
     "pclmulqdq": lambda terms, a, b, k: terms.multiply(a[k & 1], b[k >> 4 & 1], prefix="clmul_"),
 }
-"""Each maps 128-bit sources and an immediate to a result. Those in `_WIDE` treat both halves of 256 bits alike."""
-_WIDE = ("pand", "por", "pxor", "pcmpeqd", "psubd")
+"""Each maps 128-bit sources and an immediate to a result. With 256 bits, it does so in each half."""
 MOVES = ("movdqu", "movdqa", "movups", "movaps", "movd", "movq", "pbroadcastd")
 
 
@@ -238,12 +249,15 @@ def _vector(m: Machine, name: str, vex: bool, operands: Sequence[Operand]) -> No
     target = operands[0]
     assert isinstance(target, Register)
     sources = operands[1:] if vex or name == "pshufd" else operands
-    if (target.size > 16 and name not in _WIDE) or (name in ("psllq", "psrlq") and not isinstance(sources[-1], int)):
+    if target.size > 32 or (name in ("psllq", "psrlq") and not isinstance(sources[-1], int)):
         raise Refusal(f"this form of {name} is on the list of constant-time instructions")
     if name in ("pxor", "pcmpeqd") and sources[0] == sources[1]:
-        lanes: Lanes = [ONES * (name == "pcmpeqd")] * (target.size // 8)
+        lanes: list[Word] = [ONES * (name == "pcmpeqd")] * (target.size // 8)
     else:
-        lanes = VECTOR[name](m.terms, *(x if isinstance(x, int) else m.read_lanes(x, aligned=not vex) for x in sources))
+        given, lanes = [x if isinstance(x, int) else m.read_lanes(x, aligned=not vex) for x in sources], []
+        for at in range(0, target.size // 8, 2):
+            used = at * (name == "shufpd")  # only its immediate has other bits for the upper half
+            lanes += VECTOR[name](m.terms, *(x >> used if isinstance(x, int) else x[at : at + 2] for x in given))
     m.write_lanes(target, lanes, vex=vex)
 
 

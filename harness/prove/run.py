@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from curvesmith.generator.errors import CurvesmithError
-from curvesmith.harness.build import BUILD_TOOLS, BuildError, build_object, require_tools
+from curvesmith.harness.build import C_TOOLS, BuildError, build_object, require_tools
 from curvesmith.harness.folder import MANIFEST, Folder
 from curvesmith.harness.prove import stored
 from curvesmith.harness.prove.contracts import Kernel, read_kernels
@@ -52,7 +52,7 @@ class Proof:
 
 
 def tools_for(glue: Glue) -> tuple[str, ...]:
-    return (*BUILD_TOOLS, "addr2line", *(() if glue == "none" else (*COMPILERS, "valgrind")))
+    return (*C_TOOLS, "addr2line", *(() if glue == "none" else (*COMPILERS, "valgrind")))
 
 
 def prove(folder: Folder, *, glue: Glue = "asm", progress: Callable[[str, int, int], None] | None = None) -> Proof:

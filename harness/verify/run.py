@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from curvesmith.generator.errors import CurvesmithError
-from curvesmith.harness.build import BUILD_TOOLS, BuildError, build, require_tools
+from curvesmith.harness.build import C_TOOLS, BuildError, build, require_tools
 from curvesmith.harness.folder import Folder
 from curvesmith.harness.host import read_host
 from curvesmith.harness.reference import model_of
@@ -28,6 +28,7 @@ from curvesmith.harness.verify import (
     check_xdh,
     constant_time,
 )
+from curvesmith.harness.verify.emulation import for_valgrind
 from curvesmith.harness.verify.header import read_header
 from curvesmith.harness.verify.probe import BACKEND_STATES, Probe, link_probe
 from curvesmith.harness.verify.report import Report
@@ -35,7 +36,7 @@ from curvesmith.harness.verify.stack import check_stack
 from curvesmith.harness.verify.trial import Checks, Findings, Hang, Sample, Stop, Subject, Trial
 from curvesmith.harness.verify.vectors import find_vectors
 
-VERIFY_TOOLS = (*BUILD_TOOLS, "valgrind")
+VERIFY_TOOLS = (*C_TOOLS, "valgrind")
 Progress = Callable[[str, int, int], None]
 
 SUITES: list[Callable[[Subject], Checks]] = [
@@ -53,6 +54,7 @@ SUITES: list[Callable[[Subject], Checks]] = [
 ]
 """Each yields the checks that apply to a subject. A new family of functions adds a file, and a line here."""
 
+_MARKS = "-DCURVESMITH_VALGRIND"  # outside valgrind these do nothing, so one build serves every check
 _SILENCE_SECONDS = 1800
 _SAMPLING_EFFORT = 0.01
 
@@ -76,8 +78,7 @@ def verify(
     with tempfile.TemporaryDirectory(prefix="curvesmith-") as scratch:
         progress("build", 0, 1)
         try:
-            # Outside valgrind the marks that this macro turns on do nothing, so one build serves every check.
-            archive = build(folder, Path(scratch), cppflags="-DCURVESMITH_VALGRIND")
+            archive = build(folder, Path(scratch), cppflags=_MARKS)
             subject = Subject(folder, read_header(folder), model_of(folder.spec), effort, files)
             probe = link_probe(folder, subject.header, archive, Path(scratch))
         except BuildError as error:
@@ -89,6 +90,9 @@ def verify(
         report = findings.report
         samples = [s for kept in findings.samples.values() for s in kept.values() if s.backend not in findings.hung]
         progress(constant_time.CHECK, 0, 1)
+        if (emulated := for_valgrind(folder, Path(scratch))) is not folder:
+            archive = build(emulated, Path(scratch), cppflags=_MARKS)
+            probe = link_probe(emulated, subject.header, archive, Path(scratch))
         constant_time.check_constant_time(folder, archive, probe, samples, names, report)
         progress(constant_time.CHECK, 1, 1)
     check_stack(folder, report)

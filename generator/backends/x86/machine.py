@@ -76,6 +76,10 @@ def low_half(register: str) -> str:
     return register + "d" if register[1].isdigit() else "e" + register[1:]
 
 
+def both_lanes(operand: Operand) -> Operand:
+    return operand.replace("xmm", "ymm") if isinstance(operand, str) else operand
+
+
 def immediate(value: int | None) -> int | None:
     """The word as a sign-extended 32-bit operand, if it is one."""
     if value is None:

@@ -17,14 +17,16 @@ from curvesmith.generator.backends.x86.machine import (
     Memory,
     Operand,
     Pool,
+    both_lanes,
     immediate,
     low_half,
 )
-from curvesmith.generator.lowering.words import BITS, FRAME, ONES, Kind, Op, Place, Role, Routine, Word
+from curvesmith.generator.lowering.intervals import limbs_of
+from curvesmith.generator.lowering.words import FRAME, Kind, Op, Place, Role, Routine, Word
 
 NEVER = 1 << 60
 SPILL = "spill"
-CLASSES = {Kind.WORD: GENERAL, Kind.VECTOR: VECTORS}
+CLASSES = {Kind.WORD: GENERAL, Kind.VECTOR: VECTORS, Kind.TWIN: VECTORS}
 
 
 class Frame:
@@ -98,6 +100,10 @@ class Registers:
     def emit(self, mnemonic: str, *operands: Operand, note: str = "") -> None:
         self.code.append(Instruction(mnemonic, operands, note, self.origin))
 
+    def emit_for(self, word: Word, mnemonic: str, *operands: Operand) -> None:
+        """An instruction whose registers are as wide as this value."""
+        self.emit(mnemonic, *(map(both_lanes, operands) if word.kind is Kind.TWIN else operands))
+
     def next_use(self, word: Word, after: int) -> int:
         uses = self.uses[word]
         while uses and uses[-1] < self.now:
@@ -151,15 +157,15 @@ class Registers:
         if word not in self.home and word.value is None and self.next_use(word, self.now - 1) != NEVER:
             free, size = self.free_spills[word.kind], word.kind.words
             if not free:
-                self.spills += self.spills % size
+                self.spills += -self.spills % size
                 free.append(self.spills)
                 self.spills += size
             self.home[word] = Place(SPILL, free.pop())
-            self.emit(self.move(word), self.frame.address(self.home[word], size), register)
+            self.emit_for(word, self.move(word), self.frame.address(self.home[word], size), register)
 
     def move(self, word: Word) -> str:
         """The instruction that takes the value to or from memory, which need not be aligned."""
-        return f"{self.vector_prefix}movdqu" if word.kind is Kind.VECTOR else "mov"
+        return f"{self.vector_prefix}movdqu" if word.kind.words > 1 else "mov"
 
     def evict_all(self) -> None:
         for word in list(self.register):
@@ -196,15 +202,15 @@ class Registers:
             return self.register[word]
         if word is self.multiplier:
             return MULTIPLIER
-        if word.kind is Kind.VECTOR and word.value is not None:
-            return self.pool.address(word.value & ONES, word.value >> BITS)
-        return self.address(self.home[word]) if word.value is None else self.pool.address(word.value)
+        if word.value is None:
+            return self.address(self.home[word])
+        return self.pool.address(*limbs_of(word.value, word.kind.words))
 
     def copy(self, register: str, word: Word) -> None:
-        if word.kind is Kind.VECTOR and word in self.register:
-            self.emit(f"{self.vector_prefix}movdqa", register, self.operand(word))
-        elif word.value is None or word.kind is Kind.VECTOR:
-            self.emit(self.move(word), register, self.operand(word))
+        if word.kind.words > 1 and word in self.register:
+            self.emit_for(word, f"{self.vector_prefix}movdqa", register, self.operand(word))
+        elif word.value is None or word.kind.words > 1:
+            self.emit_for(word, self.move(word), register, self.operand(word))
         elif word.value == 0 and not self.flags_live:
             self.emit("xor", low_half(register), low_half(register))
         elif word.value < 1 << 32:

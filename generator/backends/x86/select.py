@@ -40,6 +40,8 @@ def compile_routine(routine: Routine, pool: Pool, compiled: Mapping[str, Functio
         selector.run({} if number or block.repeat else given)
         if block.repeat:
             code += [Instruction("sub", (frame.address(Place(f"&{block.repeat}")), 1)), Instruction("jnz", (top,))]
+    if routine.count("vjoin"):  # or SSE code in the caller would pay for the upper lanes
+        code.append(Instruction("vzeroupper"))
     named = {operand.base if isinstance(operand, Memory) else operand for line in code for operand in line.operands}
     touched = [r for r in CALLEE_SAVED if routine.callees or r in named or low_half(r) in named]
     if frame.words and routine.has_vectors:  # vectors in the frame are then aligned, which is faster but not needed

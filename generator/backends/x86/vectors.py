@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from curvesmith.generator.backends.x86.machine import Operand
+from curvesmith.generator.backends.x86.machine import Operand, both_lanes
 from curvesmith.generator.backends.x86.registers import Registers
-from curvesmith.generator.lowering.words import Kind, Op, Word, vector_constant
-
-NOTHING = vector_constant(0)
+from curvesmith.generator.lowering.words import Kind, Op, Word
 
 
 class VectorSelector(Registers):
@@ -14,7 +12,7 @@ class VectorSelector(Registers):
 
     def _wanted_again(self, word: Word) -> bool:
         """Whether a value that is in memory is worth a register, when that evicts nothing."""
-        free = sum(held.kind is Kind.VECTOR for held in self.register) < 14
+        free = sum(held.kind.words > 1 for held in self.register) < 14
         return free and self.next_use(word, self.now) < self.now + 24
 
     def _vector_source(self, word: Word) -> Operand:
@@ -33,7 +31,7 @@ class VectorSelector(Registers):
         source = self.in_register(b) if a is b else self._vector_source(b)
         if self.vector_prefix:
             first = self.in_register(a)
-            self.emit("v" + mnemonic, target := self.result(a, b), first, source, *more)
+            self.emit_for(a, "v" + mnemonic, target := self.result(a, b), first, source, *more)
         else:
             self.emit(mnemonic, target := self.destination(a), source, *more)
         self.bind(op.outs[0], target)
@@ -41,7 +39,7 @@ class VectorSelector(Registers):
     def _vector_unary(self, mnemonic: str, op: Op, a: Word, amount: int) -> None:
         if self.vector_prefix:
             source = self.in_register(a)
-            self.emit("v" + mnemonic, target := self.result(a), source, amount)
+            self.emit_for(a, "v" + mnemonic, target := self.result(a), source, amount)
         else:
             self.emit(mnemonic, target := self.destination(a), amount)
         self.bind(op.outs[0], target)
@@ -49,7 +47,7 @@ class VectorSelector(Registers):
     def _vector_copy(self, mnemonic: str, op: Op, a: Word, *more: int) -> None:
         """An instruction that has a separate source in both encodings."""
         source = self.in_register(a)
-        self.emit(self.vector_prefix + mnemonic, target := self.result(a), source, *more)
+        self.emit_for(a, self.vector_prefix + mnemonic, target := self.result(a), source, *more)
         self.bind(op.outs[0], target)
 
     def _vxor(self, op: Op) -> None:
@@ -76,16 +74,30 @@ class VectorSelector(Registers):
         (a, b), i, j = op.ins, op.amount & 1, op.amount >> 1
         if a is b:
             self._vector_copy("pshufd", op, a, (0x4, 0xE)[i] | (0x40, 0xE0)[j])
-        elif b is NOTHING and i == 0:
+        elif b.value == 0 and i == 0 and a.kind is Kind.VECTOR:
             self._vector_copy("movq", op, a)
-        elif b is NOTHING:
+        elif b.value == 0 and i == 1:
             self._vector_unary("psrldq", op, a, 8)
-        elif a is NOTHING and j == 0:
+        elif a.value == 0 and j == 0:
             self._vector_unary("pslldq", op, b, 8)
         elif i == j:
             self._vector_binary(("punpcklqdq", "punpckhqdq")[i], op, a, b)
         else:
-            self._vector_binary("shufpd", op, a, b, op.amount)
+            self._vector_binary("shufpd", op, a, b, op.amount * (0b101 if a.kind is Kind.TWIN else 1))
+
+    def _vjoin(self, op: Op) -> None:
+        low, high = op.ins
+        first, second = self.in_register(low), self.operand(high)
+        self.emit("vinserti128", both_lanes(target := self.result(low, high)), both_lanes(first), second, 1)
+        self.bind(op.outs[0], target)
+
+    def _vlane(self, op: Op) -> None:
+        source, target = self.in_register(op.ins[0]), self.result(op.ins[0])
+        if op.amount:
+            self.emit("vextracti128", target, both_lanes(source), 1)
+        elif target != source:
+            self.emit("vmovdqa", target, source)
+        self.bind(op.outs[0], target)
 
     def _vsplat(self, op: Op) -> None:
         source = self.in_register(op.ins[0])

@@ -1,0 +1,120 @@
+"""Runs two independent operations of a binary field as one, each in a 128-bit lane of the same 256-bit registers.
+
+Every vector instruction that a product or a reduction needs treats the two lanes apart. So two operations with the
+same word operations cost what one does, plus an insertion for each operand and an extraction for each result.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from curvesmith.generator.lowering.words import BITS, Block, Builder, Kind, Op, Step, Word, twin_constant
+
+CLMUL = 6  # in vector additions
+
+
+@dataclass(eq=False)
+class _Part:
+    """A product, a reduction or a sum. Two with the same `shape` differ only in their `inputs`."""
+
+    label: str
+    ops: list[Op]
+    inputs: list[Word]
+    shape: object
+    cost: int
+    needs: set[_Part] = field(default_factory=set)  # directly or not
+    height: int = 0
+
+
+def pair_lanes(block: Block) -> Block:
+    """A block with calls stays as it is."""
+    if any(op.callee for op in block.ops):
+        return block
+    writer = _Writer([op for op in block.ops if op.name == "store"])
+    for step in block.steps:
+        if all(op.name in ("load", "argument") for op in step.ops):
+            writer.single(step.label, step.ops)
+    waiting = _parts(block)
+    while waiting:
+        first, *partner = chosen = _next(waiting)
+        if partner:
+            writer.twins(first, *partner)
+        else:
+            writer.single(first.label, first.ops)
+        waiting = [part for part in waiting if part not in chosen]
+    return replace(writer.finish(block.repeat), trail=block.trail)
+
+
+def _parts(block: Block) -> list[_Part]:
+    parts: list[_Part] = []
+    maker: dict[Word, _Part] = {}
+    for label, steps in groupby(block.steps, key=lambda step: step.label):
+        if ops := [op for step in steps for op in step.ops if not op.places]:
+            parts.append(part := _part(label, ops))
+            for earlier in {maker[word] for word in part.inputs if word in maker}:
+                part.needs |= {earlier, *earlier.needs}
+            maker.update({word: part for op in ops for word in op.outs})
+    for part in reversed(parts):
+        part.height += part.cost
+        for earlier in part.needs:
+            earlier.height = max(earlier.height, part.height)
+    return parts
+
+
+def _part(label: str, ops: list[Op]) -> _Part:
+    made = [word for op in ops for word in op.outs]
+    inputs = list(dict.fromkeys(word for op in ops for word in op.ins if word.value is None and word not in made))
+    number = {word: index for index, word in enumerate([*inputs, *made])}
+    shape = [(op.name, op.amount, [number.get(word, word) for word in op.ins]) for op in ops]
+    cost = sum(CLMUL if op.name == "clmul" else 1 for op in ops)
+    pays = all(word.kind is Kind.VECTOR for word in number) and cost > 3 * len(inputs)
+    return _Part(label, ops, inputs, shape if pays else None, cost)
+
+
+def _next(waiting: list[_Part]) -> list[_Part]:
+    """The part with the most work behind it, and its twin. One whose twin is not ready yet lets the others go first."""
+    ready = sorted((part for part in waiting if part.needs.isdisjoint(waiting)), key=lambda part: -part.height)
+    for part in ready:
+        twins = [other for other in waiting if other is not part and part.shape and other.shape == part.shape]
+        if partner := next((other for other in ready if other in twins), None):
+            return [part, partner]
+        if all(part in other.needs for other in twins):
+            return [part]
+    return ready[:1]
+
+
+class _Writer:
+    def __init__(self, stores: list[Op]) -> None:
+        self.words = Builder()
+        self.stores: dict[Word, list[Op]] = defaultdict(list)
+        for op in stores:
+            self.stores[op.ins[0]].append(op)
+        self.joined: dict[tuple[Word, ...], Word] = {}
+
+    def single(self, label: str, ops: list[Op]) -> None:
+        """A store follows the operation that makes its word. One of a loaded word waits until every load is done."""
+        for op in ops:
+            stores = [] if op.places else [store for word in op.outs for store in self.stores.pop(word, ())]
+            self.words.steps.append(Step([op, *stores], label))
+
+    def twins(self, low: _Part, high: _Part) -> None:
+        label = f"{low.label} | {high.label}"
+        for pair in zip(low.ops, high.ops, strict=True):
+            operands = tuple(self._join(label, *words) for words in zip(pair[0].ins, pair[1].ins, strict=True))
+            self.joined[pair[0].outs + pair[1].outs] = twin = Word(Kind.TWIN)
+            self.single(label, [Op(pair[0].name, (twin,), operands, pair[0].amount)])
+            self.single(label, [Op("vlane", pair[lane].outs, (twin,), lane) for lane in (1, 0)])
+
+    def _join(self, label: str, low: Word, high: Word) -> Word:
+        if low.value is not None and high.value is not None:
+            return twin_constant(low.value | high.value << 2 * BITS)
+        if (low, high) not in self.joined:
+            self.joined[low, high] = Word(Kind.TWIN)
+            self.single(label, [Op("vjoin", (self.joined[low, high],), (low, high))])
+        return self.joined[low, high]
+
+    def finish(self, repeat: str | None) -> Block:
+        self.words.steps += [Step([op], "") for stores in self.stores.values() for op in stores]
+        return self.words.finish(repeat)
