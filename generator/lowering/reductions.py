@@ -12,6 +12,8 @@ from curvesmith.generator.lowering.numbers import Arithmetic, Number, literal, u
 from curvesmith.generator.lowering.products import multiply
 from curvesmith.generator.lowering.words import BITS, ONES, constant
 
+LONG_ROW = 6  # limbs; a row this long hides the wait for Montgomery's m, and folding in its place is 5% slower on Zen 3
+
 
 @dataclass(frozen=True)
 class Reduction:
@@ -108,6 +110,10 @@ class Montgomery(Reduction):
 
     def emit(self, ar: Arithmetic, x: Number) -> Number:
         whole = Number(ar.extend(x, max(len(x.limbs), self.limbs + x.bound.signed)), x.bound)
+        if self.p & self.p + 1 == 0 and self.limbs > 2:  # a Mersenne prime: one shift clears all limbs but the last
+            early = self.limbs - 1
+            shifted = ar.shift_left(whole.part(0, early), self.p.bit_length() - BITS * early)
+            return ar.narrowed(self.clear_limb(ar, ar.add(whole.part(early), shifted)), self.result(x.bound))
         window = whole.part(0, self.limbs)
         for i in range(self.limbs):
             window = self.clear_limb(ar, window, self.folded and i + 1 < self.limbs)
@@ -117,8 +123,9 @@ class Montgomery(Reduction):
         if not self.interleaved or x is y or len(x.limbs) != self.limbs:
             return super().product(ar, x, y)
         total = literal(0)
+        folds = self.folded and self.limbs < LONG_ROW
         for i in range(self.limbs):
-            total = self.clear_limb(ar, ar.add_row(total, x.part(i, i + 1), y), self.folded and i + 1 < self.limbs)
+            total = self.clear_limb(ar, ar.add_row(total, x.part(i, i + 1), y), folds and i + 1 < self.limbs)
         return ar.narrowed(total, self.result(x.bound.times(y.bound)))
 
     def clear_limb(self, ar: Arithmetic, x: Number, fold: bool = False) -> Number:
