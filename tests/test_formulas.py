@@ -70,10 +70,9 @@ def test_co_z_addition_and_its_ratio():
 
 @pytest.mark.parametrize(("coefficient", "root"), [(a, None), (-3 * c**2, c)])
 def test_one_formula_follows_chords_and_tangents(coefficient, root):
-    p = Affine(P.x, P.y)
-    assert affine(jacobian.follow_line(p, z1, (y2 - y1) * z1**3, (x2 - x1) * z1**2, lambda value: value)) == SUM
-    rise, run = jacobian.tangent(p, z1, coefficient, root)
-    assert affine(jacobian.follow_line(p, z1, rise, run, lambda value: 0)) == tangent(coefficient)
+    given = (P, z1**2, Q.z, jacobian.chord(P, Q), coefficient, root)
+    assert affine(jacobian.add_or_double(*given, lambda first, second: first)) == SUM
+    assert affine(jacobian.add_or_double(*given, lambda first, second: second)) == tangent(coefficient)
 
 
 def test_additions_without_z():

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from curves import FULL_SIZE, prime_field_spec
+from curves import FULL_SIZE, TINY, prime_field_spec
 
 from curvesmith.generator.errors import CurvesmithError
 from curvesmith.harness.folder import open_folder
@@ -22,8 +22,8 @@ needs_adx = pytest.mark.skipif("adx" not in read_host().features, reason="this C
 def planted(generated, tmp_path):
     """`planted(spec, file, edit)` is the report on a copy of the library whose file went through `edit`."""
 
-    def report(spec, file, edit):
-        path = shutil.copytree(generated(spec).path, tmp_path / "f") / file
+    def report(spec, file, edit, cpu="adx"):
+        path = shutil.copytree(generated(spec, cpu=cpu).path, tmp_path / "f") / file
         path.write_text(edit(path.read_text()))
         return verify(open_folder(path.parent), effort=0.25)
 
@@ -104,6 +104,17 @@ def test_a_secret_branch_and_a_secret_address_in_the_assembly(planted):
     assert re.search("^fe_neg on .*Use of uninitialised value", failures, re.M)
 
 
+@pytest.mark.skipif("vpclmulqdq" not in read_host().features, reason="this CPU cannot run the assembly")
+def test_a_branch_on_the_upper_lane_of_a_256_bit_product(planted):
+    leak = (
+        "vpxor xmm0, xmm0, xmm0; vinserti128 ymm0, ymm0, [rsi], 1; vpclmulqdq ymm0, ymm0, ymm0, 0; "
+        "vextracti128 xmm0, ymm0, 1; vmovq rax, xmm0; test al, 1; jz .even; nop; .even:"
+    )
+    report = planted(TINY["tiny_koblitz"].replace("tiny_koblitz", "f"), "f_x86_64.asm", on_entry(fe_neg=leak), "zen3")
+    assert failing(report) == {CONSTANT_TIME}
+    assert all("Conditional jump" in failure for failure in report.check(CONSTANT_TIME, "asm").failures)
+
+
 @needs_adx
 def test_a_hang(planted):
     report = planted(FIELD, "f_x86_64.asm", on_entry(fe_sub="jmp $"))
@@ -129,6 +140,11 @@ def test_faults_in_the_c_of_a_field(planted):
     assert report.check("aliasing", "portable").failures[0].startswith("fe_neg gave another result when a is r")
     assert any(each.startswith("fe_sqrt on") for each in report.check("fe functions", "portable").failures)
     assert report.check(CONSTANT_TIME, "portable").failures[0].startswith("fe_select on")
+
+
+def test_a_test_for_zero_that_overlooks_a_multiple_of_p(planted):
+    report = planted(FIELD, "f.c", lambda text: text.replace("a->limb, zeros[1]", "a->limb, zeros[0]"))
+    assert any("as stored" in each for each in report.check("fe functions", "portable").failures)
 
 
 def test_faults_in_the_c_of_a_curve(planted):

@@ -5,7 +5,7 @@ Z stays 0 to the end. Doublings have no exceptions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curvesmith.generator.formulas.values import Value
 
@@ -69,13 +69,18 @@ class CoZSum(NamedTuple):
     hhh: Value
 
 
+def follow_line(p: Affine, z: Value, rise: Value, run: Value, chord_only: Callable[[Value], Value]) -> CoZSum:
+    """P plus the other point on a chord or tangent, in 5M + 2S. `chord_only` keeps its argument, or gives 0."""
+    hh = run**2
+    hhh, v = run * hh, p.x * hh
+    x, s = rise**2 - chord_only(hhh) - 2 * v, p.y * hhh
+    return CoZSum(Jacobian(x, rise * (v - x) - s, z * run), Affine(v, s), run, hh, hhh)
+
+
 def add_co_z(p: Affine, q: Affine, z: Value) -> CoZSum:
     """P + Q with one Z, in 5M + 2S (Meloni). Exceptional: P = Q, which gives (0 : 0 : 0), and the identity."""
-    h, r = q.x - p.x, q.y - p.y
-    hh = h**2
-    hhh, v = h * hh, p.x * hh
-    x, s = r**2 - hhh - 2 * v, p.y * hhh
-    return CoZSum(Jacobian(x, r * (v - x) - s, z * h), Affine(v, s), h, hh, hhh)
+    run, rise = q.x - p.x, q.y - p.y
+    return follow_line(p, z, rise, run, lambda value: value)
 
 
 def to_common_z(p: Jacobian, zz: Value, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value]:
@@ -114,20 +119,35 @@ def add_powers(p: Powers, q: Affine) -> Powers:
     return Powers(result.total.x, result.total.y, p.zz * result.hh, p.zzz * result.hhh)
 
 
-def tangent(p: Affine, z: Value, a: Value, c: Value | None) -> tuple[Value, Value]:
-    """The rise and run of the tangent at (X : Y : Z), in the scale of a chord's. `c` is given if a = -3c^2."""
-    if c is None:
-        return 3 * p.x**2 + a * (z**2) ** 2, 2 * p.y
-    czz = c * z**2
-    return 3 * ((p.x + czz) * (p.x - czz)), 2 * p.y
+class Chord(NamedTuple):
+    """The line from P to Q, in the scale of the product of their Zs: P itself, and the differences."""
+
+    first: Affine
+    dx: Value
+    dy: Value
 
 
-def follow_line(p: Affine, z: Value, rise: Value, run: Value, chord_only: Callable[[Value], Value]) -> Jacobian:
-    """P plus the other point on a chord or tangent, in 5M + 2S. `chord_only` keeps its argument, or gives 0."""
-    hh = run**2
-    hhh, v = run * hh, p.x * hh
-    x = rise**2 - chord_only(hhh) - 2 * v
-    return Jacobian(x, rise * (v - x) - p.y * hhh, z * run)
+def chord(p: Jacobian, q: Jacobian) -> Chord:
+    """In 6M + 2S. The x coordinates come first, so that their difference can be tested while the rest is computed."""
+    pp, qq = p.z**2, q.z**2
+    x, other_x = p.x * qq, q.x * pp
+    y, other_y = p.y * (qq * q.z), q.y * (pp * p.z)
+    return Chord(Affine(x, y), other_x - x, other_y - y)
+
+
+def add_or_double(
+    p: Jacobian, zz: Value, other_z: Value, line: Chord, a: Value, c: Value | None, either: Callable[[Any, Any], Value]
+) -> Jacobian:
+    """P + Q if `either` gives its first argument, or 2P if its second, given Z^2. `c` is given if a = -3c^2.
+
+    The tangent's product takes the place of the product of the Zs, so this costs no more than the sum alone, 6M + 2S,
+    unless a is neither 0 nor -3c^2.
+    """
+    left, right, rest = (p.x, p.x, a * zz**2) if c is None else (p.x + c * zz, p.x - c * zz, 0)
+    product = either(p.z, left) * either(other_z, right)
+    start, z = Affine(either(line.first.x, p.x), either(line.first.y, p.y)), either(product, p.z)
+    rise, run = either(line.dy, 3 * product + rest), either(line.dx, 2 * p.y)
+    return follow_line(start, z, rise, run, lambda value: either(value, 0 * value)).total
 
 
 def add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:

@@ -76,6 +76,14 @@ class FieldCode:
         """For a member of a private structure that is only ever multiplied."""
         return self.layout.bounded(self.plan.base.operand)
 
+    @property
+    def zeros(self) -> list[str]:
+        """Initialisers for every stored form of 0, where they are few enough to compare with."""
+        base = self.plan.base
+        if not isinstance(self.field, PrimeField):
+            return []
+        return [c_words(value, base.limbs) for value in range(0, base.stored.hi + 1, base.p)]
+
     def literal(self, value: Element | int) -> str:
         """A C initialiser."""
         base = self.plan.base

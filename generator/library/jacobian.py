@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from curvesmith.generator.algebra.curves import Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import jacobian, multiples
-from curvesmith.generator.formulas.jacobian import Affine, Chudnovsky, Jacobian, Powers
+from curvesmith.generator.formulas.jacobian import Affine, Chord, Chudnovsky, Jacobian, Powers
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.systems import System, replaced_if
@@ -45,13 +45,11 @@ class CoZ(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Two points with one Z, as the first and their differences, and what their sum is if either is the identity."""
+    """What the complete addition knows halfway. `p` is the first point, or the second if the first is the identity."""
 
-    first: Affine
-    z: Value
-    dx: Value
-    dy: Value
-    trivial: Jacobian
+    line: Chord
+    p: Jacobian
+    zz: Value
 
 
 class Ratio(NamedTuple):
@@ -61,7 +59,7 @@ class Ratio(NamedTuple):
 
 
 class JacobianSystem(System):
-    template = "co_z"
+    template = "jacobian"
     conjugates_share_z = True
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
@@ -154,23 +152,25 @@ class JacobianSystem(System):
 
     def _add_complete_kernels(self) -> None:
         fe, point = self.f.layout, self.point
-        first = self.private("first", Affine, x=fe, y=fe)
-        pair = self.private("pair", Pair, first=first, z=fe, dx=fe, dy=fe, trivial=point)
+        line = self.private("chord", Chord, first=self.private("first", Affine, x=fe, y=fe), dx=fe, dy=fe)
+        pair = self.private("pair", Pair, line=line, p=point, zz=fe)
 
         def begin(s: Scope) -> dict[str, Value]:
-            p, q, z = jacobian.to_common_z(s.p, s.p.z**2, jacobian.chudnovsky(s.q))
-            return {"pair": Pair(p, z, q.x - p.x, q.y - p.y, replaced_if(s.p_identity, s.p, s.q))}
+            return {"pair": Pair(jacobian.chord(s.p, s.q), replaced_if(s.p_identity, s.p, s.q), s.p.z**2)}
 
         def end(s: Scope) -> dict[str, Value]:
-            p, z, dx, dy, trivial = s.pair
-            rise, run = jacobian.tangent(p, z, self.a, self.model.c)
-            rise, run, zero = dy.replaced_if(s.equal, rise), dx.replaced_if(s.equal, run), self.f.constant(s, 0)
-            total = jacobian.follow_line(p, z, rise, run, lambda value: value.replaced_if(s.equal, zero))
-            return {"r": replaced_if(s.either_identity, total, trivial)}
+            def either(for_chord: Value, for_tangent: Value) -> Value:
+                return for_chord.replaced_if(s.same_x, for_tangent)
+
+            line, p, zz = s.pair
+            total = jacobian.add_or_double(p, zz, s.q.z, line, self.a, self.model.c, either)
+            total = total._replace(z=total.z.replaced_if(s.opposite, self.f.constant(s, 0)))
+            return {"r": replaced_if(s.either_identity, total, p)}
 
         points = {"p": reads(point), "q": reads(point), "p_identity": FLAG}
-        self.f.kernel(f"{self.name}_add_begin", "pair = p and q, with one Z", begin, 1, pair=writes(pair), **points)
-        arguments = {"r": writes(point), "pair": reads(pair), "equal": FLAG, "either_identity": FLAG}
+        self.f.kernel(f"{self.name}_add_begin", "pair = the line from p to q", begin, 1, pair=writes(pair), **points)
+        flags = dict.fromkeys(("same_x", "opposite", "either_identity"), FLAG)
+        arguments = {"r": writes(point), "pair": reads(pair), "q": reads(point), **flags}
         self.f.kernel(f"{self.name}_add_end", "r = the sum of the pair, whichever case it is", end, 1, **arguments)
 
     def add_own_kernels(self) -> None:

@@ -160,7 +160,7 @@ class System(ABC):
         acc, r, p = self.accumulator, writes(self.point), reads(self.point)
         kernel(f"{g}_open", "acc = p", lambda s: {"acc": self.open(s, s.p)}, acc=writes(acc), p=p)
         kernel(f"{g}_close", "r = acc", lambda s: {"r": self.close(s.acc)}, r=r, acc=reads(acc))
-        kernel(f"{g}_double", "r = 2p", lambda s: {"r": self.double_point(s, s.p)}, 1, r=r, p=p)
+        kernel(f"{g}_double", "r = 2p", lambda s: {"r": self.double_point(s, s.p)}, 2, r=r, p=p)
         kernel(f"{g}_neg", "r = -p", lambda s: {"r": self.neg(s.p)}, r=r, p=p)
         if self.plan.merge_points:
             self.add_doubling_loop()

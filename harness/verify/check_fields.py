@@ -15,12 +15,13 @@ def checks(subject: Subject) -> Checks:
 
 
 def field_checks(prefix: str, field: Field, has_sqrt: bool = True) -> Checks:
-    for check in (_conversions, _arithmetic, _comparisons, _inverses, _powers, *([_square_roots] if has_sqrt else [])):
+    roots = [_square_roots] * has_sqrt
+    for check in (_conversions, _arithmetic, _comparisons, _stored_zeros, _inverses, _powers, *roots):
         yield f"{prefix} functions", partial(lambda check, trial: check(Elements(trial, prefix, field)), check)
 
 
 class Elements:
-    """One of the library's field types. Its objects are opaque bytes, made and read by the public functions alone."""
+    """One of the library's field types. Its objects are bytes, which the public functions make and read."""
 
     def __init__(self, trial: Trial, prefix: str, field: Field) -> None:
         self.trial, self.prefix, self.field = trial, prefix, field
@@ -144,6 +145,19 @@ def _comparisons(t: Elements) -> None:
     objects, zeros, never = t.load(single), t.load([f.zero] * len(single)), [False] * len(single)
     t.trial.expect(f"{t.prefix}_is_zero", single, t.call("is_zero", objects), never)
     t.trial.expect(f"{t.prefix}_equal with 0", single, t.call("equal", objects, zeros), never)
+
+
+def _stored_zeros(t: Elements) -> None:
+    """Every multiple of p that an element's bound allows is 0, and no integer that differs from it in one limb."""
+    if not isinstance(t.field, PrimeField):
+        return
+    add = next(kernel for kernel in t.trial.subject.folder.manifest["kernels"] if kernel["name"] == f"{t.prefix}_add")
+    [slot] = add["params"][0]["slots"]
+    most, limbs = int(slot["max"], 16), slot["limbs"]
+    flips = [0, *(1 << 64 * limb for limb in range(limbs))]
+    numbers = [zero ^ flip for zero in range(0, most + 1, t.modulus) for flip in flips if zero ^ flip <= most]
+    got = t.call("is_zero", [number.to_bytes(8 * limbs, "little") for number in numbers])
+    t.trial.expect(f"{t.prefix}_is_zero, as stored", numbers, got, [number % t.modulus == 0 for number in numbers])
 
 
 def _inverses(t: Elements) -> None:
