@@ -39,17 +39,13 @@ def test_formulas_cost_no_more_than_the_thesiss(system):
 
 def test_the_tower_costs_no_more_than_the_thesiss():
     [exhibit] = reproduce("tower")
-    dearer = set()
     for label, *counts in exhibit.rows:
         paper, ours, _, eager = (
             defaultdict(int, {term[-1]: int(term[:-1]) for term in text.split(" + ") if term}) for text in counts
         )
         assert ours.keys() == paper.keys(), label
         assert ours["R"] <= eager["R"], label
-        if any(ours[letter] > paper[letter] for letter in "IMR"):
-            dearer.add(label)
-    # These have no kernels of their own, as docs/methods.md explains.
-    assert dearer <= {"twist: Frobenius squared", "Fp12 sparser product", "Fp12 inversion"}
+        assert all(ours[letter] <= paper[letter] for letter in "IMR"), label
 
 
 def test_the_thesiss_units_give_its_total_for_a_pairing():

@@ -14,7 +14,7 @@ from tools import run
 from curvesmith.generator.errors import SpecError
 from curvesmith.generator.explain import explain, operation_counts
 from curvesmith.generator.formulas import cyclotomic
-from curvesmith.generator.formulas.tower import Fp12
+from curvesmith.generator.formulas.tower import Fp12, sparse_product
 from curvesmith.generator.library.assemble import gather
 from curvesmith.generator.passes.pipeline import optimise
 from curvesmith.generator.plan.plan import make_plan
@@ -86,6 +86,11 @@ def test_tower_formulas_agree_with_polynomials(name):
     for product, places in ((f.times_013, (0, 1, 3)), (f.times_023, (0, 2, 3))):
         sparse = tuple(c if k in places else (0, 0) for k, c in enumerate(b))
         assert t.lower(product(*(g.powers[k] for k in places))) == t.model.mul(a, sparse)
+        both = sparse_product(f.xi, places, *([x.powers[k] for k in places] for x in (f, g)))
+        assert t.lower(both) == t.model.mul(tuple(c if k in places else (0, 0) for k, c in enumerate(a)), sparse)
+    square, norm = f.conjugate_ratio()
+    assert t.lower(square) == t.lower(f.conjugate().squared())
+    assert list(norm) == list((f * f.conjugate()).c0)
     for times in (1, 2):
         assert t.lower(f.frobenius(times)) == t.model.pow(a, t.p**times)
     numerator, denominator = f.c0.inverse_fraction()

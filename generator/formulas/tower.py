@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas.values import Value
@@ -41,6 +42,12 @@ class Fp6:
         c0 = ((a1 + a2) * (b1 + b2) - v1 - v2) * xi + v0
         c1 = (a0 + a1) * (b0 + b1) - v0 - v1 + v2 * xi
         return Fp6(xi, c0, c1, (a0 + a2) * (b0 + b2) - v0 - v2 + v1)
+
+    def squared(self) -> Fp6:
+        """In 2 products and 3 squares (Chung and Hasan's second formula)."""
+        (a0, a1, a2), xi = self, self.xi
+        s0, s1, s2, s3, s4 = a0**2, 2 * (a0 * a1), (a0 - a1 + a2) ** 2, 2 * (a1 * a2), a2**2
+        return Fp6(xi, s0 + s3 * xi, s1 + s4 * xi, s1 + s2 + s3 - s0 - s4)
 
     def scaled(self, factor: Value) -> Fp6:
         return Fp6(self.xi, *(a * factor for a in self))
@@ -109,6 +116,12 @@ class Fp12:
         a0, a1 = self
         return self._karatsuba(a0.times_linear(b0, b2), a1.scaled(b3).times_v(), (a0 + a1).times_linear(b0, b2 + b3))
 
+    def conjugate_ratio(self) -> tuple[Fp12, Fp6]:
+        """The conjugate over this element, as the conjugate's square and the norm, from three squares in Fp6."""
+        a0, a1 = self
+        low, high = a0.squared(), a1.squared()
+        return self._karatsuba(low, high, (a0 - a1).squared()), low - high.times_v()
+
     def conjugate(self) -> Fp12:
         """The power p^6, which is the inverse in the cyclotomic subgroup."""
         return Fp12(self.c0, -self.c1)
@@ -118,6 +131,16 @@ class Fp12:
         gamma = frobenius_constant(self.xi, times)
         conjugated = [c.conjugate() if times % 2 else c for c in self.powers]
         return self.of_powers(self.xi, [c * gamma**k for k, c in enumerate(conjugated)])
+
+
+def sparse_product(xi: Value, places: Sequence[int], a: Sequence[Value], b: Sequence[Value]) -> Fp12:
+    """The product of two elements that have coefficients only at these powers of w: 6 products for 3 places."""
+    own = [x * y for x, y in zip(a, b, strict=True)]
+    powers = [0 * a[0]] * 12
+    for i, j in combinations_with_replacement(range(len(places)), 2):
+        term = own[i] if i == j else (a[i] + a[j]) * (b[i] + b[j]) - own[i] - own[j]
+        powers[places[i] + places[j]] += term
+    return Fp12.of_powers(xi, [low + high * xi for low, high in zip(powers[:6], powers[6:], strict=True)])
 
 
 def frobenius_constant(xi: Element, times: int) -> Element:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from curvesmith.generator.formulas import jacobian, miller
 from curvesmith.generator.formulas.jacobian import Affine, Jacobian
 from curvesmith.generator.formulas.miller import Line
+from curvesmith.generator.formulas.tower import sparse_product
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode, add_field
 from curvesmith.generator.library.groups import add_group
@@ -21,10 +23,10 @@ PAIRS_STACK = 12 << 10  # bytes for the pairs that share their squarings
 
 
 class Step(NamedTuple):
-    """One line of the Miller loop. A sign of 0 doubles; any other adds Q, after replacing it by psi(Q) if `maps`."""
+    """One line of the Miller loop. A sign of 0 doubles; any other adds Q, with psi applied `maps` times."""
 
     sign: int
-    maps: bool = False
+    maps: int = 0
 
 
 def own_functions(subgroup: Subgroup) -> frozenset[str]:
@@ -49,7 +51,7 @@ def add_pairing(g1: System, scalars: FieldCode, plan: PairingPlan, encoding: str
     contents.define(f"pairing/{plan.family.name}")
     tower.add_gt(scalars)
     steps = [Step(sign) for digit in plan.digits[1:] for sign in dict.fromkeys((0, digit))]
-    steps += [Step(sign, True) for sign in plan.family.closing]
+    steps += [Step(sign, maps) for maps, sign in enumerate(plan.family.closing, 1)]
     _add_miller_kernels(tower, g1.f, g2)
     contents.macros["HAS_PAIRING"] = 1
     contents.declare("pairing", plan=plan, lines=len(steps))
@@ -107,9 +109,18 @@ def _add_miller_kernels(tower: Tower, fp: FieldCode, g2: System) -> None:
     def addition(s: Scope) -> dict[str, Value]:
         return dict(zip(("t", "line"), add(s.t, s.q._replace(y=s.q.y.replaced_if(s.negate, -s.q.y))), strict=True))
 
+    places = (0, 1, 3) if plan.curve.twist_kind == "D" else (0, 2, 3)
+
+    def value(s: Scope, line: Line) -> tuple[Value, Value, Value]:
+        """The line's coefficients at those powers of w."""
+        y, x, c = line.a * s.p.y, line.b * s.p.x, line.c.replaced_if(s.skip, tower.f.constant(s, 1))
+        return (y, x, c) if 1 in places else (c, x, y)
+
     def multiply(s: Scope) -> dict[str, Value]:
-        y, x, c = s.line.a * s.p.y, s.line.b * s.p.x, s.line.c.replaced_if(s.skip, tower.f.constant(s, 1))
-        return {"f": s.f.times_013(y, x, c) if plan.curve.twist_kind == "D" else s.f.times_023(c, x, y)}
+        return {"f": (s.f.times_013 if 1 in places else s.f.times_023)(*value(s, s.line))}
+
+    def two_lines(s: Scope) -> dict[str, Value]:
+        return {"f": sparse_product(tower.xi, places, value(s, s.first), value(s, s.second))}
 
     given = dict.fromkeys(("x", "y", "inverse"), reads(fp.layout))
     kernel("miller_ready_p", "p = (-x, y) * inverse, or (0, 0) if skip is 1", ready_p, p=writes(p), **given, skip=FLAG)
@@ -123,4 +134,8 @@ def _add_miller_kernels(tower: Tower, fp: FieldCode, g2: System) -> None:
     kernel("miller_multiply", doc, multiply, f=updates(tower.fp12), line=reads(line), p=reads(p), skip=FLAG)
     if plan.family.closing:
         psi = plan.subgroups[1].psi
-        kernel("miller_psi", "q = psi(q)", lambda s: {"q": g2.map_entry(s.q, psi)}, q=updates(q))
+        twice = replace(psi, cx=psi.cx * psi.cx.conjugate(), cy=psi.cy * psi.cy.conjugate(), conjugates=False)
+        kernel("miller_psi", "r = psi(q)", lambda s: {"r": g2.map_entry(s.q, psi)}, r=writes(q), q=reads(q))
+        kernel("miller_psi_2", "r = psi(psi(q))", lambda s: {"r": g2.map_entry(s.q, twice)}, r=writes(q), q=reads(q))
+        given = {"first": reads(line), "second": reads(line), "p": reads(p), "skip": FLAG}
+        kernel("miller_two_lines", "f = the product of both lines' values", two_lines, f=writes(tower.fp12), **given)

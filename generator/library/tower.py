@@ -34,6 +34,13 @@ class Tower:
         kernel("fp12_frobenius", "r = a^p", lambda s: {"r": s.a.frobenius(1)}, r=r, a=a)
         kernel("fp12_frobenius_2", "r = a^(p^2)", lambda s: {"r": s.a.frobenius(2)}, r=r, a=a)
 
+        def conjugate_ratio(s: Scope) -> dict[str, Value]:
+            square, norm = s.r.conjugate_ratio()
+            return {"r": square, "norm": Fp12(norm, Fp6(self.xi, *[self.f.constant(s, 0)] * 3))}
+
+        doc = "replaces r by its conjugate's square, and gives its norm to Fp6"
+        kernel("fp12_conjugate_ratio", doc, conjugate_ratio, r=updates(self.fp12), norm=r)
+
         def inverse_fraction(s: Scope) -> dict[str, Value]:
             numerator, denominator = s.r.c0.inverse_fraction()
             return {"r": Fp12(numerator, s.r.c1), "d": denominator}

@@ -54,7 +54,7 @@ ROWS = (
     Row("twist: doubling and line", "3mu + 6su + 8r + 22a", "3m + 6s + 19a", "miller_double"),
     Row("twist: addition and line", "11mu + 2su + 11r + 12a", "11m + 2s + 10a", "miller_add"),
     Row("twist: Frobenius", "2mu + 2r + 2A", "2m + 2A", "miller_psi"),
-    Row("twist: Frobenius squared", "1a + 2M", "1a + 2M", "miller_psi"),
+    Row("twist: Frobenius squared", "1a + 2M", "1a + 2M", "miller_psi_2"),
     Row("twist: negation", "1a", "1a", "g2_neg"),
     Row("Fp2 addition", "1a", "1a", "fe2_add"),
     Row("Fp2 addition, wide", "2a", "2a", "sum_of_products", "A", "two_products"),
@@ -69,7 +69,7 @@ ROWS = (
     Row("Fp12 conjugation", "3a", "3a", "fp12_conjugate"),
     Row("Fp12 product", "18mu + 6r + 110a", "18m + 67a", "fp12_mul"),
     Row("Fp12 sparse product", "13mu + 6r + 61a + 4M", "13m + 36a + 4M", "miller_multiply"),
-    Row("Fp12 sparser product", "7mu + 5r + 30a + 4M", "7m + 18a + 4M", "miller_multiply"),
+    Row("Fp12 sparser product", "7mu + 5r + 30a + 8M", "7m + 18a + 8M", "miller_two_lines"),
     Row("Fp12 square", "12mu + 6r + 73a", "12m + 51a", "fp12_sqr"),
     Row("Fp12 cyclotomic square", "9su + 6r + 46a", "6m + 61a", "cyclotomic_sqr_n"),
     Row("Fp12 compressed square", "6su + 4r + 31a", "4m + 27a", "compressed_sqr_n"),
@@ -79,7 +79,7 @@ ROWS = (
         "Fp12 inversion",
         "1i + 25mu + 9su + 24r + 112a",
         "1i + 25m + 9s + 82a",
-        f"fp12_mul fp6_inverse_fraction {FP2_INVERSION} fp6_scale fp12_sqr",
+        f"fp12_conjugate_ratio fp6_inverse_fraction {FP2_INVERSION} fp6_scale",
     ),
 )
 
