@@ -91,12 +91,12 @@ def built(workspace):
 
 @pytest.fixture(scope="session")
 def verified(generated, request):
-    """`verified(spec, *overrides, vectors=None, effort=0.25)` is the Report of a `verify` that passed."""
+    """`verified(spec, *overrides, vectors=None, effort=0.25, cpu="adx")` is a passed `verify`'s Report."""
     least_effort = 2.0 if request.config.getoption("--sweep") else 0
 
     @cache
-    def report_of(source, *overrides, vectors=None, effort=0.25):
-        report = verify(generated(source, *overrides), vectors=vectors, effort=max(effort, least_effort))
+    def report_of(source, *overrides, vectors=None, effort=0.25, cpu="adx"):
+        report = verify(generated(source, *overrides, cpu=cpu), vectors=vectors, effort=max(effort, least_effort))
         assert report.ok, "\n".join(report.failures)
         assert not [note for note in report.notes if note.startswith("no check calls")]
         return report
