@@ -96,7 +96,10 @@ def verified(generated, request):
 
     @cache
     def report_of(source, *overrides, vectors=None, effort=0.25, cpu="adx"):
-        report = verify(generated(source, *overrides, cpu=cpu), vectors=vectors, effort=max(effort, least_effort))
+        with pytest.MonkeyPatch.context() as patch:
+            if "\n" in source:  # a made-up spec: compiling is half of its time, and -O1 takes a third less
+                patch.setenv("CFLAGS", "-O1")
+            report = verify(generated(source, *overrides, cpu=cpu), vectors=vectors, effort=max(effort, least_effort))
         assert report.ok, "\n".join(report.failures)
         assert not [note for note in report.notes if note.startswith("no check calls")]
         return report

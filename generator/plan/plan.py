@@ -42,10 +42,16 @@ def _edwards_sample(x: Value, y: Value, z: Value) -> tuple[Value, ...]:
     return edwards.double(edwards.Extended(x, y, z, None), -1, squarings=True)[:3]
 
 
+def _field_sample(x: Value, y: Value, z: Value) -> tuple[Value, ...]:
+    """Without a curve, every operation is a call of its own, whose result is stored."""
+    return x * y, z**2, x + z
+
+
 def make_plan(spec: Spec, profile: Profile) -> Plan:
     chooser = Chooser(spec.choices)
     switches = Switches(*(chooser.switch(switch.name) for switch in fields(Switches)))
     sample = _edwards_sample if isinstance(spec.curve, Edwards | Montgomery) else _jacobian_sample
+    sample = sample if spec.curve else _field_sample
     field = (
         plan_binary_field(chooser, spec.field, profile, switches)
         if isinstance(spec.field, BinaryField)

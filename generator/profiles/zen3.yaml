@@ -2,9 +2,8 @@ format: 1
 name: zen3
 description: AMD Zen 3 (Ryzen 5000, EPYC 7003)
 source: >
-  Measured on an EPYC of family 25, model 1, with `curvesmith profile`. Two figures are not from that: hot_code is from
-  timing kernels there, and the 4 micro-ops of shrd are LLVM 20's (it measures 12 issue slots). The CPUID models are
-  those of LLVM's host detection.
+  Measured on an EPYC of family 25, model 1, with `curvesmith profile`, but for hot_code, which is from timing kernels
+  there. The CPUID models are those of LLVM's host detection.
 measured: true
 features: [bmi2, adx, pclmulqdq, avx2, vpclmulqdq]
 cpus:
@@ -15,4 +14,4 @@ ports: {alu: 4, carry: 4, multiply: 1, clmul: 0.5, clmul256: 0.5, load: 3, store
 micro_op_cache: 4096
 hot_code: 13500
 latency: {pext: 3, clmul: 4, mul: 4, mac: 7, mullo: 3, funnel: 2, halve: 1, load: 4}
-micro_ops: {clmul: 6, mul: 2, mac: 8, funnel: 4, halve: 1}
+micro_ops: {clmul: 6, mul: 2, mac: 8, funnel: 12, halve: 1}
