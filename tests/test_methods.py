@@ -31,9 +31,10 @@ CASES = [
     "tiny_cofactor ct.table=lg ct.window=4 vt.method=wmbnaf vt.points=3 vt.table=lg-1 vt.bases=[2,3,5]",
     "tiny_edwards_noncyclic in=inverted ct.table=lg vt.method=refined-multibase vt.points=6 db.method=jsf",
     "tiny_edwards_incomplete ct.method=ladder vt.method=wmbnaf vt.table=lg vt.bases=[2,3,5] db.method=jsf",
-    "tiny_quartic formulas=squarings ct.table=lg vt.method=mbnaf vt.bases=[2,3,5] db.method=jsf db.window=4",
+    "tiny_quartic formulas=squarings ct.table=lg vt.method=mbnaf vt.table=lg vt.bases=[2,3,5] db.window=4",
 ]
 MORE_CASES = [
+    "tiny_glv in=modified-jacobian",
     "tiny_a3 in=affine ct.table=dos vt.table=lg-3 vt.points=11 optimize.merge_points=false",
     "tiny_glv in=affine ct.table=lm-shared-z vt.table=lm db.method=shamir",
     "tiny_glv formulas=squarings ct.table=lm-shared-z vt.method=mbnaf vt.bases=[2,3,5] db.table=lg-3 db.window=3",

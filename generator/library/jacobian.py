@@ -67,7 +67,7 @@ class JacobianSystem(System):
         assert isinstance(self.model.curve, Weierstrass)
         self.a, fe = self.model.curve.a, f.layout
         self.point = record(self.type, Jacobian, x=fe, y=fe, z=fe)
-        self.modified = plan.coordinates == "modified-jacobian"
+        self.modified = plan.coordinates == "modified-jacobian" and bool(self.a)  # with a = 0 there is nothing to keep
         self.keeps_square = plan.merge_points and bool(self.a) and not self.modified
         self.accumulator = self.sum_layout()
         self._co_z: Layout | None = None
