@@ -24,7 +24,13 @@ a ? marks a figure taken while the core was busy."""
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("spec", metavar="SPEC", help=options.SPEC_HELP)
-    parser.add_argument("--only", action="append", choices=SECTIONS, help="compare only these; may be repeated")
+    parser.add_argument(
+        "--only",
+        action="extend",
+        type=options.some_of(SECTIONS),
+        metavar="PART[,PART]",
+        help=f"compare only these: {', '.join(SECTIONS)}",
+    )
     parser.add_argument("--seconds", type=positive_seconds, help="the time to spend on timing")
     parser.add_argument("--json", action="store_true", help="print the results as JSON, with each row's --set keys")
     options.add_shared_options(parser, default_cpu="native")

@@ -11,7 +11,7 @@ from curvesmith.generator.errors import CurvesmithError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("spec", metavar="SPEC", help=SPEC_HELP)
-    parser.add_argument("kernel", nargs="?", metavar="KERNEL", help="one of the kernels that the summary lists")
+    parser.add_argument("kernel", nargs="?", metavar="KERNEL", help="one of the kernels that `explain SPEC` lists")
     parser.add_argument("--svg", type=Path, metavar="FILE", help="draw the kernel's dependency graph and schedule")
     add_shared_options(parser)
 

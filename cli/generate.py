@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=lambda text: text.lower().split(","),
         metavar="go,python,rust",
-        help="also make the folder a package for these languages",
+        help="also make the folder a package for these languages; --syntax is then gas by default",
     )
     parser.add_argument(
         "--check",

@@ -48,11 +48,12 @@ COMMANDS = {
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="curvesmith",
-        description="Turns a YAML description of a field or curve into verified, timed x86-64 assembly.",
-        epilog="Exit status: 0 done, 1 a check failed, 2 bad input or a missing tool.",
+        description="Turns a YAML description of a field, curve or pairing into verified, timed x86-64 assembly.",
+        epilog="`curvesmith COMMAND --help` lists a command's options. "
+        "Exit status: 0 done, 1 a check failed, 2 bad input or a missing tool.",
     )
     parser.add_argument("--version", action="version", version=f"curvesmith {version('curvesmith')}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     for name, module in COMMANDS.items():
         summary = (module.__doc__ or "").partition("\n")[0]
         module.configure(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
@@ -62,7 +63,10 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # the compiler makes many small objects and few cycles
     try:
-        arguments = make_parser().parse_args(argv)
+        parser = make_parser()
+        arguments = parser.parse_args(argv)
+        if arguments.command is None:  # argparse's own message would not say which commands there are
+            parser.exit(BAD_INPUT, f"{parser.format_help()}\ncurvesmith: error: an argument is required: COMMAND\n")
         status: int = COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()
         return status

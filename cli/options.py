@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from curvesmith.cli.output import progress_bar, warn
-from curvesmith.generator.errors import CurvesmithError
+from curvesmith.generator.errors import CurvesmithError, SpecError
 
 if TYPE_CHECKING:
     from curvesmith.generator.options import Options
@@ -19,15 +19,29 @@ if TYPE_CHECKING:
     from curvesmith.generator.spec import Spec
     from curvesmith.harness.folder import Folder
 
-SPEC_HELP = "a YAML file, or the name of a bundled spec"
-SPEC_OR_FOLDER_HELP = "a YAML file, the name of a bundled spec, or a generated folder"
+SPEC_HELP = "a YAML file, or a name from `curvesmith list`"
+SPEC_OR_FOLDER_HELP = "a YAML file, a name from `curvesmith list`, or a generated folder, which is taken as it is"
+
+
+def some_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
+    """The type of an option that takes any of `choices`, with commas between them."""
+
+    def parse(text: str) -> list[str]:
+        parts = [part.strip() for part in text.split(",")]
+        for part in parts:
+            if part not in choices:
+                raise argparse.ArgumentTypeError(f"{part!r} is not a choice. Use: {', '.join(choices)}.")
+        return parts
+
+    return parse
 
 
 def add_shared_options(parser: argparse.ArgumentParser, *, default_cpu: str = "adx") -> None:
     parser.add_argument(
         "--cpu",
         metavar="NAME|FILE|native",
-        help=f"the CPU profile to generate for (default: the tuning file's, else {default_cpu})",
+        help="the CPU profile to generate for; `curvesmith list` names them "
+        f"(default: the tuning file's, else {default_cpu})",
     )
     parser.set_defaults(default_cpu=default_cpu)
     parser.add_argument("--tuning", metavar="FILE", help="use the choices that `curvesmith tune` saved in this file")
@@ -79,11 +93,36 @@ def tuned(spec: Spec, arguments: argparse.Namespace, profile: Profile) -> Spec:
     return apply_tuning(spec, profile, read_tuning(arguments.tuning), leave)
 
 
+def _require_spec(source: str) -> None:
+    """Names the file that was meant by a generated folder, or by a spec's name without its suffix."""
+    from curvesmith.generator.spec.catalogue import find
+    from curvesmith.harness.folder import MANIFEST, open_folder
+
+    if os.path.isfile(source):  # its own errors are the ones to show
+        return
+    generated = os.path.isfile(Path(source, MANIFEST))
+    stem = source.removesuffix(".yaml").removesuffix(".yml")
+    files = [stem + suffix for suffix in (".yaml", ".yml") if os.path.isfile(stem + suffix)]
+    if not generated and (not files or os.path.exists(source)):
+        return
+    try:
+        find(source)
+    except SpecError as error:
+        if not generated:
+            raise CurvesmithError(f"{source}: no such file. Did you mean {files[0]}?") from error
+        held = Path(source, f"{open_folder(source).name}.yaml")
+        raise CurvesmithError(
+            f"{source}: this command takes a spec, not a generated folder.\n"
+            f"Name {held}, with the options in that file's first lines."
+        ) from error
+
+
 def load_spec(source: str, arguments: argparse.Namespace, profile: Profile) -> Spec:
     """Also plans, which is quick, so that a choice that does not fit is reported before any spec is compiled."""
     from curvesmith.generator.plan.plan import make_plan
     from curvesmith.generator.spec import load
 
+    _require_spec(source)
     spec = tuned(load(source, arguments.overrides), arguments, profile)
     make_plan(spec, profile)
     for warning in spec.warnings:
@@ -129,6 +168,9 @@ def generated_folders(arguments: argparse.Namespace, profile: Profile) -> Iterat
                 folders[source] = resolve(source, arguments.overrides, profile, Path(scratch))
             else:
                 specs[source] = load_spec(source, arguments, profile)
+        for option in ("cpu", "syntax"):
+            if not specs and getattr(arguments, option) is not None:
+                warn(f"--{option} has no effect: a generated folder is judged as it is.")
         with progress_bar() as show:
             for index, source in enumerate(sources):
                 if source not in folders:

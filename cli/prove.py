@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from curvesmith.cli import options
 from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say
+from curvesmith.generator.errors import CurvesmithError
 
 if TYPE_CHECKING:
     from curvesmith.harness.prove import Proof
@@ -21,7 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--valgrind",
         choices=("asm", "both", "none"),
         default="asm",
-        help="the back ends on which to run the C under valgrind, with each compiler and level (default: asm)",
+        help="the back ends on which to run the C under valgrind, with each compiler and level; "
+        "none only proves, and is much quicker (default: asm)",
     )
     options.add_shared_options(parser)
 
@@ -30,7 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
     from curvesmith.harness.build import require_tools
     from curvesmith.harness.prove import prove, tools_for
 
-    require_tools(*tools_for(arguments.valgrind))
+    require_tools(*tools_for("none"))
+    try:
+        require_tools(*tools_for(arguments.valgrind))
+    except CurvesmithError as error:
+        raise CurvesmithError(f"{error}\nOr add --valgrind none, which only proves the kernels.") from error
     status = DONE
     with options.generated_folders(arguments, options.chosen_profile(arguments)) as folders:
         for label, folder in folders.items():

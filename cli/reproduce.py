@@ -6,6 +6,7 @@ import argparse
 import textwrap
 
 from curvesmith.cli.bench import positive_seconds
+from curvesmith.cli.options import some_of
 from curvesmith.cli.output import CHECK_FAILED, DONE, complain, progress_bar, say, table
 
 PARTS = ("formulas", "tables", "recodings", "tower", "effects")
@@ -13,7 +14,11 @@ PARTS = ("formulas", "tables", "recodings", "tower", "effects")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--only", action="append", choices=PARTS, help="only these parts, of which effects is timed; may be repeated"
+        "--only",
+        action="extend",
+        type=some_of(PARTS),
+        metavar="PART[,PART]",
+        help=f"print only these: {', '.join(PARTS)}; only effects is timed",
     )
     parser.add_argument("--seconds", type=positive_seconds, help="the time to spend on timing each table")
 

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=lambda text: [part.strip() for part in text.split(",")],
         metavar="OP[,OP]",
-        help="judge by these operations of `bench` alone (default: the scalar multiplications and the pairing)",
+        help="judge by these operations of `bench` alone (default: the scalar multiplications, XDH and the pairing)",
     )
     options.add_shared_options(parser, default_cpu="native")
 
