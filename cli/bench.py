@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     from curvesmith.harness.bench.contender import BenchFailure
     from curvesmith.harness.bench.operations import Selection
     from curvesmith.harness.bench.session import bench
-    from curvesmith.harness.build import require_tools
+    from curvesmith.harness.build import C_TOOLS, require_tools
     from curvesmith.harness.host import require_features
     from curvesmith.harness.peers.catalog import require_openssl
 
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.html.is_dir() or not arguments.html.parent.is_dir():
             raise CurvesmithError(f"{arguments.html}: --html needs the name of a file in a folder that exists.")
         options.require_writable(arguments.html.parent, "--html")
-    require_tools()
+    require_tools(*C_TOOLS, *options.assembler(arguments))
     if arguments.peers:
         require_openssl()
     profile = options.chosen_profile(arguments)

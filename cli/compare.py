@@ -38,11 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from curvesmith.harness.bench.contender import BenchFailure
-    from curvesmith.harness.build import require_tools
+    from curvesmith.harness.build import C_TOOLS, require_tools
     from curvesmith.harness.compare import compare
     from curvesmith.harness.host import require_features
 
-    require_tools()
+    require_tools(*C_TOOLS, *options.assembler(arguments))
     profile = options.chosen_profile(arguments)
     require_features(f"the {profile.name} profile", profile.features)
     spec = options.load_spec(arguments.spec, arguments, profile)

@@ -70,6 +70,12 @@ def chosen_options(arguments: argparse.Namespace, otherwise: Options | None = No
     return Options(arguments.syntax or ("gas" if bindings and not otherwise.bindings else otherwise.syntax), bindings)
 
 
+def assembler(arguments: argparse.Namespace) -> tuple[str, ...]:
+    """NASM, if a spec will be generated for it. A folder's own syntax is looked at as its build starts."""
+    generates = "specs" not in arguments or not all(map(is_folder, arguments.specs))
+    return ("nasm",) if generates and chosen_options(arguments).syntax == "nasm" else ()
+
+
 def chosen_profile(arguments: argparse.Namespace) -> Profile:
     from curvesmith.generator.profiles import load_profile
     from curvesmith.generator.tuning import read_tuning

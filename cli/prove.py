@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     from curvesmith.harness.build import require_tools
     from curvesmith.harness.prove import prove, tools_for
 
-    require_tools(*tools_for("none"))
+    require_tools(*options.assembler(arguments), *tools_for("none"))
     try:
         require_tools(*tools_for(arguments.valgrind))
     except CurvesmithError as error:

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     path: Path = arguments.output
     files.require_replaceable(path, KIND, read_tuning)
     Selection.of(arguments.only)
-    require_tools(*TUNE_TOOLS)
+    require_tools(*options.assembler(arguments), *TUNE_TOOLS)
     profile = options.chosen_profile(arguments)
     spec = options.load_spec(arguments.spec, arguments, profile)
     saved: list[Outcome] = []

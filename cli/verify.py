@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.vectors and not arguments.vectors.is_dir():
         raise CurvesmithError(f"--vectors {arguments.vectors}: no such folder.")
-    require_tools(*VERIFY_TOOLS)
+    require_tools(*options.assembler(arguments), *VERIFY_TOOLS)
     status = DONE
     with options.generated_folders(arguments, options.chosen_profile(arguments)) as folders:
         for label, folder in folders.items():
