@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import random
 import re
 import shutil
 from pathlib import Path
@@ -114,7 +115,9 @@ def test_compressed_squaring_and_both_ways_to_decompress():
 
 
 def test_searched_powers_are_right_and_short():
-    for exponent in (*range(-70, 0), *range(1, 70), 2**114 + 2**101 - 2**14 - 1):
+    chance, bls12_446 = random.Random(0), -(2**74 + 2**73 + 2**63 + 2**57 + 2**50 + 2**17 + 1)
+    sparse = [2**70 + sum(chance.choice((1, -1)) << bit for bit in chance.sample(range(70), 6)) for _ in range(12)]
+    for exponent in (*range(-70, 0), *range(1, 70), 2**114 + 2**101 - 2**14 - 1, bls12_446, *sparse):
         for power in filter(None, (plain_power(exponent, COSTS), compressed_power(exponent, COSTS))):
             assert exponent_of(power) == exponent
     dense = plain_power(0x44E992B44A6909F1, COSTS)  # 27 multiplications by the binary method

@@ -160,6 +160,7 @@ def _spell(n: int, values: tuple[int, ...], ratio: float) -> tuple[Link, ...]:
             continue
         seen.add(m)
         rests = [(m - digit, sign, addend) for digit, sign, addend in digits if digit < m] if m % 2 else [(m, 0, 0)]
+        rests = [entry for entry in rests if entry[0] // (entry[0] & -entry[0]) < m]  # or the path could cycle
         longest = max(rest & -rest for rest, _, _ in rests)
         for rest, sign, addend in rests:
             if 2 * (low := rest & -rest) >= longest:
