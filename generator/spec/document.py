@@ -19,6 +19,13 @@ MAX_ITEMS = 64
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _PLAIN_TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "bool", "map", "seq")))
+_USUAL_NAMES = {  # what papers and standards call some keys
+    **dict.fromkeys(("p", "field.p", "field.q", "field.modulus", "curve.p"), "field.prime"),
+    **dict.fromkeys(("curve.n", "curve.r", "curve.q", "curve.l"), "curve.order"),
+    **dict.fromkeys(("curve.g", "curve.gx", "curve.gy", "curve.base"), "curve.generator"),
+    **dict.fromkeys(("pairing.x", "pairing.z", "pairing.seed"), "pairing.u"),
+    "curve.h": "curve.cofactor",
+}
 _WRAPPED_BYTES = re.compile(r"[0-9a-f]{2}:[0-9a-f]{2}:\s*$", re.IGNORECASE)
 
 
@@ -121,6 +128,7 @@ def _check_key(key: str, where: str) -> None:
     known = [*KEYS, *sorted(SECTIONS)]
     guesses = [name for name in known if name.rpartition(".")[2] == leaf.lower()]
     guesses = difflib.get_close_matches(key[:200].lower(), guesses or known, n=1, cutoff=0 if guesses else 0.8)
+    guesses = [_USUAL_NAMES[key.lower()]] if key.lower() in _USUAL_NAMES else guesses
     guess = f" Did you mean {guesses[0]}?" if guesses else ""
     raise SpecError(where, shown, f"unknown key.{guess}\nThe keys of {section or 'a spec'} are: {_children(section)}.")
 
@@ -158,6 +166,8 @@ class _Reader:
             event = next(self.events)
         except yaml.MarkedYAMLError as error:
             self.line = error.problem_mark.line if error.problem_mark else self.line
+            if error.context_mark and "simple key" in str(error.context):  # the line that lacks its ": " came before
+                self.key, self.line = "", error.context_mark.line
             raise self.error(
                 f"this is not valid YAML: {error.problem}.\n"
                 "Indent with spaces, put a space after each key's colon, and quote text that holds a colon."

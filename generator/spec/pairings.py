@@ -80,16 +80,19 @@ def _nearest(family: Family, u: int) -> str:
     return f"No value within {distance:,} of it works either; check it against its source."
 
 
+def _advice(family: Family, u: int) -> str:
+    return f"Is the sign right? {show(-u)} works. " * _works(family, -u) + _nearest(family, u)
+
+
 def _parameters(value: Value, family: Family, u: int) -> tuple[int, int, int]:
     parameters = family(u)
     if u.bit_length() > MAX_FIELD_BITS // 4 or (parameters and parameters[0].bit_length() > MAX_FIELD_BITS):
         raise value.error(f"this gives a p of more than {MAX_FIELD_BITS:,} bits, the limit.")
     if parameters is None:
-        raise value.error(f"p is not a whole number unless u = 1 (mod 3).\n{_nearest(family, u)}")
+        raise value.error(f"p is not a whole number unless u = 1 (mod 3).\n{_advice(family, u)}")
     if faults := [name for name, n in zip("pr", parameters, strict=False) if not is_prime(n)]:
-        advice = f"Is the sign right? {show(-u)} works. " if _works(family, -u) else ""
         cause = "p and r are" if len(faults) == 2 else f"{faults[0]} is"
-        raise value.error(f"with this u, {cause} not prime.\n{advice}{_nearest(family, u)}")
+        raise value.error(f"with this u, {cause} not prime.\n{_advice(family, u)}")
     return parameters
 
 
