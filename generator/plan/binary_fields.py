@@ -27,6 +27,7 @@ from curvesmith.generator.profiles.schema import CARRYLESS, WIDE_CARRYLESS
 REDUCTIONS: dict[str, type[WordReduction]] = {k.name: k for k in (CarrylessFolds, ShiftedFolds, CarrylessBarrett)}
 TABLE_BYTES = 320 << 10
 WAIT = 60  # the micro-operations that could issue while a lone squaring waits for the one before
+SERIAL = 2  # an inversion waits on its tables and on itself: on Zen 3, point formulas issue this many times faster
 NIBBLE = 4
 
 
@@ -57,6 +58,12 @@ class BinaryFieldPlan(FieldPlan):
             + counts["A"] * linear
         )
 
+    def formula_cost(self, counts: Counter[str]) -> float:
+        """What a second lane saves is fitted to Zen 3. In a small field a formula mostly waits for its own results."""
+        words = self.base.canonical.limbs
+        saved = 0.2 + 0.02 * words if words > 4 else 0.05
+        return self.cost(counts) * (1 - saved * (self.base.style.lanes > 1))
+
     @property
     def chain(self) -> list[tuple[int, bool]]:
         """Itoh and Tsujii's steps to a^(2^(m-1) - 1): so many squarings, then a product with a or with the start."""
@@ -80,7 +87,8 @@ class BinaryFieldPlan(FieldPlan):
         return min(plain, self.lookup_cost(1 if secret else self.powers[count])) if count in self.powers else plain
 
     def _chain_cost(self, secret: bool) -> float:
-        return sum(self.squarings_cost(count, secret) + self.cost(Counter(M=1)) + WAIT for count, _ in self.chain)
+        steps = (self.squarings_cost(count, secret) + self.cost(Counter(M=1)) + WAIT for count, _ in self.chain)
+        return SERIAL * sum(steps)
 
     @property
     def inversion_cost(self) -> float:
@@ -95,12 +103,13 @@ class BinaryFieldPlan(FieldPlan):
         return self._chain_cost(secret=False)
 
 
-def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, switches: Switches) -> BinaryFieldPlan:
+def plan_binary_field(
+    chooser: Chooser, field: BinaryField, profile: Profile, switches: Switches, has_curve: bool = True
+) -> BinaryFieldPlan:
     f, words = field.polynomial, -(-field.degree // BITS)
     style = style_for(
         profile, "mac" if "bmi2" not in profile.features else "adx" if "adx" in profile.features else "adc"
     )
-    style = replace(style, lanes=int(chooser.choose("field.lanes", _lane_candidates(profile))))
     stored = of_bits(BITS * words if switches.incomplete_reduction else field.degree)
     base = BinaryRepresentation("fe", CarrylessBarrett(f), stored, style, "", profile.micro_ops.get("clmul", 6))
 
@@ -121,18 +130,22 @@ def plan_binary_field(chooser: Chooser, field: BinaryField, profile: Profile, sw
     plan = replace(plan, powers=_tables(plan, chooser.limit("field.table_bytes", TABLE_BYTES)))
     ways = ("itoh-tsujii", "euclid", "binary", "almost-inverse", "division")
     inversions = [Candidate(way, replace(plan, inversion=way).vartime_inversion_cost) for way in ways]
+    inline = chooser.choose("field.inline", inline_candidates(plan, profile))
+    lanes = chooser.choose("field.lanes", _lane_candidates(profile, has_curve and inline != "none"))
     return replace(
         plan,
-        inline_from=INLINE_FROM_HEAT[chooser.choose("field.inline", inline_candidates(plan, profile))],
+        base=replace(base, style=replace(style, lanes=int(lanes))),
+        inline_from=INLINE_FROM_HEAT[inline],
         inversion=chooser.choose("field.inversion", inversions),
     )
 
 
-def _lane_candidates(profile: Profile) -> list[Candidate]:
+def _lane_candidates(profile: Profile, has_pairs: bool) -> list[Candidate]:
     """Two lanes pay where the 256-bit multiplier starts nearly as often as the 128-bit one."""
     pays = profile.ports.get(WIDE_CARRYLESS, 0) > 0.75 * profile.ports.get(CARRYLESS, 1)
     lacks = None if "vpclmulqdq" in profile.features else "the CPU profile has no vpclmulqdq"
-    return [Candidate("1", 1), Candidate("2", 0 if pays else 2, lacks)]
+    alone = None if has_pairs else "only a point formula that is inlined has two products to run side by side"
+    return [Candidate("1", 1), Candidate("2", 0 if pays else 2, lacks or alone)]
 
 
 def _cost(base: BinaryRepresentation, **changes: object) -> float:

@@ -12,6 +12,7 @@ from curvesmith.generator.algebra.curves import BinaryCurve
 from curvesmith.generator.formulas import binary
 from curvesmith.generator.formulas.binary import Affine, Projective
 from curvesmith.generator.formulas.values import count
+from curvesmith.generator.lowering.carryless import MOST_SHIFTS
 from curvesmith.generator.plan.binary_fields import NIBBLE, WAIT, BinaryFieldPlan
 from curvesmith.generator.plan.choices import Candidate, Chooser
 from curvesmith.generator.plan.groups import Fresh, Group, GroupPlan
@@ -101,7 +102,7 @@ class _Planner:
         a, b = (int(bool(c)) if c.coefficients[0] < 2 else c for c in (self.curve.a, self.curve.b))
 
         def cost(formula: Callable[[Projective, Affine, Fresh], object]) -> float:
-            return self.field.cost(
+            return self.field.formula_cost(
                 count(lambda new: formula(Projective(new(), new(), new()), Affine(new(), new()), new))
             )
 
@@ -163,7 +164,7 @@ class _Planner:
 
     def _secret(self) -> tuple[str, Window]:
         inversion = self.field.inversion_cost
-        ladder = self.bits * self._operations(M=5, C=self.curve.b != 1, S=4) + inversion
+        ladder = self.bits * self.field.formula_cost(Counter(M=5, C=self.curve.b != 1, S=4)) + inversion
         regular = {w: found for w in WIDTHS[1:] if self.tau and self.recipes(w) and (found := self.tau.regular(w))}
         costs = {
             (way, w): self._tau_table(w, way, inversion)
@@ -192,12 +193,15 @@ class _Planner:
         chain, widths = costs.precomputations["chain"], [w for w in WIDTHS if 1 << w - 2 <= self.group.order // 2]
 
         splitting = self.field.base.canonical.limbs * (10 if self.field.splits_fast else 60)
+        root_of_z = self.field.field(2).sqrt()
+        assert root_of_z
+        root = self._operations(M=1) if root_of_z.coefficients[0].bit_count() > MOST_SHIFTS else self._operations(S=1)
 
         def table(width: int) -> float:
             return chain.setup + (chain.per_point * (1 << width - 2))
 
         def halving(width: int, direction: str) -> float:
-            step = self._operations(M=1, S=1) + self.field.lookup_cost(NIBBLE, self.indexed) + splitting + 2 * WAIT
+            step = self._operations(M=1) + root + self.field.lookup_cost(NIBBLE, self.indexed) + splitting + 2 * WAIT
             adds = self.bits / (width + 1)
             if direction == "right-to-left":
                 return self.bits * step + (0.6 * adds + 2.4 * (1 << width - 2)) * self.add  # halvings hide part of each

@@ -53,7 +53,7 @@ def make_plan(spec: Spec, profile: Profile) -> Plan:
     sample = _edwards_sample if isinstance(spec.curve, Edwards | Montgomery) else _jacobian_sample
     sample = sample if spec.curve else _field_sample
     field = (
-        plan_binary_field(chooser, spec.field, profile, switches)
+        plan_binary_field(chooser, spec.field, profile, switches, bool(spec.curve))
         if isinstance(spec.field, BinaryField)
         else plan_field(chooser, "fe" if spec.field.degree == 1 else "base", spec.field, profile, switches, sample)
     )
