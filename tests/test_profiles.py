@@ -229,8 +229,8 @@ def test_a_library_asks_only_for_the_carryless_features_that_it_uses():
 @pytest.mark.parametrize(
     ("spec", "overrides"),
     [
-        pytest.param(TINY["tiny_koblitz"], (), id="tiny"),
-        *(pytest.param(name, (), marks=pytest.mark.sweep) for name in ("k163", "b233", "k283", "b409", "k571")),
+        pytest.param("k163", ()),
+        *(pytest.param(name, (), marks=pytest.mark.sweep) for name in ("b233", "k283", "b409", "k571")),
         pytest.param("b163", ("curve.coordinates=lopez-dahab", "field.reduction=barrett"), marks=pytest.mark.sweep),
     ],
 )
@@ -245,9 +245,13 @@ def test_two_lanes_make_fewer_multiplications_and_verify_and_prove(generated, so
 
 
 def test_two_lanes_need_the_instruction_and_a_rate_that_pays():
-    assert make_plan(loads(BINARY), PROFILES["icelake"]).decisions["field.lanes"].value == "1"
+    curve = TINY["tiny_koblitz"]
+    assert make_plan(loads(curve), PROFILES["icelake"]).decisions["field.lanes"].value == "1"
     with pytest.raises(SpecError, match="no vpclmulqdq"):
-        make_plan(loads(BINARY, ["field.lanes=2"]), PROFILES["zen2"])
+        make_plan(loads(curve, ["field.lanes=2"]), PROFILES["zen2"])
+    for spec in (loads(BINARY, ["field.lanes=2"]), loads(curve, ["field.lanes=2", "field.inline=none"])):
+        with pytest.raises(SpecError, match="point formula that is inlined"):
+            make_plan(spec, ZEN3)
 
 
 def test_limits_count_calls_and_loops():

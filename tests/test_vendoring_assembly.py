@@ -19,7 +19,7 @@ PROGRAMS = Path(__file__).parent / "vendoring"
 MINGW = "x86_64-w64-mingw32-gcc"
 GAS = {"elf64": ["gcc"], "win64": [MINGW], "macho64": ["clang", "--target=x86_64-apple-macos11"]}
 # Between them: both carry chains, calls to subroutines, AVX2 and SSE2 scans, and carry-less code with and without VEX.
-SAMPLES = [("p256", "zen3"), ("k163", "adx"), ("b163", "zen3")]
+SAMPLES = [("p256", "zen3"), ("k163", "adx"), ("k233", "zen3")]
 
 
 def assemble(source, kind, directory):

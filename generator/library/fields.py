@@ -103,6 +103,7 @@ class FieldCode:
         /,
         **arguments: Argument,
     ) -> None:
+        assert all(name != other.name for other, _ in self.contents.kernels), f"two kernels are named {name}"
         kernel = trace_kernel(name, doc, self.plan.base, arguments, formulas, heat)
         self.contents.kernels.append(FieldKernel(kernel, heat >= self.plan.inline_from))
 

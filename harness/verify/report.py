@@ -26,7 +26,7 @@ class Check:
 
     def fail(self, description: str, count: int = 1) -> None:
         self.failed += count
-        if len(self.failures) < _FAILURES_KEPT:
+        if len(self.failures) < _FAILURES_KEPT and description not in self.failures:
             self.failures.append(description)
 
 

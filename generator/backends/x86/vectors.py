@@ -96,7 +96,7 @@ class VectorSelector(Registers):
         if op.amount:
             self.emit("vextracti128", target, both_lanes(source), 1)
         elif target != source:
-            self.emit("vmovdqa", target, source)
+            self.emit("vpor", target, source, source)  # NASM and GAS encode some vmovdqa differently
         self.bind(op.outs[0], target)
 
     def _vsplat(self, op: Op) -> None:
