@@ -22,13 +22,13 @@ FREE = ("load", "argument")
 class Weaving:
     lookahead: int = 12  # steps
     issue: float = 4.0  # micro-operations a cycle that this kind of code sustains
-    patience: float = 5  # cycles that a step may wait in the processor's schedulers at no cost
+    patience: float = 2  # cycles that a step may wait in the processor's schedulers at no cost
     registers: int = len(GENERAL) - 2
 
 
-def _weaving(seed: int | None) -> Weaving:
-    if seed is None:
-        return Weaving()
+def _weaving(seed: int | None, steps: list[Step]) -> Weaving:
+    if seed is None:  # a lone product overlaps with the caller's next one, so it gains less from being woven
+        return Weaving() if len({step.operation for step in steps}) > 1 else Weaving(patience=5)
     draw = Random(seed).random
     return Weaving(4 + int(20 * draw()), 2.5 + 2.5 * draw(), 14 * draw(), 10 + int(7 * draw()))
 
@@ -39,7 +39,7 @@ def schedule_steps(block: Block, profile: Profile, seed: int | None = None) -> B
         return block
     loads = [step for step in block.steps if all(op.name in FREE for op in step.ops)]
     waiting = [step for step in block.steps if any(op.name not in FREE for op in step.ops)]
-    return Block(loads + _Scheduler(waiting, profile, _weaving(seed)).run(), block.repeat)
+    return Block(loads + _Scheduler(waiting, profile, _weaving(seed, waiting)).run(), block.repeat)
 
 
 class _Scheduler:
