@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -33,7 +33,7 @@ def bench(
     selection: Selection | None = None,
     *,
     peers: bool = False,
-    portable: bool = False,
+    portable: bool | Collection[str] = False,
     seconds: float | None = None,
     progress: Progress = lambda doing, fraction: None,
     backend: str | None = None,
@@ -42,16 +42,18 @@ def bench(
 
     `seconds` is the time to spend on timing; by default it grows with the number of figures. Raises BenchFailure if
     a library crashes, or two on one curve disagree. The `backend` "asm" saves compiling the portable kernels.
+    `portable` times the C of every folder, or of those with the given labels.
     """
-    if not portable:
-        for label, folder in folders.items():
+    in_c = {label: portable if isinstance(portable, bool) else label in portable for label in folders}
+    for label, folder in folders.items():
+        if not in_c[label]:
             require_features(label, folder.manifest["cpu"]["features"])
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="curvesmith-bench-")))
-        session = _Session(stack, scratch, programs.build_runner(scratch), selection or Selection.of(), portable)
+        session = _Session(stack, scratch, programs.build_runner(scratch), selection or Selection.of(), in_c)
         entries = []
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            linked = pool.map(lambda folder: session.link(folder, backend), folders.values())
+            linked = pool.map(lambda label: session.link(label, folders[label], backend), folders)
             for index, (label, folder) in enumerate(folders.items()):
                 progress(f"building {label}", index / len(folders))
                 entries.append(session.enter(label, folder, next(linked)))
@@ -95,15 +97,15 @@ class _Session:
     scratch: Path
     runner: Path
     selection: Selection
-    portable: bool
+    portable: Mapping[str, bool]
     groups: dict[Hashable, _Group] = field(default_factory=dict)
     lanes: dict[tuple[Contender, str], Lane] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def link(self, folder: Folder, backend: str | None) -> Path:
+    def link(self, label: str, folder: Folder, backend: str | None) -> Path:
         with_kernels = self.selection.has_kernels
         return programs.link_generated(
-            folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable, backend=backend
+            folder, self.runner, self._work(), kernels=with_kernels, portable=self.portable[label], backend=backend
         )
 
     def enter(self, label: str, folder: Folder, program: Path) -> _Entry:
