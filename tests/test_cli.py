@@ -41,6 +41,21 @@ def no_slow_work(monkeypatch):
     monkeypatch.setattr("curvesmith.generator.pipeline.generate", lambda *_: pytest.fail("it began to generate"))
 
 
+def test_a_near_miss_of_a_spec_names_the_file_that_was_meant(curvesmith):
+    status, _, errors = curvesmith("explain", "field")
+    assert status == 2 and "Did you mean field.yaml?" in errors
+    assert curvesmith("generate", "field.yaml")[0] == 0
+    status, _, errors = curvesmith("explain", "generated/small")
+    assert status == 2 and "generated/small/small.yaml" in errors
+
+
+def test_a_bare_command_and_a_wrong_part_list_the_choices(curvesmith):
+    status, _, errors = curvesmith()
+    assert status == 2 and all(command in errors for command in COMMANDS)
+    status, _, errors = curvesmith("reproduce", "--only", "formulas,towers")
+    assert status == 2 and "'towers' is not a choice" in errors and "recodings" in errors
+
+
 def test_help_and_version(curvesmith):
     assert curvesmith("--version")[1].startswith("curvesmith 0.")
     for name in COMMANDS:
