@@ -96,10 +96,12 @@ def verified(generated, request):
 
     @cache
     def report_of(source, *overrides, vectors=None, effort=0.25, cpu="adx"):
+        folder = generated(source, *overrides, cpu=cpu)
+        usual = "\n" not in source and folder.spec.field.order.bit_length() <= 256 and not folder.spec.pairing
         with pytest.MonkeyPatch.context() as patch:
-            if "\n" in source:  # a made-up spec: compiling is half of its time, and -O1 takes a third less
+            if not usual and not least_effort:  # compiling is half of the time, and -O1 takes a third less
                 patch.setenv("CFLAGS", "-O1")
-            report = verify(generated(source, *overrides, cpu=cpu), vectors=vectors, effort=max(effort, least_effort))
+            report = verify(folder, vectors=vectors, effort=max(effort, least_effort))
         assert report.ok, "\n".join(report.failures)
         assert not [note for note in report.notes if note.startswith("no check calls")]
         return report

@@ -161,6 +161,7 @@ def test_nist_curves(generated, optional_vectors, monkeypatch, request, name):
     """The model's scalar multiplications are slow, so outside a sweep only two curves get the checks that need them."""
     if name not in ("k163", "b233") and not request.config.getoption("--sweep"):
         monkeypatch.setattr("curvesmith.harness.verify.run.SUITES", [check_kernels.checks, check_vectors.checks])
+        monkeypatch.setenv("CFLAGS", "-O1")
     # Where the CPU can, one curve has the VEX encodings and the wide lookups.
     wide = name == "b233" and load_profile("zen3").features <= read_host().features
     folder = generated(name, cpu="zen3" if wide else "adx")

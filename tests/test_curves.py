@@ -23,7 +23,7 @@ OPTIONS = [
     "multiply.fixed_base.window=3",
 ]
 PAIRS = [pair for pair in combinations(OPTIONS, 2) if pair[0].split("=")[0] != pair[1].split("=")[0]]
-SAMPLED_PAIRS = random.Random(0).sample(PAIRS, 6)
+SAMPLED_PAIRS = random.Random(0).sample(PAIRS, 3)
 # A curve on which the switch has something to turn off.
 CURVE_FOR = {"optimize.endomorphism=false": TINY["tiny_glv"], "optimize.isomorphism=false": FULL_SIZE["random256_iso"]}
 
@@ -45,8 +45,10 @@ def test_tiny_curves_on_every_scalar_and_point(verified, generated, name):
     [
         "random64",
         "random256",
-        "stark252",
-        *(pytest.param(name, marks=pytest.mark.sweep) for name in ("random128", "random256_iso", "random384")),
+        *(
+            pytest.param(name, marks=pytest.mark.sweep)
+            for name in ("random128", "random256_iso", "random384", "stark252")
+        ),
     ],
 )
 def test_random_curves(verified, name):

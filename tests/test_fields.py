@@ -6,10 +6,10 @@ import pytest
 from curves import field_spec, prime_field_spec
 
 SHAPES = ("pseudo-mersenne", "random")
-# A library of 32 limbs takes many seconds, so there each shape and count of spare bits comes up, but not each pair.
+# A wide field takes many seconds, so there each shape comes up, but not with each count of spare bits.
 ALWAYS = {
-    *product((1, 2, 4, 6, 9), (0, 1, 2), SHAPES),
-    *((32, 0, "random"), (32, 1, "pseudo-mersenne"), (32, 2, "pseudo-mersenne")),
+    *product((1, 2, 4, 6), (0, 1, 2), SHAPES),
+    *((9, 0, "pseudo-mersenne"), (9, 1, "random"), (9, 2, "random"), (32, 0, "random"), (32, 1, "pseudo-mersenne")),
 }
 SIZES = [
     pytest.param(*size, marks=() if size in ALWAYS else pytest.mark.sweep)
