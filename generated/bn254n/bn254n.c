@@ -233,7 +233,7 @@ static inline UNUSED void point_to_source(bn254n_fe *x, bn254n_fe *y, bn254n_fe 
            (uint64_t *)x, (uint64_t *)y, (uint64_t *)d, (const uint64_t *)p, z_is_zero);
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 static inline UNUSED void point_add_begin(point_pair *pair, const bn254n_point *p, const bn254n_point *q, uint64_t p_identity)
 {
     KERNEL(bn254n_asm_point_add_begin, bn254n_c_point_add_begin,
@@ -241,10 +241,10 @@ static inline UNUSED void point_add_begin(point_pair *pair, const bn254n_point *
 }
 
 /* r = the sum of the pair, whichever case it is */
-static inline UNUSED void point_add_end(bn254n_point *r, const point_pair *pair, uint64_t equal, uint64_t either_identity)
+static inline UNUSED void point_add_end(bn254n_point *r, const point_pair *pair, const bn254n_point *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
 {
     KERNEL(bn254n_asm_point_add_end, bn254n_c_point_add_end,
-           (uint64_t *)r, (const uint64_t *)pair, equal, either_identity);
+           (uint64_t *)r, (const uint64_t *)pair, (const uint64_t *)q, same_x, opposite, either_identity);
 }
 
 /* r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity */
@@ -457,7 +457,7 @@ static inline UNUSED void g2_to_source(bn254n_fe2 *x, bn254n_fe2 *y, bn254n_fe2 
            (uint64_t *)x, (uint64_t *)y, (uint64_t *)d, (const uint64_t *)p, z_is_zero);
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 static inline UNUSED void g2_add_begin(g2_pair *pair, const bn254n_g2 *p, const bn254n_g2 *q, uint64_t p_identity)
 {
     KERNEL(bn254n_asm_g2_add_begin, bn254n_c_g2_add_begin,
@@ -465,10 +465,10 @@ static inline UNUSED void g2_add_begin(g2_pair *pair, const bn254n_g2 *p, const 
 }
 
 /* r = the sum of the pair, whichever case it is */
-static inline UNUSED void g2_add_end(bn254n_g2 *r, const g2_pair *pair, uint64_t equal, uint64_t either_identity)
+static inline UNUSED void g2_add_end(bn254n_g2 *r, const g2_pair *pair, const bn254n_g2 *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
 {
     KERNEL(bn254n_asm_g2_add_end, bn254n_c_g2_add_end,
-           (uint64_t *)r, (const uint64_t *)pair, equal, either_identity);
+           (uint64_t *)r, (const uint64_t *)pair, (const uint64_t *)q, same_x, opposite, either_identity);
 }
 
 /* r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity */
@@ -611,6 +611,13 @@ static inline UNUSED void fp12_frobenius_2(bn254n_gt *r, const bn254n_gt *a)
            (uint64_t *)r, (const uint64_t *)a);
 }
 
+/* replaces r by its conjugate's square, and gives its norm to Fp6 */
+static inline UNUSED void fp12_conjugate_ratio(bn254n_gt *r, bn254n_gt *norm)
+{
+    KERNEL(bn254n_asm_fp12_conjugate_ratio, bn254n_c_fp12_conjugate_ratio,
+           (uint64_t *)r, (uint64_t *)norm);
+}
+
 /* replaces r.c0 by d times its inverse */
 static inline UNUSED void fp6_inverse_fraction(bn254n_gt *r, bn254n_fe2 *d)
 {
@@ -688,11 +695,25 @@ static inline UNUSED void miller_multiply(bn254n_gt *f, const bn254n_g2_line *li
            (uint64_t *)f, (const uint64_t *)line, (const uint64_t *)p, skip);
 }
 
-/* q = psi(q) */
-static inline UNUSED void miller_psi(miller_q *q)
+/* r = psi(q) */
+static inline UNUSED void miller_psi(miller_q *r, const miller_q *q)
 {
     KERNEL(bn254n_asm_miller_psi, bn254n_c_miller_psi,
-           (uint64_t *)q);
+           (uint64_t *)r, (const uint64_t *)q);
+}
+
+/* r = psi(psi(q)) */
+static inline UNUSED void miller_psi_2(miller_q *r, const miller_q *q)
+{
+    KERNEL(bn254n_asm_miller_psi_2, bn254n_c_miller_psi_2,
+           (uint64_t *)r, (const uint64_t *)q);
+}
+
+/* f = the product of both lines' values */
+static inline UNUSED void miller_two_lines(bn254n_gt *f, const bn254n_g2_line *first, const bn254n_g2_line *second, const miller_p *p, uint64_t skip)
+{
+    KERNEL(bn254n_asm_miller_two_lines, bn254n_c_miller_two_lines,
+           (uint64_t *)f, (const uint64_t *)first, (const uint64_t *)second, (const uint64_t *)p, skip);
 }
 
 /* 59 divsteps: updates zeta and writes their matrix (u v; q r) */
@@ -776,6 +797,16 @@ static inline UNUSED bool declassify(bool fact)
 static inline UNUSED bool word_is_zero(uint64_t word)
 {
     return opaque(((word | (0 - word)) >> 63) ^ 1);
+}
+
+/* Word by word: a vector load would stall on the stores that have just written a. */
+static inline UNUSED bool words_equal(const uint64_t *a, const uint64_t *b, size_t count)
+{
+    uint64_t difference = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        difference |= opaque(a[i] ^ b[i]);
+    return word_is_zero(difference);
 }
 
 /* r = take_b ? b : a, for objects that are made of words. */
@@ -875,14 +906,18 @@ void bn254n_fe_select(bn254n_fe *r, const bn254n_fe *a, const bn254n_fe *b, bool
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool fe_is_zero(const bn254n_fe *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][4] = {{0, 0, 0, 0}, {0xa700000000000013, 0x6121000000000013, 0xba344d8000000008, 0x2523648240000001}};
+    bool zero = words_equal(a->limb, zeros[0], 4);
+    zero |= words_equal(a->limb, zeros[1], 4);
+    return zero;
+}
+
 bool bn254n_fe_is_zero(const bn254n_fe *a)
 {
-    bn254n_fe reduced;
-    uint64_t any = 0;
-    fe_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return fe_is_zero(a);
 }
 
 bool bn254n_fe_equal(const bn254n_fe *a, const bn254n_fe *b)
@@ -1087,14 +1122,17 @@ void bn254n_scalar_select(bn254n_scalar *r, const bn254n_scalar *a, const bn254n
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool scalar_is_zero(const bn254n_scalar *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][4] = {{0, 0, 0, 0}};
+    bool zero = words_equal(a->limb, zeros[0], 4);
+    return zero;
+}
+
 bool bn254n_scalar_is_zero(const bn254n_scalar *a)
 {
-    bn254n_scalar reduced;
-    uint64_t any = 0;
-    scalar_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return scalar_is_zero(a);
 }
 
 bool bn254n_scalar_equal(const bn254n_scalar *a, const bn254n_scalar *b)
@@ -1222,19 +1260,18 @@ void bn254n_scalar_pow_vartime(bn254n_scalar *r, const bn254n_scalar *a, const u
 
 bool bn254n_point_is_identity(const bn254n_point *p)
 {
-    return bn254n_fe_is_zero(&p->z);
+    return fe_is_zero(&p->z);
 }
 
 /* Brings both points to one Z, which shows whether they are equal, then follows the chord or the tangent. */
 void bn254n_point_add(bn254n_point *r, const bn254n_point *p, const bn254n_point *q)
 {
     point_pair pair;
-    bool p_identity = bn254n_point_is_identity(p), either_identity = bn254n_point_is_identity(q);
+    bool p_identity = fe_is_zero(&p->z), either_identity = fe_is_zero(&q->z);
     either_identity |= p_identity;
     point_add_begin(&pair, p, q, p_identity);
-    bool equal = bn254n_fe_is_zero(&pair.dx);
-    equal &= bn254n_fe_is_zero(&pair.dy);
-    point_add_end(r, &pair, equal, either_identity);
+    bool same_x = fe_is_zero(&pair.line.dx), same_y = fe_is_zero(&pair.line.dy);
+    point_add_end(r, &pair, q, same_x, same_x & !same_y, either_identity);
 }
 
 static const bn254n_point point_identity = {{{0x15ffffffffffff8e, 0xb939ffffffffff8a, 0xa2c62effffffffcd, 0x212ba4f27ffffff5}}, {{0x15ffffffffffff8e, 0xb939ffffffffff8a, 0xa2c62effffffffcd, 0x212ba4f27ffffff5}}, {{0, 0, 0, 0}}};
@@ -2410,14 +2447,16 @@ void bn254n_fe2_select(bn254n_fe2 *r, const bn254n_fe2 *a, const bn254n_fe2 *b, 
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool fe2_is_zero(const bn254n_fe2 *a)
+{
+    bool zero = fe_is_zero(&a->c0);
+    zero &= fe_is_zero(&a->c1);
+    return zero;
+}
+
 bool bn254n_fe2_is_zero(const bn254n_fe2 *a)
 {
-    bn254n_fe2 reduced;
-    uint64_t any = 0;
-    fe2_canonical(&reduced, a);
-    for (size_t i = 0; i < 8; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return fe2_is_zero(a);
 }
 
 bool bn254n_fe2_equal(const bn254n_fe2 *a, const bn254n_fe2 *b)
@@ -2596,19 +2635,18 @@ bool bn254n_fe2_sqrt(bn254n_fe2 *r, const bn254n_fe2 *a)
 
 bool bn254n_g2_is_identity(const bn254n_g2 *p)
 {
-    return bn254n_fe2_is_zero(&p->z);
+    return fe2_is_zero(&p->z);
 }
 
 /* Brings both points to one Z, which shows whether they are equal, then follows the chord or the tangent. */
 void bn254n_g2_add(bn254n_g2 *r, const bn254n_g2 *p, const bn254n_g2 *q)
 {
     g2_pair pair;
-    bool p_identity = bn254n_g2_is_identity(p), either_identity = bn254n_g2_is_identity(q);
+    bool p_identity = fe2_is_zero(&p->z), either_identity = fe2_is_zero(&q->z);
     either_identity |= p_identity;
     g2_add_begin(&pair, p, q, p_identity);
-    bool equal = bn254n_fe2_is_zero(&pair.dx);
-    equal &= bn254n_fe2_is_zero(&pair.dy);
-    g2_add_end(r, &pair, equal, either_identity);
+    bool same_x = fe2_is_zero(&pair.line.dx), same_y = fe2_is_zero(&pair.line.dy);
+    g2_add_end(r, &pair, q, same_x, same_x & !same_y, either_identity);
 }
 
 static const bn254n_g2 g2_identity = {{{{0x15ffffffffffff8e, 0xb939ffffffffff8a, 0xa2c62effffffffcd, 0x212ba4f27ffffff5}}, {{0, 0, 0, 0}}}, {{{0x15ffffffffffff8e, 0xb939ffffffffff8a, 0xa2c62effffffffcd, 0x212ba4f27ffffff5}}, {{0, 0, 0, 0}}}, {{{0, 0, 0, 0}}, {{0, 0, 0, 0}}}};
@@ -3356,17 +3394,15 @@ static void cyclotomic_div(bn254n_gt *r, const bn254n_gt *a, const bn254n_gt *b)
 /* r = r^((p^6 - 1)(p^2 + 1)), which is cyclotomic. The first power is the conjugate's square over the norm to Fp6. */
 static void fp12_easy_part(bn254n_gt *r)
 {
-    bn254n_gt conjugate;
+    bn254n_gt factor;
     bn254n_fe2 denominator;
-    fp12_conjugate(&conjugate, r);
-    fp12_mul(r, r, &conjugate);
-    fp6_inverse_fraction(r, &denominator);
+    fp12_conjugate_ratio(r, &factor);
+    fp6_inverse_fraction(&factor, &denominator);
     bn254n_fe2_inv(&denominator, &denominator);
-    fp6_scale(r, &denominator);
-    fp12_sqr(&conjugate);
-    fp12_mul(r, r, &conjugate);
-    fp12_frobenius_2(&conjugate, r);
-    fp12_mul(r, r, &conjugate);
+    fp6_scale(&factor, &denominator);
+    fp12_mul(r, r, &factor);
+    fp12_frobenius_2(&factor, r);
+    fp12_mul(r, r, &factor);
 }
 
 /* r = a^u for a cyclotomic a, in 62 compressed squarings, 0 others and 2 multiplications. */
@@ -3531,10 +3567,10 @@ void bn254n_gt_pow(bn254n_gt *r, const bn254n_scalar *k, const bn254n_gt *a)
 
 /* ---- The pairing ---- */
 
-/* The Miller loop, a line at a time: 0 doubles, 1 adds Q, -1 subtracts it, and 2 and -2 first replace Q by psi(Q). */
+/* The Miller loop, a line at a time: 0 doubles, 1 adds Q, -1 subtracts it; 2 and 3 stand for psi(Q) and psi(psi(Q)). */
 static const int8_t miller_steps[] = {
 0, -1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, 0, 0, 2, -2,
+0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, 0, 0, 2, -3,
 };
 enum { MILLER_LINES = sizeof miller_steps, MILLER_BATCH = 24 };
 
@@ -3549,12 +3585,16 @@ typedef struct {
 
 static inline void miller_next_line(bn254n_g2_line *line, miller_pair *pair, int step)
 {
+    miller_q *q = &pair->q;
+    miller_q mapped;
     if (step == 2 || step == -2)
-        miller_psi(&pair->q);
+        miller_psi(q = &mapped, &pair->q);
+    else if (step == 3 || step == -3)
+        miller_psi_2(q = &mapped, &pair->q);
     if (step == 0)
         miller_double(&pair->t, line);
     else
-        miller_add(&pair->t, line, &pair->q, step < 0);
+        miller_add(&pair->t, line, q, step < 0);
 }
 
 /* Readies `count` pairs from number `first` on, with one inversion for all of their affine coordinates. */
@@ -3593,15 +3633,15 @@ static NOINLINE void miller_loop(bn254n_gt *f, const bn254n_point *p, const bn25
     size_t m)
 {
     miller_pair pairs[MILLER_BATCH];
-    bn254n_g2_line line;
-    bn254n_gt later;
+    bn254n_g2_line line, last;
+    bn254n_gt later, closing;
     *f = fp12_one;
     for (size_t first = 0; first < n + m; first += MILLER_BATCH) {
         size_t count = n + m - first < MILLER_BATCH ? n + m - first : MILLER_BATCH;
         bn254n_gt *product = first == 0 ? f : &later;
         *product = fp12_one;
         miller_ready(pairs, first, count, p, q, n, lines);
-        for (int k = 0; k < MILLER_LINES; k++) {
+        for (int k = 0; k < MILLER_LINES - 2; k++) {
             if (k > 0 && miller_steps[k] == 0)
                 fp12_sqr(product);
             for (miller_pair *pair = pairs; pair < pairs + count; pair++) {
@@ -3609,6 +3649,16 @@ static NOINLINE void miller_loop(bn254n_gt *f, const bn254n_point *p, const bn25
                     miller_next_line(&line, pair, miller_steps[k]);
                 miller_multiply(product, pair->lines ? &pair->lines[k] : &line, &pair->p, pair->skip);
             }
+        }
+        /* No squaring comes between the last two lines, so they are multiplied together first. */
+        for (miller_pair *pair = pairs; pair < pairs + count; pair++) {
+            const bn254n_g2_line *kept = pair->lines ? &pair->lines[MILLER_LINES - 2] : NULL;
+            if (!kept) {
+                miller_next_line(&line, pair, miller_steps[MILLER_LINES - 2]);
+                miller_next_line(&last, pair, miller_steps[MILLER_LINES - 1]);
+            }
+            miller_two_lines(&closing, kept ? kept : &line, kept ? kept + 1 : &last, &pair->p, pair->skip);
+            fp12_mul(product, product, &closing);
         }
         if (first > 0)
             fp12_mul(f, f, &later);

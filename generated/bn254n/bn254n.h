@@ -88,7 +88,7 @@ void bn254n_fe_sqr(bn254n_fe *r, const bn254n_fe *a);
 void bn254n_fe_inv(bn254n_fe *r, const bn254n_fe *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1664 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void bn254n_fe_batch_inv(bn254n_fe *r, const bn254n_fe *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -96,11 +96,11 @@ void bn254n_fe_batch_inv(bn254n_fe *r, const bn254n_fe *a, size_t n);
 void bn254n_fe_pow_vartime(bn254n_fe *r, const bn254n_fe *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 BN254N_MUST_USE bool bn254n_fe_equal(const bn254n_fe *a, const bn254n_fe *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 BN254N_MUST_USE bool bn254n_fe_is_zero(const bn254n_fe *a);
 
 /* r = b if take_b is true, else a.
@@ -108,7 +108,7 @@ BN254N_MUST_USE bool bn254n_fe_is_zero(const bn254n_fe *a);
 void bn254n_fe_select(bn254n_fe *r, const bn254n_fe *a, const bn254n_fe *b, bool take_b);
 
 /* The square root whose sgn0 (RFC 9380) is 0. False if there is none.
-   Constant time. Stack: at most 2304 bytes, or 3328 in portable C. */
+   Constant time. Stack: at most 2560 bytes, or 3712 in portable C. */
 BN254N_MUST_USE bool bn254n_fe_sqrt(bn254n_fe *r, const bn254n_fe *a);
 
 /* ---- bn254n_scalar: the integers modulo the order r of the group. Bytes are big-endian. ---- */
@@ -156,7 +156,7 @@ void bn254n_scalar_sqr(bn254n_scalar *r, const bn254n_scalar *a);
 void bn254n_scalar_inv(bn254n_scalar *r, const bn254n_scalar *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1664 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void bn254n_scalar_batch_inv(bn254n_scalar *r, const bn254n_scalar *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -164,11 +164,11 @@ void bn254n_scalar_batch_inv(bn254n_scalar *r, const bn254n_scalar *a, size_t n)
 void bn254n_scalar_pow_vartime(bn254n_scalar *r, const bn254n_scalar *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 BN254N_MUST_USE bool bn254n_scalar_equal(const bn254n_scalar *a, const bn254n_scalar *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 BN254N_MUST_USE bool bn254n_scalar_is_zero(const bn254n_scalar *a);
 
 /* r = b if take_b is true, else a.
@@ -189,23 +189,23 @@ void bn254n_point_generator(bn254n_point *r);
 
 /* r = (x, y), if that is a point of this type. Coordinates are those of the spec's equation. False unless the point
    is on the curve and in the group.
-   Constant time. Stack: at most 2048 bytes, or 3328 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 3712 in portable C. */
 BN254N_MUST_USE bool bn254n_point_from_affine(bn254n_point *r, const bn254n_fe *x, const bn254n_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any. False at infinity.
-   Constant time. Stack: at most 1920 bytes, or 9344 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 BN254N_MUST_USE bool bn254n_point_to_affine(bn254n_fe *x, bn254n_fe *y, const bn254n_point *p);
 
 /* Writes at most BN254N_POINT_BYTES in the sec1 format and returns their number.
-   Constant time. Stack: at most 2176 bytes, or 9728 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 9856 in portable C. */
 size_t bn254n_point_encode(uint8_t *out, const bn254n_point *p, bool compressed);
 
 /* Accepts exactly what bn254n_point_encode can write.
-   Constant time. Stack: at most 2944 bytes, or 4224 in portable C. */
+   Constant time. Stack: at most 3328 bytes, or 4608 in portable C. */
 BN254N_MUST_USE bool bn254n_point_decode(bn254n_point *r, const uint8_t *in, size_t len);
 
 /* r = p + q.
-   Constant time. Stack: at most 1920 bytes, or 4864 in portable C. */
+   Constant time. Stack: at most 1920 bytes, or 5120 in portable C. */
 void bn254n_point_add(bn254n_point *r, const bn254n_point *p, const bn254n_point *q);
 
 /* r = 2p.
@@ -217,15 +217,15 @@ void bn254n_point_double(bn254n_point *r, const bn254n_point *p);
 void bn254n_point_neg(bn254n_point *r, const bn254n_point *p);
 
 /* Whether p = q.
-   Constant time. Stack: at most 1920 bytes, or 3584 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 3840 in portable C. */
 BN254N_MUST_USE bool bn254n_point_equal(const bn254n_point *p, const bn254n_point *q);
 
 /* Whether p is the identity.
-   Constant time. Stack: at most 1280 bytes, or 1664 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 BN254N_MUST_USE bool bn254n_point_is_identity(const bn254n_point *p);
 
 /* r = kP.
-   Constant time. Stack: at most 7424 bytes, or 10368 in portable C. */
+   Constant time. Stack: at most 7424 bytes, or 10624 in portable C. */
 void bn254n_point_mul(bn254n_point *r, const bn254n_scalar *k, const bn254n_point *p);
 
 /* r = k * p.
@@ -233,11 +233,11 @@ void bn254n_point_mul(bn254n_point *r, const bn254n_scalar *k, const bn254n_poin
 void bn254n_point_mul_vartime(bn254n_point *r, const bn254n_scalar *k, const bn254n_point *p);
 
 /* r = kG, for the generator G.
-   Constant time. Stack: at most 3200 bytes, or 6144 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 6400 in portable C. */
 void bn254n_point_mul_base(bn254n_point *r, const bn254n_scalar *k);
 
 /* r = k * G, for the generator G.
-   Variable time. Stack: at most 3200 bytes, or 6144 in portable C. */
+   Variable time. Stack: at most 3200 bytes, or 6400 in portable C. */
 void bn254n_point_mul_base_vartime(bn254n_point *r, const bn254n_scalar *k);
 
 /* r = kG + lQ.
@@ -277,7 +277,7 @@ BN254N_MUST_USE bool bn254n_ecdsa_sign_with_nonce(uint8_t *sig, const uint8_t *s
 
 /* Whether sig is the key's signature of the digest. The key may be compressed. False also if it is the identity or
    outside the group, or if r or s is out of range.
-   Variable time. Stack: at most 9600 bytes, or 17024 in portable C. */
+   Variable time. Stack: at most 9600 bytes, or 16896 in portable C. */
 BN254N_MUST_USE bool bn254n_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_len,
     const uint8_t *digest, size_t digest_len);
 
@@ -322,7 +322,7 @@ void bn254n_fe2_sqr(bn254n_fe2 *r, const bn254n_fe2 *a);
 void bn254n_fe2_inv(bn254n_fe2 *r, const bn254n_fe2 *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 2176 bytes, or 9344 in portable C. */
+   Constant time. Stack: at most 2688 bytes, or 9728 in portable C. */
 void bn254n_fe2_batch_inv(bn254n_fe2 *r, const bn254n_fe2 *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -330,11 +330,11 @@ void bn254n_fe2_batch_inv(bn254n_fe2 *r, const bn254n_fe2 *a, size_t n);
 void bn254n_fe2_pow_vartime(bn254n_fe2 *r, const bn254n_fe2 *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1408 bytes, or 2048 in portable C. */
+   Constant time. Stack: at most 1920 bytes, or 2432 in portable C. */
 BN254N_MUST_USE bool bn254n_fe2_equal(const bn254n_fe2 *a, const bn254n_fe2 *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1536 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 1536 in portable C. */
 BN254N_MUST_USE bool bn254n_fe2_is_zero(const bn254n_fe2 *a);
 
 /* r = b if take_b is true, else a.
@@ -342,7 +342,7 @@ BN254N_MUST_USE bool bn254n_fe2_is_zero(const bn254n_fe2 *a);
 void bn254n_fe2_select(bn254n_fe2 *r, const bn254n_fe2 *a, const bn254n_fe2 *b, bool take_b);
 
 /* The square root whose sgn0 (RFC 9380) is 0. False if there is none.
-   Constant time. Stack: at most 4480 bytes, or 5888 in portable C. */
+   Constant time. Stack: at most 4864 bytes, or 6400 in portable C. */
 BN254N_MUST_USE bool bn254n_fe2_sqrt(bn254n_fe2 *r, const bn254n_fe2 *a);
 
 /* ---- bn254n_g2: the group of prime order r. Every function is right for every point and scalar. ---- */
@@ -359,23 +359,23 @@ void bn254n_g2_generator(bn254n_g2 *r);
 
 /* r = (x, y), if that is a point of this type. Coordinates are those of the spec's equation. False unless the point
    is on the curve and in the group.
-   Constant time. Stack: at most 5760 bytes, or 9344 in portable C. */
+   Constant time. Stack: at most 5888 bytes, or 10368 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_from_affine(bn254n_g2 *r, const bn254n_fe2 *x, const bn254n_fe2 *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any. False at infinity.
-   Constant time. Stack: at most 2432 bytes, or 9472 in portable C. */
+   Constant time. Stack: at most 2816 bytes, or 9856 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_to_affine(bn254n_fe2 *x, bn254n_fe2 *y, const bn254n_g2 *p);
 
 /* Writes at most BN254N_G2_BYTES in the sec1 format and returns their number.
-   Constant time. Stack: at most 2944 bytes, or 10112 in portable C. */
+   Constant time. Stack: at most 3328 bytes, or 10368 in portable C. */
 size_t bn254n_g2_encode(uint8_t *out, const bn254n_g2 *p, bool compressed);
 
 /* Accepts exactly what bn254n_g2_encode can write.
-   Constant time. Stack: at most 8320 bytes, or 11904 in portable C. */
+   Constant time. Stack: at most 8832 bytes, or 13184 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_decode(bn254n_g2 *r, const uint8_t *in, size_t len);
 
 /* r = p + q.
-   Constant time. Stack: at most 3200 bytes, or 6656 in portable C. */
+   Constant time. Stack: at most 3328 bytes, or 7680 in portable C. */
 void bn254n_g2_add(bn254n_g2 *r, const bn254n_g2 *p, const bn254n_g2 *q);
 
 /* r = 2p.
@@ -387,35 +387,35 @@ void bn254n_g2_double(bn254n_g2 *r, const bn254n_g2 *p);
 void bn254n_g2_neg(bn254n_g2 *r, const bn254n_g2 *p);
 
 /* Whether p = q.
-   Constant time. Stack: at most 2560 bytes, or 4096 in portable C. */
+   Constant time. Stack: at most 2944 bytes, or 4480 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_equal(const bn254n_g2 *p, const bn254n_g2 *q);
 
 /* Whether p is the identity.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 1536 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_is_identity(const bn254n_g2 *p);
 
 /* r = kP.
-   Constant time. Stack: at most 18304 bytes, or 24704 in portable C. */
+   Constant time. Stack: at most 18432 bytes, or 24832 in portable C. */
 void bn254n_g2_mul(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p);
 
 /* r = k * p.
-   Variable time. Stack: at most 14336 bytes, or 20736 in portable C. */
+   Variable time. Stack: at most 14464 bytes, or 20992 in portable C. */
 void bn254n_g2_mul_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p);
 
 /* r = kG, for the generator G.
-   Constant time. Stack: at most 4992 bytes, or 8448 in portable C. */
+   Constant time. Stack: at most 5120 bytes, or 9472 in portable C. */
 void bn254n_g2_mul_base(bn254n_g2 *r, const bn254n_scalar *k);
 
 /* r = k * G, for the generator G.
-   Variable time. Stack: at most 4992 bytes, or 8448 in portable C. */
+   Variable time. Stack: at most 5120 bytes, or 9472 in portable C. */
 void bn254n_g2_mul_base_vartime(bn254n_g2 *r, const bn254n_scalar *k);
 
 /* r = kG + lQ.
-   Variable time. Stack: at most 14976 bytes, or 21376 in portable C. */
+   Variable time. Stack: at most 15104 bytes, or 21504 in portable C. */
 void bn254n_g2_mul2_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_scalar *l, const bn254n_g2 *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 39680 bytes, or 46080 in portable C. */
+   Variable time. Stack: at most 39808 bytes, or 46208 in portable C. */
 void bn254n_g2_msm_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p, size_t n);
 
 /* ---- bn254n_g2_curvepoint: any point of the curve, in the group or not. ---- */
@@ -427,23 +427,23 @@ typedef struct { bn254n_g2 point; } bn254n_g2_curvepoint;
 void bn254n_g2_curvepoint_identity(bn254n_g2_curvepoint *r);
 
 /* r = (x, y), if that is a point of this type.
-   Constant time. Stack: at most 2688 bytes, or 4352 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 4864 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_curvepoint_from_affine(bn254n_g2_curvepoint *r, const bn254n_fe2 *x, const bn254n_fe2 *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any.
-   Constant time. Stack: at most 2688 bytes, or 9728 in portable C. */
+   Constant time. Stack: at most 2944 bytes, or 9984 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_curvepoint_to_affine(bn254n_fe2 *x, bn254n_fe2 *y, const bn254n_g2_curvepoint *p);
 
 /* r = p + q.
-   Constant time. Stack: at most 3328 bytes, or 6912 in portable C. */
+   Constant time. Stack: at most 3456 bytes, or 7936 in portable C. */
 void bn254n_g2_curvepoint_add(bn254n_g2_curvepoint *r, const bn254n_g2_curvepoint *p, const bn254n_g2_curvepoint *q);
 
 /* r = hP, for the cofactor h.
-   Constant time. Stack: at most 5504 bytes, or 8960 in portable C. */
+   Constant time. Stack: at most 5632 bytes, or 9984 in portable C. */
 void bn254n_g2_curvepoint_clear_cofactor(bn254n_g2 *r, const bn254n_g2_curvepoint *p);
 
 /* r = P. False unless it is in the group.
-   Constant time. Stack: at most 5248 bytes, or 8832 in portable C. */
+   Constant time. Stack: at most 5376 bytes, or 9856 in portable C. */
 BN254N_MUST_USE bool bn254n_g2_curvepoint_to_subgroup(bn254n_g2 *r, const bn254n_g2_curvepoint *p);
 
 /* ---- bn254n_gt: the subgroup of order r of Fp12, where Fp6 = Fp2[v]/(v^3 - xi) and Fp12 = Fp6[w]/(w^2 - v). ---- */
@@ -455,7 +455,7 @@ typedef struct { bn254n_fe2 c[6]; } bn254n_gt;
 void bn254n_gt_one(bn254n_gt *r);
 
 /* r = a * b.
-   Constant time. Stack: at most 4096 bytes, or 5632 in portable C. */
+   Constant time. Stack: at most 4224 bytes, or 5632 in portable C. */
 void bn254n_gt_mul(bn254n_gt *r, const bn254n_gt *a, const bn254n_gt *b);
 
 /* r = 1/a.
@@ -467,7 +467,7 @@ void bn254n_gt_inv(bn254n_gt *r, const bn254n_gt *a);
 void bn254n_gt_pow(bn254n_gt *r, const bn254n_scalar *k, const bn254n_gt *a);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1664 bytes, or 2432 in portable C. */
+   Constant time. Stack: at most 2176 bytes, or 2816 in portable C. */
 BN254N_MUST_USE bool bn254n_gt_equal(const bn254n_gt *a, const bn254n_gt *b);
 
 /* Writes the canonical bytes of a. BN254N_GT_BYTES: the coefficients of 1, i, v, iv, v^2, iv^2, then of the same
@@ -476,7 +476,7 @@ BN254N_MUST_USE bool bn254n_gt_equal(const bn254n_gt *a, const bn254n_gt *b);
 void bn254n_gt_to_bytes(uint8_t *out, const bn254n_gt *a);
 
 /* False, and 1, unless every coefficient is fully reduced and the element is in the subgroup.
-   Constant time. Stack: at most 9472 bytes, or 13696 in portable C. */
+   Constant time. Stack: at most 9984 bytes, or 14208 in portable C. */
 BN254N_MUST_USE bool bn254n_gt_from_bytes(bn254n_gt *r, const uint8_t *in);
 
 /* ---- The optimal ate pairing of bn254n_point (G1) and bn254n_g2, for u = -0x4080000000000001. ----
@@ -485,15 +485,15 @@ BN254N_MUST_USE bool bn254n_gt_from_bytes(bn254n_gt *r, const uint8_t *in);
    The identity in any position gives 1, and so does an empty product. An array of no elements may be NULL. */
 
 /* r = e(p, q).
-   Constant time. Stack: at most 26752 bytes, or 30976 in portable C. */
+   Constant time. Stack: at most 28032 bytes, or 32256 in portable C. */
 void bn254n_pairing(bn254n_gt *r, const bn254n_point *p, const bn254n_g2 *q);
 
 /* r = e(p[0], q[0]) * ... * e(p[n-1], q[n-1]), much faster than n pairings.
-   Constant time. Stack: at most 26496 bytes, or 30720 in portable C. */
+   Constant time. Stack: at most 27776 bytes, or 32000 in portable C. */
 void bn254n_pairing_product(bn254n_gt *r, const bn254n_point *p, const bn254n_g2 *q, size_t n);
 
 /* Is that product 1?
-   Constant time. Stack: at most 27264 bytes, or 31488 in portable C. */
+   Constant time. Stack: at most 28544 bytes, or 32768 in portable C. */
 BN254N_MUST_USE bool bn254n_pairing_check(const bn254n_point *p, const bn254n_g2 *q, size_t n);
 
 /* The work of a pairing that depends on its G2 point alone, to be done once for a point that is used often. */
@@ -501,11 +501,11 @@ typedef struct { bn254n_fe2 a, b, c; } bn254n_g2_line;
 typedef struct { bn254n_g2_line line[70]; uint64_t identity; } bn254n_g2_lines;
 
 /* r = the lines of q.
-   Constant time. Stack: at most 3712 bytes, or 9984 in portable C. */
+   Constant time. Stack: at most 4096 bytes, or 10368 in portable C. */
 void bn254n_g2_precompute(bn254n_g2_lines *r, const bn254n_g2 *q);
 
 /* A product of n + m pairings. p has n + m points: the first n go with q, and the others with lines.
-   Constant time. Stack: at most 26368 bytes, or 30592 in portable C. */
+   Constant time. Stack: at most 27648 bytes, or 31872 in portable C. */
 void bn254n_pairing_product_lines(bn254n_gt *r, const bn254n_point *p, const bn254n_g2 *q, size_t n,
     const bn254n_g2_lines *lines, size_t m);
 

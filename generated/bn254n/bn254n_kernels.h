@@ -81,10 +81,14 @@ typedef struct {
 
 typedef struct {
     point_first first;
-    bn254n_fe z;
     bn254n_fe dx;
     bn254n_fe dy;
-    bn254n_point trivial;
+} point_chord;
+
+typedef struct {
+    point_chord line;
+    bn254n_point p;
+    bn254n_fe zz;
 } point_pair;
 
 typedef struct {
@@ -129,10 +133,14 @@ typedef struct {
 
 typedef struct {
     g2_first first;
-    bn254n_fe2 z;
     bn254n_fe2 dx;
     bn254n_fe2 dy;
-    bn254n_g2 trivial;
+} g2_chord;
+
+typedef struct {
+    g2_chord line;
+    bn254n_g2 p;
+    bn254n_fe2 zz;
 } g2_pair;
 
 typedef struct {
@@ -220,7 +228,7 @@ HIDDEN void bn254n_asm_point_differences(uint64_t *dx, uint64_t *dy, const uint6
 HIDDEN void bn254n_asm_point_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void bn254n_asm_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void bn254n_asm_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void bn254n_asm_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void bn254n_asm_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void bn254n_asm_point_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void bn254n_asm_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_asm_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
@@ -252,7 +260,7 @@ HIDDEN void bn254n_asm_g2_differences(uint64_t *dx, uint64_t *dy, const uint64_t
 HIDDEN void bn254n_asm_g2_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void bn254n_asm_g2_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void bn254n_asm_g2_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void bn254n_asm_g2_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void bn254n_asm_g2_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void bn254n_asm_g2_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void bn254n_asm_g2_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_asm_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
@@ -273,6 +281,7 @@ HIDDEN void bn254n_asm_fp12_sqr(uint64_t *r);
 HIDDEN void bn254n_asm_fp12_conjugate(uint64_t *r, const uint64_t *a);
 HIDDEN void bn254n_asm_fp12_frobenius(uint64_t *r, const uint64_t *a);
 HIDDEN void bn254n_asm_fp12_frobenius_2(uint64_t *r, const uint64_t *a);
+HIDDEN void bn254n_asm_fp12_conjugate_ratio(uint64_t *r, uint64_t *norm);
 HIDDEN void bn254n_asm_fp6_inverse_fraction(uint64_t *r, uint64_t *d);
 HIDDEN void bn254n_asm_fp6_scale(uint64_t *r, const uint64_t *b);
 HIDDEN void bn254n_asm_cyclotomic_sqr_n(uint64_t *r, uint64_t n);
@@ -284,7 +293,9 @@ HIDDEN void bn254n_asm_miller_ready_q(uint64_t *q, uint64_t *t, const uint64_t *
 HIDDEN void bn254n_asm_miller_double(uint64_t *t, uint64_t *line);
 HIDDEN void bn254n_asm_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_asm_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t *p, uint64_t skip);
-HIDDEN void bn254n_asm_miller_psi(uint64_t *q);
+HIDDEN void bn254n_asm_miller_psi(uint64_t *r, const uint64_t *q);
+HIDDEN void bn254n_asm_miller_psi_2(uint64_t *r, const uint64_t *q);
+HIDDEN void bn254n_asm_miller_two_lines(uint64_t *f, const uint64_t *first, const uint64_t *second, const uint64_t *p, uint64_t skip);
 HIDDEN void bn254n_asm_fe_divsteps(uint64_t *s);
 HIDDEN void bn254n_asm_fe_divsteps_update(uint64_t *s);
 HIDDEN void bn254n_asm_fe_divsteps_finish(uint64_t *r, const uint64_t *s);
@@ -322,7 +333,7 @@ HIDDEN void bn254n_c_point_differences(uint64_t *dx, uint64_t *dy, const uint64_
 HIDDEN void bn254n_c_point_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void bn254n_c_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void bn254n_c_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void bn254n_c_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void bn254n_c_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void bn254n_c_point_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void bn254n_c_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_c_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
@@ -354,7 +365,7 @@ HIDDEN void bn254n_c_g2_differences(uint64_t *dx, uint64_t *dy, const uint64_t *
 HIDDEN void bn254n_c_g2_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void bn254n_c_g2_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void bn254n_c_g2_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void bn254n_c_g2_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void bn254n_c_g2_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void bn254n_c_g2_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void bn254n_c_g2_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_c_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
@@ -375,6 +386,7 @@ HIDDEN void bn254n_c_fp12_sqr(uint64_t *r);
 HIDDEN void bn254n_c_fp12_conjugate(uint64_t *r, const uint64_t *a);
 HIDDEN void bn254n_c_fp12_frobenius(uint64_t *r, const uint64_t *a);
 HIDDEN void bn254n_c_fp12_frobenius_2(uint64_t *r, const uint64_t *a);
+HIDDEN void bn254n_c_fp12_conjugate_ratio(uint64_t *r, uint64_t *norm);
 HIDDEN void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d);
 HIDDEN void bn254n_c_fp6_scale(uint64_t *r, const uint64_t *b);
 HIDDEN void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n);
@@ -386,7 +398,9 @@ HIDDEN void bn254n_c_miller_ready_q(uint64_t *q, uint64_t *t, const uint64_t *x,
 HIDDEN void bn254n_c_miller_double(uint64_t *t, uint64_t *line);
 HIDDEN void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_t negate);
 HIDDEN void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t *p, uint64_t skip);
-HIDDEN void bn254n_c_miller_psi(uint64_t *q);
+HIDDEN void bn254n_c_miller_psi(uint64_t *r, const uint64_t *q);
+HIDDEN void bn254n_c_miller_psi_2(uint64_t *r, const uint64_t *q);
+HIDDEN void bn254n_c_miller_two_lines(uint64_t *f, const uint64_t *first, const uint64_t *second, const uint64_t *p, uint64_t skip);
 HIDDEN void bn254n_c_fe_divsteps(uint64_t *s);
 HIDDEN void bn254n_c_fe_divsteps_update(uint64_t *s);
 HIDDEN void bn254n_c_fe_divsteps_finish(uint64_t *r, const uint64_t *s);

@@ -1542,225 +1542,220 @@ void bn254n_c_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint6
     fe_mul_1(d, frame, p + 8);
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 /* in: p, q < 2p */
 /* out: pair < 2p */
 void bn254n_c_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity)
 {
-    uint64_t frame[20];
+    uint64_t frame[12];
     /* t2 = p.z^2 */
-    fe_sqr_1(frame, p + 8);
+    fe_sqr_1(pair + 28, p + 8);
     /* t4 = q.z^2 */
-    fe_sqr_1(frame + 4, q + 8);
-    /* t10 = t2 * p.z */
-    fe_mul_1(frame + 8, frame, p + 8);
-    /* t6 = t4 * q.z */
-    fe_mul_1(frame + 12, frame + 4, q + 8);
+    fe_sqr_1(frame, q + 8);
+    /* t14 = t2 * p.z */
+    fe_mul_1(frame + 4, pair + 28, p + 8);
+    /* t10 = t4 * q.z */
+    fe_mul_1(frame + 8, frame, q + 8);
+    /* t6 = p.x * t4 */
+    fe_mul_1(pair, p, frame);
     /* t8 = q.x * t2 */
-    fe_mul_1(frame + 16, q, frame);
-    /* t12 = q.y * t10 */
-    fe_mul_1(frame, q + 4, frame + 8);
-    /* t14 = p.x * t4 */
-    fe_mul_1(pair, p, frame + 4);
-    /* t16 = p.y * t6 */
-    fe_mul_1(pair + 4, p + 4, frame + 12);
-    /* t18 = p.z * q.z */
-    fe_mul_1(pair + 8, p + 8, q + 8);
-    /* t19 = t8 - t14 */
-    uint64_t w0 = frame[16];
+    fe_mul_1(frame, q, pair + 28);
+    /* t12 = p.y * t10 */
+    fe_mul_1(pair + 4, p + 4, frame + 8);
+    /* t16 = q.y * t14 */
+    fe_mul_1(frame + 8, q + 4, frame + 4);
+    /* t17 = t8 - t6 */
+    uint64_t w0 = frame[0];
     uint64_t w1 = pair[0];
     uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = frame[17];
+    uint64_t w4 = frame[1];
     uint64_t w5 = pair[1];
     uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = frame[18];
+    uint64_t w8 = frame[2];
     uint64_t w9 = pair[2];
     uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = frame[19];
+    uint64_t w12 = frame[3];
     uint64_t w13 = pair[3];
     uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    /* t19 = t8 - t14: add 2p if negative, leaving a value < 2p */
+    /* t17 = t8 - t6: add 2p if negative, leaving a value < 2p */
     uint64_t w16 = opaque(sar(w14, 63));
     uint64_t w17 = w16 & UINT64_C(0x4e00000000000026);
     uint64_t w18 = w16 & UINT64_C(0xc242000000000027);
     uint64_t w19 = w16 & UINT64_C(0x74689b0000000010);
     uint64_t w20 = w16 & UINT64_C(0x4a46c90480000003);
     uint64_t c22, w21 = add(w2, w17, 0, &c22);
-    pair[12] = w21;
+    pair[8] = w21;
     uint64_t c24, w23 = add(w6, w18, c22, &c24);
-    pair[13] = w23;
+    pair[9] = w23;
     uint64_t c26, w25 = add(w10, w19, c24, &c26);
-    pair[14] = w25;
+    pair[10] = w25;
     uint64_t c28, w27 = add(w14, w20, c26, &c28);
-    pair[15] = w27;
-    /* t20 = t12 - t16 */
-    uint64_t w29 = frame[0];
-    uint64_t w30 = pair[4];
-    uint64_t c32, w31 = sub(w29, w30, 0, &c32);
-    uint64_t w33 = frame[1];
-    uint64_t w34 = pair[5];
-    uint64_t c36, w35 = sub(w33, w34, c32, &c36);
-    uint64_t w37 = frame[2];
-    uint64_t w38 = pair[6];
-    uint64_t c40, w39 = sub(w37, w38, c36, &c40);
-    uint64_t w41 = frame[3];
-    uint64_t w42 = pair[7];
-    uint64_t c44, w43 = sub(w41, w42, c40, &c44);
-    /* t20 = t12 - t16: add 2p if negative, leaving a value < 2p */
-    uint64_t w45 = opaque(sar(w43, 63));
-    uint64_t w46 = w45 & UINT64_C(0x4e00000000000026);
-    uint64_t w47 = w45 & UINT64_C(0xc242000000000027);
-    uint64_t w48 = w45 & UINT64_C(0x74689b0000000010);
-    uint64_t w49 = w45 & UINT64_C(0x4a46c90480000003);
-    uint64_t c51, w50 = add(w31, w46, 0, &c51);
-    pair[16] = w50;
-    uint64_t c53, w52 = add(w35, w47, c51, &c53);
-    pair[17] = w52;
-    uint64_t c55, w54 = add(w39, w48, c53, &c55);
-    pair[18] = w54;
-    uint64_t c57, w56 = add(w43, w49, c55, &c57);
-    pair[19] = w56;
-    /* t21 = p_identity ? q.x : p.x */
-    uint64_t w58 = p_identity;
-    uint64_t c59 = nonzero(w58 & 1);
-    uint64_t w60 = p[0];
-    uint64_t w61 = q[0];
-    uint64_t w62 = choose(c59, w60, w61);
-    pair[20] = w62;
-    uint64_t w63 = p[1];
-    uint64_t w64 = q[1];
-    uint64_t w65 = choose(c59, w63, w64);
-    pair[21] = w65;
-    uint64_t w66 = p[2];
-    uint64_t w67 = q[2];
-    uint64_t w68 = choose(c59, w66, w67);
-    pair[22] = w68;
-    uint64_t w69 = p[3];
-    uint64_t w70 = q[3];
-    uint64_t w71 = choose(c59, w69, w70);
-    pair[23] = w71;
-    /* t22 = p_identity ? q.y : p.y */
-    uint64_t c72 = nonzero(w58 & 1);
-    uint64_t w73 = p[4];
-    uint64_t w74 = q[4];
-    uint64_t w75 = choose(c72, w73, w74);
-    pair[24] = w75;
-    uint64_t w76 = p[5];
-    uint64_t w77 = q[5];
-    uint64_t w78 = choose(c72, w76, w77);
-    pair[25] = w78;
-    uint64_t w79 = p[6];
-    uint64_t w80 = q[6];
-    uint64_t w81 = choose(c72, w79, w80);
-    pair[26] = w81;
-    uint64_t w82 = p[7];
-    uint64_t w83 = q[7];
-    uint64_t w84 = choose(c72, w82, w83);
-    pair[27] = w84;
-    /* t23 = p_identity ? q.z : p.z */
-    uint64_t c85 = nonzero(w58 & 1);
-    uint64_t w86 = p[8];
-    uint64_t w87 = q[8];
-    uint64_t w88 = choose(c85, w86, w87);
-    pair[28] = w88;
-    uint64_t w89 = p[9];
-    uint64_t w90 = q[9];
-    uint64_t w91 = choose(c85, w89, w90);
-    pair[29] = w91;
-    uint64_t w92 = p[10];
-    uint64_t w93 = q[10];
-    uint64_t w94 = choose(c85, w92, w93);
-    pair[30] = w94;
-    uint64_t w95 = p[11];
-    uint64_t w96 = q[11];
-    uint64_t w97 = choose(c85, w95, w96);
-    pair[31] = w97;
+    pair[11] = w27;
+    /* t19 = p_identity ? q.x : p.x */
+    uint64_t w29 = p_identity;
+    uint64_t c30 = nonzero(w29 & 1);
+    uint64_t w31 = p[0];
+    uint64_t w32 = q[0];
+    uint64_t w33 = choose(c30, w31, w32);
+    pair[16] = w33;
+    uint64_t w34 = p[1];
+    uint64_t w35 = q[1];
+    uint64_t w36 = choose(c30, w34, w35);
+    pair[17] = w36;
+    uint64_t w37 = p[2];
+    uint64_t w38 = q[2];
+    uint64_t w39 = choose(c30, w37, w38);
+    pair[18] = w39;
+    uint64_t w40 = p[3];
+    uint64_t w41 = q[3];
+    uint64_t w42 = choose(c30, w40, w41);
+    pair[19] = w42;
+    /* t20 = p_identity ? q.y : p.y */
+    uint64_t c43 = nonzero(w29 & 1);
+    uint64_t w44 = p[4];
+    uint64_t w45 = q[4];
+    uint64_t w46 = choose(c43, w44, w45);
+    pair[20] = w46;
+    uint64_t w47 = p[5];
+    uint64_t w48 = q[5];
+    uint64_t w49 = choose(c43, w47, w48);
+    pair[21] = w49;
+    uint64_t w50 = p[6];
+    uint64_t w51 = q[6];
+    uint64_t w52 = choose(c43, w50, w51);
+    pair[22] = w52;
+    uint64_t w53 = p[7];
+    uint64_t w54 = q[7];
+    uint64_t w55 = choose(c43, w53, w54);
+    pair[23] = w55;
+    /* t21 = p_identity ? q.z : p.z */
+    uint64_t c56 = nonzero(w29 & 1);
+    uint64_t w57 = p[8];
+    uint64_t w58 = q[8];
+    uint64_t w59 = choose(c56, w57, w58);
+    pair[24] = w59;
+    uint64_t w60 = p[9];
+    uint64_t w61 = q[9];
+    uint64_t w62 = choose(c56, w60, w61);
+    pair[25] = w62;
+    uint64_t w63 = p[10];
+    uint64_t w64 = q[10];
+    uint64_t w65 = choose(c56, w63, w64);
+    pair[26] = w65;
+    uint64_t w66 = p[11];
+    uint64_t w67 = q[11];
+    uint64_t w68 = choose(c56, w66, w67);
+    pair[27] = w68;
+    /* t18 = t16 - t12 */
+    uint64_t w69 = frame[8];
+    uint64_t w70 = pair[4];
+    uint64_t c72, w71 = sub(w69, w70, 0, &c72);
+    uint64_t w73 = frame[9];
+    uint64_t w74 = pair[5];
+    uint64_t c76, w75 = sub(w73, w74, c72, &c76);
+    uint64_t w77 = frame[10];
+    uint64_t w78 = pair[6];
+    uint64_t c80, w79 = sub(w77, w78, c76, &c80);
+    uint64_t w81 = frame[11];
+    uint64_t w82 = pair[7];
+    uint64_t c84, w83 = sub(w81, w82, c80, &c84);
+    /* t18 = t16 - t12: add 2p if negative, leaving a value < 2p */
+    uint64_t w85 = opaque(sar(w83, 63));
+    uint64_t w86 = w85 & UINT64_C(0x4e00000000000026);
+    uint64_t w87 = w85 & UINT64_C(0xc242000000000027);
+    uint64_t w88 = w85 & UINT64_C(0x74689b0000000010);
+    uint64_t w89 = w85 & UINT64_C(0x4a46c90480000003);
+    uint64_t c91, w90 = add(w71, w86, 0, &c91);
+    pair[12] = w90;
+    uint64_t c93, w92 = add(w75, w87, c91, &c93);
+    pair[13] = w92;
+    uint64_t c95, w94 = add(w79, w88, c93, &c95);
+    pair[14] = w94;
+    uint64_t c97, w96 = add(w83, w89, c95, &c97);
+    pair[15] = w96;
 }
 
-/* r = a^2, by montgomery-folded-interleaved reduction */
-static NOINLINE void fe_sqr_2(uint64_t *r, const uint64_t *a)
+/* r = a * b, by montgomery-folded-interleaved reduction */
+static NOINLINE void fe_mul_3(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* a^2 */
+    /* a * b */
     uint64_t w0 = a[0];
-    uint64_t w1 = a[1];
+    uint64_t w1 = b[0];
     uint64_t w3, w2 = mac(w0, w1, 0, 0, &w3);
-    uint64_t w4 = a[2];
+    uint64_t w4 = b[1];
     uint64_t w6, w5 = mac(w0, w4, 0, w3, &w6);
-    uint64_t w7 = a[3];
+    uint64_t w7 = b[2];
     uint64_t w9, w8 = mac(w0, w7, 0, w6, &w9);
-    uint64_t w11, w10 = mac(w1, w4, w8, 0, &w11);
-    uint64_t w13, w12 = mac(w1, w7, w9, w11, &w13);
-    uint64_t w15, w14 = mac(w4, w7, w13, 0, &w15);
-    uint64_t c17, w16 = add(w2, w2, 0, &c17);
-    uint64_t c19, w18 = add(w5, w5, c17, &c19);
-    uint64_t c21, w20 = add(w10, w10, c19, &c21);
-    uint64_t c23, w22 = add(w12, w12, c21, &c23);
-    uint64_t c25, w24 = add(w14, w14, c23, &c25);
-    uint64_t c27, w26 = add(w15, w15, c25, &c27);
-    uint64_t w29, w28 = mac(w0, w0, 0, 0, &w29);
-    uint64_t w31, w30 = mac(w1, w1, 0, 0, &w31);
-    uint64_t w33, w32 = mac(w4, w4, 0, 0, &w33);
-    uint64_t w35, w34 = mac(w7, w7, 0, 0, &w35);
-    uint64_t c37, w36 = add(w16, w29, 0, &c37);
-    uint64_t c39, w38 = add(w18, w30, c37, &c39);
-    uint64_t c41, w40 = add(w20, w31, c39, &c41);
-    uint64_t c43, w42 = add(w22, w32, c41, &c43);
-    uint64_t c45, w44 = add(w24, w33, c43, &c45);
-    uint64_t c47, w46 = add(w26, w34, c45, &c47);
-    uint64_t c49, w48 = add(0, w35, c47, &c49);
-    uint64_t w51, w50 = mac(w28, UINT64_C(0x59e8f286bca1af28), w36, 0, &w51);
-    uint64_t w53, w52 = mac(w28, UINT64_C(0xf8125d7286bca1af), w38, w51, &w53);
-    uint64_t w55, w54 = mac(w28, UINT64_C(0x19cae0ca61af286b), w40, w53, &w55);
-    uint64_t w57, w56 = mac(w28, UINT64_C(0x132e116195435e5), 0, w55, &w57);
-    uint64_t w59, w58 = mac(w50, UINT64_C(0x59e8f286bca1af28), w52, 0, &w59);
-    uint64_t w61, w60 = mac(w50, UINT64_C(0xf8125d7286bca1af), w54, w59, &w61);
-    uint64_t w63, w62 = mac(w50, UINT64_C(0x19cae0ca61af286b), w56, w61, &w63);
-    uint64_t w65, w64 = mac(w50, UINT64_C(0x132e116195435e5), w57, w63, &w65);
-    uint64_t w67, w66 = mac(w58, UINT64_C(0x59e8f286bca1af28), w60, 0, &w67);
-    uint64_t w69, w68 = mac(w58, UINT64_C(0xf8125d7286bca1af), w62, w67, &w69);
-    uint64_t w71, w70 = mac(w58, UINT64_C(0x19cae0ca61af286b), w64, w69, &w71);
-    uint64_t w73, w72 = mac(w58, UINT64_C(0x132e116195435e5), w65, w71, &w73);
-    uint64_t w74 = w66 * UINT64_C(0x8435e50d79435e5);
-    uint64_t w76, w75 = mac(w74, UINT64_C(0xa700000000000013), w66, 0, &w76);
-    uint64_t w78, w77 = mac(w74, UINT64_C(0x6121000000000013), w68, w76, &w78);
-    uint64_t w80, w79 = mac(w74, UINT64_C(0xba344d8000000008), w70, w78, &w80);
-    uint64_t w82, w81 = mac(w74, UINT64_C(0x2523648240000001), w72, w80, &w82);
-    uint64_t c84, w83 = add(w73, w82, 0, &c84);
-    uint64_t c86, w85 = add(w77, w42, 0, &c86);
-    uint64_t c88, w87 = add(w79, w44, c86, &c88);
-    uint64_t c90, w89 = add(w81, w46, c88, &c90);
-    uint64_t c92, w91 = add(w83, w48, c90, &c92);
-    /* a^2: subtract p unless that borrows, leaving a value < p */
-    uint64_t c94, w93 = sub(w85, UINT64_C(0xa700000000000013), 0, &c94);
-    uint64_t c96, w95 = sub(w87, UINT64_C(0x6121000000000013), c94, &c96);
-    uint64_t c98, w97 = sub(w89, UINT64_C(0xba344d8000000008), c96, &c98);
-    uint64_t c100, w99 = sub(w91, UINT64_C(0x2523648240000001), c98, &c100);
-    uint64_t w101 = choose(c100, w93, w85);
-    r[0] = w101;
-    uint64_t w102 = choose(c100, w95, w87);
-    r[1] = w102;
-    uint64_t w103 = choose(c100, w97, w89);
-    r[2] = w103;
-    uint64_t w104 = choose(c100, w99, w91);
-    r[3] = w104;
+    uint64_t w10 = b[3];
+    uint64_t w12, w11 = mac(w0, w10, 0, w9, &w12);
+    uint64_t w14, w13 = mac(w2, UINT64_C(0x59e8f286bca1af28), w5, 0, &w14);
+    uint64_t w16, w15 = mac(w2, UINT64_C(0xf8125d7286bca1af), w8, w14, &w16);
+    uint64_t w18, w17 = mac(w2, UINT64_C(0x19cae0ca61af286b), w11, w16, &w18);
+    uint64_t w20, w19 = mac(w2, UINT64_C(0x132e116195435e5), w12, w18, &w20);
+    uint64_t w21 = a[1];
+    uint64_t w23, w22 = mac(w21, w1, w13, 0, &w23);
+    uint64_t w25, w24 = mac(w21, w4, w15, w23, &w25);
+    uint64_t w27, w26 = mac(w21, w7, w17, w25, &w27);
+    uint64_t w29, w28 = mac(w21, w10, w19, w27, &w29);
+    uint64_t c31, w30 = add(w20, w29, 0, &c31);
+    uint64_t w33, w32 = mac(w22, UINT64_C(0x59e8f286bca1af28), w24, 0, &w33);
+    uint64_t w35, w34 = mac(w22, UINT64_C(0xf8125d7286bca1af), w26, w33, &w35);
+    uint64_t w37, w36 = mac(w22, UINT64_C(0x19cae0ca61af286b), w28, w35, &w37);
+    uint64_t w39, w38 = mac(w22, UINT64_C(0x132e116195435e5), w30, w37, &w39);
+    uint64_t w40 = a[2];
+    uint64_t w42, w41 = mac(w40, w1, w32, 0, &w42);
+    uint64_t w44, w43 = mac(w40, w4, w34, w42, &w44);
+    uint64_t w46, w45 = mac(w40, w7, w36, w44, &w46);
+    uint64_t w48, w47 = mac(w40, w10, w38, w46, &w48);
+    uint64_t c50, w49 = add(w39, w48, 0, &c50);
+    uint64_t w52, w51 = mac(w41, UINT64_C(0x59e8f286bca1af28), w43, 0, &w52);
+    uint64_t w54, w53 = mac(w41, UINT64_C(0xf8125d7286bca1af), w45, w52, &w54);
+    uint64_t w56, w55 = mac(w41, UINT64_C(0x19cae0ca61af286b), w47, w54, &w56);
+    uint64_t w58, w57 = mac(w41, UINT64_C(0x132e116195435e5), w49, w56, &w58);
+    uint64_t w59 = a[3];
+    uint64_t w61, w60 = mac(w59, w1, w51, 0, &w61);
+    uint64_t w63, w62 = mac(w59, w4, w53, w61, &w63);
+    uint64_t w65, w64 = mac(w59, w7, w55, w63, &w65);
+    uint64_t w67, w66 = mac(w59, w10, w57, w65, &w67);
+    uint64_t c69, w68 = add(w58, w67, 0, &c69);
+    uint64_t w70 = w60 * UINT64_C(0x8435e50d79435e5);
+    uint64_t w72, w71 = mac(w70, UINT64_C(0xa700000000000013), w60, 0, &w72);
+    uint64_t w74, w73 = mac(w70, UINT64_C(0x6121000000000013), w62, w72, &w74);
+    uint64_t w76, w75 = mac(w70, UINT64_C(0xba344d8000000008), w64, w74, &w76);
+    uint64_t w78, w77 = mac(w70, UINT64_C(0x2523648240000001), w66, w76, &w78);
+    uint64_t c80, w79 = add(w68, w78, 0, &c80);
+    /* a * b: subtract p unless that borrows, leaving a value < p */
+    uint64_t c82, w81 = sub(w73, UINT64_C(0xa700000000000013), 0, &c82);
+    uint64_t c84, w83 = sub(w75, UINT64_C(0x6121000000000013), c82, &c84);
+    uint64_t c86, w85 = sub(w77, UINT64_C(0xba344d8000000008), c84, &c86);
+    uint64_t c88, w87 = sub(w79, UINT64_C(0x2523648240000001), c86, &c88);
+    uint64_t w89 = choose(c88, w81, w73);
+    r[0] = w89;
+    uint64_t w90 = choose(c88, w83, w75);
+    r[1] = w90;
+    uint64_t w91 = choose(c88, w85, w77);
+    r[2] = w91;
+    uint64_t w92 = choose(c88, w87, w79);
+    r[3] = w92;
 }
 
 /* r = the sum of the pair, whichever case it is */
-/* in: pair < 2p */
+/* in: pair, q < 2p */
 /* out: r < 2p */
-void bn254n_c_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity)
+/* r may be q */
+void bn254n_c_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
 {
-    uint64_t frame[28];
-    /* t6 = pair.first.y + pair.first.y */
-    uint64_t w0 = pair[4];
+    uint64_t frame[36];
+    /* t11 = pair.p.y + pair.p.y */
+    uint64_t w0 = pair[20];
     uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = pair[5];
+    uint64_t w3 = pair[21];
     uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = pair[6];
+    uint64_t w6 = pair[22];
     uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = pair[7];
+    uint64_t w9 = pair[23];
     uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t6 = pair.first.y + pair.first.y: subtract 2p unless that borrows, leaving a value < 2p */
+    /* t11 = pair.p.y + pair.p.y: subtract 2p unless that borrows, leaving a value < 2p */
     uint64_t c13, w12 = sub(w1, UINT64_C(0x4e00000000000026), 0, &c13);
     uint64_t c15, w14 = sub(w4, UINT64_C(0xc242000000000027), c13, &c15);
     uint64_t c17, w16 = sub(w7, UINT64_C(0x74689b0000000010), c15, &c17);
@@ -1769,239 +1764,304 @@ void bn254n_c_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, u
     uint64_t w21 = choose(c19, w14, w4);
     uint64_t w22 = choose(c19, w16, w7);
     uint64_t w23 = choose(c19, w18, w10);
-    /* t7 = equal ? t6 : pair.dx */
-    uint64_t w24 = equal;
+    /* t12 = same_x ? t11 : pair.line.dx */
+    uint64_t w24 = same_x;
     uint64_t c25 = nonzero(w24 & 1);
-    uint64_t w26 = pair[12];
+    uint64_t w26 = pair[8];
     uint64_t w27 = choose(c25, w26, w20);
     frame[0] = w27;
-    uint64_t w28 = pair[13];
+    uint64_t w28 = pair[9];
     uint64_t w29 = choose(c25, w28, w21);
     frame[1] = w29;
-    uint64_t w30 = pair[14];
+    uint64_t w30 = pair[10];
     uint64_t w31 = choose(c25, w30, w22);
     frame[2] = w31;
-    uint64_t w32 = pair[15];
+    uint64_t w32 = pair[11];
     uint64_t w33 = choose(c25, w32, w23);
     frame[3] = w33;
-    /* t2 = pair.first.x^2 */
-    fe_sqr_2(frame + 4, pair);
-    /* t9 = t7^2 */
-    fe_sqr_1(frame + 8, frame);
-    /* t3 = t2 + t2 */
-    uint64_t w34 = frame[4];
-    uint64_t c36, w35 = add(w34, w34, 0, &c36);
-    uint64_t w37 = frame[5];
-    uint64_t c39, w38 = add(w37, w37, c36, &c39);
-    uint64_t w40 = frame[6];
-    uint64_t c42, w41 = add(w40, w40, c39, &c42);
-    uint64_t w43 = frame[7];
-    uint64_t c45, w44 = add(w43, w43, c42, &c45);
-    /* t4 = t3 + t2 */
-    uint64_t c47, w46 = add(w35, w34, 0, &c47);
-    uint64_t c49, w48 = add(w38, w37, c47, &c49);
-    uint64_t c51, w50 = add(w41, w40, c49, &c51);
-    uint64_t c53, w52 = add(w44, w43, c51, &c53);
-    /* t5 = equal ? t4 : pair.dy */
-    uint64_t c54 = nonzero(w24 & 1);
-    uint64_t w55 = pair[16];
-    uint64_t w56 = choose(c54, w55, w46);
-    frame[4] = w56;
-    uint64_t w57 = pair[17];
-    uint64_t w58 = choose(c54, w57, w48);
-    frame[5] = w58;
-    uint64_t w59 = pair[18];
-    uint64_t w60 = choose(c54, w59, w50);
-    frame[6] = w60;
-    uint64_t w61 = pair[19];
-    uint64_t w62 = choose(c54, w61, w52);
-    frame[7] = w62;
-    /* t26 = pair.z * t7 */
-    fe_mul_1(frame + 12, pair + 8, frame);
-    /* t11 = t7 * t9 */
-    fe_mul_1(frame + 16, frame, frame + 8);
-    /* t13 = pair.first.x * t9 */
-    fe_mul_1(frame, pair, frame + 8);
-    /* t15 = t5^2 */
-    fe_sqr_1(frame + 8, frame + 4);
-    /* t29 = either_identity ? pair.trivial.z : t26 */
-    uint64_t w63 = either_identity;
-    uint64_t c64 = nonzero(w63 & 1);
-    uint64_t w65 = frame[12];
-    uint64_t w66 = pair[28];
-    uint64_t w67 = choose(c64, w65, w66);
-    r[8] = w67;
-    uint64_t w68 = frame[13];
-    uint64_t w69 = pair[29];
-    uint64_t w70 = choose(c64, w68, w69);
-    r[9] = w70;
-    uint64_t w71 = frame[14];
-    uint64_t w72 = pair[30];
-    uint64_t w73 = choose(c64, w71, w72);
-    r[10] = w73;
-    uint64_t w74 = frame[15];
-    uint64_t w75 = pair[31];
-    uint64_t w76 = choose(c64, w74, w75);
-    r[11] = w76;
-    /* t17 = t15 - t13 */
-    uint64_t w77 = frame[8];
-    uint64_t w78 = frame[0];
-    uint64_t c80, w79 = sub(w77, w78, 0, &c80);
-    uint64_t w81 = frame[9];
-    uint64_t w82 = frame[1];
-    uint64_t c84, w83 = sub(w81, w82, c80, &c84);
-    uint64_t w85 = frame[10];
-    uint64_t w86 = frame[2];
-    uint64_t c88, w87 = sub(w85, w86, c84, &c88);
-    uint64_t w89 = frame[11];
-    uint64_t w90 = frame[3];
-    uint64_t c92, w91 = sub(w89, w90, c88, &c92);
-    /* t18 = t17 - t13 */
-    uint64_t c94, w93 = sub(w79, w78, 0, &c94);
-    uint64_t c96, w95 = sub(w83, w82, c94, &c96);
-    uint64_t c98, w97 = sub(w87, w86, c96, &c98);
-    uint64_t c100, w99 = sub(w91, w90, c98, &c100);
-    /* t16 = equal ? 0 : t11 */
-    uint64_t c101 = nonzero(w24 & 1);
-    uint64_t w102 = frame[16];
-    uint64_t w103 = choose(c101, w102, 0);
-    uint64_t w104 = frame[17];
-    uint64_t w105 = choose(c101, w104, 0);
-    uint64_t w106 = frame[18];
-    uint64_t w107 = choose(c101, w106, 0);
-    uint64_t w108 = frame[19];
-    uint64_t w109 = choose(c101, w108, 0);
-    /* t19 = t18 - t16 */
-    uint64_t w110 = opaque(sar(w99, 63));
-    uint64_t c112, w111 = sub(w93, w103, 0, &c112);
-    uint64_t c114, w113 = sub(w95, w105, c112, &c114);
-    uint64_t c116, w115 = sub(w97, w107, c114, &c116);
-    uint64_t c118, w117 = sub(w99, w109, c116, &c118);
-    uint64_t c120, w119 = sub(w110, 0, c118, &c120);
-    /* t19 = t18 - t16: add 5p, leaving a value < 7.34p */
-    uint64_t c122, w121 = add(w111, UINT64_C(0x430000000000005f), 0, &c122);
-    uint64_t c124, w123 = add(w113, UINT64_C(0xe5a5000000000062), c122, &c124);
-    uint64_t c126, w125 = add(w115, UINT64_C(0xa305838000000029), c124, &c126);
-    uint64_t c128, w127 = add(w117, UINT64_C(0xb9b0f68b40000008), c126, &c128);
-    uint64_t c130, w129 = add(w119, 0, c128, &c130);
-    /* t19 = t18 - t16: subtract 4p unless that borrows, leaving a value < 4p */
-    uint64_t c132, w131 = sub(w121, UINT64_C(0x9c0000000000004c), 0, &c132);
-    uint64_t c134, w133 = sub(w123, UINT64_C(0x848400000000004e), c132, &c134);
-    uint64_t c136, w135 = sub(w125, UINT64_C(0xe8d1360000000021), c134, &c136);
-    uint64_t c138, w137 = sub(w127, UINT64_C(0x948d920900000006), c136, &c138);
-    uint64_t c140, w139 = sub(w129, 0, c138, &c140);
-    uint64_t w141 = choose(c140, w131, w121);
-    uint64_t w142 = choose(c140, w133, w123);
-    uint64_t w143 = choose(c140, w135, w125);
-    uint64_t w144 = choose(c140, w137, w127);
-    /* t19 = t18 - t16: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c146, w145 = sub(w141, UINT64_C(0x4e00000000000026), 0, &c146);
-    uint64_t c148, w147 = sub(w142, UINT64_C(0xc242000000000027), c146, &c148);
-    uint64_t c150, w149 = sub(w143, UINT64_C(0x74689b0000000010), c148, &c150);
-    uint64_t c152, w151 = sub(w144, UINT64_C(0x4a46c90480000003), c150, &c152);
-    uint64_t w153 = choose(c152, w145, w141);
-    uint64_t w154 = choose(c152, w147, w142);
-    uint64_t w155 = choose(c152, w149, w143);
-    uint64_t w156 = choose(c152, w151, w144);
-    /* t20 = t13 - t19 */
-    uint64_t c158, w157 = sub(w78, w153, 0, &c158);
-    uint64_t c160, w159 = sub(w82, w154, c158, &c160);
-    uint64_t c162, w161 = sub(w86, w155, c160, &c162);
-    uint64_t c164, w163 = sub(w90, w156, c162, &c164);
-    /* t20 = t13 - t19: add 2p, leaving a value < 3.51p */
-    uint64_t c166, w165 = add(w157, UINT64_C(0x4e00000000000026), 0, &c166);
-    frame[8] = w165;
-    uint64_t c168, w167 = add(w159, UINT64_C(0xc242000000000027), c166, &c168);
-    frame[9] = w167;
-    uint64_t c170, w169 = add(w161, UINT64_C(0x74689b0000000010), c168, &c170);
-    frame[10] = w169;
-    uint64_t c172, w171 = add(w163, UINT64_C(0x4a46c90480000003), c170, &c172);
-    frame[11] = w171;
-    /* t27 = either_identity ? pair.trivial.x : t19 */
-    uint64_t c173 = nonzero(w63 & 1);
-    uint64_t w174 = pair[20];
-    uint64_t w175 = choose(c173, w153, w174);
-    r[0] = w175;
-    uint64_t w176 = pair[21];
-    uint64_t w177 = choose(c173, w154, w176);
-    r[1] = w177;
-    uint64_t w178 = pair[22];
-    uint64_t w179 = choose(c173, w155, w178);
-    r[2] = w179;
-    uint64_t w180 = pair[23];
-    uint64_t w181 = choose(c173, w156, w180);
-    r[3] = w181;
-    /* t21 = t5 * t20 */
-    fe_mul_wide_1(frame + 20, frame + 4, frame + 8);
-    /* t22 = pair.first.y * t11 */
-    fe_mul_wide_1(frame, pair + 4, frame + 16);
-    /* t23 = t21 - t22 */
-    uint64_t w182 = frame[20];
-    uint64_t w183 = frame[0];
-    uint64_t c185, w184 = sub(w182, w183, 0, &c185);
-    frame[8] = w184;
-    uint64_t w186 = frame[21];
-    uint64_t w187 = frame[1];
-    uint64_t c189, w188 = sub(w186, w187, c185, &c189);
-    frame[9] = w188;
-    uint64_t w190 = frame[22];
-    uint64_t w191 = frame[2];
-    uint64_t c193, w192 = sub(w190, w191, c189, &c193);
-    frame[10] = w192;
-    uint64_t w194 = frame[23];
-    uint64_t w195 = frame[3];
-    uint64_t c197, w196 = sub(w194, w195, c193, &c197);
-    frame[11] = w196;
-    uint64_t w198 = frame[24];
-    uint64_t w199 = frame[4];
-    uint64_t c201, w200 = sub(w198, w199, c197, &c201);
-    frame[12] = w200;
-    uint64_t w202 = frame[25];
-    uint64_t w203 = frame[5];
-    uint64_t c205, w204 = sub(w202, w203, c201, &c205);
-    frame[13] = w204;
-    uint64_t w206 = frame[26];
-    uint64_t w207 = frame[6];
-    uint64_t c209, w208 = sub(w206, w207, c205, &c209);
-    frame[14] = w208;
-    uint64_t w210 = frame[27];
-    uint64_t w211 = frame[7];
-    uint64_t c213, w212 = sub(w210, w211, c209, &c213);
-    frame[15] = w212;
-    /* t24 = reduce(t23) */
+    /* t1 = same_x ? pair.p.x : pair.p.z */
+    uint64_t c34 = nonzero(w24 & 1);
+    uint64_t w35 = pair[24];
+    uint64_t w36 = pair[16];
+    uint64_t w37 = choose(c34, w35, w36);
+    frame[4] = w37;
+    uint64_t w38 = pair[25];
+    uint64_t w39 = pair[17];
+    uint64_t w40 = choose(c34, w38, w39);
+    frame[5] = w40;
+    uint64_t w41 = pair[26];
+    uint64_t w42 = pair[18];
+    uint64_t w43 = choose(c34, w41, w42);
+    frame[6] = w43;
+    uint64_t w44 = pair[27];
+    uint64_t w45 = pair[19];
+    uint64_t w46 = choose(c34, w44, w45);
+    frame[7] = w46;
+    /* t2 = same_x ? pair.p.x : q.z */
+    uint64_t c47 = nonzero(w24 & 1);
+    uint64_t w48 = q[8];
+    uint64_t w49 = choose(c47, w48, w36);
+    frame[8] = w49;
+    uint64_t w50 = q[9];
+    uint64_t w51 = choose(c47, w50, w39);
+    frame[9] = w51;
+    uint64_t w52 = q[10];
+    uint64_t w53 = choose(c47, w52, w42);
+    frame[10] = w53;
+    uint64_t w54 = q[11];
+    uint64_t w55 = choose(c47, w54, w45);
+    frame[11] = w55;
+    /* t5 = same_x ? pair.p.x : pair.line.first.x */
+    uint64_t c56 = nonzero(w24 & 1);
+    uint64_t w57 = pair[0];
+    uint64_t w58 = choose(c56, w57, w36);
+    frame[12] = w58;
+    uint64_t w59 = pair[1];
+    uint64_t w60 = choose(c56, w59, w39);
+    frame[13] = w60;
+    uint64_t w61 = pair[2];
+    uint64_t w62 = choose(c56, w61, w42);
+    frame[14] = w62;
+    uint64_t w63 = pair[3];
+    uint64_t w64 = choose(c56, w63, w45);
+    frame[15] = w64;
+    /* t6 = same_x ? pair.p.y : pair.line.first.y */
+    uint64_t c65 = nonzero(w24 & 1);
+    uint64_t w66 = pair[4];
+    uint64_t w67 = choose(c65, w66, w0);
+    frame[16] = w67;
+    uint64_t w68 = pair[5];
+    uint64_t w69 = choose(c65, w68, w3);
+    frame[17] = w69;
+    uint64_t w70 = pair[6];
+    uint64_t w71 = choose(c65, w70, w6);
+    frame[18] = w71;
+    uint64_t w72 = pair[7];
+    uint64_t w73 = choose(c65, w72, w9);
+    frame[19] = w73;
+    /* t4 = t1 * t2 */
+    fe_mul_3(frame + 20, frame + 4, frame + 8);
+    /* t14 = t12^2 */
+    fe_sqr_1(frame + 4, frame);
+    /* t8 = t4 + t4 */
+    uint64_t w74 = frame[20];
+    uint64_t c76, w75 = add(w74, w74, 0, &c76);
+    uint64_t w77 = frame[21];
+    uint64_t c79, w78 = add(w77, w77, c76, &c79);
+    uint64_t w80 = frame[22];
+    uint64_t c82, w81 = add(w80, w80, c79, &c82);
+    uint64_t w83 = frame[23];
+    uint64_t c85, w84 = add(w83, w83, c82, &c85);
+    /* t9 = t8 + t4 */
+    uint64_t c87, w86 = add(w75, w74, 0, &c87);
+    uint64_t c89, w88 = add(w78, w77, c87, &c89);
+    uint64_t c91, w90 = add(w81, w80, c89, &c91);
+    uint64_t c93, w92 = add(w84, w83, c91, &c93);
+    /* t10 = same_x ? t9 : pair.line.dy */
+    uint64_t c94 = nonzero(w24 & 1);
+    uint64_t w95 = pair[12];
+    uint64_t w96 = choose(c94, w95, w86);
+    frame[8] = w96;
+    uint64_t w97 = pair[13];
+    uint64_t w98 = choose(c94, w97, w88);
+    frame[9] = w98;
+    uint64_t w99 = pair[14];
+    uint64_t w100 = choose(c94, w99, w90);
+    frame[10] = w100;
+    uint64_t w101 = pair[15];
+    uint64_t w102 = choose(c94, w101, w92);
+    frame[11] = w102;
+    /* t7 = same_x ? pair.p.z : t4 */
+    uint64_t c103 = nonzero(w24 & 1);
+    uint64_t w104 = choose(c103, w74, w35);
+    frame[24] = w104;
+    uint64_t w105 = choose(c103, w77, w38);
+    frame[25] = w105;
+    uint64_t w106 = choose(c103, w80, w41);
+    frame[26] = w106;
+    uint64_t w107 = choose(c103, w83, w44);
+    frame[27] = w107;
+    /* t31 = t7 * t12 */
+    fe_mul_1(frame + 20, frame + 24, frame);
+    /* t16 = t12 * t14 */
+    fe_mul_1(frame + 24, frame, frame + 4);
+    /* t18 = t5 * t14 */
+    fe_mul_1(frame, frame + 12, frame + 4);
+    /* t20 = t10^2 */
+    fe_sqr_1(frame + 4, frame + 8);
+    /* t32 = opposite ? 0 : t31 */
+    uint64_t w108 = opposite;
+    uint64_t c109 = nonzero(w108 & 1);
+    uint64_t w110 = frame[20];
+    uint64_t w111 = choose(c109, w110, 0);
+    uint64_t w112 = frame[21];
+    uint64_t w113 = choose(c109, w112, 0);
+    uint64_t w114 = frame[22];
+    uint64_t w115 = choose(c109, w114, 0);
+    uint64_t w116 = frame[23];
+    uint64_t w117 = choose(c109, w116, 0);
+    /* t35 = either_identity ? pair.p.z : t32 */
+    uint64_t w118 = either_identity;
+    uint64_t c119 = nonzero(w118 & 1);
+    uint64_t w120 = choose(c119, w111, w35);
+    r[8] = w120;
+    uint64_t w121 = choose(c119, w113, w38);
+    r[9] = w121;
+    uint64_t w122 = choose(c119, w115, w41);
+    r[10] = w122;
+    uint64_t w123 = choose(c119, w117, w44);
+    r[11] = w123;
+    /* t22 = t20 - t18 */
+    uint64_t w124 = frame[4];
+    uint64_t w125 = frame[0];
+    uint64_t c127, w126 = sub(w124, w125, 0, &c127);
+    uint64_t w128 = frame[5];
+    uint64_t w129 = frame[1];
+    uint64_t c131, w130 = sub(w128, w129, c127, &c131);
+    uint64_t w132 = frame[6];
+    uint64_t w133 = frame[2];
+    uint64_t c135, w134 = sub(w132, w133, c131, &c135);
+    uint64_t w136 = frame[7];
+    uint64_t w137 = frame[3];
+    uint64_t c139, w138 = sub(w136, w137, c135, &c139);
+    /* t23 = t22 - t18 */
+    uint64_t c141, w140 = sub(w126, w125, 0, &c141);
+    uint64_t c143, w142 = sub(w130, w129, c141, &c143);
+    uint64_t c145, w144 = sub(w134, w133, c143, &c145);
+    uint64_t c147, w146 = sub(w138, w137, c145, &c147);
+    /* t21 = same_x ? 0 : t16 */
+    uint64_t c148 = nonzero(w24 & 1);
+    uint64_t w149 = frame[24];
+    uint64_t w150 = choose(c148, w149, 0);
+    uint64_t w151 = frame[25];
+    uint64_t w152 = choose(c148, w151, 0);
+    uint64_t w153 = frame[26];
+    uint64_t w154 = choose(c148, w153, 0);
+    uint64_t w155 = frame[27];
+    uint64_t w156 = choose(c148, w155, 0);
+    /* t24 = t23 - t21 */
+    uint64_t w157 = opaque(sar(w146, 63));
+    uint64_t c159, w158 = sub(w140, w150, 0, &c159);
+    uint64_t c161, w160 = sub(w142, w152, c159, &c161);
+    uint64_t c163, w162 = sub(w144, w154, c161, &c163);
+    uint64_t c165, w164 = sub(w146, w156, c163, &c165);
+    uint64_t c167, w166 = sub(w157, 0, c165, &c167);
+    /* t24 = t23 - t21: add 5p, leaving a value < 7.34p */
+    uint64_t c169, w168 = add(w158, UINT64_C(0x430000000000005f), 0, &c169);
+    uint64_t c171, w170 = add(w160, UINT64_C(0xe5a5000000000062), c169, &c171);
+    uint64_t c173, w172 = add(w162, UINT64_C(0xa305838000000029), c171, &c173);
+    uint64_t c175, w174 = add(w164, UINT64_C(0xb9b0f68b40000008), c173, &c175);
+    uint64_t c177, w176 = add(w166, 0, c175, &c177);
+    /* t24 = t23 - t21: subtract 4p unless that borrows, leaving a value < 4p */
+    uint64_t c179, w178 = sub(w168, UINT64_C(0x9c0000000000004c), 0, &c179);
+    uint64_t c181, w180 = sub(w170, UINT64_C(0x848400000000004e), c179, &c181);
+    uint64_t c183, w182 = sub(w172, UINT64_C(0xe8d1360000000021), c181, &c183);
+    uint64_t c185, w184 = sub(w174, UINT64_C(0x948d920900000006), c183, &c185);
+    uint64_t c187, w186 = sub(w176, 0, c185, &c187);
+    uint64_t w188 = choose(c187, w178, w168);
+    uint64_t w189 = choose(c187, w180, w170);
+    uint64_t w190 = choose(c187, w182, w172);
+    uint64_t w191 = choose(c187, w184, w174);
+    /* t24 = t23 - t21: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c193, w192 = sub(w188, UINT64_C(0x4e00000000000026), 0, &c193);
+    uint64_t c195, w194 = sub(w189, UINT64_C(0xc242000000000027), c193, &c195);
+    uint64_t c197, w196 = sub(w190, UINT64_C(0x74689b0000000010), c195, &c197);
+    uint64_t c199, w198 = sub(w191, UINT64_C(0x4a46c90480000003), c197, &c199);
+    uint64_t w200 = choose(c199, w192, w188);
+    uint64_t w201 = choose(c199, w194, w189);
+    uint64_t w202 = choose(c199, w196, w190);
+    uint64_t w203 = choose(c199, w198, w191);
+    /* t25 = t18 - t24 */
+    uint64_t c205, w204 = sub(w125, w200, 0, &c205);
+    uint64_t c207, w206 = sub(w129, w201, c205, &c207);
+    uint64_t c209, w208 = sub(w133, w202, c207, &c209);
+    uint64_t c211, w210 = sub(w137, w203, c209, &c211);
+    /* t25 = t18 - t24: add 2p, leaving a value < 3.51p */
+    uint64_t c213, w212 = add(w204, UINT64_C(0x4e00000000000026), 0, &c213);
+    frame[4] = w212;
+    uint64_t c215, w214 = add(w206, UINT64_C(0xc242000000000027), c213, &c215);
+    frame[5] = w214;
+    uint64_t c217, w216 = add(w208, UINT64_C(0x74689b0000000010), c215, &c217);
+    frame[6] = w216;
+    uint64_t c219, w218 = add(w210, UINT64_C(0x4a46c90480000003), c217, &c219);
+    frame[7] = w218;
+    /* t33 = either_identity ? pair.p.x : t24 */
+    uint64_t c220 = nonzero(w118 & 1);
+    uint64_t w221 = choose(c220, w200, w36);
+    r[0] = w221;
+    uint64_t w222 = choose(c220, w201, w39);
+    r[1] = w222;
+    uint64_t w223 = choose(c220, w202, w42);
+    r[2] = w223;
+    uint64_t w224 = choose(c220, w203, w45);
+    r[3] = w224;
+    /* t26 = t10 * t25 */
+    fe_mul_wide_1(frame + 28, frame + 8, frame + 4);
+    /* t27 = t6 * t16 */
+    fe_mul_wide_1(frame, frame + 16, frame + 24);
+    /* t28 = t26 - t27 */
+    uint64_t w225 = frame[28];
+    uint64_t w226 = frame[0];
+    uint64_t c228, w227 = sub(w225, w226, 0, &c228);
+    frame[8] = w227;
+    uint64_t w229 = frame[29];
+    uint64_t w230 = frame[1];
+    uint64_t c232, w231 = sub(w229, w230, c228, &c232);
+    frame[9] = w231;
+    uint64_t w233 = frame[30];
+    uint64_t w234 = frame[2];
+    uint64_t c236, w235 = sub(w233, w234, c232, &c236);
+    frame[10] = w235;
+    uint64_t w237 = frame[31];
+    uint64_t w238 = frame[3];
+    uint64_t c240, w239 = sub(w237, w238, c236, &c240);
+    frame[11] = w239;
+    uint64_t w241 = frame[32];
+    uint64_t w242 = frame[4];
+    uint64_t c244, w243 = sub(w241, w242, c240, &c244);
+    frame[12] = w243;
+    uint64_t w245 = frame[33];
+    uint64_t w246 = frame[5];
+    uint64_t c248, w247 = sub(w245, w246, c244, &c248);
+    frame[13] = w247;
+    uint64_t w249 = frame[34];
+    uint64_t w250 = frame[6];
+    uint64_t c252, w251 = sub(w249, w250, c248, &c252);
+    frame[14] = w251;
+    uint64_t w253 = frame[35];
+    uint64_t w254 = frame[7];
+    uint64_t c256, w255 = sub(w253, w254, c252, &c256);
+    frame[15] = w255;
+    /* t29 = reduce(t28) */
     fe_reduce_1(frame, frame + 8);
-    /* t28 = either_identity ? pair.trivial.y : t24 */
-    uint64_t c214 = nonzero(w63 & 1);
-    uint64_t w215 = frame[0];
-    uint64_t w216 = pair[24];
-    uint64_t w217 = choose(c214, w215, w216);
-    uint64_t w218 = frame[1];
-    uint64_t w219 = pair[25];
-    uint64_t w220 = choose(c214, w218, w219);
-    uint64_t w221 = frame[2];
-    uint64_t w222 = pair[26];
-    uint64_t w223 = choose(c214, w221, w222);
-    uint64_t w224 = frame[3];
-    uint64_t w225 = pair[27];
-    uint64_t w226 = choose(c214, w224, w225);
-    /* t28 = either_identity ? pair.trivial.y : t24: add p, leaving a value < 3.56p */
-    uint64_t c228, w227 = add(w217, UINT64_C(0xa700000000000013), 0, &c228);
-    uint64_t c230, w229 = add(w220, UINT64_C(0x6121000000000013), c228, &c230);
-    uint64_t c232, w231 = add(w223, UINT64_C(0xba344d8000000008), c230, &c232);
-    uint64_t c234, w233 = add(w226, UINT64_C(0x2523648240000001), c232, &c234);
-    /* t28 = either_identity ? pair.trivial.y : t24: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c236, w235 = sub(w227, UINT64_C(0x4e00000000000026), 0, &c236);
-    uint64_t c238, w237 = sub(w229, UINT64_C(0xc242000000000027), c236, &c238);
-    uint64_t c240, w239 = sub(w231, UINT64_C(0x74689b0000000010), c238, &c240);
-    uint64_t c242, w241 = sub(w233, UINT64_C(0x4a46c90480000003), c240, &c242);
-    uint64_t w243 = choose(c242, w235, w227);
-    r[4] = w243;
-    uint64_t w244 = choose(c242, w237, w229);
-    r[5] = w244;
-    uint64_t w245 = choose(c242, w239, w231);
-    r[6] = w245;
-    uint64_t w246 = choose(c242, w241, w233);
-    r[7] = w246;
+    /* t34 = either_identity ? pair.p.y : t29 */
+    uint64_t c257 = nonzero(w118 & 1);
+    uint64_t w258 = frame[0];
+    uint64_t w259 = choose(c257, w258, w0);
+    uint64_t w260 = frame[1];
+    uint64_t w261 = choose(c257, w260, w3);
+    uint64_t w262 = frame[2];
+    uint64_t w263 = choose(c257, w262, w6);
+    uint64_t w264 = frame[3];
+    uint64_t w265 = choose(c257, w264, w9);
+    /* t34 = either_identity ? pair.p.y : t29: add p, leaving a value < 3.56p */
+    uint64_t c267, w266 = add(w259, UINT64_C(0xa700000000000013), 0, &c267);
+    uint64_t c269, w268 = add(w261, UINT64_C(0x6121000000000013), c267, &c269);
+    uint64_t c271, w270 = add(w263, UINT64_C(0xba344d8000000008), c269, &c271);
+    uint64_t c273, w272 = add(w265, UINT64_C(0x2523648240000001), c271, &c273);
+    /* t34 = either_identity ? pair.p.y : t29: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c275, w274 = sub(w266, UINT64_C(0x4e00000000000026), 0, &c275);
+    uint64_t c277, w276 = sub(w268, UINT64_C(0xc242000000000027), c275, &c277);
+    uint64_t c279, w278 = sub(w270, UINT64_C(0x74689b0000000010), c277, &c279);
+    uint64_t c281, w280 = sub(w272, UINT64_C(0x4a46c90480000003), c279, &c281);
+    uint64_t w282 = choose(c281, w274, w266);
+    r[4] = w282;
+    uint64_t w283 = choose(c281, w276, w268);
+    r[5] = w283;
+    uint64_t w284 = choose(c281, w278, w270);
+    r[6] = w284;
+    uint64_t w285 = choose(c281, w280, w272);
+    r[7] = w285;
 }
 
 /* r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity */
@@ -2273,6 +2333,74 @@ void bn254n_c_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t nega
     acc[6] = w31;
     uint64_t c34, w33 = add(w21, w26, c32, &c34);
     acc[7] = w33;
+}
+
+/* r = a^2, by montgomery-folded-interleaved reduction */
+static NOINLINE void fe_sqr_2(uint64_t *r, const uint64_t *a)
+{
+    /* a^2 */
+    uint64_t w0 = a[0];
+    uint64_t w1 = a[1];
+    uint64_t w3, w2 = mac(w0, w1, 0, 0, &w3);
+    uint64_t w4 = a[2];
+    uint64_t w6, w5 = mac(w0, w4, 0, w3, &w6);
+    uint64_t w7 = a[3];
+    uint64_t w9, w8 = mac(w0, w7, 0, w6, &w9);
+    uint64_t w11, w10 = mac(w1, w4, w8, 0, &w11);
+    uint64_t w13, w12 = mac(w1, w7, w9, w11, &w13);
+    uint64_t w15, w14 = mac(w4, w7, w13, 0, &w15);
+    uint64_t c17, w16 = add(w2, w2, 0, &c17);
+    uint64_t c19, w18 = add(w5, w5, c17, &c19);
+    uint64_t c21, w20 = add(w10, w10, c19, &c21);
+    uint64_t c23, w22 = add(w12, w12, c21, &c23);
+    uint64_t c25, w24 = add(w14, w14, c23, &c25);
+    uint64_t c27, w26 = add(w15, w15, c25, &c27);
+    uint64_t w29, w28 = mac(w0, w0, 0, 0, &w29);
+    uint64_t w31, w30 = mac(w1, w1, 0, 0, &w31);
+    uint64_t w33, w32 = mac(w4, w4, 0, 0, &w33);
+    uint64_t w35, w34 = mac(w7, w7, 0, 0, &w35);
+    uint64_t c37, w36 = add(w16, w29, 0, &c37);
+    uint64_t c39, w38 = add(w18, w30, c37, &c39);
+    uint64_t c41, w40 = add(w20, w31, c39, &c41);
+    uint64_t c43, w42 = add(w22, w32, c41, &c43);
+    uint64_t c45, w44 = add(w24, w33, c43, &c45);
+    uint64_t c47, w46 = add(w26, w34, c45, &c47);
+    uint64_t c49, w48 = add(0, w35, c47, &c49);
+    uint64_t w51, w50 = mac(w28, UINT64_C(0x59e8f286bca1af28), w36, 0, &w51);
+    uint64_t w53, w52 = mac(w28, UINT64_C(0xf8125d7286bca1af), w38, w51, &w53);
+    uint64_t w55, w54 = mac(w28, UINT64_C(0x19cae0ca61af286b), w40, w53, &w55);
+    uint64_t w57, w56 = mac(w28, UINT64_C(0x132e116195435e5), 0, w55, &w57);
+    uint64_t w59, w58 = mac(w50, UINT64_C(0x59e8f286bca1af28), w52, 0, &w59);
+    uint64_t w61, w60 = mac(w50, UINT64_C(0xf8125d7286bca1af), w54, w59, &w61);
+    uint64_t w63, w62 = mac(w50, UINT64_C(0x19cae0ca61af286b), w56, w61, &w63);
+    uint64_t w65, w64 = mac(w50, UINT64_C(0x132e116195435e5), w57, w63, &w65);
+    uint64_t w67, w66 = mac(w58, UINT64_C(0x59e8f286bca1af28), w60, 0, &w67);
+    uint64_t w69, w68 = mac(w58, UINT64_C(0xf8125d7286bca1af), w62, w67, &w69);
+    uint64_t w71, w70 = mac(w58, UINT64_C(0x19cae0ca61af286b), w64, w69, &w71);
+    uint64_t w73, w72 = mac(w58, UINT64_C(0x132e116195435e5), w65, w71, &w73);
+    uint64_t w74 = w66 * UINT64_C(0x8435e50d79435e5);
+    uint64_t w76, w75 = mac(w74, UINT64_C(0xa700000000000013), w66, 0, &w76);
+    uint64_t w78, w77 = mac(w74, UINT64_C(0x6121000000000013), w68, w76, &w78);
+    uint64_t w80, w79 = mac(w74, UINT64_C(0xba344d8000000008), w70, w78, &w80);
+    uint64_t w82, w81 = mac(w74, UINT64_C(0x2523648240000001), w72, w80, &w82);
+    uint64_t c84, w83 = add(w73, w82, 0, &c84);
+    uint64_t c86, w85 = add(w77, w42, 0, &c86);
+    uint64_t c88, w87 = add(w79, w44, c86, &c88);
+    uint64_t c90, w89 = add(w81, w46, c88, &c90);
+    uint64_t c92, w91 = add(w83, w48, c90, &c92);
+    /* a^2: subtract p unless that borrows, leaving a value < p */
+    uint64_t c94, w93 = sub(w85, UINT64_C(0xa700000000000013), 0, &c94);
+    uint64_t c96, w95 = sub(w87, UINT64_C(0x6121000000000013), c94, &c96);
+    uint64_t c98, w97 = sub(w89, UINT64_C(0xba344d8000000008), c96, &c98);
+    uint64_t c100, w99 = sub(w91, UINT64_C(0x2523648240000001), c98, &c100);
+    uint64_t w101 = choose(c100, w93, w85);
+    r[0] = w101;
+    uint64_t w102 = choose(c100, w95, w87);
+    r[1] = w102;
+    uint64_t w103 = choose(c100, w97, w89);
+    r[2] = w103;
+    uint64_t w104 = choose(c100, w99, w91);
+    r[3] = w104;
 }
 
 /* acc = acc + q, or acc - q if negate is 1 */
@@ -2688,70 +2816,6 @@ static NOINLINE void fe_sqr_3(uint64_t *r, const uint64_t *a)
     r[2] = w91;
     uint64_t c94, w93 = add(w85, w50, c92, &c94);
     r[3] = w93;
-}
-
-/* r = a * b, by montgomery-folded-interleaved reduction */
-static NOINLINE void fe_mul_3(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* a * b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t w3, w2 = mac(w0, w1, 0, 0, &w3);
-    uint64_t w4 = b[1];
-    uint64_t w6, w5 = mac(w0, w4, 0, w3, &w6);
-    uint64_t w7 = b[2];
-    uint64_t w9, w8 = mac(w0, w7, 0, w6, &w9);
-    uint64_t w10 = b[3];
-    uint64_t w12, w11 = mac(w0, w10, 0, w9, &w12);
-    uint64_t w14, w13 = mac(w2, UINT64_C(0x59e8f286bca1af28), w5, 0, &w14);
-    uint64_t w16, w15 = mac(w2, UINT64_C(0xf8125d7286bca1af), w8, w14, &w16);
-    uint64_t w18, w17 = mac(w2, UINT64_C(0x19cae0ca61af286b), w11, w16, &w18);
-    uint64_t w20, w19 = mac(w2, UINT64_C(0x132e116195435e5), w12, w18, &w20);
-    uint64_t w21 = a[1];
-    uint64_t w23, w22 = mac(w21, w1, w13, 0, &w23);
-    uint64_t w25, w24 = mac(w21, w4, w15, w23, &w25);
-    uint64_t w27, w26 = mac(w21, w7, w17, w25, &w27);
-    uint64_t w29, w28 = mac(w21, w10, w19, w27, &w29);
-    uint64_t c31, w30 = add(w20, w29, 0, &c31);
-    uint64_t w33, w32 = mac(w22, UINT64_C(0x59e8f286bca1af28), w24, 0, &w33);
-    uint64_t w35, w34 = mac(w22, UINT64_C(0xf8125d7286bca1af), w26, w33, &w35);
-    uint64_t w37, w36 = mac(w22, UINT64_C(0x19cae0ca61af286b), w28, w35, &w37);
-    uint64_t w39, w38 = mac(w22, UINT64_C(0x132e116195435e5), w30, w37, &w39);
-    uint64_t w40 = a[2];
-    uint64_t w42, w41 = mac(w40, w1, w32, 0, &w42);
-    uint64_t w44, w43 = mac(w40, w4, w34, w42, &w44);
-    uint64_t w46, w45 = mac(w40, w7, w36, w44, &w46);
-    uint64_t w48, w47 = mac(w40, w10, w38, w46, &w48);
-    uint64_t c50, w49 = add(w39, w48, 0, &c50);
-    uint64_t w52, w51 = mac(w41, UINT64_C(0x59e8f286bca1af28), w43, 0, &w52);
-    uint64_t w54, w53 = mac(w41, UINT64_C(0xf8125d7286bca1af), w45, w52, &w54);
-    uint64_t w56, w55 = mac(w41, UINT64_C(0x19cae0ca61af286b), w47, w54, &w56);
-    uint64_t w58, w57 = mac(w41, UINT64_C(0x132e116195435e5), w49, w56, &w58);
-    uint64_t w59 = a[3];
-    uint64_t w61, w60 = mac(w59, w1, w51, 0, &w61);
-    uint64_t w63, w62 = mac(w59, w4, w53, w61, &w63);
-    uint64_t w65, w64 = mac(w59, w7, w55, w63, &w65);
-    uint64_t w67, w66 = mac(w59, w10, w57, w65, &w67);
-    uint64_t c69, w68 = add(w58, w67, 0, &c69);
-    uint64_t w70 = w60 * UINT64_C(0x8435e50d79435e5);
-    uint64_t w72, w71 = mac(w70, UINT64_C(0xa700000000000013), w60, 0, &w72);
-    uint64_t w74, w73 = mac(w70, UINT64_C(0x6121000000000013), w62, w72, &w74);
-    uint64_t w76, w75 = mac(w70, UINT64_C(0xba344d8000000008), w64, w74, &w76);
-    uint64_t w78, w77 = mac(w70, UINT64_C(0x2523648240000001), w66, w76, &w78);
-    uint64_t c80, w79 = add(w68, w78, 0, &c80);
-    /* a * b: subtract p unless that borrows, leaving a value < p */
-    uint64_t c82, w81 = sub(w73, UINT64_C(0xa700000000000013), 0, &c82);
-    uint64_t c84, w83 = sub(w75, UINT64_C(0x6121000000000013), c82, &c84);
-    uint64_t c86, w85 = sub(w77, UINT64_C(0xba344d8000000008), c84, &c86);
-    uint64_t c88, w87 = sub(w79, UINT64_C(0x2523648240000001), c86, &c88);
-    uint64_t w89 = choose(c88, w81, w73);
-    r[0] = w89;
-    uint64_t w90 = choose(c88, w83, w75);
-    r[1] = w90;
-    uint64_t w91 = choose(c88, w85, w77);
-    r[2] = w91;
-    uint64_t w92 = choose(c88, w87, w79);
-    r[3] = w92;
 }
 
 /* acc = acc + q, or acc - q if negate is 1 */
@@ -5975,12 +6039,12 @@ static NOINLINE void fe_sum_13(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[3] = w40;
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 /* in: p, q < 2p */
 /* out: pair < 2p */
 void bn254n_c_g2_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity)
 {
-    uint64_t frame[100];
+    uint64_t frame[76];
     /* t9 = q.z.c0 - q.z.c1 */
     fe_sum_4(frame, q + 16, q + 20);
     /* t8 = q.z.c0 + q.z.c1 */
@@ -5997,206 +6061,171 @@ void bn254n_c_g2_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q,
     fe_sum_2(frame + 4, p + 16, p + 20);
     /* t5 = p.z.c0 + p.z.c0 */
     fe_sum_3(frame + 8, p + 16);
-    /* t81, t83 = quadratic_mul(p.z.c0, p.z.c1, q.z.c0, q.z.c1) */
-    fe_quadratic_mul_1(frame + 20, p + 16, p + 20, q + 16, q + 20);
-    /* t4 = t1 * t2 */
-    fe_mul_4(frame + 36, frame + 4, frame + 12);
-    /* t7 = t5 * p.z.c1 */
-    fe_mul_3(frame + 4, frame + 8, p + 20);
-    /* t21, t23 = quadratic_mul(t14, t11, q.z.c0, q.z.c1) */
-    fe_quadratic_mul_4(frame + 40, frame, frame + 16, q + 16, q + 20);
-    /* t41, t43 = quadratic_mul(t7, t4, p.z.c0, p.z.c1) */
-    fe_quadratic_mul_4(frame + 56, frame + 4, frame + 36, p + 16, p + 20);
-    /* t22 = reduce(t21) */
-    fe_reduce_1(frame + 8, frame + 40);
-    fe_narrow_6(frame + 12, frame + 8);
-    /* t24 = reduce(t23) */
-    fe_reduce_1(frame + 8, frame + 48);
-    fe_narrow_8(frame + 40, frame + 8);
-    /* t42 = reduce(t41) */
-    fe_reduce_1(frame + 8, frame + 56);
-    fe_narrow_6(frame + 44, frame + 8);
-    /* t44 = reduce(t43) */
-    fe_reduce_1(frame + 8, frame + 64);
-    fe_narrow_2(frame + 48, frame + 8);
-    /* t61, t63 = quadratic_mul(p.x.c0, p.x.c1, t14, t11) */
-    fe_quadratic_mul_2(frame + 52, p, p + 4, frame, frame + 16);
-    /* t71, t73 = quadratic_mul(p.y.c0, p.y.c1, t24, t22) */
-    fe_quadratic_mul_1(frame + 68, p + 8, p + 12, frame + 40, frame + 12);
-    /* t31, t33 = quadratic_mul(q.x.c0, q.x.c1, t7, t4) */
-    fe_quadratic_mul_2(frame + 84, q, q + 4, frame + 4, frame + 36);
-    /* t51, t53 = quadratic_mul(q.y.c0, q.y.c1, t44, t42) */
-    fe_quadratic_mul_1(frame, q + 8, q + 12, frame + 48, frame + 44);
-    /* t62 = reduce(t61) */
-    fe_reduce_1(frame + 16, frame + 52);
-    fe_narrow_6(pair + 4, frame + 16);
-    /* t72 = reduce(t71) */
-    fe_reduce_1(frame + 16, frame + 68);
-    fe_narrow_6(pair + 12, frame + 16);
-    /* t64 = reduce(t63) */
-    fe_reduce_1(frame + 16, frame + 60);
-    fe_narrow_2(pair, frame + 16);
-    /* t74 = reduce(t73) */
-    fe_reduce_1(frame + 16, frame + 76);
-    fe_narrow_2(pair + 8, frame + 16);
-    /* t32 = reduce(t31) */
-    fe_reduce_1(frame + 16, frame + 84);
-    /* t86 = t32 - t62 */
-    fe_sum_11(pair + 28, frame + 16, pair + 4);
-    /* t52 = reduce(t51) */
-    fe_reduce_1(frame + 16, frame);
-    /* t88 = t52 - t72 */
-    fe_sum_13(pair + 36, frame + 16, pair + 12);
-    /* t34 = reduce(t33) */
-    fe_reduce_1(frame, frame + 92);
-    /* t85 = t34 - t64 */
-    fe_sum_8(pair + 24, frame, pair);
-    /* t54 = reduce(t53) */
-    fe_reduce_1(frame, frame + 8);
-    /* t87 = t54 - t74 */
-    fe_sum_8(pair + 32, frame, pair + 8);
-    /* t82 = reduce(t81) */
-    fe_reduce_1(frame, frame + 20);
-    fe_narrow_1(pair + 20, frame);
-    /* t84 = reduce(t83) */
-    fe_reduce_1(frame, frame + 28);
-    fe_narrow_2(pair + 16, frame);
-    /* t89 = p_identity ? q.x.c0 : p.x.c0 */
+    /* t79 = p_identity ? q.x.c0 : p.x.c0 */
     uint64_t w0 = p_identity;
     uint64_t c1 = nonzero(w0 & 1);
     uint64_t w2 = p[0];
     uint64_t w3 = q[0];
     uint64_t w4 = choose(c1, w2, w3);
-    pair[40] = w4;
+    pair[32] = w4;
     uint64_t w5 = p[1];
     uint64_t w6 = q[1];
     uint64_t w7 = choose(c1, w5, w6);
-    pair[41] = w7;
+    pair[33] = w7;
     uint64_t w8 = p[2];
     uint64_t w9 = q[2];
     uint64_t w10 = choose(c1, w8, w9);
-    pair[42] = w10;
+    pair[34] = w10;
     uint64_t w11 = p[3];
     uint64_t w12 = q[3];
     uint64_t w13 = choose(c1, w11, w12);
-    pair[43] = w13;
-    /* t90 = p_identity ? q.x.c1 : p.x.c1 */
+    pair[35] = w13;
+    /* t4 = t1 * t2 */
+    fe_mul_4(pair + 56, frame + 4, frame + 12);
+    /* t7 = t5 * p.z.c1 */
+    fe_mul_3(pair + 60, frame + 8, p + 20);
+    /* t41, t43 = quadratic_mul(t14, t11, q.z.c0, q.z.c1) */
+    fe_quadratic_mul_4(frame + 20, frame, frame + 16, q + 16, q + 20);
+    /* t61, t63 = quadratic_mul(t7, t4, p.z.c0, p.z.c1) */
+    fe_quadratic_mul_4(frame + 36, pair + 60, pair + 56, p + 16, p + 20);
+    /* t42 = reduce(t41) */
+    fe_reduce_1(frame + 4, frame + 20);
+    fe_narrow_6(frame + 8, frame + 4);
+    /* t44 = reduce(t43) */
+    fe_reduce_1(frame + 4, frame + 28);
+    fe_narrow_8(frame + 12, frame + 4);
+    /* t62 = reduce(t61) */
+    fe_reduce_1(frame + 4, frame + 36);
+    fe_narrow_6(frame + 20, frame + 4);
+    /* t64 = reduce(t63) */
+    fe_reduce_1(frame + 4, frame + 44);
+    fe_narrow_2(frame + 24, frame + 4);
+    /* t21, t23 = quadratic_mul(p.x.c0, p.x.c1, t14, t11) */
+    fe_quadratic_mul_2(frame + 28, p, p + 4, frame, frame + 16);
+    /* t51, t53 = quadratic_mul(p.y.c0, p.y.c1, t44, t42) */
+    fe_quadratic_mul_1(frame + 44, p + 8, p + 12, frame + 12, frame + 8);
+    /* t31, t33 = quadratic_mul(q.x.c0, q.x.c1, t7, t4) */
+    fe_quadratic_mul_2(frame, q, q + 4, pair + 60, pair + 56);
+    /* t71, t73 = quadratic_mul(q.y.c0, q.y.c1, t64, t62) */
+    fe_quadratic_mul_1(frame + 60, q + 8, q + 12, frame + 24, frame + 20);
+    /* t22 = reduce(t21) */
+    fe_reduce_1(frame + 16, frame + 28);
+    fe_narrow_6(pair + 4, frame + 16);
+    /* t52 = reduce(t51) */
+    fe_reduce_1(frame + 16, frame + 44);
+    fe_narrow_6(pair + 12, frame + 16);
+    /* t24 = reduce(t23) */
+    fe_reduce_1(frame + 16, frame + 36);
+    fe_narrow_2(pair, frame + 16);
+    /* t54 = reduce(t53) */
+    fe_reduce_1(frame + 16, frame + 52);
+    fe_narrow_2(pair + 8, frame + 16);
+    /* t32 = reduce(t31) */
+    fe_reduce_1(frame + 16, frame);
+    /* t76 = t32 - t22 */
+    fe_sum_11(pair + 20, frame + 16, pair + 4);
+    /* t72 = reduce(t71) */
+    fe_reduce_1(frame, frame + 60);
+    /* t78 = t72 - t52 */
+    fe_sum_13(pair + 28, frame, pair + 12);
+    /* t34 = reduce(t33) */
+    fe_reduce_1(frame, frame + 8);
+    /* t75 = t34 - t24 */
+    fe_sum_8(pair + 16, frame, pair);
+    /* t74 = reduce(t73) */
+    fe_reduce_1(frame, frame + 68);
+    /* t77 = t74 - t54 */
+    fe_sum_8(pair + 24, frame, pair + 8);
+    /* t80 = p_identity ? q.x.c1 : p.x.c1 */
     uint64_t c14 = nonzero(w0 & 1);
     uint64_t w15 = p[4];
     uint64_t w16 = q[4];
     uint64_t w17 = choose(c14, w15, w16);
-    pair[44] = w17;
+    pair[36] = w17;
     uint64_t w18 = p[5];
     uint64_t w19 = q[5];
     uint64_t w20 = choose(c14, w18, w19);
-    pair[45] = w20;
+    pair[37] = w20;
     uint64_t w21 = p[6];
     uint64_t w22 = q[6];
     uint64_t w23 = choose(c14, w21, w22);
-    pair[46] = w23;
+    pair[38] = w23;
     uint64_t w24 = p[7];
     uint64_t w25 = q[7];
     uint64_t w26 = choose(c14, w24, w25);
-    pair[47] = w26;
-    /* t91 = p_identity ? q.y.c0 : p.y.c0 */
+    pair[39] = w26;
+    /* t81 = p_identity ? q.y.c0 : p.y.c0 */
     uint64_t c27 = nonzero(w0 & 1);
     uint64_t w28 = p[8];
     uint64_t w29 = q[8];
     uint64_t w30 = choose(c27, w28, w29);
-    pair[48] = w30;
+    pair[40] = w30;
     uint64_t w31 = p[9];
     uint64_t w32 = q[9];
     uint64_t w33 = choose(c27, w31, w32);
-    pair[49] = w33;
+    pair[41] = w33;
     uint64_t w34 = p[10];
     uint64_t w35 = q[10];
     uint64_t w36 = choose(c27, w34, w35);
-    pair[50] = w36;
+    pair[42] = w36;
     uint64_t w37 = p[11];
     uint64_t w38 = q[11];
     uint64_t w39 = choose(c27, w37, w38);
-    pair[51] = w39;
-    /* t92 = p_identity ? q.y.c1 : p.y.c1 */
+    pair[43] = w39;
+    /* t82 = p_identity ? q.y.c1 : p.y.c1 */
     uint64_t c40 = nonzero(w0 & 1);
     uint64_t w41 = p[12];
     uint64_t w42 = q[12];
     uint64_t w43 = choose(c40, w41, w42);
-    pair[52] = w43;
+    pair[44] = w43;
     uint64_t w44 = p[13];
     uint64_t w45 = q[13];
     uint64_t w46 = choose(c40, w44, w45);
-    pair[53] = w46;
+    pair[45] = w46;
     uint64_t w47 = p[14];
     uint64_t w48 = q[14];
     uint64_t w49 = choose(c40, w47, w48);
-    pair[54] = w49;
+    pair[46] = w49;
     uint64_t w50 = p[15];
     uint64_t w51 = q[15];
     uint64_t w52 = choose(c40, w50, w51);
-    pair[55] = w52;
-    /* t93 = p_identity ? q.z.c0 : p.z.c0 */
+    pair[47] = w52;
+    /* t83 = p_identity ? q.z.c0 : p.z.c0 */
     uint64_t c53 = nonzero(w0 & 1);
     uint64_t w54 = p[16];
     uint64_t w55 = q[16];
     uint64_t w56 = choose(c53, w54, w55);
-    pair[56] = w56;
+    pair[48] = w56;
     uint64_t w57 = p[17];
     uint64_t w58 = q[17];
     uint64_t w59 = choose(c53, w57, w58);
-    pair[57] = w59;
+    pair[49] = w59;
     uint64_t w60 = p[18];
     uint64_t w61 = q[18];
     uint64_t w62 = choose(c53, w60, w61);
-    pair[58] = w62;
+    pair[50] = w62;
     uint64_t w63 = p[19];
     uint64_t w64 = q[19];
     uint64_t w65 = choose(c53, w63, w64);
-    pair[59] = w65;
-    /* t94 = p_identity ? q.z.c1 : p.z.c1 */
+    pair[51] = w65;
+    /* t84 = p_identity ? q.z.c1 : p.z.c1 */
     uint64_t c66 = nonzero(w0 & 1);
     uint64_t w67 = p[20];
     uint64_t w68 = q[20];
     uint64_t w69 = choose(c66, w67, w68);
-    pair[60] = w69;
+    pair[52] = w69;
     uint64_t w70 = p[21];
     uint64_t w71 = q[21];
     uint64_t w72 = choose(c66, w70, w71);
-    pair[61] = w72;
+    pair[53] = w72;
     uint64_t w73 = p[22];
     uint64_t w74 = q[22];
     uint64_t w75 = choose(c66, w73, w74);
-    pair[62] = w75;
+    pair[54] = w75;
     uint64_t w76 = p[23];
     uint64_t w77 = q[23];
     uint64_t w78 = choose(c66, w76, w77);
-    pair[63] = w78;
-}
-
-/* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_14(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a - b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    /* t1 = a - b: add p, leaving a value < 2p */
-    uint64_t c17, w16 = add(w2, UINT64_C(0xa700000000000013), 0, &c17);
-    r[0] = w16;
-    uint64_t c19, w18 = add(w6, UINT64_C(0x6121000000000013), c17, &c19);
-    r[1] = w18;
-    uint64_t c21, w20 = add(w10, UINT64_C(0xba344d8000000008), c19, &c21);
-    r[2] = w20;
-    uint64_t c23, w22 = add(w14, UINT64_C(0x2523648240000001), c21, &c23);
-    r[3] = w22;
+    pair[55] = w78;
 }
 
 /* r = t7, t8; the bounds noted are those of the first caller */
@@ -6324,40 +6353,35 @@ static NOINLINE void fe_quadratic_mul_7(uint64_t *r, const uint64_t *a, const ui
     r[15] = w174;
 }
 
-/* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_15(uint64_t *r, const uint64_t *a)
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_14(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
+    /* t1 = a - b */
     uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t1 = a + a: subtract p unless that borrows, leaving a value < 1.39p */
-    uint64_t c13, w12 = sub(w1, UINT64_C(0xa700000000000013), 0, &c13);
-    uint64_t c15, w14 = sub(w4, UINT64_C(0x6121000000000013), c13, &c15);
-    uint64_t c17, w16 = sub(w7, UINT64_C(0xba344d8000000008), c15, &c17);
-    uint64_t c19, w18 = sub(w10, UINT64_C(0x2523648240000001), c17, &c19);
-    uint64_t w20 = choose(c19, w12, w1);
-    uint64_t w21 = choose(c19, w14, w4);
-    uint64_t w22 = choose(c19, w16, w7);
-    uint64_t w23 = choose(c19, w18, w10);
-    /* t2 = t1 + a */
-    uint64_t c25, w24 = add(w20, w0, 0, &c25);
-    r[0] = w24;
-    uint64_t c27, w26 = add(w21, w3, c25, &c27);
-    r[1] = w26;
-    uint64_t c29, w28 = add(w22, w6, c27, &c29);
-    r[2] = w28;
-    uint64_t c31, w30 = add(w23, w9, c29, &c31);
-    r[3] = w30;
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    /* t1 = a - b: add p, leaving a value < 2p */
+    uint64_t c17, w16 = add(w2, UINT64_C(0xa700000000000013), 0, &c17);
+    r[0] = w16;
+    uint64_t c19, w18 = add(w6, UINT64_C(0x6121000000000013), c17, &c19);
+    r[1] = w18;
+    uint64_t c21, w20 = add(w10, UINT64_C(0xba344d8000000008), c19, &c21);
+    r[2] = w20;
+    uint64_t c23, w22 = add(w14, UINT64_C(0x2523648240000001), c21, &c23);
+    r[3] = w22;
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_16(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_15(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -6380,7 +6404,7 @@ static NOINLINE void fe_sum_16(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_17(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_16(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -6402,7 +6426,7 @@ static NOINLINE void fe_sum_17(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_18(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_17(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -6417,7 +6441,7 @@ static NOINLINE void fe_sum_18(uint64_t *r, const uint64_t *a, const uint64_t *b
     uint64_t w12 = a[3];
     uint64_t w13 = b[3];
     uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    /* t1 = a - b: add 2p, leaving a value < 3.5p */
+    /* t1 = a - b: add 2p, leaving a value < 3.33p */
     uint64_t c17, w16 = add(w2, UINT64_C(0x4e00000000000026), 0, &c17);
     uint64_t c19, w18 = add(w6, UINT64_C(0xc242000000000027), c17, &c19);
     uint64_t c21, w20 = add(w10, UINT64_C(0x74689b0000000010), c19, &c21);
@@ -6431,37 +6455,35 @@ static NOINLINE void fe_sum_18(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[2] = w28;
     uint64_t c31, w30 = sub(w22, w13, c29, &c31);
     r[3] = w30;
-    uint64_t c33, w32 = opaque(sub(0, 0, c31, &c33));
-    r[4] = w32;
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_19(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_18(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    uint64_t w16 = a[4];
-    uint64_t c18, w17 = sub(w16, 0, c15, &c18);
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = sub(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = sub(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = sub(w10, w11, c9, &c13);
+    uint64_t w14 = b[3];
+    uint64_t c16, w15 = sub(w0, w14, c13, &c16);
+    uint64_t c18, w17 = sub(w1, 0, c16, &c18);
     /* t1 = a - b: add 4p if negative, leaving a value < 4p */
     uint64_t w19 = w17 & UINT64_C(0x9c0000000000004c);
     uint64_t w20 = w17 & UINT64_C(0x848400000000004e);
     uint64_t w21 = w17 & UINT64_C(0xe8d1360000000021);
     uint64_t w22 = w17 & UINT64_C(0x948d920900000006);
-    uint64_t c24, w23 = add(w2, w19, 0, &c24);
-    uint64_t c26, w25 = add(w6, w20, c24, &c26);
-    uint64_t c28, w27 = add(w10, w21, c26, &c28);
-    uint64_t c30, w29 = add(w14, w22, c28, &c30);
+    uint64_t c24, w23 = add(w4, w19, 0, &c24);
+    uint64_t c26, w25 = add(w8, w20, c24, &c26);
+    uint64_t c28, w27 = add(w12, w21, c26, &c28);
+    uint64_t c30, w29 = add(w15, w22, c28, &c30);
     /* t1 = a - b: subtract 2p unless that borrows, leaving a value < 2p */
     uint64_t c32, w31 = sub(w23, UINT64_C(0x4e00000000000026), 0, &c32);
     uint64_t c34, w33 = sub(w25, UINT64_C(0xc242000000000027), c32, &c34);
@@ -6477,435 +6499,718 @@ static NOINLINE void fe_sum_19(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[3] = w42;
 }
 
-/* r = the sum of the pair, whichever case it is */
-/* in: pair < 2p */
-/* out: r < 2p */
-void bn254n_c_g2_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity)
+/* r = t5, t8; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_mul_8(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
-    uint64_t frame[80];
-    /* t14 = pair.first.y.c0 + pair.first.y.c0 */
-    fe_sum_3(frame, pair + 8);
-    /* t15 = equal ? t14 : pair.dx.c0 */
-    uint64_t w0 = equal;
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = c + d */
+    uint64_t w16 = c[0];
+    uint64_t w17 = d[0];
+    uint64_t c19, w18 = add(w16, w17, 0, &c19);
+    uint64_t w20 = c[1];
+    uint64_t w21 = d[1];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = c[2];
+    uint64_t w25 = d[2];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = c[3];
+    uint64_t w29 = d[3];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    /* t3 = b * c */
+    uint64_t w33, w32 = mac(w1, w16, 0, 0, &w33);
+    uint64_t w35, w34 = mac(w1, w20, 0, w33, &w35);
+    uint64_t w37, w36 = mac(w1, w24, 0, w35, &w37);
+    uint64_t w39, w38 = mac(w1, w28, 0, w37, &w39);
+    uint64_t w41, w40 = mac(w5, w16, w34, 0, &w41);
+    uint64_t w43, w42 = mac(w5, w20, w36, w41, &w43);
+    uint64_t w45, w44 = mac(w5, w24, w38, w43, &w45);
+    uint64_t w47, w46 = mac(w5, w28, w39, w45, &w47);
+    uint64_t w49, w48 = mac(w9, w16, w42, 0, &w49);
+    uint64_t w51, w50 = mac(w9, w20, w44, w49, &w51);
+    uint64_t w53, w52 = mac(w9, w24, w46, w51, &w53);
+    uint64_t w55, w54 = mac(w9, w28, w47, w53, &w55);
+    uint64_t w57, w56 = mac(w13, w16, w50, 0, &w57);
+    uint64_t w59, w58 = mac(w13, w20, w52, w57, &w59);
+    uint64_t w61, w60 = mac(w13, w24, w54, w59, &w61);
+    uint64_t w63, w62 = mac(w13, w28, w55, w61, &w63);
+    /* t4 = a * d */
+    uint64_t w65, w64 = mac(w0, w17, 0, 0, &w65);
+    uint64_t w67, w66 = mac(w0, w21, 0, w65, &w67);
+    uint64_t w69, w68 = mac(w0, w25, 0, w67, &w69);
+    uint64_t w71, w70 = mac(w0, w29, 0, w69, &w71);
+    uint64_t w73, w72 = mac(w4, w17, w66, 0, &w73);
+    uint64_t w75, w74 = mac(w4, w21, w68, w73, &w75);
+    uint64_t w77, w76 = mac(w4, w25, w70, w75, &w77);
+    uint64_t w79, w78 = mac(w4, w29, w71, w77, &w79);
+    uint64_t w81, w80 = mac(w8, w17, w74, 0, &w81);
+    uint64_t w83, w82 = mac(w8, w21, w76, w81, &w83);
+    uint64_t w85, w84 = mac(w8, w25, w78, w83, &w85);
+    uint64_t w87, w86 = mac(w8, w29, w79, w85, &w87);
+    uint64_t w89, w88 = mac(w12, w17, w82, 0, &w89);
+    uint64_t w91, w90 = mac(w12, w21, w84, w89, &w91);
+    uint64_t w93, w92 = mac(w12, w25, w86, w91, &w93);
+    uint64_t w95, w94 = mac(w12, w29, w87, w93, &w95);
+    /* t5 = t3 - t4 */
+    uint64_t c97, w96 = sub(w32, w64, 0, &c97);
+    r[0] = w96;
+    uint64_t c99, w98 = sub(w40, w72, c97, &c99);
+    r[1] = w98;
+    uint64_t c101, w100 = sub(w48, w80, c99, &c101);
+    r[2] = w100;
+    uint64_t c103, w102 = sub(w56, w88, c101, &c103);
+    r[3] = w102;
+    uint64_t c105, w104 = sub(w58, w90, c103, &c105);
+    r[4] = w104;
+    uint64_t c107, w106 = sub(w60, w92, c105, &c107);
+    r[5] = w106;
+    uint64_t c109, w108 = sub(w62, w94, c107, &c109);
+    r[6] = w108;
+    uint64_t c111, w110 = sub(w63, w95, c109, &c111);
+    r[7] = w110;
+    /* t6 = t1 * t2 */
+    uint64_t w113, w112 = mac(w2, w18, 0, 0, &w113);
+    uint64_t w115, w114 = mac(w2, w22, 0, w113, &w115);
+    uint64_t w117, w116 = mac(w2, w26, 0, w115, &w117);
+    uint64_t w119, w118 = mac(w2, w30, 0, w117, &w119);
+    uint64_t w121, w120 = mac(w6, w18, w114, 0, &w121);
+    uint64_t w123, w122 = mac(w6, w22, w116, w121, &w123);
+    uint64_t w125, w124 = mac(w6, w26, w118, w123, &w125);
+    uint64_t w127, w126 = mac(w6, w30, w119, w125, &w127);
+    uint64_t w129, w128 = mac(w10, w18, w122, 0, &w129);
+    uint64_t w131, w130 = mac(w10, w22, w124, w129, &w131);
+    uint64_t w133, w132 = mac(w10, w26, w126, w131, &w133);
+    uint64_t w135, w134 = mac(w10, w30, w127, w133, &w135);
+    uint64_t w137, w136 = mac(w14, w18, w130, 0, &w137);
+    uint64_t w139, w138 = mac(w14, w22, w132, w137, &w139);
+    uint64_t w141, w140 = mac(w14, w26, w134, w139, &w141);
+    uint64_t w143, w142 = mac(w14, w30, w135, w141, &w143);
+    /* t7 = t6 - t4 */
+    uint64_t c145, w144 = sub(w112, w64, 0, &c145);
+    uint64_t c147, w146 = sub(w120, w72, c145, &c147);
+    uint64_t c149, w148 = sub(w128, w80, c147, &c149);
+    uint64_t c151, w150 = sub(w136, w88, c149, &c151);
+    uint64_t c153, w152 = sub(w138, w90, c151, &c153);
+    uint64_t c155, w154 = sub(w140, w92, c153, &c155);
+    uint64_t c157, w156 = sub(w142, w94, c155, &c157);
+    uint64_t c159, w158 = sub(w143, w95, c157, &c159);
+    /* t8 = t7 - t3 */
+    uint64_t c161, w160 = sub(w144, w32, 0, &c161);
+    r[8] = w160;
+    uint64_t c163, w162 = sub(w146, w40, c161, &c163);
+    r[9] = w162;
+    uint64_t c165, w164 = sub(w148, w48, c163, &c165);
+    r[10] = w164;
+    uint64_t c167, w166 = sub(w150, w56, c165, &c167);
+    r[11] = w166;
+    uint64_t c169, w168 = sub(w152, w58, c167, &c169);
+    r[12] = w168;
+    uint64_t c171, w170 = sub(w154, w60, c169, &c171);
+    r[13] = w170;
+    uint64_t c173, w172 = sub(w156, w62, c171, &c173);
+    r[14] = w172;
+    uint64_t c175, w174 = sub(w158, w63, c173, &c175);
+    r[15] = w174;
+}
+
+/* r = the sum of the pair, whichever case it is */
+/* in: pair, q < 2p */
+/* out: r < 2p */
+/* r may be q */
+void bn254n_c_g2_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
+{
+    uint64_t frame[96];
+    /* t1 = same_x ? pair.p.x.c0 : pair.p.z.c0 */
+    uint64_t w0 = same_x;
     uint64_t c1 = nonzero(w0 & 1);
-    uint64_t w2 = pair[24];
-    uint64_t w3 = frame[0];
+    uint64_t w2 = pair[48];
+    uint64_t w3 = pair[32];
     uint64_t w4 = choose(c1, w2, w3);
-    uint64_t w5 = pair[25];
-    uint64_t w6 = frame[1];
+    uint64_t w5 = pair[49];
+    uint64_t w6 = pair[33];
     uint64_t w7 = choose(c1, w5, w6);
-    uint64_t w8 = pair[26];
-    uint64_t w9 = frame[2];
+    uint64_t w8 = pair[50];
+    uint64_t w9 = pair[34];
     uint64_t w10 = choose(c1, w8, w9);
-    uint64_t w11 = pair[27];
-    uint64_t w12 = frame[3];
+    uint64_t w11 = pair[51];
+    uint64_t w12 = pair[35];
     uint64_t w13 = choose(c1, w11, w12);
-    /* t15 = equal ? t14 : pair.dx.c0: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c15, w14 = sub(w4, UINT64_C(0x4e00000000000026), 0, &c15);
-    uint64_t c17, w16 = sub(w7, UINT64_C(0xc242000000000027), c15, &c17);
-    uint64_t c19, w18 = sub(w10, UINT64_C(0x74689b0000000010), c17, &c19);
-    uint64_t c21, w20 = sub(w13, UINT64_C(0x4a46c90480000003), c19, &c21);
+    /* t1 = same_x ? pair.p.x.c0 : pair.p.z.c0: subtract p unless that borrows, leaving a value < p */
+    uint64_t c15, w14 = sub(w4, UINT64_C(0xa700000000000013), 0, &c15);
+    uint64_t c17, w16 = sub(w7, UINT64_C(0x6121000000000013), c15, &c17);
+    uint64_t c19, w18 = sub(w10, UINT64_C(0xba344d8000000008), c17, &c19);
+    uint64_t c21, w20 = sub(w13, UINT64_C(0x2523648240000001), c19, &c21);
     uint64_t w22 = choose(c21, w14, w4);
+    frame[0] = w22;
     uint64_t w23 = choose(c21, w16, w7);
+    frame[1] = w23;
     uint64_t w24 = choose(c21, w18, w10);
+    frame[2] = w24;
     uint64_t w25 = choose(c21, w20, w13);
-    /* t15 = equal ? t14 : pair.dx.c0: subtract p unless that borrows, leaving a value < p */
-    uint64_t c27, w26 = sub(w22, UINT64_C(0xa700000000000013), 0, &c27);
-    uint64_t c29, w28 = sub(w23, UINT64_C(0x6121000000000013), c27, &c29);
-    uint64_t c31, w30 = sub(w24, UINT64_C(0xba344d8000000008), c29, &c31);
-    uint64_t c33, w32 = sub(w25, UINT64_C(0x2523648240000001), c31, &c33);
-    uint64_t w34 = choose(c33, w26, w22);
-    frame[4] = w34;
-    uint64_t w35 = choose(c33, w28, w23);
-    frame[5] = w35;
-    uint64_t w36 = choose(c33, w30, w24);
-    frame[6] = w36;
-    uint64_t w37 = choose(c33, w32, w25);
-    frame[7] = w37;
-    /* t16 = pair.first.y.c1 + pair.first.y.c1 */
-    fe_sum_3(frame, pair + 12);
-    /* t17 = equal ? t16 : pair.dx.c1 */
-    uint64_t c38 = nonzero(w0 & 1);
-    uint64_t w39 = pair[28];
-    uint64_t w40 = frame[0];
-    uint64_t w41 = choose(c38, w39, w40);
-    uint64_t w42 = pair[29];
-    uint64_t w43 = frame[1];
-    uint64_t w44 = choose(c38, w42, w43);
-    uint64_t w45 = pair[30];
-    uint64_t w46 = frame[2];
-    uint64_t w47 = choose(c38, w45, w46);
-    uint64_t w48 = pair[31];
-    uint64_t w49 = frame[3];
-    uint64_t w50 = choose(c38, w48, w49);
-    /* t17 = equal ? t16 : pair.dx.c1: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c52, w51 = sub(w41, UINT64_C(0x4e00000000000026), 0, &c52);
-    uint64_t c54, w53 = sub(w44, UINT64_C(0xc242000000000027), c52, &c54);
-    uint64_t c56, w55 = sub(w47, UINT64_C(0x74689b0000000010), c54, &c56);
-    uint64_t c58, w57 = sub(w50, UINT64_C(0x4a46c90480000003), c56, &c58);
-    uint64_t w59 = choose(c58, w51, w41);
-    uint64_t w60 = choose(c58, w53, w44);
-    uint64_t w61 = choose(c58, w55, w47);
-    uint64_t w62 = choose(c58, w57, w50);
-    /* t17 = equal ? t16 : pair.dx.c1: subtract p unless that borrows, leaving a value < p */
-    uint64_t c64, w63 = sub(w59, UINT64_C(0xa700000000000013), 0, &c64);
-    uint64_t c66, w65 = sub(w60, UINT64_C(0x6121000000000013), c64, &c66);
-    uint64_t c68, w67 = sub(w61, UINT64_C(0xba344d8000000008), c66, &c68);
-    uint64_t c70, w69 = sub(w62, UINT64_C(0x2523648240000001), c68, &c70);
-    uint64_t w71 = choose(c70, w63, w59);
-    frame[8] = w71;
-    uint64_t w72 = choose(c70, w65, w60);
-    frame[9] = w72;
-    uint64_t w73 = choose(c70, w67, w61);
-    frame[10] = w73;
-    uint64_t w74 = choose(c70, w69, w62);
-    frame[11] = w74;
-    /* t2 = pair.first.x.c0 - pair.first.x.c1 */
-    fe_sum_8(frame, pair, pair + 4);
-    /* t1 = pair.first.x.c0 + pair.first.x.c1 */
-    fe_sum_2(frame + 12, pair, pair + 4);
-    /* t5 = pair.first.x.c0 + pair.first.x.c0 */
-    fe_sum_3(frame + 16, pair);
-    /* t22 = t15 + t15 */
-    fe_sum_3(frame + 20, frame + 4);
-    /* t7 = t5 * pair.first.x.c1 */
-    fe_mul_3(frame + 24, frame + 16, pair + 4);
-    /* t19 = t15 - t17 */
-    fe_sum_14(frame + 16, frame + 4, frame + 8);
-    /* t18 = t17 + t15 */
-    fe_sum_2(frame + 28, frame + 8, frame + 4);
-    /* t24 = t22 * t17 */
-    fe_mul_1(frame + 32, frame + 20, frame + 8);
-    /* t21 = t18 * t19 */
-    fe_mul_1(frame + 20, frame + 28, frame + 16);
-    /* t4 = t1 * t2 */
-    fe_mul_3(frame + 16, frame + 12, frame);
-    /* t31, t33 = quadratic_mul(t17, t15, t24, t21) */
-    fe_quadratic_mul_7(frame + 36, frame + 8, frame + 4, frame + 32, frame + 20);
-    /* t41, t43 = quadratic_mul(pair.first.x.c0, pair.first.x.c1, t24, t21) */
-    fe_quadratic_mul_2(frame + 52, pair, pair + 4, frame + 32, frame + 20);
-    /* t8 = t4 + t4; t9 = t8 + t4 */
+    frame[3] = w25;
+    /* t2 = same_x ? pair.p.x.c1 : pair.p.z.c1 */
+    uint64_t c26 = nonzero(w0 & 1);
+    uint64_t w27 = pair[52];
+    uint64_t w28 = pair[36];
+    uint64_t w29 = choose(c26, w27, w28);
+    frame[4] = w29;
+    uint64_t w30 = pair[53];
+    uint64_t w31 = pair[37];
+    uint64_t w32 = choose(c26, w30, w31);
+    frame[5] = w32;
+    uint64_t w33 = pair[54];
+    uint64_t w34 = pair[38];
+    uint64_t w35 = choose(c26, w33, w34);
+    frame[6] = w35;
+    uint64_t w36 = pair[55];
+    uint64_t w37 = pair[39];
+    uint64_t w38 = choose(c26, w36, w37);
+    frame[7] = w38;
+    /* t3 = same_x ? pair.p.x.c0 : q.z.c0 */
+    uint64_t c39 = nonzero(w0 & 1);
+    uint64_t w40 = q[16];
+    uint64_t w41 = choose(c39, w40, w3);
+    frame[8] = w41;
+    uint64_t w42 = q[17];
+    uint64_t w43 = choose(c39, w42, w6);
+    frame[9] = w43;
+    uint64_t w44 = q[18];
+    uint64_t w45 = choose(c39, w44, w9);
+    frame[10] = w45;
+    uint64_t w46 = q[19];
+    uint64_t w47 = choose(c39, w46, w12);
+    frame[11] = w47;
+    /* t4 = same_x ? pair.p.x.c1 : q.z.c1 */
+    uint64_t c48 = nonzero(w0 & 1);
+    uint64_t w49 = q[20];
+    uint64_t w50 = choose(c48, w49, w28);
+    frame[12] = w50;
+    uint64_t w51 = q[21];
+    uint64_t w52 = choose(c48, w51, w31);
+    frame[13] = w52;
+    uint64_t w53 = q[22];
+    uint64_t w54 = choose(c48, w53, w34);
+    frame[14] = w54;
+    uint64_t w55 = q[23];
+    uint64_t w56 = choose(c48, w55, w37);
+    frame[15] = w56;
+    /* t27 = pair.p.y.c0 + pair.p.y.c0 */
+    fe_sum_3(frame + 16, pair + 40);
+    /* t28 = same_x ? t27 : pair.line.dx.c0 */
+    uint64_t c57 = nonzero(w0 & 1);
+    uint64_t w58 = pair[16];
+    uint64_t w59 = frame[16];
+    uint64_t w60 = choose(c57, w58, w59);
+    uint64_t w61 = pair[17];
+    uint64_t w62 = frame[17];
+    uint64_t w63 = choose(c57, w61, w62);
+    uint64_t w64 = pair[18];
+    uint64_t w65 = frame[18];
+    uint64_t w66 = choose(c57, w64, w65);
+    uint64_t w67 = pair[19];
+    uint64_t w68 = frame[19];
+    uint64_t w69 = choose(c57, w67, w68);
+    /* t28 = same_x ? t27 : pair.line.dx.c0: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c71, w70 = sub(w60, UINT64_C(0x4e00000000000026), 0, &c71);
+    uint64_t c73, w72 = sub(w63, UINT64_C(0xc242000000000027), c71, &c73);
+    uint64_t c75, w74 = sub(w66, UINT64_C(0x74689b0000000010), c73, &c75);
+    uint64_t c77, w76 = sub(w69, UINT64_C(0x4a46c90480000003), c75, &c77);
+    uint64_t w78 = choose(c77, w70, w60);
+    uint64_t w79 = choose(c77, w72, w63);
+    uint64_t w80 = choose(c77, w74, w66);
+    uint64_t w81 = choose(c77, w76, w69);
+    /* t28 = same_x ? t27 : pair.line.dx.c0: subtract p unless that borrows, leaving a value < p */
+    uint64_t c83, w82 = sub(w78, UINT64_C(0xa700000000000013), 0, &c83);
+    uint64_t c85, w84 = sub(w79, UINT64_C(0x6121000000000013), c83, &c85);
+    uint64_t c87, w86 = sub(w80, UINT64_C(0xba344d8000000008), c85, &c87);
+    uint64_t c89, w88 = sub(w81, UINT64_C(0x2523648240000001), c87, &c89);
+    uint64_t w90 = choose(c89, w82, w78);
+    frame[20] = w90;
+    uint64_t w91 = choose(c89, w84, w79);
+    frame[21] = w91;
+    uint64_t w92 = choose(c89, w86, w80);
+    frame[22] = w92;
+    uint64_t w93 = choose(c89, w88, w81);
+    frame[23] = w93;
+    /* t11, t13 = quadratic_mul(t2, t1, t4, t3) */
+    fe_quadratic_mul_7(frame + 24, frame + 4, frame, frame + 12, frame + 8);
+    /* t29 = pair.p.y.c1 + pair.p.y.c1 */
+    fe_sum_3(frame, pair + 44);
+    /* t30 = same_x ? t29 : pair.line.dx.c1 */
+    uint64_t c94 = nonzero(w0 & 1);
+    uint64_t w95 = pair[20];
+    uint64_t w96 = frame[0];
+    uint64_t w97 = choose(c94, w95, w96);
+    uint64_t w98 = pair[21];
+    uint64_t w99 = frame[1];
+    uint64_t w100 = choose(c94, w98, w99);
+    uint64_t w101 = pair[22];
+    uint64_t w102 = frame[2];
+    uint64_t w103 = choose(c94, w101, w102);
+    uint64_t w104 = pair[23];
+    uint64_t w105 = frame[3];
+    uint64_t w106 = choose(c94, w104, w105);
+    /* t30 = same_x ? t29 : pair.line.dx.c1: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c108, w107 = sub(w97, UINT64_C(0x4e00000000000026), 0, &c108);
+    uint64_t c110, w109 = sub(w100, UINT64_C(0xc242000000000027), c108, &c110);
+    uint64_t c112, w111 = sub(w103, UINT64_C(0x74689b0000000010), c110, &c112);
+    uint64_t c114, w113 = sub(w106, UINT64_C(0x4a46c90480000003), c112, &c114);
+    uint64_t w115 = choose(c114, w107, w97);
+    uint64_t w116 = choose(c114, w109, w100);
+    uint64_t w117 = choose(c114, w111, w103);
+    uint64_t w118 = choose(c114, w113, w106);
+    /* t30 = same_x ? t29 : pair.line.dx.c1: subtract p unless that borrows, leaving a value < p */
+    uint64_t c120, w119 = sub(w115, UINT64_C(0xa700000000000013), 0, &c120);
+    uint64_t c122, w121 = sub(w116, UINT64_C(0x6121000000000013), c120, &c122);
+    uint64_t c124, w123 = sub(w117, UINT64_C(0xba344d8000000008), c122, &c124);
+    uint64_t c126, w125 = sub(w118, UINT64_C(0x2523648240000001), c124, &c126);
+    uint64_t w127 = choose(c126, w119, w115);
+    frame[4] = w127;
+    uint64_t w128 = choose(c126, w121, w116);
+    frame[5] = w128;
+    uint64_t w129 = choose(c126, w123, w117);
+    frame[6] = w129;
+    uint64_t w130 = choose(c126, w125, w118);
+    frame[7] = w130;
+    /* t35 = t28 + t28 */
+    fe_sum_3(frame, frame + 20);
+    /* t12 = reduce(t11) */
+    fe_reduce_1(frame + 8, frame + 24);
+    fe_narrow_3(frame + 12, frame + 8);
+    /* t32 = t28 - t30 */
+    fe_sum_14(frame + 8, frame + 20, frame + 4);
+    /* t31 = t30 + t28 */
+    fe_sum_2(frame + 16, frame + 4, frame + 20);
+    /* t37 = t35 * t30 */
+    fe_mul_1(frame + 24, frame, frame + 4);
+    /* t34 = t31 * t32 */
+    fe_mul_1(frame, frame + 16, frame + 8);
+    /* t14 = reduce(t13) */
+    fe_reduce_1(frame + 8, frame + 32);
+    fe_narrow_2(frame + 16, frame + 8);
+    /* t15 = same_x ? pair.p.x.c0 : pair.line.first.x.c0 */
+    uint64_t c131 = nonzero(w0 & 1);
+    uint64_t w132 = pair[0];
+    uint64_t w133 = choose(c131, w132, w3);
+    frame[8] = w133;
+    uint64_t w134 = pair[1];
+    uint64_t w135 = choose(c131, w134, w6);
+    frame[9] = w135;
+    uint64_t w136 = pair[2];
+    uint64_t w137 = choose(c131, w136, w9);
+    frame[10] = w137;
+    uint64_t w138 = pair[3];
+    uint64_t w139 = choose(c131, w138, w12);
+    frame[11] = w139;
+    /* t16 = same_x ? pair.p.x.c1 : pair.line.first.x.c1 */
+    uint64_t c140 = nonzero(w0 & 1);
+    uint64_t w141 = pair[4];
+    uint64_t w142 = choose(c140, w141, w28);
+    frame[28] = w142;
+    uint64_t w143 = pair[5];
+    uint64_t w144 = choose(c140, w143, w31);
+    frame[29] = w144;
+    uint64_t w145 = pair[6];
+    uint64_t w146 = choose(c140, w145, w34);
+    frame[30] = w146;
+    uint64_t w147 = pair[7];
+    uint64_t w148 = choose(c140, w147, w37);
+    frame[31] = w148;
+    /* t24 = t12 + t12; t25 = t24 + t12 */
+    fe_sum_15(frame + 32, frame + 12);
+    /* t26 = same_x ? t25 : pair.line.dy.c1 */
+    uint64_t c149 = nonzero(w0 & 1);
+    uint64_t w150 = pair[28];
+    uint64_t w151 = frame[32];
+    uint64_t w152 = choose(c149, w150, w151);
+    uint64_t w153 = pair[29];
+    uint64_t w154 = frame[33];
+    uint64_t w155 = choose(c149, w153, w154);
+    uint64_t w156 = pair[30];
+    uint64_t w157 = frame[34];
+    uint64_t w158 = choose(c149, w156, w157);
+    uint64_t w159 = pair[31];
+    uint64_t w160 = frame[35];
+    uint64_t w161 = choose(c149, w159, w160);
+    /* t26 = same_x ? t25 : pair.line.dy.c1: subtract p unless that borrows, leaving a value < 2p */
+    uint64_t c163, w162 = sub(w152, UINT64_C(0xa700000000000013), 0, &c163);
+    uint64_t c165, w164 = sub(w155, UINT64_C(0x6121000000000013), c163, &c165);
+    uint64_t c167, w166 = sub(w158, UINT64_C(0xba344d8000000008), c165, &c167);
+    uint64_t c169, w168 = sub(w161, UINT64_C(0x2523648240000001), c167, &c169);
+    uint64_t w170 = choose(c169, w162, w152);
+    uint64_t w171 = choose(c169, w164, w155);
+    uint64_t w172 = choose(c169, w166, w158);
+    uint64_t w173 = choose(c169, w168, w161);
+    /* t26 = same_x ? t25 : pair.line.dy.c1: subtract p unless that borrows, leaving a value < p */
+    uint64_t c175, w174 = sub(w170, UINT64_C(0xa700000000000013), 0, &c175);
+    uint64_t c177, w176 = sub(w171, UINT64_C(0x6121000000000013), c175, &c177);
+    uint64_t c179, w178 = sub(w172, UINT64_C(0xba344d8000000008), c177, &c179);
+    uint64_t c181, w180 = sub(w173, UINT64_C(0x2523648240000001), c179, &c181);
+    uint64_t w182 = choose(c181, w174, w170);
+    frame[36] = w182;
+    uint64_t w183 = choose(c181, w176, w171);
+    frame[37] = w183;
+    uint64_t w184 = choose(c181, w178, w172);
+    frame[38] = w184;
+    uint64_t w185 = choose(c181, w180, w173);
+    frame[39] = w185;
+    /* t17 = same_x ? pair.p.y.c0 : pair.line.first.y.c0 */
+    uint64_t c186 = nonzero(w0 & 1);
+    uint64_t w187 = pair[8];
+    uint64_t w188 = pair[40];
+    uint64_t w189 = choose(c186, w187, w188);
+    frame[32] = w189;
+    uint64_t w190 = pair[9];
+    uint64_t w191 = pair[41];
+    uint64_t w192 = choose(c186, w190, w191);
+    frame[33] = w192;
+    uint64_t w193 = pair[10];
+    uint64_t w194 = pair[42];
+    uint64_t w195 = choose(c186, w193, w194);
+    frame[34] = w195;
+    uint64_t w196 = pair[11];
+    uint64_t w197 = pair[43];
+    uint64_t w198 = choose(c186, w196, w197);
+    frame[35] = w198;
+    /* t18 = same_x ? pair.p.y.c1 : pair.line.first.y.c1 */
+    uint64_t c199 = nonzero(w0 & 1);
+    uint64_t w200 = pair[12];
+    uint64_t w201 = pair[44];
+    uint64_t w202 = choose(c199, w200, w201);
+    frame[40] = w202;
+    uint64_t w203 = pair[13];
+    uint64_t w204 = pair[45];
+    uint64_t w205 = choose(c199, w203, w204);
+    frame[41] = w205;
+    uint64_t w206 = pair[14];
+    uint64_t w207 = pair[46];
+    uint64_t w208 = choose(c199, w206, w207);
+    frame[42] = w208;
+    uint64_t w209 = pair[15];
+    uint64_t w210 = pair[47];
+    uint64_t w211 = choose(c199, w209, w210);
+    frame[43] = w211;
+    /* t20 = same_x ? pair.p.z.c1 : t12 */
+    uint64_t c212 = nonzero(w0 & 1);
+    uint64_t w213 = frame[12];
+    uint64_t w214 = choose(c212, w213, w27);
+    frame[44] = w214;
+    uint64_t w215 = frame[13];
+    uint64_t w216 = choose(c212, w215, w30);
+    frame[45] = w216;
+    uint64_t w217 = frame[14];
+    uint64_t w218 = choose(c212, w217, w33);
+    frame[46] = w218;
+    uint64_t w219 = frame[15];
+    uint64_t w220 = choose(c212, w219, w36);
+    frame[47] = w220;
+    /* t44, t46 = quadratic_mul(t30, t28, t37, t34) */
+    fe_quadratic_mul_7(frame + 48, frame + 4, frame + 20, frame + 24, frame);
+    /* t54, t56 = quadratic_mul(t16, t15, t37, t34) */
+    fe_quadratic_mul_7(frame + 64, frame + 28, frame + 8, frame + 24, frame);
+    /* t21 = t14 + t14; t22 = t21 + t14 */
     fe_sum_15(frame, frame + 16);
-    /* t10 = equal ? t9 : pair.dy.c0 */
-    uint64_t c75 = nonzero(w0 & 1);
-    uint64_t w76 = pair[32];
-    uint64_t w77 = frame[0];
-    uint64_t w78 = choose(c75, w76, w77);
-    uint64_t w79 = pair[33];
-    uint64_t w80 = frame[1];
-    uint64_t w81 = choose(c75, w79, w80);
-    uint64_t w82 = pair[34];
-    uint64_t w83 = frame[2];
-    uint64_t w84 = choose(c75, w82, w83);
-    uint64_t w85 = pair[35];
-    uint64_t w86 = frame[3];
-    uint64_t w87 = choose(c75, w85, w86);
-    /* t10 = equal ? t9 : pair.dy.c0: subtract p unless that borrows, leaving a value < 1.58p */
-    uint64_t c89, w88 = sub(w78, UINT64_C(0xa700000000000013), 0, &c89);
-    uint64_t c91, w90 = sub(w81, UINT64_C(0x6121000000000013), c89, &c91);
-    uint64_t c93, w92 = sub(w84, UINT64_C(0xba344d8000000008), c91, &c93);
-    uint64_t c95, w94 = sub(w87, UINT64_C(0x2523648240000001), c93, &c95);
-    uint64_t w96 = choose(c95, w88, w78);
-    frame[12] = w96;
-    uint64_t w97 = choose(c95, w90, w81);
-    frame[13] = w97;
-    uint64_t w98 = choose(c95, w92, w84);
-    frame[14] = w98;
-    uint64_t w99 = choose(c95, w94, w87);
-    frame[15] = w99;
-    /* t11 = t7 + t7; t12 = t11 + t7 */
-    fe_sum_16(frame, frame + 24);
-    /* t13 = equal ? t12 : pair.dy.c1 */
-    uint64_t c100 = nonzero(w0 & 1);
-    uint64_t w101 = pair[36];
-    uint64_t w102 = frame[0];
-    uint64_t w103 = choose(c100, w101, w102);
-    uint64_t w104 = pair[37];
-    uint64_t w105 = frame[1];
-    uint64_t w106 = choose(c100, w104, w105);
-    uint64_t w107 = pair[38];
-    uint64_t w108 = frame[2];
-    uint64_t w109 = choose(c100, w107, w108);
-    uint64_t w110 = pair[39];
-    uint64_t w111 = frame[3];
-    uint64_t w112 = choose(c100, w110, w111);
-    /* t13 = equal ? t12 : pair.dy.c1: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c114, w113 = sub(w103, UINT64_C(0x4e00000000000026), 0, &c114);
-    uint64_t c116, w115 = sub(w106, UINT64_C(0xc242000000000027), c114, &c116);
-    uint64_t c118, w117 = sub(w109, UINT64_C(0x74689b0000000010), c116, &c118);
-    uint64_t c120, w119 = sub(w112, UINT64_C(0x4a46c90480000003), c118, &c120);
-    uint64_t w121 = choose(c120, w113, w103);
-    uint64_t w122 = choose(c120, w115, w106);
-    uint64_t w123 = choose(c120, w117, w109);
-    uint64_t w124 = choose(c120, w119, w112);
-    /* t13 = equal ? t12 : pair.dy.c1: subtract p unless that borrows, leaving a value < p */
-    uint64_t c126, w125 = sub(w121, UINT64_C(0xa700000000000013), 0, &c126);
-    uint64_t c128, w127 = sub(w122, UINT64_C(0x6121000000000013), c126, &c128);
-    uint64_t c130, w129 = sub(w123, UINT64_C(0xba344d8000000008), c128, &c130);
-    uint64_t c132, w131 = sub(w124, UINT64_C(0x2523648240000001), c130, &c132);
-    uint64_t w133 = choose(c132, w125, w121);
-    frame[16] = w133;
-    uint64_t w134 = choose(c132, w127, w122);
-    frame[17] = w134;
-    uint64_t w135 = choose(c132, w129, w123);
-    frame[18] = w135;
-    uint64_t w136 = choose(c132, w131, w124);
-    frame[19] = w136;
-    /* t34 = reduce(t33) */
-    fe_reduce_1(frame, frame + 44);
-    fe_narrow_2(frame + 20, frame);
-    /* t46 = t10 - t13 */
-    fe_sum_14(frame, frame + 12, frame + 16);
-    /* t45 = t13 + t10 */
-    fe_sum_2(frame + 24, frame + 16, frame + 12);
-    /* t49 = t10 + t10 */
-    fe_sum_3(frame + 28, frame + 12);
-    /* t44 = reduce(t43) */
-    fe_reduce_1(frame + 32, frame + 60);
-    /* t48 = t45 * t46 */
-    fe_mul_1(frame + 44, frame + 24, frame);
-    /* t51 = t49 * t13 */
-    fe_mul_1(frame, frame + 28, frame + 16);
-    /* t32 = reduce(t31) */
-    fe_reduce_1(frame + 24, frame + 36);
-    fe_narrow_2(frame + 28, frame + 24);
-    /* t42 = reduce(t41) */
-    fe_reduce_1(frame + 24, frame + 52);
-    fe_narrow_6(frame + 36, frame + 24);
-    /* t54 = t48 - t44; t55 = t54 - t44 */
-    fe_sum_9(frame + 24, frame + 44, frame + 32);
-    /* t52 = equal ? 0 : t34 */
-    uint64_t c137 = nonzero(w0 & 1);
-    uint64_t w138 = frame[20];
-    uint64_t w139 = choose(c137, w138, 0);
-    frame[40] = w139;
-    uint64_t w140 = frame[21];
-    uint64_t w141 = choose(c137, w140, 0);
-    frame[41] = w141;
-    uint64_t w142 = frame[22];
-    uint64_t w143 = choose(c137, w142, 0);
-    frame[42] = w143;
-    uint64_t w144 = frame[23];
-    uint64_t w145 = choose(c137, w144, 0);
-    frame[43] = w145;
-    /* t56 = t55 - t52 */
-    fe_sum_17(frame + 44, frame + 24, frame + 40);
-    /* t88, t90 = quadratic_mul(pair.z.c0, pair.z.c1, t17, t15) */
-    fe_quadratic_mul_2(frame + 48, pair + 16, pair + 20, frame + 8, frame + 4);
-    /* t57 = t51 - t42; t58 = t57 - t42 */
-    fe_sum_18(frame + 4, frame, frame + 36);
-    /* t53 = equal ? 0 : t32 */
-    uint64_t c146 = nonzero(w0 & 1);
-    uint64_t w147 = frame[28];
-    uint64_t w148 = choose(c146, w147, 0);
-    frame[0] = w148;
-    uint64_t w149 = frame[29];
-    uint64_t w150 = choose(c146, w149, 0);
-    frame[1] = w150;
-    uint64_t w151 = frame[30];
-    uint64_t w152 = choose(c146, w151, 0);
-    frame[2] = w152;
-    uint64_t w153 = frame[31];
-    uint64_t w154 = choose(c146, w153, 0);
-    frame[3] = w154;
-    /* t59 = t58 - t53 */
-    fe_sum_19(frame + 24, frame + 4, frame);
-    /* t60 = t44 - t56 */
-    fe_sum_11(frame, frame + 32, frame + 44);
-    /* t71, t79 = quadratic_mul(pair.first.y.c0, pair.first.y.c1, t34, t32) */
-    fe_quadratic_mul_6(frame + 64, pair + 8, pair + 12, frame + 20, frame + 28);
-    /* t61 = t42 - t59 */
-    fe_sum_8(frame + 4, frame + 36, frame + 24);
-    /* t89 = reduce(t88) */
-    fe_reduce_1(frame + 8, frame + 48);
-    /* t97 = either_identity ? pair.trivial.z.c1 : t89 */
-    uint64_t w155 = either_identity;
-    uint64_t c156 = nonzero(w155 & 1);
-    uint64_t w157 = frame[8];
-    uint64_t w158 = pair[60];
-    uint64_t w159 = choose(c156, w157, w158);
-    uint64_t w160 = frame[9];
-    uint64_t w161 = pair[61];
-    uint64_t w162 = choose(c156, w160, w161);
-    uint64_t w163 = frame[10];
-    uint64_t w164 = pair[62];
-    uint64_t w165 = choose(c156, w163, w164);
-    uint64_t w166 = frame[11];
-    uint64_t w167 = pair[63];
-    uint64_t w168 = choose(c156, w166, w167);
-    /* t97 = either_identity ? pair.trivial.z.c1 : t89: add p, leaving a value < 3.2p */
-    uint64_t c170, w169 = add(w159, UINT64_C(0xa700000000000013), 0, &c170);
-    uint64_t c172, w171 = add(w162, UINT64_C(0x6121000000000013), c170, &c172);
-    uint64_t c174, w173 = add(w165, UINT64_C(0xba344d8000000008), c172, &c174);
-    uint64_t c176, w175 = add(w168, UINT64_C(0x2523648240000001), c174, &c176);
-    /* t97 = either_identity ? pair.trivial.z.c1 : t89: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c178, w177 = sub(w169, UINT64_C(0x4e00000000000026), 0, &c178);
-    uint64_t c180, w179 = sub(w171, UINT64_C(0xc242000000000027), c178, &c180);
-    uint64_t c182, w181 = sub(w173, UINT64_C(0x74689b0000000010), c180, &c182);
-    uint64_t c184, w183 = sub(w175, UINT64_C(0x4a46c90480000003), c182, &c184);
-    uint64_t w185 = choose(c184, w177, w169);
-    r[20] = w185;
-    uint64_t w186 = choose(c184, w179, w171);
-    r[21] = w186;
-    uint64_t w187 = choose(c184, w181, w173);
-    r[22] = w187;
-    uint64_t w188 = choose(c184, w183, w175);
-    r[23] = w188;
-    /* t68, t76 = quadratic_mul(t13, t10, t61, t60) */
-    fe_quadratic_mul_3(frame + 28, frame + 16, frame + 12, frame + 4, frame);
-    /* t91 = reduce(t90) */
+    /* t23 = same_x ? t22 : pair.line.dy.c0 */
+    uint64_t c221 = nonzero(w0 & 1);
+    uint64_t w222 = pair[24];
+    uint64_t w223 = frame[0];
+    uint64_t w224 = choose(c221, w222, w223);
+    uint64_t w225 = pair[25];
+    uint64_t w226 = frame[1];
+    uint64_t w227 = choose(c221, w225, w226);
+    uint64_t w228 = pair[26];
+    uint64_t w229 = frame[2];
+    uint64_t w230 = choose(c221, w228, w229);
+    uint64_t w231 = pair[27];
+    uint64_t w232 = frame[3];
+    uint64_t w233 = choose(c221, w231, w232);
+    /* t23 = same_x ? t22 : pair.line.dy.c0: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c235, w234 = sub(w224, UINT64_C(0x4e00000000000026), 0, &c235);
+    uint64_t c237, w236 = sub(w227, UINT64_C(0xc242000000000027), c235, &c237);
+    uint64_t c239, w238 = sub(w230, UINT64_C(0x74689b0000000010), c237, &c239);
+    uint64_t c241, w240 = sub(w233, UINT64_C(0x4a46c90480000003), c239, &c241);
+    uint64_t w242 = choose(c241, w234, w224);
+    uint64_t w243 = choose(c241, w236, w227);
+    uint64_t w244 = choose(c241, w238, w230);
+    uint64_t w245 = choose(c241, w240, w233);
+    /* t23 = same_x ? t22 : pair.line.dy.c0: subtract p unless that borrows, leaving a value < p */
+    uint64_t c247, w246 = sub(w242, UINT64_C(0xa700000000000013), 0, &c247);
+    uint64_t c249, w248 = sub(w243, UINT64_C(0x6121000000000013), c247, &c249);
+    uint64_t c251, w250 = sub(w244, UINT64_C(0xba344d8000000008), c249, &c251);
+    uint64_t c253, w252 = sub(w245, UINT64_C(0x2523648240000001), c251, &c253);
+    uint64_t w254 = choose(c253, w246, w242);
+    frame[8] = w254;
+    uint64_t w255 = choose(c253, w248, w243);
+    frame[9] = w255;
+    uint64_t w256 = choose(c253, w250, w244);
+    frame[10] = w256;
+    uint64_t w257 = choose(c253, w252, w245);
+    frame[11] = w257;
+    /* t47 = reduce(t46) */
     fe_reduce_1(frame, frame + 56);
-    /* t96 = either_identity ? pair.trivial.z.c0 : t91 */
-    uint64_t c189 = nonzero(w155 & 1);
-    uint64_t w190 = frame[0];
-    uint64_t w191 = pair[56];
-    uint64_t w192 = choose(c189, w190, w191);
-    uint64_t w193 = frame[1];
-    uint64_t w194 = pair[57];
-    uint64_t w195 = choose(c189, w193, w194);
-    uint64_t w196 = frame[2];
-    uint64_t w197 = pair[58];
-    uint64_t w198 = choose(c189, w196, w197);
-    uint64_t w199 = frame[3];
-    uint64_t w200 = pair[59];
-    uint64_t w201 = choose(c189, w199, w200);
-    /* t96 = either_identity ? pair.trivial.z.c0 : t91: add p if negative, leaving a value < 2p */
-    uint64_t w202 = opaque(sar(w201, 63));
-    uint64_t w203 = w202 & UINT64_C(0xa700000000000013);
-    uint64_t w204 = w202 & UINT64_C(0x6121000000000013);
-    uint64_t w205 = w202 & UINT64_C(0xba344d8000000008);
-    uint64_t w206 = w202 & UINT64_C(0x2523648240000001);
-    uint64_t c208, w207 = add(w192, w203, 0, &c208);
-    r[16] = w207;
-    uint64_t c210, w209 = add(w195, w204, c208, &c210);
-    r[17] = w209;
-    uint64_t c212, w211 = add(w198, w205, c210, &c212);
-    r[18] = w211;
-    uint64_t c214, w213 = add(w201, w206, c212, &c214);
-    r[19] = w213;
-    /* t80 = t76 - t79 */
-    fe_sum_12(frame, frame + 36, frame + 72);
-    /* t81 = reduce(t80) */
+    fe_narrow_2(frame + 12, frame);
+    /* t59 = t23 - t26 */
+    fe_sum_14(frame, frame + 8, frame + 36);
+    /* t58 = t26 + t23 */
+    fe_sum_2(frame + 24, frame + 36, frame + 8);
+    /* t62 = t23 + t23 */
+    fe_sum_3(frame + 28, frame + 8);
+    /* t57 = reduce(t56) */
+    fe_reduce_1(frame + 56, frame + 72);
+    /* t61 = t58 * t59 */
+    fe_mul_1(frame + 60, frame + 24, frame);
+    /* t64 = t62 * t26 */
+    fe_mul_1(frame, frame + 28, frame + 36);
+    /* t45 = reduce(t44) */
+    fe_reduce_1(frame + 24, frame + 48);
+    fe_narrow_2(frame + 28, frame + 24);
+    /* t55 = reduce(t54) */
+    fe_reduce_1(frame + 24, frame + 64);
+    fe_narrow_6(frame + 48, frame + 24);
+    /* t67 = t61 - t57; t68 = t67 - t57 */
+    fe_sum_9(frame + 24, frame + 60, frame + 56);
+    /* t65 = same_x ? 0 : t47 */
+    uint64_t c258 = nonzero(w0 & 1);
+    uint64_t w259 = frame[12];
+    uint64_t w260 = choose(c258, w259, 0);
+    frame[52] = w260;
+    uint64_t w261 = frame[13];
+    uint64_t w262 = choose(c258, w261, 0);
+    frame[53] = w262;
+    uint64_t w263 = frame[14];
+    uint64_t w264 = choose(c258, w263, 0);
+    frame[54] = w264;
+    uint64_t w265 = frame[15];
+    uint64_t w266 = choose(c258, w265, 0);
+    frame[55] = w266;
+    /* t69 = t68 - t65 */
+    fe_sum_16(frame + 60, frame + 24, frame + 52);
+    /* t19 = same_x ? pair.p.z.c0 : t14 */
+    uint64_t c267 = nonzero(w0 & 1);
+    uint64_t w268 = frame[16];
+    uint64_t w269 = choose(c267, w268, w2);
+    frame[24] = w269;
+    uint64_t w270 = frame[17];
+    uint64_t w271 = choose(c267, w270, w5);
+    frame[25] = w271;
+    uint64_t w272 = frame[18];
+    uint64_t w273 = choose(c267, w272, w8);
+    frame[26] = w273;
+    uint64_t w274 = frame[19];
+    uint64_t w275 = choose(c267, w274, w11);
+    frame[27] = w275;
+    /* t101, t103 = quadratic_mul(t20, t19, t30, t28) */
+    fe_quadratic_mul_7(frame + 64, frame + 44, frame + 24, frame + 4, frame + 20);
+    /* t70 = t64 - t55; t71 = t70 - t55 */
+    fe_sum_17(frame + 4, frame, frame + 48);
+    /* t66 = same_x ? 0 : t45 */
+    uint64_t c276 = nonzero(w0 & 1);
+    uint64_t w277 = frame[28];
+    uint64_t w278 = choose(c276, w277, 0);
+    frame[0] = w278;
+    uint64_t w279 = frame[29];
+    uint64_t w280 = choose(c276, w279, 0);
+    frame[1] = w280;
+    uint64_t w281 = frame[30];
+    uint64_t w282 = choose(c276, w281, 0);
+    frame[2] = w282;
+    uint64_t w283 = frame[31];
+    uint64_t w284 = choose(c276, w283, 0);
+    frame[3] = w284;
+    /* t72 = t71 - t66 */
+    fe_sum_18(frame + 16, frame + 4, frame);
+    /* t75 = t57 - t69 */
+    fe_sum_11(frame, frame + 56, frame + 60);
+    /* t84, t92 = quadratic_mul(t18, t17, t47, t45) */
+    fe_quadratic_mul_8(frame + 80, frame + 40, frame + 32, frame + 12, frame + 28);
+    /* t76 = t55 - t72 */
+    fe_sum_8(frame + 4, frame + 48, frame + 16);
+    /* t102 = reduce(t101) */
+    fe_reduce_1(frame + 12, frame + 64);
+    /* t106 = opposite ? 0 : t102 */
+    uint64_t w285 = opposite;
+    uint64_t c286 = nonzero(w285 & 1);
+    uint64_t w287 = frame[12];
+    uint64_t w288 = choose(c286, w287, 0);
+    uint64_t w289 = frame[13];
+    uint64_t w290 = choose(c286, w289, 0);
+    uint64_t w291 = frame[14];
+    uint64_t w292 = choose(c286, w291, 0);
+    uint64_t w293 = frame[15];
+    uint64_t w294 = choose(c286, w293, 0);
+    /* t112 = either_identity ? pair.p.z.c1 : t106 */
+    uint64_t w295 = either_identity;
+    uint64_t c296 = nonzero(w295 & 1);
+    uint64_t w297 = choose(c296, w288, w27);
+    uint64_t w298 = choose(c296, w290, w30);
+    uint64_t w299 = choose(c296, w292, w33);
+    uint64_t w300 = choose(c296, w294, w36);
+    /* t112 = either_identity ? pair.p.z.c1 : t106: add p, leaving a value < 3.2p */
+    uint64_t c302, w301 = add(w297, UINT64_C(0xa700000000000013), 0, &c302);
+    uint64_t c304, w303 = add(w298, UINT64_C(0x6121000000000013), c302, &c304);
+    uint64_t c306, w305 = add(w299, UINT64_C(0xba344d8000000008), c304, &c306);
+    uint64_t c308, w307 = add(w300, UINT64_C(0x2523648240000001), c306, &c308);
+    /* t112 = either_identity ? pair.p.z.c1 : t106: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c310, w309 = sub(w301, UINT64_C(0x4e00000000000026), 0, &c310);
+    uint64_t c312, w311 = sub(w303, UINT64_C(0xc242000000000027), c310, &c312);
+    uint64_t c314, w313 = sub(w305, UINT64_C(0x74689b0000000010), c312, &c314);
+    uint64_t c316, w315 = sub(w307, UINT64_C(0x4a46c90480000003), c314, &c316);
+    uint64_t w317 = choose(c316, w309, w301);
+    r[20] = w317;
+    uint64_t w318 = choose(c316, w311, w303);
+    r[21] = w318;
+    uint64_t w319 = choose(c316, w313, w305);
+    r[22] = w319;
+    uint64_t w320 = choose(c316, w315, w307);
+    r[23] = w320;
+    /* t81, t89 = quadratic_mul(t26, t23, t76, t75) */
+    fe_quadratic_mul_3(frame + 20, frame + 36, frame + 8, frame + 4, frame);
+    /* t104 = reduce(t103) */
+    fe_reduce_1(frame, frame + 72);
+    /* t105 = opposite ? 0 : t104 */
+    uint64_t c321 = nonzero(w285 & 1);
+    uint64_t w322 = frame[0];
+    uint64_t w323 = choose(c321, w322, 0);
+    uint64_t w324 = frame[1];
+    uint64_t w325 = choose(c321, w324, 0);
+    uint64_t w326 = frame[2];
+    uint64_t w327 = choose(c321, w326, 0);
+    uint64_t w328 = frame[3];
+    uint64_t w329 = choose(c321, w328, 0);
+    /* t111 = either_identity ? pair.p.z.c0 : t105 */
+    uint64_t c330 = nonzero(w295 & 1);
+    uint64_t w331 = choose(c330, w323, w2);
+    uint64_t w332 = choose(c330, w325, w5);
+    uint64_t w333 = choose(c330, w327, w8);
+    uint64_t w334 = choose(c330, w329, w11);
+    /* t111 = either_identity ? pair.p.z.c0 : t105: add p if negative, leaving a value < 2p */
+    uint64_t w335 = opaque(sar(w334, 63));
+    uint64_t w336 = w335 & UINT64_C(0xa700000000000013);
+    uint64_t w337 = w335 & UINT64_C(0x6121000000000013);
+    uint64_t w338 = w335 & UINT64_C(0xba344d8000000008);
+    uint64_t w339 = w335 & UINT64_C(0x2523648240000001);
+    uint64_t c341, w340 = add(w331, w336, 0, &c341);
+    r[16] = w340;
+    uint64_t c343, w342 = add(w332, w337, c341, &c343);
+    r[17] = w342;
+    uint64_t c345, w344 = add(w333, w338, c343, &c345);
+    r[18] = w344;
+    uint64_t c347, w346 = add(w334, w339, c345, &c347);
+    r[19] = w346;
+    /* t93 = t89 - t92 */
+    fe_sum_12(frame, frame + 28, frame + 88);
+    /* t94 = reduce(t93) */
     fe_reduce_1(frame + 8, frame);
-    /* t95 = either_identity ? pair.trivial.y.c1 : t81 */
-    uint64_t c215 = nonzero(w155 & 1);
-    uint64_t w216 = frame[8];
-    uint64_t w217 = pair[52];
-    uint64_t w218 = choose(c215, w216, w217);
-    uint64_t w219 = frame[9];
-    uint64_t w220 = pair[53];
-    uint64_t w221 = choose(c215, w219, w220);
-    uint64_t w222 = frame[10];
-    uint64_t w223 = pair[54];
-    uint64_t w224 = choose(c215, w222, w223);
-    uint64_t w225 = frame[11];
-    uint64_t w226 = pair[55];
-    uint64_t w227 = choose(c215, w225, w226);
-    /* t95 = either_identity ? pair.trivial.y.c1 : t81: add 3p if negative, leaving a value < 2^255 */
-    uint64_t w228 = opaque(sar(w227, 63));
-    uint64_t w229 = w228 & UINT64_C(0xf500000000000039);
-    uint64_t w230 = w228 & UINT64_C(0x236300000000003a);
-    uint64_t w231 = w228 & UINT64_C(0x2e9ce88000000019);
-    uint64_t w232 = w228 & UINT64_C(0x6f6a2d86c0000005);
-    uint64_t c234, w233 = add(w218, w229, 0, &c234);
-    uint64_t c236, w235 = add(w221, w230, c234, &c236);
-    uint64_t c238, w237 = add(w224, w231, c236, &c238);
-    uint64_t c240, w239 = add(w227, w232, c238, &c240);
-    /* t95 = either_identity ? pair.trivial.y.c1 : t81: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c242, w241 = sub(w233, UINT64_C(0x4e00000000000026), 0, &c242);
-    uint64_t c244, w243 = sub(w235, UINT64_C(0xc242000000000027), c242, &c244);
-    uint64_t c246, w245 = sub(w237, UINT64_C(0x74689b0000000010), c244, &c246);
-    uint64_t c248, w247 = sub(w239, UINT64_C(0x4a46c90480000003), c246, &c248);
-    uint64_t w249 = choose(c248, w241, w233);
-    r[12] = w249;
-    uint64_t w250 = choose(c248, w243, w235);
-    r[13] = w250;
-    uint64_t w251 = choose(c248, w245, w237);
-    r[14] = w251;
-    uint64_t w252 = choose(c248, w247, w239);
-    r[15] = w252;
-    /* t72 = t68 - t71 */
-    fe_sum_12(frame, frame + 28, frame + 64);
-    /* t73 = reduce(t72) */
+    /* t110 = either_identity ? pair.p.y.c1 : t94 */
+    uint64_t c348 = nonzero(w295 & 1);
+    uint64_t w349 = frame[8];
+    uint64_t w350 = choose(c348, w349, w201);
+    uint64_t w351 = frame[9];
+    uint64_t w352 = choose(c348, w351, w204);
+    uint64_t w353 = frame[10];
+    uint64_t w354 = choose(c348, w353, w207);
+    uint64_t w355 = frame[11];
+    uint64_t w356 = choose(c348, w355, w210);
+    /* t110 = either_identity ? pair.p.y.c1 : t94: add 3p if negative, leaving a value < 3.11p */
+    uint64_t w357 = opaque(sar(w356, 63));
+    uint64_t w358 = w357 & UINT64_C(0xf500000000000039);
+    uint64_t w359 = w357 & UINT64_C(0x236300000000003a);
+    uint64_t w360 = w357 & UINT64_C(0x2e9ce88000000019);
+    uint64_t w361 = w357 & UINT64_C(0x6f6a2d86c0000005);
+    uint64_t c363, w362 = add(w350, w358, 0, &c363);
+    uint64_t c365, w364 = add(w352, w359, c363, &c365);
+    uint64_t c367, w366 = add(w354, w360, c365, &c367);
+    uint64_t c369, w368 = add(w356, w361, c367, &c369);
+    /* t110 = either_identity ? pair.p.y.c1 : t94: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c371, w370 = sub(w362, UINT64_C(0x4e00000000000026), 0, &c371);
+    uint64_t c373, w372 = sub(w364, UINT64_C(0xc242000000000027), c371, &c373);
+    uint64_t c375, w374 = sub(w366, UINT64_C(0x74689b0000000010), c373, &c375);
+    uint64_t c377, w376 = sub(w368, UINT64_C(0x4a46c90480000003), c375, &c377);
+    uint64_t w378 = choose(c377, w370, w362);
+    r[12] = w378;
+    uint64_t w379 = choose(c377, w372, w364);
+    r[13] = w379;
+    uint64_t w380 = choose(c377, w374, w366);
+    r[14] = w380;
+    uint64_t w381 = choose(c377, w376, w368);
+    r[15] = w381;
+    /* t85 = t81 - t84 */
+    fe_sum_12(frame, frame + 20, frame + 80);
+    /* t86 = reduce(t85) */
     fe_reduce_1(frame + 8, frame);
-    /* t94 = either_identity ? pair.trivial.y.c0 : t73 */
-    uint64_t c253 = nonzero(w155 & 1);
-    uint64_t w254 = frame[8];
-    uint64_t w255 = pair[48];
-    uint64_t w256 = choose(c253, w254, w255);
-    uint64_t w257 = frame[9];
-    uint64_t w258 = pair[49];
-    uint64_t w259 = choose(c253, w257, w258);
-    uint64_t w260 = frame[10];
-    uint64_t w261 = pair[50];
-    uint64_t w262 = choose(c253, w260, w261);
-    uint64_t w263 = frame[11];
-    uint64_t w264 = pair[51];
-    uint64_t w265 = choose(c253, w263, w264);
-    /* t94 = either_identity ? pair.trivial.y.c0 : t73: add p, leaving a value < 3.04p */
-    uint64_t c267, w266 = add(w256, UINT64_C(0xa700000000000013), 0, &c267);
-    uint64_t c269, w268 = add(w259, UINT64_C(0x6121000000000013), c267, &c269);
-    uint64_t c271, w270 = add(w262, UINT64_C(0xba344d8000000008), c269, &c271);
-    uint64_t c273, w272 = add(w265, UINT64_C(0x2523648240000001), c271, &c273);
-    /* t94 = either_identity ? pair.trivial.y.c0 : t73: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c275, w274 = sub(w266, UINT64_C(0x4e00000000000026), 0, &c275);
-    uint64_t c277, w276 = sub(w268, UINT64_C(0xc242000000000027), c275, &c277);
-    uint64_t c279, w278 = sub(w270, UINT64_C(0x74689b0000000010), c277, &c279);
-    uint64_t c281, w280 = sub(w272, UINT64_C(0x4a46c90480000003), c279, &c281);
-    uint64_t w282 = choose(c281, w274, w266);
-    r[8] = w282;
-    uint64_t w283 = choose(c281, w276, w268);
-    r[9] = w283;
-    uint64_t w284 = choose(c281, w278, w270);
-    r[10] = w284;
-    uint64_t w285 = choose(c281, w280, w272);
-    r[11] = w285;
-    /* t92 = either_identity ? pair.trivial.x.c0 : t56 */
-    uint64_t c286 = nonzero(w155 & 1);
-    uint64_t w287 = frame[44];
-    uint64_t w288 = pair[40];
-    uint64_t w289 = choose(c286, w287, w288);
-    uint64_t w290 = frame[45];
-    uint64_t w291 = pair[41];
-    uint64_t w292 = choose(c286, w290, w291);
-    uint64_t w293 = frame[46];
-    uint64_t w294 = pair[42];
-    uint64_t w295 = choose(c286, w293, w294);
-    uint64_t w296 = frame[47];
-    uint64_t w297 = pair[43];
-    uint64_t w298 = choose(c286, w296, w297);
-    /* t92 = either_identity ? pair.trivial.x.c0 : t56: add 2p if negative, leaving a value < 2p */
-    uint64_t w299 = opaque(sar(w298, 63));
-    uint64_t w300 = w299 & UINT64_C(0x4e00000000000026);
-    uint64_t w301 = w299 & UINT64_C(0xc242000000000027);
-    uint64_t w302 = w299 & UINT64_C(0x74689b0000000010);
-    uint64_t w303 = w299 & UINT64_C(0x4a46c90480000003);
-    uint64_t c305, w304 = add(w289, w300, 0, &c305);
-    r[0] = w304;
-    uint64_t c307, w306 = add(w292, w301, c305, &c307);
-    r[1] = w306;
-    uint64_t c309, w308 = add(w295, w302, c307, &c309);
-    r[2] = w308;
-    uint64_t c311, w310 = add(w298, w303, c309, &c311);
-    r[3] = w310;
-    /* t93 = either_identity ? pair.trivial.x.c1 : t59 */
-    uint64_t c312 = nonzero(w155 & 1);
-    uint64_t w313 = frame[24];
-    uint64_t w314 = pair[44];
-    uint64_t w315 = choose(c312, w313, w314);
-    r[4] = w315;
-    uint64_t w316 = frame[25];
-    uint64_t w317 = pair[45];
-    uint64_t w318 = choose(c312, w316, w317);
-    r[5] = w318;
-    uint64_t w319 = frame[26];
-    uint64_t w320 = pair[46];
-    uint64_t w321 = choose(c312, w319, w320);
-    r[6] = w321;
-    uint64_t w322 = frame[27];
-    uint64_t w323 = pair[47];
-    uint64_t w324 = choose(c312, w322, w323);
-    r[7] = w324;
+    /* t109 = either_identity ? pair.p.y.c0 : t86 */
+    uint64_t c382 = nonzero(w295 & 1);
+    uint64_t w383 = frame[8];
+    uint64_t w384 = choose(c382, w383, w188);
+    uint64_t w385 = frame[9];
+    uint64_t w386 = choose(c382, w385, w191);
+    uint64_t w387 = frame[10];
+    uint64_t w388 = choose(c382, w387, w194);
+    uint64_t w389 = frame[11];
+    uint64_t w390 = choose(c382, w389, w197);
+    /* t109 = either_identity ? pair.p.y.c0 : t86: add p if negative, leaving a value < 2p */
+    uint64_t w391 = opaque(sar(w390, 63));
+    uint64_t w392 = w391 & UINT64_C(0xa700000000000013);
+    uint64_t w393 = w391 & UINT64_C(0x6121000000000013);
+    uint64_t w394 = w391 & UINT64_C(0xba344d8000000008);
+    uint64_t w395 = w391 & UINT64_C(0x2523648240000001);
+    uint64_t c397, w396 = add(w384, w392, 0, &c397);
+    r[8] = w396;
+    uint64_t c399, w398 = add(w386, w393, c397, &c399);
+    r[9] = w398;
+    uint64_t c401, w400 = add(w388, w394, c399, &c401);
+    r[10] = w400;
+    uint64_t c403, w402 = add(w390, w395, c401, &c403);
+    r[11] = w402;
+    /* t107 = either_identity ? pair.p.x.c0 : t69 */
+    uint64_t c404 = nonzero(w295 & 1);
+    uint64_t w405 = frame[60];
+    uint64_t w406 = choose(c404, w405, w3);
+    uint64_t w407 = frame[61];
+    uint64_t w408 = choose(c404, w407, w6);
+    uint64_t w409 = frame[62];
+    uint64_t w410 = choose(c404, w409, w9);
+    uint64_t w411 = frame[63];
+    uint64_t w412 = choose(c404, w411, w12);
+    /* t107 = either_identity ? pair.p.x.c0 : t69: add 2p if negative, leaving a value < 2p */
+    uint64_t w413 = opaque(sar(w412, 63));
+    uint64_t w414 = w413 & UINT64_C(0x4e00000000000026);
+    uint64_t w415 = w413 & UINT64_C(0xc242000000000027);
+    uint64_t w416 = w413 & UINT64_C(0x74689b0000000010);
+    uint64_t w417 = w413 & UINT64_C(0x4a46c90480000003);
+    uint64_t c419, w418 = add(w406, w414, 0, &c419);
+    r[0] = w418;
+    uint64_t c421, w420 = add(w408, w415, c419, &c421);
+    r[1] = w420;
+    uint64_t c423, w422 = add(w410, w416, c421, &c423);
+    r[2] = w422;
+    uint64_t c425, w424 = add(w412, w417, c423, &c425);
+    r[3] = w424;
+    /* t108 = either_identity ? pair.p.x.c1 : t72 */
+    uint64_t c426 = nonzero(w295 & 1);
+    uint64_t w427 = frame[16];
+    uint64_t w428 = choose(c426, w427, w28);
+    r[4] = w428;
+    uint64_t w429 = frame[17];
+    uint64_t w430 = choose(c426, w429, w31);
+    r[5] = w430;
+    uint64_t w431 = frame[18];
+    uint64_t w432 = choose(c426, w431, w34);
+    r[6] = w432;
+    uint64_t w433 = frame[19];
+    uint64_t w434 = choose(c426, w433, w37);
+    r[7] = w434;
 }
 
 /* r = t1; the bounds noted are those of the first caller */
@@ -6927,7 +7232,7 @@ static NOINLINE void fe_narrow_9(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_20(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_19(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -6983,7 +7288,7 @@ static NOINLINE void fe_sum_20(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_21(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_20(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -7167,9 +7472,9 @@ void bn254n_c_g2_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q)
     fe_reduce_1(frame + 20, frame + 28);
     fe_narrow_2(frame + 24, frame + 20);
     /* t123 = t119 - t115; t124 = t123 - t115; t125 = t124 - t105 */
-    fe_sum_20(r, frame + 56, frame + 52, frame + 16);
+    fe_sum_19(r, frame + 56, frame + 52, frame + 16);
     /* t126 = t122 - t113; t127 = t126 - t113; t128 = t127 - t103 */
-    fe_sum_21(r + 4, frame + 12, frame + 64, frame + 48);
+    fe_sum_20(r + 4, frame + 12, frame + 64, frame + 48);
     /* t140, t148 = quadratic_mul(t74, t72, t105, t103) */
     fe_quadratic_mul_6(frame + 72, frame + 60, frame + 36, frame + 16, frame + 48);
     /* t131 = t115 - t125 */
@@ -7293,7 +7598,7 @@ void bn254n_c_g2_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_22(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_21(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -7311,7 +7616,7 @@ static NOINLINE void fe_sum_22(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_23(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_22(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -7361,7 +7666,7 @@ static NOINLINE void fe_sum_23(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_24(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_23(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -7432,7 +7737,7 @@ void bn254n_c_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate)
     /* t5 = acc.z.c0 + acc.z.c0 */
     fe_sum_3(frame + 8, acc + 16);
     /* t8 = - q.y.c0 */
-    fe_sum_22(frame + 12, q + 8);
+    fe_sum_21(frame + 12, q + 8);
     /* t9 = negate ? t8 : q.y.c0 */
     uint64_t w0 = negate;
     uint64_t c1 = nonzero(w0 & 1);
@@ -7467,7 +7772,7 @@ void bn254n_c_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate)
     /* t7 = t5 * acc.z.c1 */
     fe_mul_3(frame, frame + 8, acc + 20);
     /* t10 = - q.y.c1 */
-    fe_sum_22(frame + 4, q + 12);
+    fe_sum_21(frame + 4, q + 12);
     /* t11 = negate ? t10 : q.y.c1 */
     uint64_t c27 = nonzero(w0 & 1);
     uint64_t w28 = q[12];
@@ -7503,11 +7808,11 @@ void bn254n_c_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate)
     /* t21 = reduce(t20) */
     fe_reduce_1(frame, frame + 28);
     /* t42 = t21 - acc.x.c0 */
-    fe_sum_23(frame + 4, frame, acc);
+    fe_sum_22(frame + 4, frame, acc);
     /* t19 = reduce(t18) */
     fe_reduce_1(frame, frame + 20);
     /* t43 = t19 - acc.x.c1 */
-    fe_sum_23(frame + 12, frame, acc + 4);
+    fe_sum_22(frame + 12, frame, acc + 4);
     /* t29 = reduce(t28) */
     fe_reduce_1(frame, frame + 36);
     fe_narrow_6(frame + 20, frame);
@@ -7570,11 +7875,11 @@ void bn254n_c_g2_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate)
     fe_reduce_1(frame + 4, frame + 52);
     fe_narrow_2(frame + 32, frame + 4);
     /* t83 = t79 - t70; t84 = t83 - t70; t85 = t84 - t60 */
-    fe_sum_21(acc + 4, frame + 20, frame + 28, frame + 8);
+    fe_sum_20(acc + 4, frame + 20, frame + 28, frame + 8);
     /* t97, t105 = quadratic_mul(acc.y.c0, acc.y.c1, t62, t60) */
     fe_quadratic_mul_6(frame + 36, acc + 8, acc + 12, frame + 16, frame + 8);
     /* t80 = t76 - t72; t81 = t80 - t72; t82 = t81 - t62 */
-    fe_sum_24(acc, frame + 12, frame + 32, frame + 16);
+    fe_sum_23(acc, frame + 12, frame + 32, frame + 16);
     /* t89 = t70 - t85 */
     fe_sum_8(frame + 4, frame + 28, acc + 4);
     /* t88 = t72 - t82 */
@@ -7889,7 +8194,7 @@ void bn254n_c_g2_run_start_affine(uint64_t *acc, const uint64_t *q, uint64_t neg
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_25(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_24(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -7912,7 +8217,7 @@ static NOINLINE void fe_sum_25(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_26(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_25(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -7962,7 +8267,7 @@ static NOINLINE void fe_sum_26(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_27(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_26(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -8031,7 +8336,7 @@ void bn254n_c_g2_run_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negat
     /* t11, t13 = quadratic_mul(q.x.c0, q.x.c1, acc.zz.c0, acc.zz.c1) */
     fe_quadratic_mul_1(frame, q, q + 4, acc + 16, acc + 20);
     /* t1 = - q.y.c0 */
-    fe_sum_25(frame + 16, q + 8);
+    fe_sum_24(frame + 16, q + 8);
     /* t2 = negate ? t1 : q.y.c0 */
     uint64_t w0 = negate;
     uint64_t c1 = nonzero(w0 & 1);
@@ -8063,13 +8368,13 @@ void bn254n_c_g2_run_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negat
     /* t14 = reduce(t13) */
     fe_reduce_1(frame + 16, frame + 8);
     /* t25 = t14 - acc.x.c0 */
-    fe_sum_23(frame + 8, frame + 16, acc);
+    fe_sum_22(frame + 8, frame + 16, acc);
     /* t12 = reduce(t11) */
     fe_reduce_1(frame + 12, frame);
     /* t26 = t12 - acc.x.c1 */
-    fe_sum_26(frame, frame + 12, acc + 4);
+    fe_sum_25(frame, frame + 12, acc + 4);
     /* t3 = - q.y.c1 */
-    fe_sum_22(frame + 4, q + 12);
+    fe_sum_21(frame + 4, q + 12);
     /* t4 = negate ? t3 : q.y.c1 */
     uint64_t c26 = nonzero(w0 & 1);
     uint64_t w27 = q[12];
@@ -8156,9 +8461,9 @@ void bn254n_c_g2_run_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negat
     /* t107, t109 = quadratic_mul(acc.zzz.c0, acc.zzz.c1, t45, t43) */
     fe_quadratic_mul_1(frame + 36, acc + 24, acc + 28, frame + 8, frame + 4);
     /* t63 = t59 - t55; t64 = t63 - t55; t65 = t64 - t45 */
-    fe_sum_27(acc, frame + 28, frame + 24, frame + 8);
+    fe_sum_26(acc, frame + 28, frame + 24, frame + 8);
     /* t66 = t62 - t53; t67 = t66 - t53; t68 = t67 - t43 */
-    fe_sum_21(acc + 4, frame, frame + 32, frame + 4);
+    fe_sum_20(acc + 4, frame, frame + 32, frame + 4);
     /* t80, t88 = quadratic_mul(acc.y.c0, acc.y.c1, t45, t43) */
     fe_quadratic_mul_6(frame + 52, acc + 8, acc + 12, frame + 8, frame + 4);
     /* t71 = t55 - t65 */
@@ -8186,7 +8491,7 @@ void bn254n_c_g2_run_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negat
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_28(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_27(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -8271,11 +8576,11 @@ void bn254n_c_g2_y_squared(uint64_t *n, uint64_t *d, const uint64_t *x)
     /* t17 = reduce(t16) */
     fe_reduce_1(frame, frame + 32);
     /* t18 = t17 + 1 */
-    fe_sum_28(n, frame, constant0);
+    fe_sum_27(n, frame, constant0);
     /* t15 = reduce(t14) */
     fe_reduce_1(frame, frame + 24);
     /* t19 = t15 + 0x25236482... */
-    fe_sum_28(n + 4, frame, constant1);
+    fe_sum_27(n + 4, frame, constant1);
 }
 
 /* s = 2p and p, with one Z */
@@ -8423,9 +8728,9 @@ void bn254n_c_g2_co_z_step(uint64_t *s, uint64_t *ratio)
     /* t51, t53 = quadratic_mul(s.twice.y.c0, s.twice.y.c1, t21, t19) */
     fe_quadratic_mul_1(frame + 40, s + 8, s + 12, ratio + 16, ratio + 20);
     /* t39 = t35 - t31; t40 = t39 - t31; t41 = t40 - t21 */
-    fe_sum_27(s + 16, frame + 36, s, ratio + 16);
+    fe_sum_26(s + 16, frame + 36, s, ratio + 16);
     /* t42 = t38 - t29; t43 = t42 - t29; t44 = t43 - t19 */
-    fe_sum_21(s + 20, frame + 4, s + 4, ratio + 20);
+    fe_sum_20(s + 20, frame + 4, s + 4, ratio + 20);
     /* t52 = reduce(t51) */
     fe_reduce_1(frame + 4, frame + 40);
     fe_narrow_6(s + 12, frame + 4);
@@ -8849,11 +9154,11 @@ void bn254n_c_g2_add_mixed(uint64_t *r, const uint64_t *p, const uint64_t *q)
     /* t17 = reduce(t16) */
     fe_reduce_1(frame, frame + 24);
     /* t38 = t17 - p.x.c0 */
-    fe_sum_23(frame + 4, frame, p);
+    fe_sum_22(frame + 4, frame, p);
     /* t15 = reduce(t14) */
     fe_reduce_1(frame, frame + 16);
     /* t39 = t15 - p.x.c1 */
-    fe_sum_23(frame + 8, frame, p + 4);
+    fe_sum_22(frame + 8, frame, p + 4);
     /* t25 = reduce(t24) */
     fe_reduce_1(frame, frame + 32);
     fe_narrow_6(frame + 12, frame);
@@ -8908,11 +9213,11 @@ void bn254n_c_g2_add_mixed(uint64_t *r, const uint64_t *p, const uint64_t *q)
     fe_reduce_1(frame + 12, frame + 56);
     fe_narrow_2(frame + 40, frame + 12);
     /* t79 = t75 - t66; t80 = t79 - t66; t81 = t80 - t56 */
-    fe_sum_21(r + 4, frame + 32, frame + 36, frame + 20);
+    fe_sum_20(r + 4, frame + 32, frame + 36, frame + 20);
     /* t110, t112 = quadratic_mul(p.z.c0, p.z.c1, t39, t38) */
     fe_quadratic_mul_2(frame + 44, p + 16, p + 20, frame + 8, frame + 4);
     /* t76 = t72 - t68; t77 = t76 - t68; t78 = t77 - t58 */
-    fe_sum_24(r, frame + 24, frame + 40, frame + 28);
+    fe_sum_23(r, frame + 24, frame + 40, frame + 28);
     /* t85 = t66 - t81 */
     fe_sum_8(frame + 4, frame + 36, r + 4);
     /* t93, t101 = quadratic_mul(p.y.c0, p.y.c1, t58, t56) */
@@ -8940,7 +9245,7 @@ void bn254n_c_g2_add_mixed(uint64_t *r, const uint64_t *p, const uint64_t *q)
 }
 
 /* r = t5, t8; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_mul_8(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+static NOINLINE void fe_quadratic_mul_9(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9068,7 +9373,7 @@ static NOINLINE void fe_quadratic_mul_8(uint64_t *r, const uint64_t *a, const ui
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_29(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_28(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9161,7 +9466,7 @@ static NOINLINE void fe_sum_29(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_30(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_29(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9250,7 +9555,7 @@ static NOINLINE void fe_sum_30(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_31(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_30(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -9305,7 +9610,7 @@ static NOINLINE void fe_sum_31(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_32(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+static NOINLINE void fe_sum_31(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9381,7 +9686,7 @@ static NOINLINE void fe_sum_32(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_33(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+static NOINLINE void fe_sum_32(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9453,7 +9758,7 @@ static NOINLINE void fe_sum_33(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_34(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_33(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -9514,7 +9819,7 @@ static NOINLINE void fe_sum_34(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_35(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_34(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = b[7];
@@ -9575,7 +9880,7 @@ static NOINLINE void fe_sum_35(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_36(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_35(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9634,7 +9939,7 @@ static NOINLINE void fe_sum_36(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_37(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_36(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -9733,7 +10038,7 @@ static NOINLINE void fe_sum_37(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_38(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_37(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -9869,7 +10174,7 @@ static NOINLINE void fe_narrow_10(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_39(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_38(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -9964,7 +10269,7 @@ static NOINLINE void fe_sum_39(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_40(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_39(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = b[7];
@@ -10063,7 +10368,7 @@ static NOINLINE void fe_sum_40(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_41(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_40(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -10105,7 +10410,7 @@ static NOINLINE void fe_sum_41(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_42(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_41(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[7];
@@ -10147,7 +10452,7 @@ static NOINLINE void fe_sum_42(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_43(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_42(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -10246,7 +10551,7 @@ static NOINLINE void fe_sum_43(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_44(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_43(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10343,7 +10648,7 @@ static NOINLINE void fe_sum_44(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_45(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_44(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -10404,7 +10709,7 @@ static NOINLINE void fe_sum_45(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_46(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_45(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10465,7 +10770,7 @@ static NOINLINE void fe_sum_46(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_47(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_46(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = b[7];
@@ -10507,7 +10812,7 @@ static NOINLINE void fe_sum_47(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_48(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_47(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10549,7 +10854,7 @@ static NOINLINE void fe_sum_48(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_49(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_48(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10732,7 +11037,7 @@ void bn254n_c_fp12_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
     /* t220, t231 = quadratic_mul(t52, t51, t58, t57) */
     fe_quadratic_mul_3(frame + 256, frame + 36, frame + 32, frame + 44, frame + 40);
     /* t217, t228 = quadratic_mul(t68, t67, t70, t69) */
-    fe_quadratic_mul_8(frame + 272, frame + 196, frame + 192, frame + 204, frame + 200);
+    fe_quadratic_mul_9(frame + 272, frame + 196, frame + 192, frame + 204, frame + 200);
     /* t223, t234 = quadratic_mul(t54, t53, t60, t59) */
     fe_quadratic_mul_3(frame + 192, frame + 164, frame + 160, frame + 172, frame + 168);
     /* t73 = t51 + t49 */
@@ -10756,115 +11061,115 @@ void bn254n_c_fp12_mul(uint64_t *r, const uint64_t *a, const uint64_t *b)
     /* t255, t265 = quadratic_mul(t74, t73, t76, t75) */
     fe_quadratic_mul_3(frame + 208, frame + 32, frame + 289, frame + 40, frame + 36);
     /* t275, t284 = quadratic_mul(t80, t79, t82, t81) */
-    fe_quadratic_mul_8(frame + 309, frame + 160, frame + 44, frame + 168, frame + 164);
+    fe_quadratic_mul_9(frame + 309, frame + 160, frame + 44, frame + 168, frame + 164);
     /* t177 = t176 + t104; t178 = t177 + t93; t179 = t178 - t147; t180 = t179 - t101 */
-    fe_sum_29(frame + 32, frame + 104, frame + 88, frame + 80, frame + 56, frame + 72);
+    fe_sum_28(frame + 32, frame + 104, frame + 88, frame + 80, frame + 56, frame + 72);
     /* t209 = t208 + t135; t210 = t209 + t120; t211 = t210 - t138; t212 = t211 - t132 */
-    fe_sum_29(frame + 160, frame + 152, frame + 136, frame + 128, frame + 120, frame + 8);
+    fe_sum_28(frame + 160, frame + 152, frame + 136, frame + 128, frame + 120, frame + 8);
     /* t156 = t155 + t93; t157 = t156 - t109; t158 = t157 - t104; t159 = t158 - t90 */
-    fe_sum_30(frame + 104, frame + 96, frame + 80, frame + 48, frame + 88, frame + 64);
+    fe_sum_29(frame + 104, frame + 96, frame + 80, frame + 48, frame + 88, frame + 64);
     /* t194 = t193 + t120; t195 = t194 - t135; t196 = t195 - t123; t197 = t196 - t117 */
-    fe_sum_30(frame + 96, frame + 144, frame + 128, frame + 136, frame + 112, frame);
+    fe_sum_29(frame + 96, frame + 144, frame + 128, frame + 136, frame + 112, frame);
     /* t94 = t87 - t93; t95 = t94 - t90 */
-    fe_sum_31(frame + 144, frame + 224, frame + 80, frame + 64);
+    fe_sum_30(frame + 144, frame + 224, frame + 80, frame + 64);
     /* t105 = t98 - t104; t106 = t105 - t101 */
-    fe_sum_31(frame + 152, frame + 232, frame + 88, frame + 72);
+    fe_sum_30(frame + 152, frame + 232, frame + 88, frame + 72);
     /* t163 = t162 - t123; t164 = t163 - t120 */
-    fe_sum_31(frame + 224, frame + 16, frame + 112, frame + 128);
+    fe_sum_30(frame + 224, frame + 16, frame + 112, frame + 128);
     /* t168 = t167 - t138; t169 = t168 - t135 */
-    fe_sum_31(frame + 16, frame + 24, frame + 120, frame + 136);
+    fe_sum_30(frame + 16, frame + 24, frame + 120, frame + 136);
     /* t139 = t138 + t129; t140 = t139 - t135; t141 = t140 - t132 */
-    fe_sum_32(frame + 326, frame + 120, frame + 184, frame + 136, frame + 8);
+    fe_sum_31(frame + 326, frame + 120, frame + 184, frame + 136, frame + 8);
     /* t203 = t202 + t101; t204 = t203 - t147; t205 = t204 - t104 */
-    fe_sum_32(frame + 335, frame + 248, frame + 72, frame + 56, frame + 88);
+    fe_sum_31(frame + 335, frame + 248, frame + 72, frame + 56, frame + 88);
     /* t124 = t123 + t114; t125 = t124 - t120; t126 = t125 - t117 */
-    fe_sum_33(frame + 24, frame + 112, frame + 176, frame + 128, frame);
+    fe_sum_32(frame + 24, frame + 112, frame + 176, frame + 128, frame);
     /* t188 = t187 + t90; t189 = t188 - t109; t190 = t189 - t93 */
-    fe_sum_33(frame + 72, frame + 240, frame + 64, frame + 48, frame + 80);
+    fe_sum_32(frame + 72, frame + 240, frame + 64, frame + 48, frame + 80);
     /* t148 = t147 + t106; t149 = t148 + t95 */
-    fe_sum_34(frame + 80, frame + 56, frame + 152, frame + 144);
+    fe_sum_33(frame + 80, frame + 56, frame + 152, frame + 144);
     /* t181 = t169 + t164; t182 = t181 + t132 */
-    fe_sum_34(frame + 56, frame + 16, frame + 224, frame + 8);
+    fe_sum_33(frame + 56, frame + 16, frame + 224, frame + 8);
     /* t235 = t228 - t234; t236 = t235 - t231 */
-    fe_sum_35(frame + 112, frame + 280, frame + 200, frame + 264);
+    fe_sum_34(frame + 112, frame + 280, frame + 200, frame + 264);
     /* t110 = t109 + t95; t111 = t110 - t106 */
-    fe_sum_36(frame + 121, frame + 48, frame + 144, frame + 152);
+    fe_sum_35(frame + 121, frame + 48, frame + 144, frame + 152);
     /* t170 = t164 + t117; t171 = t170 - t169 */
-    fe_sum_36(frame + 41, frame + 224, frame, frame + 16);
+    fe_sum_35(frame + 41, frame + 224, frame, frame + 16);
     /* t224 = t217 - t223; t225 = t224 - t220 */
-    fe_sum_31(frame, frame + 272, frame + 192, frame + 256);
+    fe_sum_30(frame, frame + 272, frame + 192, frame + 256);
     /* t266 = t265 + t234; t267 = t266 + t223; t268 = t267 - t247; t269 = t268 - t231 */
-    fe_sum_37(frame + 8, frame + 216, frame + 200, frame + 192, frame + 301, frame + 264);
+    fe_sum_36(frame + 8, frame + 216, frame + 200, frame + 192, frame + 301, frame + 264);
     /* t270 = t269 - t212; t271 = t270 - t180 */
-    fe_sum_38(frame + 130, frame + 8, frame + 160, frame + 32);
+    fe_sum_37(frame + 130, frame + 8, frame + 160, frame + 32);
     /* t272 = reduce(t271) */
     fe_reduce_3(frame + 8, frame + 130);
     fe_narrow_10(r + 36, frame + 8);
     /* t256 = t255 + t223; t257 = t256 - t239; t258 = t257 - t234; t259 = t258 - t220 */
-    fe_sum_39(frame + 8, frame + 208, frame + 192, frame + 293, frame + 200, frame + 256);
+    fe_sum_38(frame + 8, frame + 208, frame + 192, frame + 293, frame + 200, frame + 256);
     /* t260 = t259 - t197; t261 = t260 - t159 */
-    fe_sum_35(frame + 130, frame + 8, frame + 96, frame + 104);
+    fe_sum_34(frame + 130, frame + 8, frame + 96, frame + 104);
     /* t262 = reduce(t261) */
     fe_reduce_3(frame + 8, frame + 130);
     fe_narrow_10(r + 32, frame + 8);
     /* t285 = t284 + t231; t286 = t285 - t247; t287 = t286 - t234; t288 = t287 - t205 */
-    fe_sum_40(frame + 8, frame + 317, frame + 264, frame + 301, frame + 200, frame + 335);
+    fe_sum_39(frame + 8, frame + 317, frame + 264, frame + 301, frame + 200, frame + 335);
     /* t289 = t288 - t141 */
-    fe_sum_41(frame + 130, frame + 8, frame + 326);
+    fe_sum_40(frame + 130, frame + 8, frame + 326);
     /* t290 = reduce(t289) */
     fe_reduce_3(frame + 8, frame + 130);
     fe_narrow_10(r + 44, frame + 8);
     /* t276 = t275 + t220; t277 = t276 - t239; t278 = t277 - t223; t279 = t278 - t190 */
-    fe_sum_30(frame + 8, frame + 309, frame + 256, frame + 293, frame + 192, frame + 72);
+    fe_sum_29(frame + 8, frame + 309, frame + 256, frame + 293, frame + 192, frame + 72);
     /* t280 = t279 - t126 */
-    fe_sum_42(frame + 130, frame + 8, frame + 24);
+    fe_sum_41(frame + 130, frame + 8, frame + 24);
     /* t281 = reduce(t280) */
     fe_reduce_3(frame + 8, frame + 130);
     fe_narrow_10(r + 40, frame + 8);
     /* t248 = t247 + t236; t249 = t248 + t225; t250 = t249 - t182; t251 = t250 - t149 */
-    fe_sum_43(frame + 8, frame + 301, frame + 112, frame, frame + 56, frame + 80);
+    fe_sum_42(frame + 8, frame + 301, frame + 112, frame, frame + 56, frame + 80);
     /* t252 = reduce(t251) */
     fe_reduce_3(frame + 17, frame + 8);
     fe_narrow_10(r + 28, frame + 17);
     /* t240 = t239 + t225; t241 = t240 - t236; t242 = t241 - t171; t243 = t242 - t111 */
-    fe_sum_44(frame + 8, frame + 293, frame, frame + 112, frame + 41, frame + 121);
+    fe_sum_43(frame + 8, frame + 293, frame, frame + 112, frame + 41, frame + 121);
     /* t244 = reduce(t243) */
     fe_reduce_3(frame, frame + 8);
     fe_narrow_10(r + 24, frame);
     /* t142 = t126 + t111; t143 = t142 - t141 */
-    fe_sum_45(frame, frame + 24, frame + 121, frame + 326);
+    fe_sum_44(frame, frame + 24, frame + 121, frame + 326);
     /* t144 = reduce(t143) */
     fe_reduce_3(frame + 9, frame);
     fe_narrow_10(r, frame + 9);
     /* t150 = t149 + t141; t151 = t150 + t126 */
-    fe_sum_46(frame, frame + 80, frame + 326, frame + 24);
+    fe_sum_45(frame, frame + 80, frame + 326, frame + 24);
     /* t152 = reduce(t151) */
     fe_reduce_3(frame + 9, frame);
     fe_narrow_10(r + 4, frame + 9);
     /* t172 = t171 + t159 */
-    fe_sum_47(frame, frame + 41, frame + 104);
+    fe_sum_46(frame, frame + 41, frame + 104);
     /* t173 = reduce(t172) */
     fe_reduce_3(frame + 9, frame);
     fe_narrow_10(r + 8, frame + 9);
     /* t183 = t182 + t180 */
-    fe_sum_48(frame, frame + 56, frame + 32);
+    fe_sum_47(frame, frame + 56, frame + 32);
     /* t184 = reduce(t183) */
     fe_reduce_3(frame + 9, frame);
     fe_narrow_10(r + 12, frame + 9);
     /* t213 = t212 + t205 */
-    fe_sum_48(frame, frame + 160, frame + 335);
+    fe_sum_47(frame, frame + 160, frame + 335);
     /* t214 = reduce(t213) */
     fe_reduce_3(frame + 9, frame);
     fe_narrow_10(r + 20, frame + 9);
     /* t198 = t197 + t190 */
-    fe_sum_49(frame, frame + 96, frame + 72);
+    fe_sum_48(frame, frame + 96, frame + 72);
     /* t199 = reduce(t198) */
     fe_reduce_1(frame + 8, frame);
     fe_narrow_11(r + 16, frame + 8);
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_50(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_49(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10914,7 +11219,7 @@ static NOINLINE void fe_sum_50(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_51(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_50(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10945,7 +11250,7 @@ static NOINLINE void fe_sum_51(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_52(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_51(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -10976,7 +11281,7 @@ static NOINLINE void fe_sum_52(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_53(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_52(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -11032,7 +11337,7 @@ static NOINLINE void fe_narrow_12(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_54(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_53(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = b[7];
@@ -11131,7 +11436,7 @@ static NOINLINE void fe_sum_54(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_55(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_54(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[7];
@@ -11192,7 +11497,7 @@ static NOINLINE void fe_sum_55(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_55(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -11291,7 +11596,7 @@ static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -11390,7 +11695,7 @@ static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -11487,7 +11792,7 @@ static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_59(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -11558,7 +11863,7 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     /* t72 = r.c1.c0.c1 + r.c1.c2.c1 */
     fe_sum_2(frame + 12, r + 28, r + 44);
     /* t95 = r.c0.c0.c0 + r.c1.c2.c0; t96 = t95 - r.c1.c2.c1 */
-    fe_sum_50(frame + 16, r, r + 40, r + 44);
+    fe_sum_49(frame + 16, r, r + 40, r + 44);
     /* t77, t84 = quadratic_mul(t70, t69, t72, t71) */
     fe_quadratic_mul_3(frame + 112, frame + 4, frame, frame + 12, frame + 8);
     /* t100 = r.c0.c1.c1 + r.c1.c0.c1 */
@@ -11570,7 +11875,7 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     /* t101 = r.c0.c2.c0 + r.c1.c1.c0 */
     fe_sum_7(frame + 12, r + 16, r + 32);
     /* t97 = r.c0.c0.c1 + r.c1.c2.c0; t98 = t97 + r.c1.c2.c1 */
-    fe_sum_51(frame + 36, r + 4, r + 40, r + 44);
+    fe_sum_50(frame + 36, r + 4, r + 40, r + 44);
     /* t89 = r.c0.c0.c0 + r.c1.c0.c0 */
     fe_sum_7(frame + 40, r, r + 24);
     /* t90 = r.c0.c0.c1 + r.c1.c0.c1 */
@@ -11594,9 +11899,9 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     /* t112 = t102 + t100 */
     fe_sum_2(frame + 160, frame + 140, frame);
     /* t124 = t102 + t98 */
-    fe_sum_52(frame + 164, frame + 140, frame + 36);
+    fe_sum_51(frame + 164, frame + 140, frame + 36);
     /* t129, t140 = quadratic_mul(t110, t109, t112, t111) */
-    fe_quadratic_mul_8(frame + 168, frame + 152, frame + 148, frame + 160, frame + 156);
+    fe_quadratic_mul_9(frame + 168, frame + 152, frame + 148, frame + 160, frame + 156);
     /* t132, t143 = quadratic_mul(t92, t91, t100, t99) */
     fe_quadratic_mul_3(frame + 148, frame + 132, frame + 128, frame, frame + 136);
     /* t135, t146 = quadratic_mul(t94, t93, t102, t101) */
@@ -11614,43 +11919,43 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     /* t123 = t101 + t96 */
     fe_sum_2(frame + 8, frame + 12, frame + 16);
     /* t169, t179 = quadratic_mul(t116, t115, t118, t117) */
-    fe_quadratic_mul_8(frame + 201, frame + 128, frame, frame + 144, frame + 132);
+    fe_quadratic_mul_9(frame + 201, frame + 128, frame, frame + 144, frame + 132);
     /* t151, t160 = quadratic_mul(t90, t89, t98, t96) */
     fe_quadratic_mul_3(frame + 218, frame + 44, frame + 40, frame + 36, frame + 16);
     /* t189, t198 = quadratic_mul(t122, t121, t124, t123) */
     fe_quadratic_mul_3(frame + 234, frame + 4, frame + 136, frame + 164, frame + 8);
     /* t22 = t15 - t21; t23 = t22 - t18 */
-    fe_sum_31(frame, frame + 80, frame + 64, frame + 48);
+    fe_sum_30(frame, frame + 80, frame + 64, frame + 48);
     /* t33 = t26 - t32; t34 = t33 - t29 */
-    fe_sum_31(frame + 8, frame + 88, frame + 72, frame + 56);
+    fe_sum_30(frame + 8, frame + 88, frame + 72, frame + 56);
     /* t64 = t63 + t32; t65 = t64 + t21; t66 = t65 - t43; t67 = t66 - t29 */
-    fe_sum_29(frame + 36, frame + 104, frame + 72, frame + 64, frame + 28, frame + 56);
+    fe_sum_28(frame + 36, frame + 104, frame + 72, frame + 64, frame + 28, frame + 56);
     /* t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18 */
-    fe_sum_30(frame + 80, frame + 96, frame + 64, frame + 20, frame + 72, frame + 48);
+    fe_sum_29(frame + 80, frame + 96, frame + 64, frame + 20, frame + 72, frame + 48);
     /* t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32 */
-    fe_sum_32(frame + 88, frame + 120, frame + 56, frame + 28, frame + 72);
+    fe_sum_31(frame + 88, frame + 120, frame + 56, frame + 28, frame + 72);
     /* t44 = t43 + t34; t45 = t44 + t23 */
-    fe_sum_34(frame + 97, frame + 28, frame + 8, frame);
+    fe_sum_33(frame + 97, frame + 28, frame + 8, frame);
     /* t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21 */
-    fe_sum_33(frame + 28, frame + 112, frame + 48, frame + 20, frame + 64);
+    fe_sum_32(frame + 28, frame + 112, frame + 48, frame + 20, frame + 64);
     /* t38 = t37 + t23; t39 = t38 - t34 */
-    fe_sum_36(frame + 45, frame + 20, frame, frame + 8);
+    fe_sum_35(frame + 45, frame + 20, frame, frame + 8);
     /* t68 = reduce(t67) */
     fe_reduce_3(frame, frame + 36);
     /* t208 = t68 + t68 */
-    fe_sum_53(r + 36, frame);
+    fe_sum_52(r + 36, frame);
     /* t88 = reduce(t87) */
     fe_reduce_3(frame, frame + 88);
     /* t210 = t88 + t88 */
-    fe_sum_53(r + 44, frame);
+    fe_sum_52(r + 44, frame);
     /* t40 = reduce(t39) */
     fe_reduce_3(frame, frame + 45);
     /* t205 = t40 + t40 */
-    fe_sum_53(r + 24, frame);
+    fe_sum_52(r + 24, frame);
     /* t46 = reduce(t45) */
     fe_reduce_3(frame, frame + 97);
     /* t206 = t46 + t46 */
-    fe_sum_53(r + 28, frame);
+    fe_sum_52(r + 28, frame);
     /* t60 = reduce(t59) */
     fe_reduce_1(frame, frame + 80);
     fe_narrow_12(frame + 4, frame);
@@ -11658,59 +11963,59 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     fe_reduce_1(frame, frame + 28);
     fe_narrow_12(frame + 8, frame);
     /* t147 = t140 - t146; t148 = t147 - t143 */
-    fe_sum_35(frame + 12, frame + 176, frame + 193, frame + 156);
+    fe_sum_34(frame + 12, frame + 176, frame + 193, frame + 156);
     /* t136 = t129 - t135; t137 = t136 - t132 */
-    fe_sum_31(frame + 54, frame + 168, frame + 185, frame + 148);
+    fe_sum_30(frame + 54, frame + 168, frame + 185, frame + 148);
     /* t180 = t179 + t146; t181 = t180 + t135; t182 = t181 - t160; t183 = t182 - t143 */
-    fe_sum_54(frame + 62, frame + 209, frame + 193, frame + 185, frame + 226, frame + 156);
+    fe_sum_53(frame + 62, frame + 209, frame + 193, frame + 185, frame + 226, frame + 156);
     /* t184 = t183 - t67; t185 = t184 - t45 */
-    fe_sum_38(frame + 71, frame + 62, frame + 36, frame + 97);
+    fe_sum_37(frame + 71, frame + 62, frame + 36, frame + 97);
     /* t186 = reduce(t185) */
     fe_reduce_3(frame + 21, frame + 71);
     fe_narrow_10(r + 12, frame + 21);
     /* t170 = t169 + t135; t171 = t170 - t151; t172 = t171 - t146; t173 = t172 - t132 */
-    fe_sum_30(frame + 62, frame + 201, frame + 185, frame + 218, frame + 193, frame + 148);
+    fe_sum_29(frame + 62, frame + 201, frame + 185, frame + 218, frame + 193, frame + 148);
     /* t174 = t173 - t59; t175 = t174 - t39 */
-    fe_sum_55(frame + 70, frame + 62, frame + 80, frame + 45);
+    fe_sum_54(frame + 70, frame + 62, frame + 80, frame + 45);
     /* t176 = reduce(t175) */
     fe_reduce_3(frame + 21, frame + 70);
     fe_narrow_10(r + 8, frame + 21);
     /* t199 = t198 + t143; t200 = t199 - t160; t201 = t200 - t146; t202 = t201 - t87 */
-    fe_sum_56(frame + 62, frame + 242, frame + 156, frame + 226, frame + 193, frame + 88);
+    fe_sum_55(frame + 62, frame + 242, frame + 156, frame + 226, frame + 193, frame + 88);
     /* t203 = t202 - t67 */
-    fe_sum_41(frame + 71, frame + 62, frame + 36);
+    fe_sum_40(frame + 71, frame + 62, frame + 36);
     /* t204 = reduce(t203) */
     fe_reduce_3(frame + 21, frame + 71);
     fe_narrow_10(r + 20, frame + 21);
     /* t161 = t160 + t148; t162 = t161 + t137; t163 = t162 - t87; t164 = t163 - t80 */
-    fe_sum_57(frame + 36, frame + 226, frame + 12, frame + 54, frame + 88, frame + 28);
+    fe_sum_56(frame + 36, frame + 226, frame + 12, frame + 54, frame + 88, frame + 28);
     /* t165 = t164 - t45 */
-    fe_sum_41(frame + 62, frame + 36, frame + 97);
+    fe_sum_40(frame + 62, frame + 36, frame + 97);
     /* t166 = reduce(t165) */
     fe_reduce_3(frame + 21, frame + 62);
     fe_narrow_10(r + 4, frame + 21);
     /* t152 = t151 + t137; t153 = t152 + t87; t154 = t153 - t148; t155 = t154 - t80 */
-    fe_sum_58(frame + 36, frame + 218, frame + 54, frame + 88, frame + 12, frame + 28);
+    fe_sum_57(frame + 36, frame + 218, frame + 54, frame + 88, frame + 12, frame + 28);
     /* t156 = t155 - t39 */
-    fe_sum_41(frame + 12, frame + 36, frame + 45);
+    fe_sum_40(frame + 12, frame + 36, frame + 45);
     /* t157 = reduce(t156) */
     fe_reduce_3(frame + 21, frame + 12);
     fe_narrow_10(r, frame + 21);
     /* t190 = t189 + t132; t191 = t190 - t151; t192 = t191 - t135; t193 = t192 - t80 */
-    fe_sum_30(frame + 12, frame + 234, frame + 148, frame + 218, frame + 185, frame + 28);
+    fe_sum_29(frame + 12, frame + 234, frame + 148, frame + 218, frame + 185, frame + 28);
     /* t194 = t193 - t59 */
-    fe_sum_42(frame + 20, frame + 12, frame + 80);
+    fe_sum_41(frame + 20, frame + 12, frame + 80);
     /* t195 = reduce(t194) */
     fe_reduce_3(frame + 12, frame + 20);
     fe_narrow_10(r + 16, frame + 12);
     /* t207 = t60 + t60 */
-    fe_sum_59(r + 32, frame + 4);
+    fe_sum_58(r + 32, frame + 4);
     /* t209 = t81 + t81 */
-    fe_sum_59(r + 40, frame + 8);
+    fe_sum_58(r + 40, frame + 8);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_60(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_59(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -11802,17 +12107,17 @@ void bn254n_c_fp12_conjugate(uint64_t *r, const uint64_t *a)
     uint64_t w23 = a[23];
     r[23] = w23;
     /* t1 = - a.c1.c0.c0 */
-    fe_sum_60(r + 24, a + 24);
+    fe_sum_59(r + 24, a + 24);
     /* t2 = - a.c1.c0.c1 */
-    fe_sum_60(r + 28, a + 28);
+    fe_sum_59(r + 28, a + 28);
     /* t3 = - a.c1.c1.c0 */
-    fe_sum_60(r + 32, a + 32);
+    fe_sum_59(r + 32, a + 32);
     /* t4 = - a.c1.c1.c1 */
-    fe_sum_60(r + 36, a + 36);
+    fe_sum_59(r + 36, a + 36);
     /* t5 = - a.c1.c2.c0 */
-    fe_sum_60(r + 40, a + 40);
+    fe_sum_59(r + 40, a + 40);
     /* t6 = - a.c1.c2.c1 */
-    fe_sum_60(r + 44, a + 44);
+    fe_sum_59(r + 44, a + 44);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
@@ -11838,7 +12143,7 @@ static NOINLINE void fe_narrow_13(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_61(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_60(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -11870,7 +12175,7 @@ static NOINLINE void fe_sum_61(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_62(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_61(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -11923,7 +12228,7 @@ void bn254n_c_fp12_frobenius(uint64_t *r, const uint64_t *a)
     /* t1 = a.c1.c0.c0 * 0x9ebee691... */
     fe_mul_wide_1(frame + 8, a + 24, constant0);
     /* t3 = t2 + t1 */
-    fe_sum_49(frame + 16, frame, frame + 8);
+    fe_sum_48(frame + 16, frame, frame + 8);
     /* t4 = reduce(t3) */
     fe_reduce_1(frame, frame + 16);
     fe_narrow_13(frame + 4, frame);
@@ -11957,7 +12262,7 @@ void bn254n_c_fp12_frobenius(uint64_t *r, const uint64_t *a)
     /* t23 = a.c1.c2.c0 * 0xb2f8919b... */
     fe_mul_wide_1(frame + 16, a + 40, constant2);
     /* t25 = t24 + t23 */
-    fe_sum_49(frame + 24, frame + 8, frame + 16);
+    fe_sum_48(frame + 24, frame + 8, frame + 16);
     /* t26 = reduce(t25) */
     fe_reduce_1(frame, frame + 24);
     fe_narrow_13(frame + 8, frame);
@@ -11999,13 +12304,13 @@ void bn254n_c_fp12_frobenius(uint64_t *r, const uint64_t *a)
     /* t22 = a.c0.c2.c1 * 0x49b36240... */
     fe_mul_3(r + 20, a + 20, constant9);
     /* t31 = - a.c0.c0.c1 */
-    fe_sum_60(r + 4, a + 4);
+    fe_sum_59(r + 4, a + 4);
     /* t18 = t14 - t16 */
-    fe_sum_61(r + 32, frame, frame + 12);
+    fe_sum_60(r + 32, frame, frame + 12);
     /* t17 = t16 + t14 */
     fe_sum_7(r + 36, frame + 12, frame);
     /* t32 = - t10 */
-    fe_sum_62(r + 8, frame + 16);
+    fe_sum_61(r + 8, frame + 16);
 }
 
 /* r = a^(p^2) */
@@ -12053,13 +12358,1970 @@ void bn254n_c_fp12_frobenius_2(uint64_t *r, const uint64_t *a)
     /* t16 = a.c1.c2.c1 * 0x25236482... */
     fe_mul_3(r + 44, a + 44, constant3);
     /* t17 = - a.c1.c1.c0 */
-    fe_sum_60(r + 32, a + 32);
+    fe_sum_59(r + 32, a + 32);
     /* t18 = - a.c1.c1.c1 */
-    fe_sum_60(r + 36, a + 36);
+    fe_sum_59(r + 36, a + 36);
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_62(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = t1 - c */
+    uint64_t w16 = c[0];
+    uint64_t c18, w17 = sub(w2, w16, 0, &c18);
+    uint64_t w19 = c[1];
+    uint64_t c21, w20 = sub(w6, w19, c18, &c21);
+    uint64_t w22 = c[2];
+    uint64_t c24, w23 = sub(w10, w22, c21, &c24);
+    uint64_t w25 = c[3];
+    uint64_t c27, w26 = sub(w14, w25, c24, &c27);
+    /* t2 = t1 - c: add 2p if negative, leaving a value < 2.04p */
+    uint64_t w28 = opaque(sar(w26, 63));
+    uint64_t w29 = w28 & UINT64_C(0x4e00000000000026);
+    uint64_t w30 = w28 & UINT64_C(0xc242000000000027);
+    uint64_t w31 = w28 & UINT64_C(0x74689b0000000010);
+    uint64_t w32 = w28 & UINT64_C(0x4a46c90480000003);
+    uint64_t c34, w33 = add(w17, w29, 0, &c34);
+    r[0] = w33;
+    uint64_t c36, w35 = add(w20, w30, c34, &c36);
+    r[1] = w35;
+    uint64_t c38, w37 = add(w23, w31, c36, &c38);
+    r[2] = w37;
+    uint64_t c40, w39 = add(w26, w32, c38, &c40);
+    r[3] = w39;
 }
 
 /* r = t4, t5; the bounds noted are those of the first caller */
 static NOINLINE void fe_quadratic_sqr_2(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = a - b */
+    uint64_t c17, w16 = sub(w0, w1, 0, &c17);
+    uint64_t c19, w18 = sub(w4, w5, c17, &c19);
+    uint64_t c21, w20 = sub(w8, w9, c19, &c21);
+    uint64_t c23, w22 = sub(w12, w13, c21, &c23);
+    /* t2 = a - b: add 2p, leaving a value < 3.02p */
+    uint64_t c25, w24 = add(w16, UINT64_C(0x4e00000000000026), 0, &c25);
+    uint64_t c27, w26 = add(w18, UINT64_C(0xc242000000000027), c25, &c27);
+    uint64_t c29, w28 = add(w20, UINT64_C(0x74689b0000000010), c27, &c29);
+    uint64_t c31, w30 = add(w22, UINT64_C(0x4a46c90480000003), c29, &c31);
+    /* t3 = a + a */
+    uint64_t c33, w32 = add(w0, w0, 0, &c33);
+    uint64_t c35, w34 = add(w4, w4, c33, &c35);
+    uint64_t c37, w36 = add(w8, w8, c35, &c37);
+    uint64_t c39, w38 = add(w12, w12, c37, &c39);
+    /* t4 = t1 * t2 */
+    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
+    r[0] = w40;
+    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
+    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
+    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
+    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
+    r[1] = w48;
+    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
+    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
+    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
+    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
+    r[2] = w56;
+    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
+    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
+    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
+    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
+    r[3] = w64;
+    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
+    r[4] = w66;
+    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
+    r[5] = w68;
+    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
+    r[7] = w71;
+    r[6] = w70;
+    /* t5 = t3 * b */
+    uint64_t w73, w72 = mac(w32, w1, 0, 0, &w73);
+    r[8] = w72;
+    uint64_t w75, w74 = mac(w32, w5, 0, w73, &w75);
+    uint64_t w77, w76 = mac(w32, w9, 0, w75, &w77);
+    uint64_t w79, w78 = mac(w32, w13, 0, w77, &w79);
+    uint64_t w81, w80 = mac(w34, w1, w74, 0, &w81);
+    r[9] = w80;
+    uint64_t w83, w82 = mac(w34, w5, w76, w81, &w83);
+    uint64_t w85, w84 = mac(w34, w9, w78, w83, &w85);
+    uint64_t w87, w86 = mac(w34, w13, w79, w85, &w87);
+    uint64_t w89, w88 = mac(w36, w1, w82, 0, &w89);
+    r[10] = w88;
+    uint64_t w91, w90 = mac(w36, w5, w84, w89, &w91);
+    uint64_t w93, w92 = mac(w36, w9, w86, w91, &w93);
+    uint64_t w95, w94 = mac(w36, w13, w87, w93, &w95);
+    uint64_t w97, w96 = mac(w38, w1, w90, 0, &w97);
+    r[11] = w96;
+    uint64_t w99, w98 = mac(w38, w5, w92, w97, &w99);
+    r[12] = w98;
+    uint64_t w101, w100 = mac(w38, w9, w94, w99, &w101);
+    r[13] = w100;
+    uint64_t w103, w102 = mac(w38, w13, w95, w101, &w103);
+    r[15] = w103;
+    r[14] = w102;
+}
+
+/* r = t4, t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_sqr_3(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = b - a */
+    uint64_t c17, w16 = sub(w1, w0, 0, &c17);
+    uint64_t c19, w18 = sub(w5, w4, c17, &c19);
+    uint64_t c21, w20 = sub(w9, w8, c19, &c21);
+    uint64_t c23, w22 = sub(w13, w12, c21, &c23);
+    /* t2 = b - a: add 3p, leaving a value < 4.04p */
+    uint64_t c25, w24 = add(w16, UINT64_C(0xf500000000000039), 0, &c25);
+    uint64_t c27, w26 = add(w18, UINT64_C(0x236300000000003a), c25, &c27);
+    uint64_t c29, w28 = add(w20, UINT64_C(0x2e9ce88000000019), c27, &c29);
+    uint64_t c31, w30 = add(w22, UINT64_C(0x6f6a2d86c0000005), c29, &c31);
+    /* t3 = b + b */
+    uint64_t c33, w32 = add(w1, w1, 0, &c33);
+    uint64_t c35, w34 = add(w5, w5, c33, &c35);
+    uint64_t c37, w36 = add(w9, w9, c35, &c37);
+    uint64_t c39, w38 = add(w13, w13, c37, &c39);
+    /* t4 = t1 * t2 */
+    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
+    r[0] = w40;
+    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
+    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
+    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
+    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
+    r[1] = w48;
+    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
+    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
+    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
+    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
+    r[2] = w56;
+    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
+    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
+    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
+    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
+    r[3] = w64;
+    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
+    r[4] = w66;
+    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
+    r[5] = w68;
+    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
+    r[7] = w71;
+    r[6] = w70;
+    /* t5 = t3 * a */
+    uint64_t w73, w72 = mac(w32, w0, 0, 0, &w73);
+    r[8] = w72;
+    uint64_t w75, w74 = mac(w32, w4, 0, w73, &w75);
+    uint64_t w77, w76 = mac(w32, w8, 0, w75, &w77);
+    uint64_t w79, w78 = mac(w32, w12, 0, w77, &w79);
+    uint64_t w81, w80 = mac(w34, w0, w74, 0, &w81);
+    r[9] = w80;
+    uint64_t w83, w82 = mac(w34, w4, w76, w81, &w83);
+    uint64_t w85, w84 = mac(w34, w8, w78, w83, &w85);
+    uint64_t w87, w86 = mac(w34, w12, w79, w85, &w87);
+    uint64_t w89, w88 = mac(w36, w0, w82, 0, &w89);
+    r[10] = w88;
+    uint64_t w91, w90 = mac(w36, w4, w84, w89, &w91);
+    uint64_t w93, w92 = mac(w36, w8, w86, w91, &w93);
+    uint64_t w95, w94 = mac(w36, w12, w87, w93, &w95);
+    uint64_t w97, w96 = mac(w38, w0, w90, 0, &w97);
+    r[11] = w96;
+    uint64_t w99, w98 = mac(w38, w4, w92, w97, &w99);
+    r[12] = w98;
+    uint64_t w101, w100 = mac(w38, w8, w94, w99, &w101);
+    r[13] = w100;
+    uint64_t w103, w102 = mac(w38, w12, w95, w101, &w103);
+    r[15] = w103;
+    r[14] = w102;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_63(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = t1 - c */
+    uint64_t w16 = c[0];
+    uint64_t c18, w17 = sub(w2, w16, 0, &c18);
+    uint64_t w19 = c[1];
+    uint64_t c21, w20 = sub(w6, w19, c18, &c21);
+    uint64_t w22 = c[2];
+    uint64_t c24, w23 = sub(w10, w22, c21, &c24);
+    uint64_t w25 = c[3];
+    uint64_t c27, w26 = sub(w14, w25, c24, &c27);
+    uint64_t c29, w28 = opaque(sub(0, 0, c27, &c29));
+    /* t2 = t1 - c: add 4p if negative, leaving a value < 5.02p */
+    uint64_t w30 = w28 & UINT64_C(0x9c0000000000004c);
+    uint64_t w31 = w28 & UINT64_C(0x848400000000004e);
+    uint64_t w32 = w28 & UINT64_C(0xe8d1360000000021);
+    uint64_t w33 = w28 & UINT64_C(0x948d920900000006);
+    uint64_t c35, w34 = add(w17, w30, 0, &c35);
+    uint64_t c37, w36 = add(w20, w31, c35, &c37);
+    uint64_t c39, w38 = add(w23, w32, c37, &c39);
+    uint64_t c41, w40 = add(w26, w33, c39, &c41);
+    /* t2 = t1 - c: subtract 3p unless that borrows, leaving a value < 3p */
+    uint64_t c43, w42 = sub(w34, UINT64_C(0xf500000000000039), 0, &c43);
+    uint64_t c45, w44 = sub(w36, UINT64_C(0x236300000000003a), c43, &c45);
+    uint64_t c47, w46 = sub(w38, UINT64_C(0x2e9ce88000000019), c45, &c47);
+    uint64_t c49, w48 = sub(w40, UINT64_C(0x6f6a2d86c0000005), c47, &c49);
+    uint64_t w50 = choose(c49, w42, w34);
+    r[0] = w50;
+    uint64_t w51 = choose(c49, w44, w36);
+    r[1] = w51;
+    uint64_t w52 = choose(c49, w46, w38);
+    r[2] = w52;
+    uint64_t w53 = choose(c49, w48, w40);
+    r[3] = w53;
+}
+
+/* r = t4, t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_sqr_4(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = b - a */
+    uint64_t c17, w16 = sub(w1, w0, 0, &c17);
+    uint64_t c19, w18 = sub(w5, w4, c17, &c19);
+    uint64_t c21, w20 = sub(w9, w8, c19, &c21);
+    uint64_t c23, w22 = sub(w13, w12, c21, &c23);
+    /* t2 = b - a: add 4p, leaving a value < 6p */
+    uint64_t c25, w24 = add(w16, UINT64_C(0x9c0000000000004c), 0, &c25);
+    uint64_t c27, w26 = add(w18, UINT64_C(0x848400000000004e), c25, &c27);
+    uint64_t c29, w28 = add(w20, UINT64_C(0xe8d1360000000021), c27, &c29);
+    uint64_t c31, w30 = add(w22, UINT64_C(0x948d920900000006), c29, &c31);
+    /* t3 = b + b */
+    uint64_t c33, w32 = add(w1, w1, 0, &c33);
+    uint64_t c35, w34 = add(w5, w5, c33, &c35);
+    uint64_t c37, w36 = add(w9, w9, c35, &c37);
+    uint64_t c39, w38 = add(w13, w13, c37, &c39);
+    /* t4 = t1 * t2 */
+    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
+    r[0] = w40;
+    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
+    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
+    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
+    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
+    r[1] = w48;
+    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
+    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
+    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
+    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
+    r[2] = w56;
+    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
+    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
+    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
+    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
+    r[3] = w64;
+    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
+    r[4] = w66;
+    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
+    r[5] = w68;
+    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
+    r[7] = w71;
+    r[6] = w70;
+    /* t5 = t3 * a */
+    uint64_t w73, w72 = mac(w32, w0, 0, 0, &w73);
+    r[8] = w72;
+    uint64_t w75, w74 = mac(w32, w4, 0, w73, &w75);
+    uint64_t w77, w76 = mac(w32, w8, 0, w75, &w77);
+    uint64_t w79, w78 = mac(w32, w12, 0, w77, &w79);
+    uint64_t w81, w80 = mac(w34, w0, w74, 0, &w81);
+    r[9] = w80;
+    uint64_t w83, w82 = mac(w34, w4, w76, w81, &w83);
+    uint64_t w85, w84 = mac(w34, w8, w78, w83, &w85);
+    uint64_t w87, w86 = mac(w34, w12, w79, w85, &w87);
+    uint64_t w89, w88 = mac(w36, w0, w82, 0, &w89);
+    r[10] = w88;
+    uint64_t w91, w90 = mac(w36, w4, w84, w89, &w91);
+    uint64_t w93, w92 = mac(w36, w8, w86, w91, &w93);
+    uint64_t w95, w94 = mac(w36, w12, w87, w93, &w95);
+    uint64_t w97, w96 = mac(w38, w0, w90, 0, &w97);
+    r[11] = w96;
+    uint64_t w99, w98 = mac(w38, w4, w92, w97, &w99);
+    r[12] = w98;
+    uint64_t w101, w100 = mac(w38, w8, w94, w99, &w101);
+    r[13] = w100;
+    uint64_t w103, w102 = mac(w38, w12, w95, w101, &w103);
+    r[15] = w103;
+    r[14] = w102;
+}
+
+/* r = t6; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_64(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    /* t2 = t1 + b */
+    uint64_t c33, w32 = add(w2, w1, 0, &c33);
+    uint64_t c35, w34 = add(w6, w5, c33, &c35);
+    uint64_t c37, w36 = add(w10, w9, c35, &c37);
+    uint64_t c39, w38 = add(w14, w13, c37, &c39);
+    uint64_t c41, w40 = add(w18, w17, c39, &c41);
+    uint64_t c43, w42 = add(w22, w21, c41, &c43);
+    uint64_t c45, w44 = add(w26, w25, c43, &c45);
+    uint64_t c47, w46 = add(w30, w29, c45, &c47);
+    /* t3 = t2 + c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = add(w32, w48, 0, &c50);
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = add(w34, w51, c50, &c53);
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = add(w36, w54, c53, &c56);
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = add(w38, w57, c56, &c59);
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = add(w40, w60, c59, &c62);
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = add(w42, w63, c62, &c65);
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = add(w44, w66, c65, &c68);
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = add(w46, w69, c68, &c71);
+    /* t4 = t3 + c */
+    uint64_t c73, w72 = add(w49, w48, 0, &c73);
+    uint64_t c75, w74 = add(w52, w51, c73, &c75);
+    uint64_t c77, w76 = add(w55, w54, c75, &c77);
+    uint64_t c79, w78 = add(w58, w57, c77, &c79);
+    uint64_t c81, w80 = add(w61, w60, c79, &c81);
+    uint64_t c83, w82 = add(w64, w63, c81, &c83);
+    uint64_t c85, w84 = add(w67, w66, c83, &c85);
+    uint64_t c87, w86 = add(w70, w69, c85, &c87);
+    /* t5 = t4 - d */
+    uint64_t w88 = d[0];
+    uint64_t c90, w89 = sub(w72, w88, 0, &c90);
+    uint64_t w91 = d[1];
+    uint64_t c93, w92 = sub(w74, w91, c90, &c93);
+    uint64_t w94 = d[2];
+    uint64_t c96, w95 = sub(w76, w94, c93, &c96);
+    uint64_t w97 = d[3];
+    uint64_t c99, w98 = sub(w78, w97, c96, &c99);
+    uint64_t w100 = d[4];
+    uint64_t c102, w101 = sub(w80, w100, c99, &c102);
+    uint64_t w103 = d[5];
+    uint64_t c105, w104 = sub(w82, w103, c102, &c105);
+    uint64_t w106 = d[6];
+    uint64_t c108, w107 = sub(w84, w106, c105, &c108);
+    uint64_t w109 = d[7];
+    uint64_t c111, w110 = sub(w86, w109, c108, &c111);
+    /* t6 = t5 - e */
+    uint64_t w112 = e[0];
+    uint64_t c114, w113 = sub(w89, w112, 0, &c114);
+    r[0] = w113;
+    uint64_t w115 = e[1];
+    uint64_t c117, w116 = sub(w92, w115, c114, &c117);
+    r[1] = w116;
+    uint64_t w118 = e[2];
+    uint64_t c120, w119 = sub(w95, w118, c117, &c120);
+    r[2] = w119;
+    uint64_t w121 = e[3];
+    uint64_t c123, w122 = sub(w98, w121, c120, &c123);
+    r[3] = w122;
+    uint64_t w124 = e[4];
+    uint64_t c126, w125 = sub(w101, w124, c123, &c126);
+    r[4] = w125;
+    uint64_t w127 = e[5];
+    uint64_t c129, w128 = sub(w104, w127, c126, &c129);
+    r[5] = w128;
+    uint64_t w130 = e[6];
+    uint64_t c132, w131 = sub(w107, w130, c129, &c132);
+    r[6] = w131;
+    uint64_t w133 = e[7];
+    uint64_t c135, w134 = sub(w110, w133, c132, &c135);
+    r[7] = w134;
+}
+
+/* r = t4; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_65(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    uint64_t w15 = a[5];
+    uint64_t c17, w16 = add(w15, w15, c14, &c17);
+    uint64_t w18 = a[6];
+    uint64_t c20, w19 = add(w18, w18, c17, &c20);
+    uint64_t w21 = a[7];
+    uint64_t c23, w22 = add(w21, w21, c20, &c23);
+    /* t2 = t1 + b */
+    uint64_t w24 = b[0];
+    uint64_t c26, w25 = add(w1, w24, 0, &c26);
+    uint64_t w27 = b[1];
+    uint64_t c29, w28 = add(w4, w27, c26, &c29);
+    uint64_t w30 = b[2];
+    uint64_t c32, w31 = add(w7, w30, c29, &c32);
+    uint64_t w33 = b[3];
+    uint64_t c35, w34 = add(w10, w33, c32, &c35);
+    uint64_t w36 = b[4];
+    uint64_t c38, w37 = add(w13, w36, c35, &c38);
+    uint64_t w39 = b[5];
+    uint64_t c41, w40 = add(w16, w39, c38, &c41);
+    uint64_t w42 = b[6];
+    uint64_t c44, w43 = add(w19, w42, c41, &c44);
+    uint64_t w45 = b[7];
+    uint64_t c47, w46 = add(w22, w45, c44, &c47);
+    /* t3 = t2 - c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = sub(w25, w48, 0, &c50);
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = sub(w28, w51, c50, &c53);
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = sub(w31, w54, c53, &c56);
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = sub(w34, w57, c56, &c59);
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = sub(w37, w60, c59, &c62);
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = sub(w40, w63, c62, &c65);
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = sub(w43, w66, c65, &c68);
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = sub(w46, w69, c68, &c71);
+    /* t4 = t3 - c */
+    uint64_t c73, w72 = sub(w49, w48, 0, &c73);
+    r[0] = w72;
+    uint64_t c75, w74 = sub(w52, w51, c73, &c75);
+    r[1] = w74;
+    uint64_t c77, w76 = sub(w55, w54, c75, &c77);
+    r[2] = w76;
+    uint64_t c79, w78 = sub(w58, w57, c77, &c79);
+    r[3] = w78;
+    uint64_t c81, w80 = sub(w61, w60, c79, &c81);
+    r[4] = w80;
+    uint64_t c83, w82 = sub(w64, w63, c81, &c83);
+    r[5] = w82;
+    uint64_t c85, w84 = sub(w67, w66, c83, &c85);
+    r[6] = w84;
+    uint64_t c87, w86 = sub(w70, w69, c85, &c87);
+    r[7] = w86;
+}
+
+/* r = t4; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    /* t2 = t1 + b */
+    uint64_t c33, w32 = add(w2, w1, 0, &c33);
+    uint64_t c35, w34 = add(w6, w5, c33, &c35);
+    uint64_t c37, w36 = add(w10, w9, c35, &c37);
+    uint64_t c39, w38 = add(w14, w13, c37, &c39);
+    uint64_t c41, w40 = add(w18, w17, c39, &c41);
+    uint64_t c43, w42 = add(w22, w21, c41, &c43);
+    uint64_t c45, w44 = add(w26, w25, c43, &c45);
+    uint64_t c47, w46 = add(w30, w29, c45, &c47);
+    /* t3 = t2 + c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = add(w32, w48, 0, &c50);
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = add(w34, w51, c50, &c53);
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = add(w36, w54, c53, &c56);
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = add(w38, w57, c56, &c59);
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = add(w40, w60, c59, &c62);
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = add(w42, w63, c62, &c65);
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = add(w44, w66, c65, &c68);
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = add(w46, w69, c68, &c71);
+    /* t4 = t3 + c */
+    uint64_t c73, w72 = add(w49, w48, 0, &c73);
+    r[0] = w72;
+    uint64_t c75, w74 = add(w52, w51, c73, &c75);
+    r[1] = w74;
+    uint64_t c77, w76 = add(w55, w54, c75, &c77);
+    r[2] = w76;
+    uint64_t c79, w78 = add(w58, w57, c77, &c79);
+    r[3] = w78;
+    uint64_t c81, w80 = add(w61, w60, c79, &c81);
+    r[4] = w80;
+    uint64_t c83, w82 = add(w64, w63, c81, &c83);
+    r[5] = w82;
+    uint64_t c85, w84 = add(w67, w66, c83, &c85);
+    r[6] = w84;
+    uint64_t c87, w86 = add(w70, w69, c85, &c87);
+    r[7] = w86;
+}
+
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    /* t2 = t1 + b */
+    uint64_t c33, w32 = add(w2, w1, 0, &c33);
+    uint64_t c35, w34 = add(w6, w5, c33, &c35);
+    uint64_t c37, w36 = add(w10, w9, c35, &c37);
+    uint64_t c39, w38 = add(w14, w13, c37, &c39);
+    uint64_t c41, w40 = add(w18, w17, c39, &c41);
+    uint64_t c43, w42 = add(w22, w21, c41, &c43);
+    uint64_t c45, w44 = add(w26, w25, c43, &c45);
+    uint64_t c47, w46 = add(w30, w29, c45, &c47);
+    /* t3 = t2 - c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = sub(w32, w48, 0, &c50);
+    r[0] = w49;
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = sub(w34, w51, c50, &c53);
+    r[1] = w52;
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = sub(w36, w54, c53, &c56);
+    r[2] = w55;
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = sub(w38, w57, c56, &c59);
+    r[3] = w58;
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = sub(w40, w60, c59, &c62);
+    r[4] = w61;
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = sub(w42, w63, c62, &c65);
+    r[5] = w64;
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = sub(w44, w66, c65, &c68);
+    r[6] = w67;
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = sub(w46, w69, c68, &c71);
+    r[7] = w70;
+}
+
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    uint64_t w15 = a[5];
+    uint64_t c17, w16 = add(w15, w15, c14, &c17);
+    uint64_t w18 = a[6];
+    uint64_t c20, w19 = add(w18, w18, c17, &c20);
+    uint64_t w21 = a[7];
+    uint64_t c23, w22 = add(w21, w21, c20, &c23);
+    /* t2 = t1 + b */
+    uint64_t w24 = b[0];
+    uint64_t c26, w25 = add(w1, w24, 0, &c26);
+    uint64_t w27 = b[1];
+    uint64_t c29, w28 = add(w4, w27, c26, &c29);
+    uint64_t w30 = b[2];
+    uint64_t c32, w31 = add(w7, w30, c29, &c32);
+    uint64_t w33 = b[3];
+    uint64_t c35, w34 = add(w10, w33, c32, &c35);
+    uint64_t w36 = b[4];
+    uint64_t c38, w37 = add(w13, w36, c35, &c38);
+    uint64_t w39 = b[5];
+    uint64_t c41, w40 = add(w16, w39, c38, &c41);
+    uint64_t w42 = b[6];
+    uint64_t c44, w43 = add(w19, w42, c41, &c44);
+    uint64_t w45 = b[7];
+    uint64_t c47, w46 = add(w22, w45, c44, &c47);
+    /* t3 = t2 + c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = add(w25, w48, 0, &c50);
+    r[0] = w49;
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = add(w28, w51, c50, &c53);
+    r[1] = w52;
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = add(w31, w54, c53, &c56);
+    r[2] = w55;
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = add(w34, w57, c56, &c59);
+    r[3] = w58;
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = add(w37, w60, c59, &c62);
+    r[4] = w61;
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = add(w40, w63, c62, &c65);
+    r[5] = w64;
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = add(w43, w66, c65, &c68);
+    r[6] = w67;
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = add(w46, w69, c68, &c71);
+    r[7] = w70;
+}
+
+/* r = t6; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + b */
+    uint64_t w0 = b[7];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t w15 = b[3];
+    uint64_t c17, w16 = add(w14, w15, c13, &c17);
+    uint64_t w18 = a[4];
+    uint64_t w19 = b[4];
+    uint64_t c21, w20 = add(w18, w19, c17, &c21);
+    uint64_t w22 = a[5];
+    uint64_t w23 = b[5];
+    uint64_t c25, w24 = add(w22, w23, c21, &c25);
+    uint64_t w26 = a[6];
+    uint64_t w27 = b[6];
+    uint64_t c29, w28 = add(w26, w27, c25, &c29);
+    uint64_t w30 = a[7];
+    uint64_t c32, w31 = add(w30, w0, c29, &c32);
+    uint64_t c34, w33 = add(0, w1, c32, &c34);
+    /* t2 = t1 + b */
+    uint64_t c36, w35 = add(w4, w3, 0, &c36);
+    uint64_t c38, w37 = add(w8, w7, c36, &c38);
+    uint64_t c40, w39 = add(w12, w11, c38, &c40);
+    uint64_t c42, w41 = add(w16, w15, c40, &c42);
+    uint64_t c44, w43 = add(w20, w19, c42, &c44);
+    uint64_t c46, w45 = add(w24, w23, c44, &c46);
+    uint64_t c48, w47 = add(w28, w27, c46, &c48);
+    uint64_t c50, w49 = add(w31, w0, c48, &c50);
+    uint64_t c52, w51 = add(w33, w1, c50, &c52);
+    /* t3 = t2 + c */
+    uint64_t w53 = c[7];
+    uint64_t w54 = opaque(sar(w53, 63));
+    uint64_t w55 = c[0];
+    uint64_t c57, w56 = add(w35, w55, 0, &c57);
+    uint64_t w58 = c[1];
+    uint64_t c60, w59 = add(w37, w58, c57, &c60);
+    uint64_t w61 = c[2];
+    uint64_t c63, w62 = add(w39, w61, c60, &c63);
+    uint64_t w64 = c[3];
+    uint64_t c66, w65 = add(w41, w64, c63, &c66);
+    uint64_t w67 = c[4];
+    uint64_t c69, w68 = add(w43, w67, c66, &c69);
+    uint64_t w70 = c[5];
+    uint64_t c72, w71 = add(w45, w70, c69, &c72);
+    uint64_t w73 = c[6];
+    uint64_t c75, w74 = add(w47, w73, c72, &c75);
+    uint64_t c77, w76 = add(w49, w53, c75, &c77);
+    uint64_t c79, w78 = add(w51, w54, c77, &c79);
+    /* t4 = t3 + c */
+    uint64_t c81, w80 = add(w56, w55, 0, &c81);
+    uint64_t c83, w82 = add(w59, w58, c81, &c83);
+    uint64_t c85, w84 = add(w62, w61, c83, &c85);
+    uint64_t c87, w86 = add(w65, w64, c85, &c87);
+    uint64_t c89, w88 = add(w68, w67, c87, &c89);
+    uint64_t c91, w90 = add(w71, w70, c89, &c91);
+    uint64_t c93, w92 = add(w74, w73, c91, &c93);
+    uint64_t c95, w94 = add(w76, w53, c93, &c95);
+    uint64_t c97, w96 = add(w78, w54, c95, &c97);
+    /* t5 = t4 - d */
+    uint64_t w98 = d[0];
+    uint64_t c100, w99 = sub(w80, w98, 0, &c100);
+    uint64_t w101 = d[1];
+    uint64_t c103, w102 = sub(w82, w101, c100, &c103);
+    uint64_t w104 = d[2];
+    uint64_t c106, w105 = sub(w84, w104, c103, &c106);
+    uint64_t w107 = d[3];
+    uint64_t c109, w108 = sub(w86, w107, c106, &c109);
+    uint64_t w110 = d[4];
+    uint64_t c112, w111 = sub(w88, w110, c109, &c112);
+    uint64_t w113 = d[5];
+    uint64_t c115, w114 = sub(w90, w113, c112, &c115);
+    uint64_t w116 = d[6];
+    uint64_t c118, w117 = sub(w92, w116, c115, &c118);
+    uint64_t w119 = d[7];
+    uint64_t c121, w120 = sub(w94, w119, c118, &c121);
+    uint64_t c123, w122 = sub(w96, 0, c121, &c123);
+    /* t6 = t5 - e */
+    uint64_t w124 = e[0];
+    uint64_t c126, w125 = sub(w99, w124, 0, &c126);
+    r[0] = w125;
+    uint64_t w127 = e[1];
+    uint64_t c129, w128 = sub(w102, w127, c126, &c129);
+    r[1] = w128;
+    uint64_t w130 = e[2];
+    uint64_t c132, w131 = sub(w105, w130, c129, &c132);
+    r[2] = w131;
+    uint64_t w133 = e[3];
+    uint64_t c135, w134 = sub(w108, w133, c132, &c135);
+    r[3] = w134;
+    uint64_t w136 = e[4];
+    uint64_t c138, w137 = sub(w111, w136, c135, &c138);
+    r[4] = w137;
+    uint64_t w139 = e[5];
+    uint64_t c141, w140 = sub(w114, w139, c138, &c141);
+    r[5] = w140;
+    uint64_t w142 = e[6];
+    uint64_t c144, w143 = sub(w117, w142, c141, &c144);
+    r[6] = w143;
+    uint64_t w145 = e[7];
+    uint64_t c147, w146 = sub(w120, w145, c144, &c147);
+    r[7] = w146;
+    uint64_t c149, w148 = sub(w122, 0, c147, &c149);
+    r[8] = w148;
+}
+
+/* r = t6; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    uint64_t w32 = b[8];
+    uint64_t c34, w33 = add(0, w32, c31, &c34);
+    /* t2 = t1 + b */
+    uint64_t c36, w35 = add(w2, w1, 0, &c36);
+    uint64_t c38, w37 = add(w6, w5, c36, &c38);
+    uint64_t c40, w39 = add(w10, w9, c38, &c40);
+    uint64_t c42, w41 = add(w14, w13, c40, &c42);
+    uint64_t c44, w43 = add(w18, w17, c42, &c44);
+    uint64_t c46, w45 = add(w22, w21, c44, &c46);
+    uint64_t c48, w47 = add(w26, w25, c46, &c48);
+    uint64_t c50, w49 = add(w30, w29, c48, &c50);
+    uint64_t c52, w51 = add(w33, w32, c50, &c52);
+    /* t3 = t2 + c */
+    uint64_t w53 = c[0];
+    uint64_t c55, w54 = add(w35, w53, 0, &c55);
+    uint64_t w56 = c[1];
+    uint64_t c58, w57 = add(w37, w56, c55, &c58);
+    uint64_t w59 = c[2];
+    uint64_t c61, w60 = add(w39, w59, c58, &c61);
+    uint64_t w62 = c[3];
+    uint64_t c64, w63 = add(w41, w62, c61, &c64);
+    uint64_t w65 = c[4];
+    uint64_t c67, w66 = add(w43, w65, c64, &c67);
+    uint64_t w68 = c[5];
+    uint64_t c70, w69 = add(w45, w68, c67, &c70);
+    uint64_t w71 = c[6];
+    uint64_t c73, w72 = add(w47, w71, c70, &c73);
+    uint64_t w74 = c[7];
+    uint64_t c76, w75 = add(w49, w74, c73, &c76);
+    uint64_t w77 = c[8];
+    uint64_t c79, w78 = add(w51, w77, c76, &c79);
+    /* t4 = t3 + c */
+    uint64_t c81, w80 = add(w54, w53, 0, &c81);
+    uint64_t c83, w82 = add(w57, w56, c81, &c83);
+    uint64_t c85, w84 = add(w60, w59, c83, &c85);
+    uint64_t c87, w86 = add(w63, w62, c85, &c87);
+    uint64_t c89, w88 = add(w66, w65, c87, &c89);
+    uint64_t c91, w90 = add(w69, w68, c89, &c91);
+    uint64_t c93, w92 = add(w72, w71, c91, &c93);
+    uint64_t c95, w94 = add(w75, w74, c93, &c95);
+    uint64_t c97, w96 = add(w78, w77, c95, &c97);
+    /* t5 = t4 - d */
+    uint64_t w98 = d[0];
+    uint64_t c100, w99 = sub(w80, w98, 0, &c100);
+    uint64_t w101 = d[1];
+    uint64_t c103, w102 = sub(w82, w101, c100, &c103);
+    uint64_t w104 = d[2];
+    uint64_t c106, w105 = sub(w84, w104, c103, &c106);
+    uint64_t w107 = d[3];
+    uint64_t c109, w108 = sub(w86, w107, c106, &c109);
+    uint64_t w110 = d[4];
+    uint64_t c112, w111 = sub(w88, w110, c109, &c112);
+    uint64_t w113 = d[5];
+    uint64_t c115, w114 = sub(w90, w113, c112, &c115);
+    uint64_t w116 = d[6];
+    uint64_t c118, w117 = sub(w92, w116, c115, &c118);
+    uint64_t w119 = d[7];
+    uint64_t c121, w120 = sub(w94, w119, c118, &c121);
+    uint64_t c123, w122 = sub(w96, 0, c121, &c123);
+    /* t6 = t5 - e */
+    uint64_t w124 = e[0];
+    uint64_t c126, w125 = sub(w99, w124, 0, &c126);
+    r[0] = w125;
+    uint64_t w127 = e[1];
+    uint64_t c129, w128 = sub(w102, w127, c126, &c129);
+    r[1] = w128;
+    uint64_t w130 = e[2];
+    uint64_t c132, w131 = sub(w105, w130, c129, &c132);
+    r[2] = w131;
+    uint64_t w133 = e[3];
+    uint64_t c135, w134 = sub(w108, w133, c132, &c135);
+    r[3] = w134;
+    uint64_t w136 = e[4];
+    uint64_t c138, w137 = sub(w111, w136, c135, &c138);
+    r[4] = w137;
+    uint64_t w139 = e[5];
+    uint64_t c141, w140 = sub(w114, w139, c138, &c141);
+    r[5] = w140;
+    uint64_t w142 = e[6];
+    uint64_t c144, w143 = sub(w117, w142, c141, &c144);
+    r[6] = w143;
+    uint64_t w145 = e[7];
+    uint64_t c147, w146 = sub(w120, w145, c144, &c147);
+    r[7] = w146;
+    uint64_t c149, w148 = sub(w122, 0, c147, &c149);
+    r[8] = w148;
+}
+
+/* r = t6; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_71(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    uint64_t w32 = b[8];
+    uint64_t c34, w33 = add(0, w32, c31, &c34);
+    /* t2 = t1 + b */
+    uint64_t c36, w35 = add(w2, w1, 0, &c36);
+    uint64_t c38, w37 = add(w6, w5, c36, &c38);
+    uint64_t c40, w39 = add(w10, w9, c38, &c40);
+    uint64_t c42, w41 = add(w14, w13, c40, &c42);
+    uint64_t c44, w43 = add(w18, w17, c42, &c44);
+    uint64_t c46, w45 = add(w22, w21, c44, &c46);
+    uint64_t c48, w47 = add(w26, w25, c46, &c48);
+    uint64_t c50, w49 = add(w30, w29, c48, &c50);
+    uint64_t c52, w51 = add(w33, w32, c50, &c52);
+    /* t3 = t2 + c */
+    uint64_t w53 = c[7];
+    uint64_t w54 = opaque(sar(w53, 63));
+    uint64_t w55 = c[0];
+    uint64_t c57, w56 = add(w35, w55, 0, &c57);
+    uint64_t w58 = c[1];
+    uint64_t c60, w59 = add(w37, w58, c57, &c60);
+    uint64_t w61 = c[2];
+    uint64_t c63, w62 = add(w39, w61, c60, &c63);
+    uint64_t w64 = c[3];
+    uint64_t c66, w65 = add(w41, w64, c63, &c66);
+    uint64_t w67 = c[4];
+    uint64_t c69, w68 = add(w43, w67, c66, &c69);
+    uint64_t w70 = c[5];
+    uint64_t c72, w71 = add(w45, w70, c69, &c72);
+    uint64_t w73 = c[6];
+    uint64_t c75, w74 = add(w47, w73, c72, &c75);
+    uint64_t c77, w76 = add(w49, w53, c75, &c77);
+    uint64_t c79, w78 = add(w51, w54, c77, &c79);
+    /* t4 = t3 + c */
+    uint64_t c81, w80 = add(w56, w55, 0, &c81);
+    uint64_t c83, w82 = add(w59, w58, c81, &c83);
+    uint64_t c85, w84 = add(w62, w61, c83, &c85);
+    uint64_t c87, w86 = add(w65, w64, c85, &c87);
+    uint64_t c89, w88 = add(w68, w67, c87, &c89);
+    uint64_t c91, w90 = add(w71, w70, c89, &c91);
+    uint64_t c93, w92 = add(w74, w73, c91, &c93);
+    uint64_t c95, w94 = add(w76, w53, c93, &c95);
+    uint64_t c97, w96 = add(w78, w54, c95, &c97);
+    /* t5 = t4 - d */
+    uint64_t w98 = d[7];
+    uint64_t w99 = opaque(sar(w98, 63));
+    uint64_t w100 = d[0];
+    uint64_t c102, w101 = sub(w80, w100, 0, &c102);
+    uint64_t w103 = d[1];
+    uint64_t c105, w104 = sub(w82, w103, c102, &c105);
+    uint64_t w106 = d[2];
+    uint64_t c108, w107 = sub(w84, w106, c105, &c108);
+    uint64_t w109 = d[3];
+    uint64_t c111, w110 = sub(w86, w109, c108, &c111);
+    uint64_t w112 = d[4];
+    uint64_t c114, w113 = sub(w88, w112, c111, &c114);
+    uint64_t w115 = d[5];
+    uint64_t c117, w116 = sub(w90, w115, c114, &c117);
+    uint64_t w118 = d[6];
+    uint64_t c120, w119 = sub(w92, w118, c117, &c120);
+    uint64_t c122, w121 = sub(w94, w98, c120, &c122);
+    uint64_t c124, w123 = sub(w96, w99, c122, &c124);
+    /* t6 = t5 - e */
+    uint64_t w125 = e[7];
+    uint64_t w126 = opaque(sar(w125, 63));
+    uint64_t w127 = e[0];
+    uint64_t c129, w128 = sub(w101, w127, 0, &c129);
+    r[0] = w128;
+    uint64_t w130 = e[1];
+    uint64_t c132, w131 = sub(w104, w130, c129, &c132);
+    r[1] = w131;
+    uint64_t w133 = e[2];
+    uint64_t c135, w134 = sub(w107, w133, c132, &c135);
+    r[2] = w134;
+    uint64_t w136 = e[3];
+    uint64_t c138, w137 = sub(w110, w136, c135, &c138);
+    r[3] = w137;
+    uint64_t w139 = e[4];
+    uint64_t c141, w140 = sub(w113, w139, c138, &c141);
+    r[4] = w140;
+    uint64_t w142 = e[5];
+    uint64_t c144, w143 = sub(w116, w142, c141, &c144);
+    r[5] = w143;
+    uint64_t w145 = e[6];
+    uint64_t c147, w146 = sub(w119, w145, c144, &c147);
+    r[6] = w146;
+    uint64_t c149, w148 = sub(w121, w125, c147, &c149);
+    r[7] = w148;
+    uint64_t c151, w150 = sub(w123, w126, c149, &c151);
+    r[8] = w150;
+}
+
+/* r = t6; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    uint64_t w15 = a[5];
+    uint64_t c17, w16 = add(w15, w15, c14, &c17);
+    uint64_t w18 = a[6];
+    uint64_t c20, w19 = add(w18, w18, c17, &c20);
+    uint64_t w21 = a[7];
+    uint64_t c23, w22 = add(w21, w21, c20, &c23);
+    /* t2 = t1 + b */
+    uint64_t w24 = opaque(sar(w22, 63));
+    uint64_t w25 = b[0];
+    uint64_t c27, w26 = add(w1, w25, 0, &c27);
+    uint64_t w28 = b[1];
+    uint64_t c30, w29 = add(w4, w28, c27, &c30);
+    uint64_t w31 = b[2];
+    uint64_t c33, w32 = add(w7, w31, c30, &c33);
+    uint64_t w34 = b[3];
+    uint64_t c36, w35 = add(w10, w34, c33, &c36);
+    uint64_t w37 = b[4];
+    uint64_t c39, w38 = add(w13, w37, c36, &c39);
+    uint64_t w40 = b[5];
+    uint64_t c42, w41 = add(w16, w40, c39, &c42);
+    uint64_t w43 = b[6];
+    uint64_t c45, w44 = add(w19, w43, c42, &c45);
+    uint64_t w46 = b[7];
+    uint64_t c48, w47 = add(w22, w46, c45, &c48);
+    uint64_t c50, w49 = add(w24, 0, c48, &c50);
+    /* t3 = t2 - c */
+    uint64_t w51 = c[0];
+    uint64_t c53, w52 = sub(w26, w51, 0, &c53);
+    uint64_t w54 = c[1];
+    uint64_t c56, w55 = sub(w29, w54, c53, &c56);
+    uint64_t w57 = c[2];
+    uint64_t c59, w58 = sub(w32, w57, c56, &c59);
+    uint64_t w60 = c[3];
+    uint64_t c62, w61 = sub(w35, w60, c59, &c62);
+    uint64_t w63 = c[4];
+    uint64_t c65, w64 = sub(w38, w63, c62, &c65);
+    uint64_t w66 = c[5];
+    uint64_t c68, w67 = sub(w41, w66, c65, &c68);
+    uint64_t w69 = c[6];
+    uint64_t c71, w70 = sub(w44, w69, c68, &c71);
+    uint64_t w72 = c[7];
+    uint64_t c74, w73 = sub(w47, w72, c71, &c74);
+    uint64_t w75 = c[8];
+    uint64_t c77, w76 = sub(w49, w75, c74, &c77);
+    /* t4 = t3 - c */
+    uint64_t c79, w78 = sub(w52, w51, 0, &c79);
+    uint64_t c81, w80 = sub(w55, w54, c79, &c81);
+    uint64_t c83, w82 = sub(w58, w57, c81, &c83);
+    uint64_t c85, w84 = sub(w61, w60, c83, &c85);
+    uint64_t c87, w86 = sub(w64, w63, c85, &c87);
+    uint64_t c89, w88 = sub(w67, w66, c87, &c89);
+    uint64_t c91, w90 = sub(w70, w69, c89, &c91);
+    uint64_t c93, w92 = sub(w73, w72, c91, &c93);
+    uint64_t c95, w94 = sub(w76, w75, c93, &c95);
+    /* t5 = t4 - d */
+    uint64_t w96 = d[7];
+    uint64_t w97 = opaque(sar(w96, 63));
+    uint64_t w98 = d[0];
+    uint64_t c100, w99 = sub(w78, w98, 0, &c100);
+    uint64_t w101 = d[1];
+    uint64_t c103, w102 = sub(w80, w101, c100, &c103);
+    uint64_t w104 = d[2];
+    uint64_t c106, w105 = sub(w82, w104, c103, &c106);
+    uint64_t w107 = d[3];
+    uint64_t c109, w108 = sub(w84, w107, c106, &c109);
+    uint64_t w110 = d[4];
+    uint64_t c112, w111 = sub(w86, w110, c109, &c112);
+    uint64_t w113 = d[5];
+    uint64_t c115, w114 = sub(w88, w113, c112, &c115);
+    uint64_t w116 = d[6];
+    uint64_t c118, w117 = sub(w90, w116, c115, &c118);
+    uint64_t c120, w119 = sub(w92, w96, c118, &c120);
+    uint64_t c122, w121 = sub(w94, w97, c120, &c122);
+    /* t6 = t5 - e */
+    uint64_t w123 = e[7];
+    uint64_t w124 = opaque(sar(w123, 63));
+    uint64_t w125 = e[0];
+    uint64_t c127, w126 = sub(w99, w125, 0, &c127);
+    r[0] = w126;
+    uint64_t w128 = e[1];
+    uint64_t c130, w129 = sub(w102, w128, c127, &c130);
+    r[1] = w129;
+    uint64_t w131 = e[2];
+    uint64_t c133, w132 = sub(w105, w131, c130, &c133);
+    r[2] = w132;
+    uint64_t w134 = e[3];
+    uint64_t c136, w135 = sub(w108, w134, c133, &c136);
+    r[3] = w135;
+    uint64_t w137 = e[4];
+    uint64_t c139, w138 = sub(w111, w137, c136, &c139);
+    r[4] = w138;
+    uint64_t w140 = e[5];
+    uint64_t c142, w141 = sub(w114, w140, c139, &c142);
+    r[5] = w141;
+    uint64_t w143 = e[6];
+    uint64_t c145, w144 = sub(w117, w143, c142, &c145);
+    r[6] = w144;
+    uint64_t c147, w146 = sub(w119, w123, c145, &c147);
+    r[7] = w146;
+    uint64_t c149, w148 = sub(w121, w124, c147, &c149);
+    r[8] = w148;
+}
+
+/* r = t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + b */
+    uint64_t w0 = b[7];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t w15 = b[3];
+    uint64_t c17, w16 = add(w14, w15, c13, &c17);
+    uint64_t w18 = a[4];
+    uint64_t w19 = b[4];
+    uint64_t c21, w20 = add(w18, w19, c17, &c21);
+    uint64_t w22 = a[5];
+    uint64_t w23 = b[5];
+    uint64_t c25, w24 = add(w22, w23, c21, &c25);
+    uint64_t w26 = a[6];
+    uint64_t w27 = b[6];
+    uint64_t c29, w28 = add(w26, w27, c25, &c29);
+    uint64_t w30 = a[7];
+    uint64_t c32, w31 = add(w30, w0, c29, &c32);
+    uint64_t c34, w33 = add(0, w1, c32, &c34);
+    /* t2 = t1 + b */
+    uint64_t c36, w35 = add(w4, w3, 0, &c36);
+    uint64_t c38, w37 = add(w8, w7, c36, &c38);
+    uint64_t c40, w39 = add(w12, w11, c38, &c40);
+    uint64_t c42, w41 = add(w16, w15, c40, &c42);
+    uint64_t c44, w43 = add(w20, w19, c42, &c44);
+    uint64_t c46, w45 = add(w24, w23, c44, &c46);
+    uint64_t c48, w47 = add(w28, w27, c46, &c48);
+    uint64_t c50, w49 = add(w31, w0, c48, &c50);
+    uint64_t c52, w51 = add(w33, w1, c50, &c52);
+    /* t3 = t2 - c */
+    uint64_t w53 = c[0];
+    uint64_t c55, w54 = sub(w35, w53, 0, &c55);
+    uint64_t w56 = c[1];
+    uint64_t c58, w57 = sub(w37, w56, c55, &c58);
+    uint64_t w59 = c[2];
+    uint64_t c61, w60 = sub(w39, w59, c58, &c61);
+    uint64_t w62 = c[3];
+    uint64_t c64, w63 = sub(w41, w62, c61, &c64);
+    uint64_t w65 = c[4];
+    uint64_t c67, w66 = sub(w43, w65, c64, &c67);
+    uint64_t w68 = c[5];
+    uint64_t c70, w69 = sub(w45, w68, c67, &c70);
+    uint64_t w71 = c[6];
+    uint64_t c73, w72 = sub(w47, w71, c70, &c73);
+    uint64_t w74 = c[7];
+    uint64_t c76, w75 = sub(w49, w74, c73, &c76);
+    uint64_t c78, w77 = sub(w51, 0, c76, &c78);
+    /* t4 = t3 - d */
+    uint64_t w79 = d[7];
+    uint64_t w80 = opaque(sar(w79, 63));
+    uint64_t w81 = d[0];
+    uint64_t c83, w82 = sub(w54, w81, 0, &c83);
+    uint64_t w84 = d[1];
+    uint64_t c86, w85 = sub(w57, w84, c83, &c86);
+    uint64_t w87 = d[2];
+    uint64_t c89, w88 = sub(w60, w87, c86, &c89);
+    uint64_t w90 = d[3];
+    uint64_t c92, w91 = sub(w63, w90, c89, &c92);
+    uint64_t w93 = d[4];
+    uint64_t c95, w94 = sub(w66, w93, c92, &c95);
+    uint64_t w96 = d[5];
+    uint64_t c98, w97 = sub(w69, w96, c95, &c98);
+    uint64_t w99 = d[6];
+    uint64_t c101, w100 = sub(w72, w99, c98, &c101);
+    uint64_t c103, w102 = sub(w75, w79, c101, &c103);
+    uint64_t c105, w104 = sub(w77, w80, c103, &c105);
+    /* t5 = t4 - e */
+    uint64_t w106 = e[7];
+    uint64_t w107 = opaque(sar(w106, 63));
+    uint64_t w108 = e[0];
+    uint64_t c110, w109 = sub(w82, w108, 0, &c110);
+    r[0] = w109;
+    uint64_t w111 = e[1];
+    uint64_t c113, w112 = sub(w85, w111, c110, &c113);
+    r[1] = w112;
+    uint64_t w114 = e[2];
+    uint64_t c116, w115 = sub(w88, w114, c113, &c116);
+    r[2] = w115;
+    uint64_t w117 = e[3];
+    uint64_t c119, w118 = sub(w91, w117, c116, &c119);
+    r[3] = w118;
+    uint64_t w120 = e[4];
+    uint64_t c122, w121 = sub(w94, w120, c119, &c122);
+    r[4] = w121;
+    uint64_t w123 = e[5];
+    uint64_t c125, w124 = sub(w97, w123, c122, &c125);
+    r[5] = w124;
+    uint64_t w126 = e[6];
+    uint64_t c128, w127 = sub(w100, w126, c125, &c128);
+    r[6] = w127;
+    uint64_t c130, w129 = sub(w102, w106, c128, &c130);
+    r[7] = w129;
+    uint64_t c132, w131 = sub(w104, w107, c130, &c132);
+    r[8] = w131;
+}
+
+/* r = t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    uint64_t w15 = a[5];
+    uint64_t c17, w16 = add(w15, w15, c14, &c17);
+    uint64_t w18 = a[6];
+    uint64_t c20, w19 = add(w18, w18, c17, &c20);
+    uint64_t w21 = a[7];
+    uint64_t c23, w22 = add(w21, w21, c20, &c23);
+    uint64_t w24 = a[8];
+    uint64_t c26, w25 = add(w24, w24, c23, &c26);
+    /* t2 = t1 + b */
+    uint64_t w27 = b[0];
+    uint64_t c29, w28 = add(w1, w27, 0, &c29);
+    uint64_t w30 = b[1];
+    uint64_t c32, w31 = add(w4, w30, c29, &c32);
+    uint64_t w33 = b[2];
+    uint64_t c35, w34 = add(w7, w33, c32, &c35);
+    uint64_t w36 = b[3];
+    uint64_t c38, w37 = add(w10, w36, c35, &c38);
+    uint64_t w39 = b[4];
+    uint64_t c41, w40 = add(w13, w39, c38, &c41);
+    uint64_t w42 = b[5];
+    uint64_t c44, w43 = add(w16, w42, c41, &c44);
+    uint64_t w45 = b[6];
+    uint64_t c47, w46 = add(w19, w45, c44, &c47);
+    uint64_t w48 = b[7];
+    uint64_t c50, w49 = add(w22, w48, c47, &c50);
+    uint64_t c52, w51 = add(w25, 0, c50, &c52);
+    /* t3 = t2 + c */
+    uint64_t w53 = c[0];
+    uint64_t c55, w54 = add(w28, w53, 0, &c55);
+    uint64_t w56 = c[1];
+    uint64_t c58, w57 = add(w31, w56, c55, &c58);
+    uint64_t w59 = c[2];
+    uint64_t c61, w60 = add(w34, w59, c58, &c61);
+    uint64_t w62 = c[3];
+    uint64_t c64, w63 = add(w37, w62, c61, &c64);
+    uint64_t w65 = c[4];
+    uint64_t c67, w66 = add(w40, w65, c64, &c67);
+    uint64_t w68 = c[5];
+    uint64_t c70, w69 = add(w43, w68, c67, &c70);
+    uint64_t w71 = c[6];
+    uint64_t c73, w72 = add(w46, w71, c70, &c73);
+    uint64_t w74 = c[7];
+    uint64_t c76, w75 = add(w49, w74, c73, &c76);
+    uint64_t c78, w77 = add(w51, 0, c76, &c78);
+    /* t4 = t3 - d */
+    uint64_t w79 = d[7];
+    uint64_t w80 = opaque(sar(w79, 63));
+    uint64_t w81 = d[0];
+    uint64_t c83, w82 = sub(w54, w81, 0, &c83);
+    uint64_t w84 = d[1];
+    uint64_t c86, w85 = sub(w57, w84, c83, &c86);
+    uint64_t w87 = d[2];
+    uint64_t c89, w88 = sub(w60, w87, c86, &c89);
+    uint64_t w90 = d[3];
+    uint64_t c92, w91 = sub(w63, w90, c89, &c92);
+    uint64_t w93 = d[4];
+    uint64_t c95, w94 = sub(w66, w93, c92, &c95);
+    uint64_t w96 = d[5];
+    uint64_t c98, w97 = sub(w69, w96, c95, &c98);
+    uint64_t w99 = d[6];
+    uint64_t c101, w100 = sub(w72, w99, c98, &c101);
+    uint64_t c103, w102 = sub(w75, w79, c101, &c103);
+    uint64_t c105, w104 = sub(w77, w80, c103, &c105);
+    /* t5 = t4 - e */
+    uint64_t w106 = e[7];
+    uint64_t w107 = opaque(sar(w106, 63));
+    uint64_t w108 = e[0];
+    uint64_t c110, w109 = sub(w82, w108, 0, &c110);
+    r[0] = w109;
+    uint64_t w111 = e[1];
+    uint64_t c113, w112 = sub(w85, w111, c110, &c113);
+    r[1] = w112;
+    uint64_t w114 = e[2];
+    uint64_t c116, w115 = sub(w88, w114, c113, &c116);
+    r[2] = w115;
+    uint64_t w117 = e[3];
+    uint64_t c119, w118 = sub(w91, w117, c116, &c119);
+    r[3] = w118;
+    uint64_t w120 = e[4];
+    uint64_t c122, w121 = sub(w94, w120, c119, &c122);
+    r[4] = w121;
+    uint64_t w123 = e[5];
+    uint64_t c125, w124 = sub(w97, w123, c122, &c125);
+    r[5] = w124;
+    uint64_t w126 = e[6];
+    uint64_t c128, w127 = sub(w100, w126, c125, &c128);
+    r[6] = w127;
+    uint64_t c130, w129 = sub(w102, w106, c128, &c130);
+    r[7] = w129;
+    uint64_t c132, w131 = sub(w104, w107, c130, &c132);
+    r[8] = w131;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_75(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = b[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    r[0] = w4;
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    r[1] = w8;
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    r[2] = w12;
+    uint64_t w14 = a[3];
+    uint64_t c16, w15 = add(w14, w0, c13, &c16);
+    r[3] = w15;
+    uint64_t w17 = a[4];
+    uint64_t c19, w18 = add(w17, w1, c16, &c19);
+    r[4] = w18;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = sub(w2, w3, 0, &c5);
+    r[0] = w4;
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = sub(w6, w7, c5, &c9);
+    r[1] = w8;
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = sub(w10, w11, c9, &c13);
+    r[2] = w12;
+    uint64_t w14 = b[3];
+    uint64_t c16, w15 = sub(w0, w14, c13, &c16);
+    r[3] = w15;
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = sub(w1, w17, c16, &c19);
+    r[4] = w18;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = b[3];
+    uint64_t w3 = opaque(sar(w2, 63));
+    uint64_t w4 = a[0];
+    uint64_t w5 = b[0];
+    uint64_t c7, w6 = add(w4, w5, 0, &c7);
+    uint64_t w8 = a[1];
+    uint64_t w9 = b[1];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[2];
+    uint64_t w13 = b[2];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t c17, w16 = add(w0, w2, c15, &c17);
+    uint64_t c19, w18 = add(w1, w3, c17, &c19);
+    /* t1 = a + b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w6, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w10, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w14, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w16, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_78(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = b[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t c16, w15 = add(w14, w0, c13, &c16);
+    uint64_t w17 = a[4];
+    uint64_t c19, w18 = add(w17, w1, c16, &c19);
+    /* t1 = a + b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w4, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w8, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w12, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w15, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_79(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    uint64_t w14 = b[3];
+    uint64_t c16, w15 = add(w0, w14, c13, &c16);
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w1, w17, c16, &c19);
+    /* t1 = a + b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w4, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w8, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w12, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w15, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = sub(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = sub(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = sub(w10, w11, c9, &c13);
+    uint64_t w14 = b[3];
+    uint64_t c16, w15 = sub(w0, w14, c13, &c16);
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = sub(w1, w17, c16, &c19);
+    /* t1 = a - b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w4, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w8, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w12, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w15, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = b[3];
+    uint64_t w3 = opaque(sar(w2, 63));
+    uint64_t w4 = a[0];
+    uint64_t w5 = b[0];
+    uint64_t c7, w6 = sub(w4, w5, 0, &c7);
+    uint64_t w8 = a[1];
+    uint64_t w9 = b[1];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[2];
+    uint64_t w13 = b[2];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    uint64_t c17, w16 = sub(w0, w2, c15, &c17);
+    uint64_t c19, w18 = sub(w1, w3, c17, &c19);
+    /* t1 = a - b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w6, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w10, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w14, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w16, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a - b */
+    uint64_t w0 = b[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = sub(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = sub(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = sub(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t c16, w15 = sub(w14, w0, c13, &c16);
+    uint64_t w17 = a[4];
+    uint64_t c19, w18 = sub(w17, w1, c16, &c19);
+    /* t1 = a - b: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c21, w20 = add(w4, UINT64_C(0x13000), 0, &c21);
+    uint64_t c23, w22 = add(w8, UINT64_C(0x1000000000013a70), c21, &c23);
+    uint64_t c25, w24 = add(w12, UINT64_C(0x44d8000000008612), c23, &c25);
+    uint64_t c27, w26 = add(w15, UINT64_C(0x3648240000001ba3), c25, &c27);
+    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
+    /* t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
+    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
+    uint64_t w33 = w32 >> 50;
+    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
+    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
+    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
+    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
+    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
+    r[0] = w42;
+    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
+    r[1] = w44;
+    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
+    r[2] = w46;
+    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
+    r[3] = w48;
+}
+
+/* replaces r by its conjugate's square, and gives its norm to Fp6 */
+/* in: r < 1.02p */
+/* out: r, norm < 1.02p */
+void bn254n_c_fp12_conjugate_ratio(uint64_t *r, uint64_t *norm)
+{
+    uint64_t frame[274];
+    /* 0 */
+    uint64_t w0 = r[24];
+    norm[24] = 0;
+    uint64_t w1 = r[25];
+    norm[25] = 0;
+    uint64_t w2 = r[26];
+    norm[26] = 0;
+    uint64_t w3 = r[27];
+    norm[27] = 0;
+    uint64_t w4 = r[28];
+    norm[28] = 0;
+    uint64_t w5 = r[29];
+    norm[29] = 0;
+    uint64_t w6 = r[30];
+    norm[30] = 0;
+    uint64_t w7 = r[31];
+    norm[31] = 0;
+    uint64_t w8 = r[32];
+    norm[32] = 0;
+    uint64_t w9 = r[33];
+    norm[33] = 0;
+    uint64_t w10 = r[34];
+    norm[34] = 0;
+    uint64_t w11 = r[35];
+    norm[35] = 0;
+    uint64_t w12 = r[36];
+    norm[36] = 0;
+    uint64_t w13 = r[37];
+    norm[37] = 0;
+    uint64_t w14 = r[38];
+    norm[38] = 0;
+    uint64_t w15 = r[39];
+    norm[39] = 0;
+    uint64_t w16 = r[40];
+    norm[40] = 0;
+    uint64_t w17 = r[41];
+    norm[41] = 0;
+    uint64_t w18 = r[42];
+    norm[42] = 0;
+    uint64_t w19 = r[43];
+    norm[43] = 0;
+    uint64_t w20 = r[44];
+    norm[44] = 0;
+    uint64_t w21 = r[45];
+    norm[45] = 0;
+    uint64_t w22 = r[46];
+    norm[46] = 0;
+    uint64_t w23 = r[47];
+    norm[47] = 0;
+    /* t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1) */
+    frame[0] = w0;
+    frame[1] = w1;
+    frame[2] = w2;
+    frame[3] = w3;
+    frame[4] = w4;
+    frame[5] = w5;
+    frame[6] = w6;
+    frame[7] = w7;
+    frame[8] = w8;
+    frame[9] = w9;
+    frame[10] = w10;
+    frame[11] = w11;
+    frame[12] = w12;
+    frame[13] = w13;
+    frame[14] = w14;
+    frame[15] = w15;
+    fe_quadratic_mul_6(frame + 16, frame, frame + 4, frame + 8, frame + 12);
+    /* t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1) */
+    frame[32] = w16;
+    frame[33] = w17;
+    frame[34] = w18;
+    frame[35] = w19;
+    frame[36] = w20;
+    frame[37] = w21;
+    frame[38] = w22;
+    frame[39] = w23;
+    fe_quadratic_mul_6(frame + 40, frame + 8, frame + 12, frame + 32, frame + 36);
+    /* t38, t47 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c0.c1.c0, r.c0.c1.c1) */
+    fe_quadratic_mul_6(frame + 56, r, r + 4, r + 8, r + 12);
+    /* t21, t24 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c0.c2.c0, r.c0.c2.c1) */
+    fe_quadratic_mul_6(frame + 72, r + 8, r + 12, r + 16, r + 20);
+    /* t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0 */
+    fe_sum_49(frame + 88, frame, frame + 32, frame + 8);
+    /* t6 = r.c0.c0.c0 + r.c0.c2.c0; t7 = t6 - r.c0.c1.c0 */
+    fe_sum_49(frame + 92, r, r + 16, r + 8);
+    /* t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1 */
+    fe_sum_62(frame + 96, frame + 4, frame + 36, frame + 12);
+    /* t8 = r.c0.c0.c1 + r.c0.c2.c1; t9 = t8 - r.c0.c1.c1 */
+    fe_sum_62(frame + 100, r + 4, r + 20, r + 12);
+    /* t135 = r.c0.c0.c0 - r.c1.c0.c0 */
+    fe_sum_8(frame + 104, r, frame);
+    /* t140 = r.c0.c2.c1 - r.c1.c2.c1 */
+    fe_sum_8(frame + 108, r + 20, frame + 36);
+    /* t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
+    fe_quadratic_sqr_2(frame + 112, frame, frame + 4);
+    /* t119, t127 = quadratic_sqr(t76, t74) */
+    fe_quadratic_sqr_3(frame + 128, frame + 96, frame + 88);
+    /* t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
+    fe_quadratic_sqr_2(frame + 144, frame + 32, frame + 36);
+    /* t136 = r.c0.c0.c1 - r.c1.c0.c1 */
+    fe_sum_4(frame, r + 4, frame + 4);
+    /* t137 = r.c0.c1.c0 - r.c1.c1.c0 */
+    fe_sum_4(frame + 4, r + 8, frame + 8);
+    /* t138 = r.c0.c1.c1 - r.c1.c1.c1 */
+    fe_sum_4(frame + 8, r + 12, frame + 12);
+    /* t139 = r.c0.c2.c0 - r.c1.c2.c0 */
+    fe_sum_4(frame + 12, r + 16, frame + 32);
+    /* t18, t30 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1) */
+    fe_quadratic_sqr_2(frame + 160, r, r + 4);
+    /* t52, t60 = quadratic_sqr(t9, t7) */
+    fe_quadratic_sqr_3(frame + 176, frame + 100, frame + 92);
+    /* t39, t40 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
+    fe_quadratic_sqr_2(frame + 88, r + 16, r + 20);
+    /* t190, t201 = quadratic_mul(t136, t135, t138, t137) */
+    fe_quadratic_mul_9(frame + 192, frame, frame + 104, frame + 8, frame + 4);
+    /* t169, t172 = quadratic_mul(t138, t137, t140, t139) */
+    fe_quadratic_mul_9(frame + 209, frame + 8, frame + 4, frame + 108, frame + 12);
+    /* t146 = t139 + t135; t147 = t146 - t137 */
+    fe_sum_63(frame + 32, frame + 12, frame + 104, frame + 4);
+    /* t148 = t140 + t136; t149 = t148 - t138 */
+    fe_sum_63(frame + 4, frame + 108, frame, frame + 8);
+    /* t166, t180 = quadratic_sqr(t136, t135) */
+    fe_quadratic_sqr_4(frame + 226, frame, frame + 104);
+    /* t208, t218 = quadratic_sqr(t149, t147) */
+    fe_quadratic_sqr_3(frame + 242, frame + 4, frame + 32);
+    /* t191, t192 = quadratic_sqr(t140, t139) */
+    fe_quadratic_sqr_1(frame + 258, frame + 108, frame + 12);
+    /* t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85 */
+    fe_sum_64(frame, frame + 128, frame + 16, frame + 40, frame + 144, frame + 112);
+    /* t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97 */
+    fe_sum_64(frame + 8, frame + 136, frame + 24, frame + 48, frame + 152, frame + 120);
+    /* t53 = t52 + t38; t54 = t53 + t38; t55 = t54 + t21; t56 = t55 + t21; t57 = t56 - t39; t58 = t57 - t18 */
+    fe_sum_64(frame + 32, frame + 176, frame + 56, frame + 72, frame + 88, frame + 160);
+    /* t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30 */
+    fe_sum_64(frame + 104, frame + 184, frame + 64, frame + 80, frame + 96, frame + 168);
+    /* t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24 */
+    fe_sum_65(frame + 128, frame + 72, frame + 160, frame + 80);
+    /* t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21 */
+    fe_sum_66(frame + 136, frame + 168, frame + 80, frame + 72);
+    /* t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91 */
+    fe_sum_65(frame + 72, frame + 40, frame + 112, frame + 48);
+    /* t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88 */
+    fe_sum_66(frame + 80, frame + 120, frame + 48, frame + 40);
+    /* t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40 */
+    fe_sum_67(frame + 40, frame + 88, frame + 56, frame + 96);
+    /* t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39 */
+    fe_sum_68(frame + 48, frame + 64, frame + 96, frame + 88);
+    /* t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107 */
+    fe_sum_67(frame + 56, frame + 144, frame + 16, frame + 152);
+    /* t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106 */
+    fe_sum_68(frame + 16, frame + 24, frame + 152, frame + 144);
+    /* t126 = reduce(t125) */
+    fe_reduce_1(frame + 24, frame);
+    /* t134 = reduce(t133) */
+    fe_reduce_2(frame + 64, frame + 8);
+    /* t29 = reduce(t28) */
+    fe_reduce_1(frame + 28, frame + 128);
+    /* t35 = reduce(t34) */
+    fe_reduce_1(frame + 88, frame + 136);
+    /* t44 = reduce(t43) */
+    fe_reduce_1(frame + 92, frame + 40);
+    /* t51 = reduce(t50) */
+    fe_reduce_1(frame + 96, frame + 48);
+    /* t59 = reduce(t58) */
+    fe_reduce_1(frame + 100, frame + 32);
+    /* t67 = reduce(t66) */
+    fe_reduce_2(frame + 112, frame + 104);
+    /* t96 = reduce(t95) */
+    fe_reduce_1(frame + 117, frame + 72);
+    /* t102 = reduce(t101) */
+    fe_reduce_1(frame + 121, frame + 80);
+    /* t111 = reduce(t110) */
+    fe_reduce_1(frame + 144, frame + 56);
+    /* t118 = reduce(t117) */
+    fe_reduce_1(frame + 148, frame + 16);
+    /* t209 = t208 + t190; t210 = t209 + t190; t211 = t210 + t169; t212 = t211 + t169; t213 = t212 - t191; t214 = t213 - t166 */
+    fe_sum_69(frame + 152, frame + 242, frame + 192, frame + 209, frame + 258, frame + 226);
+    /* t215 = t214 - t125; t216 = t215 - t58 */
+    fe_sum_34(frame + 161, frame + 152, frame, frame + 32);
+    /* t217 = reduce(t216) */
+    fe_reduce_3(frame, frame + 161);
+    fe_narrow_10(r + 40, frame);
+    /* t219 = t218 + t201; t220 = t219 + t201; t221 = t220 + t172; t222 = t221 + t172; t223 = t222 - t192; t224 = t223 - t180 */
+    fe_sum_70(frame + 152, frame + 250, frame + 200, frame + 217, frame + 266, frame + 234);
+    /* t225 = t224 - t133; t226 = t225 - t66 */
+    fe_sum_34(frame + 161, frame + 152, frame + 8, frame + 104);
+    /* t227 = reduce(t226) */
+    fe_reduce_3(frame, frame + 161);
+    fe_narrow_10(r + 44, frame);
+    /* t181 = t180 + t172; t182 = t181 + t172; t183 = t182 + t169; t184 = t183 + t169; t185 = t184 - t101; t186 = t185 - t34 */
+    fe_sum_71(frame, frame + 234, frame + 217, frame + 209, frame + 80, frame + 136);
+    /* t187 = reduce(t186) */
+    fe_reduce_3(frame + 9, frame);
+    fe_narrow_10(r + 28, frame + 9);
+    /* t173 = t169 + t169; t174 = t173 + t166; t175 = t174 - t172; t176 = t175 - t172; t177 = t176 - t95; t178 = t177 - t28 */
+    fe_sum_72(frame, frame + 209, frame + 226, frame + 217, frame + 72, frame + 128);
+    /* t179 = reduce(t178) */
+    fe_reduce_3(frame + 9, frame);
+    fe_narrow_10(r + 24, frame + 9);
+    /* t193 = t191 + t190; t194 = t193 + t190; t195 = t194 - t192; t196 = t195 - t110; t197 = t196 - t43 */
+    fe_sum_73(frame, frame + 258, frame + 192, frame + 266, frame + 56, frame + 40);
+    /* t198 = reduce(t197) */
+    fe_reduce_3(frame + 9, frame);
+    fe_narrow_10(r + 32, frame + 9);
+    /* t202 = t201 + t201; t203 = t202 + t192; t204 = t203 + t191; t205 = t204 - t117; t206 = t205 - t50 */
+    fe_sum_74(frame, frame + 200, frame + 266, frame + 258, frame + 16, frame + 48);
+    /* t207 = reduce(t206) */
+    fe_reduce_3(frame + 9, frame);
+    fe_narrow_10(r + 36, frame + 9);
+    /* t158 = t134 + t126 */
+    fe_sum_75(frame, frame + 64, frame + 24);
+    /* t159 = t126 - t134 */
+    fe_sum_76(frame + 5, frame + 24, frame + 64);
+    /* t162 = t96 + t44 */
+    fe_sum_77(r + 8, frame + 117, frame + 92);
+    /* t160 = t159 + t29 */
+    fe_sum_78(r, frame + 5, frame + 28);
+    /* t161 = t158 + t35 */
+    fe_sum_78(r + 4, frame, frame + 88);
+    /* t163 = t102 + t51 */
+    fe_sum_77(r + 12, frame + 121, frame + 96);
+    /* t164 = t111 + t59 */
+    fe_sum_77(r + 16, frame + 144, frame + 100);
+    /* t165 = t118 + t67 */
+    fe_sum_79(r + 20, frame + 148, frame + 112);
+    /* t228 = t29 - t159 */
+    fe_sum_80(norm, frame + 28, frame + 5);
+    /* t229 = t35 - t158 */
+    fe_sum_80(norm + 4, frame + 88, frame);
+    /* t230 = t44 - t96 */
+    fe_sum_81(norm + 8, frame + 92, frame + 117);
+    /* t231 = t51 - t102 */
+    fe_sum_81(norm + 12, frame + 96, frame + 121);
+    /* t232 = t59 - t111 */
+    fe_sum_81(norm + 16, frame + 100, frame + 144);
+    /* t233 = t67 - t118 */
+    fe_sum_82(norm + 20, frame + 112, frame + 148);
+}
+
+/* r = t4, t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_sqr_5(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12150,91 +14412,8 @@ static NOINLINE void fe_quadratic_sqr_2(uint64_t *r, const uint64_t *a, const ui
     r[14] = w114;
 }
 
-/* r = t4, t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_sqr_3(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    /* t2 = a - b */
-    uint64_t c17, w16 = sub(w0, w1, 0, &c17);
-    uint64_t c19, w18 = sub(w4, w5, c17, &c19);
-    uint64_t c21, w20 = sub(w8, w9, c19, &c21);
-    uint64_t c23, w22 = sub(w12, w13, c21, &c23);
-    /* t2 = a - b: add 2p, leaving a value < 3.02p */
-    uint64_t c25, w24 = add(w16, UINT64_C(0x4e00000000000026), 0, &c25);
-    uint64_t c27, w26 = add(w18, UINT64_C(0xc242000000000027), c25, &c27);
-    uint64_t c29, w28 = add(w20, UINT64_C(0x74689b0000000010), c27, &c29);
-    uint64_t c31, w30 = add(w22, UINT64_C(0x4a46c90480000003), c29, &c31);
-    /* t3 = a + a */
-    uint64_t c33, w32 = add(w0, w0, 0, &c33);
-    uint64_t c35, w34 = add(w4, w4, c33, &c35);
-    uint64_t c37, w36 = add(w8, w8, c35, &c37);
-    uint64_t c39, w38 = add(w12, w12, c37, &c39);
-    /* t4 = t1 * t2 */
-    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
-    r[0] = w40;
-    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
-    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
-    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
-    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
-    r[1] = w48;
-    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
-    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
-    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
-    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
-    r[2] = w56;
-    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
-    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
-    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
-    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
-    r[3] = w64;
-    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
-    r[4] = w66;
-    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
-    r[5] = w68;
-    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
-    r[7] = w71;
-    r[6] = w70;
-    /* t5 = t3 * b */
-    uint64_t w73, w72 = mac(w32, w1, 0, 0, &w73);
-    r[8] = w72;
-    uint64_t w75, w74 = mac(w32, w5, 0, w73, &w75);
-    uint64_t w77, w76 = mac(w32, w9, 0, w75, &w77);
-    uint64_t w79, w78 = mac(w32, w13, 0, w77, &w79);
-    uint64_t w81, w80 = mac(w34, w1, w74, 0, &w81);
-    r[9] = w80;
-    uint64_t w83, w82 = mac(w34, w5, w76, w81, &w83);
-    uint64_t w85, w84 = mac(w34, w9, w78, w83, &w85);
-    uint64_t w87, w86 = mac(w34, w13, w79, w85, &w87);
-    uint64_t w89, w88 = mac(w36, w1, w82, 0, &w89);
-    r[10] = w88;
-    uint64_t w91, w90 = mac(w36, w5, w84, w89, &w91);
-    uint64_t w93, w92 = mac(w36, w9, w86, w91, &w93);
-    uint64_t w95, w94 = mac(w36, w13, w87, w93, &w95);
-    uint64_t w97, w96 = mac(w38, w1, w90, 0, &w97);
-    r[11] = w96;
-    uint64_t w99, w98 = mac(w38, w5, w92, w97, &w99);
-    r[12] = w98;
-    uint64_t w101, w100 = mac(w38, w9, w94, w99, &w101);
-    r[13] = w100;
-    uint64_t w103, w102 = mac(w38, w13, w95, w101, &w103);
-    r[15] = w103;
-    r[14] = w102;
-}
-
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_63(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12289,7 +14468,7 @@ static NOINLINE void fe_sum_63(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_64(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_84(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12356,13 +14535,13 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     /* t47, t53 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c0.c2.c0, r.c0.c2.c1) */
     fe_quadratic_mul_6(frame + 32, r, r + 4, r + 16, r + 20);
     /* t6, t16 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1) */
-    fe_quadratic_sqr_2(frame + 48, r, r + 4);
+    fe_quadratic_sqr_5(frame + 48, r, r + 4);
     /* t25, t26 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
-    fe_quadratic_sqr_2(frame + 64, r + 16, r + 20);
+    fe_quadratic_sqr_5(frame + 64, r + 16, r + 20);
     /* t44, t50 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1) */
-    fe_quadratic_sqr_3(frame + 80, r + 8, r + 12);
+    fe_quadratic_sqr_2(frame + 80, r + 8, r + 12);
     /* t13 = t12 + t6; t14 = t13 - t9 */
-    fe_sum_63(frame + 96, frame + 8, frame + 48, frame);
+    fe_sum_83(frame + 96, frame + 8, frame + 48, frame);
     /* t15 = reduce(t14) */
     fe_reduce_1(frame + 48, frame + 96);
     fe_narrow_3(frame + 52, frame + 48);
@@ -12379,7 +14558,7 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     uint64_t w7 = r[3];
     r[3] = w6;
     /* t17 = t16 - t12; t18 = t17 - t9 */
-    fe_sum_31(frame + 96, frame + 56, frame + 8, frame);
+    fe_sum_30(frame + 96, frame + 56, frame + 8, frame);
     /* t19 = reduce(t18) */
     fe_reduce_1(frame, frame + 96);
     fe_narrow_8(frame + 4, frame);
@@ -12396,7 +14575,7 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     uint64_t w15 = r[7];
     r[7] = w14;
     /* t30 = t25 - t29; t31 = t30 - t26 */
-    fe_sum_31(frame + 8, frame + 64, frame + 16, frame + 72);
+    fe_sum_30(frame + 8, frame + 64, frame + 16, frame + 72);
     /* t32 = reduce(t31) */
     fe_reduce_1(frame, frame + 8);
     fe_narrow_8(frame + 16, frame);
@@ -12413,7 +14592,7 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     uint64_t w23 = r[11];
     r[11] = w22;
     /* t36 = t26 + t25; t37 = t36 - t35 */
-    fe_sum_63(frame + 8, frame + 72, frame + 64, frame + 24);
+    fe_sum_83(frame + 8, frame + 72, frame + 64, frame + 24);
     /* t38 = reduce(t37) */
     fe_reduce_1(frame, frame + 8);
     fe_narrow_3(frame + 20, frame);
@@ -12494,16 +14673,16 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     frame[11] = w15;
     fe_quadratic_mul_5(frame + 12, frame, frame + 8, frame + 4, frame + 52);
     /* t71 = t70 + t67 */
-    fe_sum_49(frame, frame + 56, frame + 32);
+    fe_sum_48(frame, frame + 56, frame + 32);
     /* t78 = t77 + t74 */
-    fe_sum_49(frame + 28, frame + 64, frame + 40);
+    fe_sum_48(frame + 28, frame + 64, frame + 40);
     /* t79 = t71 + t64; t80 = t79 - t78 */
-    fe_sum_63(frame + 36, frame, frame + 12, frame + 28);
+    fe_sum_83(frame + 36, frame, frame + 12, frame + 28);
     /* t81 = reduce(t80) */
     fe_reduce_1(frame + 8, frame + 36);
     fe_narrow_5(d, frame + 8);
     /* t85 = t84 + t78; t86 = t85 + t71 */
-    fe_sum_64(frame + 8, frame + 20, frame + 28, frame);
+    fe_sum_84(frame + 8, frame + 20, frame + 28, frame);
     /* t87 = reduce(t86) */
     fe_reduce_1(frame, frame + 8);
     fe_narrow_1(d + 4, frame);
@@ -12541,89 +14720,6 @@ void bn254n_c_fp6_scale(uint64_t *r, const uint64_t *b)
     fe_narrow_8(r + 16, frame);
 }
 
-/* r = t4, t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_sqr_4(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    /* t2 = b - a */
-    uint64_t c17, w16 = sub(w1, w0, 0, &c17);
-    uint64_t c19, w18 = sub(w5, w4, c17, &c19);
-    uint64_t c21, w20 = sub(w9, w8, c19, &c21);
-    uint64_t c23, w22 = sub(w13, w12, c21, &c23);
-    /* t2 = b - a: add 3p, leaving a value < 5.04p */
-    uint64_t c25, w24 = add(w16, UINT64_C(0xf500000000000039), 0, &c25);
-    uint64_t c27, w26 = add(w18, UINT64_C(0x236300000000003a), c25, &c27);
-    uint64_t c29, w28 = add(w20, UINT64_C(0x2e9ce88000000019), c27, &c29);
-    uint64_t c31, w30 = add(w22, UINT64_C(0x6f6a2d86c0000005), c29, &c31);
-    /* t3 = b + b */
-    uint64_t c33, w32 = add(w1, w1, 0, &c33);
-    uint64_t c35, w34 = add(w5, w5, c33, &c35);
-    uint64_t c37, w36 = add(w9, w9, c35, &c37);
-    uint64_t c39, w38 = add(w13, w13, c37, &c39);
-    /* t4 = t1 * t2 */
-    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
-    r[0] = w40;
-    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
-    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
-    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
-    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
-    r[1] = w48;
-    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
-    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
-    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
-    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
-    r[2] = w56;
-    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
-    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
-    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
-    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
-    r[3] = w64;
-    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
-    r[4] = w66;
-    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
-    r[5] = w68;
-    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
-    r[7] = w71;
-    r[6] = w70;
-    /* t5 = t3 * a */
-    uint64_t w73, w72 = mac(w32, w0, 0, 0, &w73);
-    r[8] = w72;
-    uint64_t w75, w74 = mac(w32, w4, 0, w73, &w75);
-    uint64_t w77, w76 = mac(w32, w8, 0, w75, &w77);
-    uint64_t w79, w78 = mac(w32, w12, 0, w77, &w79);
-    uint64_t w81, w80 = mac(w34, w0, w74, 0, &w81);
-    r[9] = w80;
-    uint64_t w83, w82 = mac(w34, w4, w76, w81, &w83);
-    uint64_t w85, w84 = mac(w34, w8, w78, w83, &w85);
-    uint64_t w87, w86 = mac(w34, w12, w79, w85, &w87);
-    uint64_t w89, w88 = mac(w36, w0, w82, 0, &w89);
-    r[10] = w88;
-    uint64_t w91, w90 = mac(w36, w4, w84, w89, &w91);
-    uint64_t w93, w92 = mac(w36, w8, w86, w91, &w93);
-    uint64_t w95, w94 = mac(w36, w12, w87, w93, &w95);
-    uint64_t w97, w96 = mac(w38, w0, w90, 0, &w97);
-    r[11] = w96;
-    uint64_t w99, w98 = mac(w38, w4, w92, w97, &w99);
-    r[12] = w98;
-    uint64_t w101, w100 = mac(w38, w8, w94, w99, &w101);
-    r[13] = w100;
-    uint64_t w103, w102 = mac(w38, w12, w95, w101, &w103);
-    r[15] = w103;
-    r[14] = w102;
-}
-
 /* r = t1; the bounds noted are those of the first caller */
 static NOINLINE void fe_narrow_14(uint64_t *r, const uint64_t *a)
 {
@@ -12643,7 +14739,7 @@ static NOINLINE void fe_narrow_14(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_65(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_85(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[3];
@@ -12703,7 +14799,7 @@ static NOINLINE void fe_sum_65(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_86(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -12761,7 +14857,7 @@ static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[3];
@@ -12787,7 +14883,7 @@ static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = b[3];
@@ -12813,7 +14909,7 @@ static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_89(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -12866,7 +14962,7 @@ static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_90(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -12918,7 +15014,7 @@ static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_71(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_91(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -12985,9 +15081,9 @@ void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n)
     uint64_t frame[164];
     for (uint64_t i = 0; i < n; i++) {
         /* t52, t58 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
-        fe_quadratic_sqr_3(frame, r + 24, r + 28);
+        fe_quadratic_sqr_2(frame, r + 24, r + 28);
         /* t53, t54 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
-        fe_quadratic_sqr_3(frame + 16, r + 16, r + 20);
+        fe_quadratic_sqr_2(frame + 16, r + 16, r + 20);
         /* t91 = r.c0.c1.c0 + r.c1.c2.c0 */
         fe_sum_2(frame + 32, r + 8, r + 40);
         /* t92 = r.c0.c1.c1 + r.c1.c2.c1 */
@@ -12997,103 +15093,103 @@ void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n)
         /* t63 = r.c1.c0.c1 + r.c0.c2.c1 */
         fe_sum_2(frame + 44, r + 28, r + 20);
         /* t81, t87 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1) */
-        fe_quadratic_sqr_3(frame + 48, r + 8, r + 12);
+        fe_quadratic_sqr_2(frame + 48, r + 8, r + 12);
         /* t82, t83 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
-        fe_quadratic_sqr_3(frame + 64, r + 40, r + 44);
+        fe_quadratic_sqr_2(frame + 64, r + 40, r + 44);
         /* t96, t100 = quadratic_sqr(t92, t91) */
-        fe_quadratic_sqr_4(frame + 80, frame + 36, frame + 32);
+        fe_quadratic_sqr_3(frame + 80, frame + 36, frame + 32);
         /* t67, t71 = quadratic_sqr(t63, t62) */
-        fe_quadratic_sqr_4(frame + 96, frame + 44, frame + 40);
+        fe_quadratic_sqr_3(frame + 96, frame + 44, frame + 40);
         /* t7, t13 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1) */
-        fe_quadratic_sqr_3(frame + 32, r, r + 4);
+        fe_quadratic_sqr_2(frame + 32, r, r + 4);
         /* t8, t9 = quadratic_sqr(r.c1.c1.c0, r.c1.c1.c1) */
-        fe_quadratic_sqr_3(frame + 112, r + 32, r + 36);
+        fe_quadratic_sqr_2(frame + 112, r + 32, r + 36);
         /* t17 = r.c0.c0.c0 + r.c1.c1.c0 */
         fe_sum_2(frame + 128, r, r + 32);
         /* t18 = r.c0.c0.c1 + r.c1.c1.c1 */
         fe_sum_2(frame + 132, r + 4, r + 36);
         /* t55 = t53 + t52; t56 = t55 - t54 */
-        fe_sum_63(frame + 136, frame + 16, frame, frame + 24);
+        fe_sum_83(frame + 136, frame + 16, frame, frame + 24);
         /* t57 = reduce(t56) */
         fe_reduce_1(frame + 144, frame + 136);
         /* t22, t26 = quadratic_sqr(t18, t17) */
-        fe_quadratic_sqr_4(frame + 148, frame + 132, frame + 128);
+        fe_quadratic_sqr_3(frame + 148, frame + 132, frame + 128);
         /* t59 = t58 + t54; t60 = t59 + t53 */
-        fe_sum_64(frame + 128, frame + 8, frame + 24, frame + 16);
+        fe_sum_84(frame + 128, frame + 8, frame + 24, frame + 16);
         /* t61 = reduce(t60) */
         fe_reduce_1(frame + 136, frame + 128);
         /* t97 = t96 - t82; t98 = t97 - t81 */
-        fe_sum_31(frame + 128, frame + 80, frame + 64, frame + 48);
+        fe_sum_30(frame + 128, frame + 80, frame + 64, frame + 48);
         /* t99 = reduce(t98) */
         fe_reduce_2(frame + 80, frame + 128);
         /* t101 = t100 - t87; t102 = t101 - t83 */
-        fe_sum_31(frame + 128, frame + 88, frame + 56, frame + 72);
+        fe_sum_30(frame + 128, frame + 88, frame + 56, frame + 72);
         /* t103 = reduce(t102) */
         fe_reduce_1(frame + 85, frame + 128);
         /* t68 = t67 - t53; t69 = t68 - t52 */
-        fe_sum_31(frame + 128, frame + 96, frame + 16, frame);
+        fe_sum_30(frame + 128, frame + 96, frame + 16, frame);
         /* t70 = reduce(t69) */
         fe_reduce_2(frame, frame + 128);
         fe_narrow_14(frame + 16, frame);
         /* t72 = t71 - t58; t73 = t72 - t54 */
-        fe_sum_31(frame, frame + 104, frame + 8, frame + 24);
+        fe_sum_30(frame, frame + 104, frame + 8, frame + 24);
         /* t74 = reduce(t73) */
         fe_reduce_1(frame + 8, frame);
         fe_narrow_9(frame + 12, frame + 8);
         /* t10 = t8 + t7; t11 = t10 - t9 */
-        fe_sum_63(frame, frame + 112, frame + 32, frame + 120);
+        fe_sum_83(frame, frame + 112, frame + 32, frame + 120);
         /* t12 = reduce(t11) */
         fe_reduce_1(frame + 8, frame);
         /* t84 = t82 + t81; t85 = t84 - t83 */
-        fe_sum_63(frame, frame + 64, frame + 48, frame + 72);
+        fe_sum_83(frame, frame + 64, frame + 48, frame + 72);
         /* t86 = reduce(t85) */
         fe_reduce_1(frame + 20, frame);
         /* t14 = t13 + t9; t15 = t14 + t8 */
-        fe_sum_64(frame, frame + 40, frame + 120, frame + 112);
+        fe_sum_84(frame, frame + 40, frame + 120, frame + 112);
         /* t16 = reduce(t15) */
         fe_reduce_1(frame + 24, frame);
         /* t88 = t87 + t83; t89 = t88 + t82 */
-        fe_sum_64(frame, frame + 56, frame + 72, frame + 64);
+        fe_sum_84(frame, frame + 56, frame + 72, frame + 64);
         /* t90 = reduce(t89) */
         fe_reduce_1(frame + 28, frame);
         /* t23 = t22 - t8; t24 = t23 - t7 */
-        fe_sum_31(frame, frame + 148, frame + 112, frame + 32);
+        fe_sum_30(frame, frame + 148, frame + 112, frame + 32);
         /* t25 = reduce(t24) */
         fe_reduce_2(frame + 32, frame);
         fe_narrow_14(frame + 48, frame + 32);
         /* t27 = t26 - t13; t28 = t27 - t9 */
-        fe_sum_31(frame, frame + 156, frame + 40, frame + 120);
+        fe_sum_30(frame, frame + 156, frame + 40, frame + 120);
         /* t29 = reduce(t28) */
         fe_reduce_1(frame + 32, frame);
         fe_narrow_9(frame + 36, frame + 32);
         /* t122 = t57 + t57; t123 = t122 + t57; t124 = t123 - r.c0.c1.c0; t125 = t124 - r.c0.c1.c0 */
-        fe_sum_65(r + 8, frame + 144, r + 8);
+        fe_sum_85(r + 8, frame + 144, r + 8);
         /* t126 = t61 + t61; t127 = t126 + t61; t128 = t127 - r.c0.c1.c1; t129 = t128 - r.c0.c1.c1 */
-        fe_sum_66(r + 12, frame + 136, r + 12);
+        fe_sum_86(r + 12, frame + 136, r + 12);
         /* t104 = t103 + t99 */
-        fe_sum_67(frame, frame + 85, frame + 80);
+        fe_sum_87(frame, frame + 85, frame + 80);
         /* t105 = t99 - t103 */
-        fe_sum_68(frame + 40, frame + 80, frame + 85);
+        fe_sum_88(frame + 40, frame + 80, frame + 85);
         /* t130 = t70 + t70; t131 = t130 + t70; t132 = t131 + r.c1.c2.c0; t133 = t132 + r.c1.c2.c0 */
-        fe_sum_69(r + 40, frame + 16, r + 40);
+        fe_sum_89(r + 40, frame + 16, r + 40);
         /* t134 = t74 + t74; t135 = t134 + t74; t136 = t135 + r.c1.c2.c1; t137 = t136 + r.c1.c2.c1 */
-        fe_sum_70(r + 44, frame + 12, r + 44);
+        fe_sum_90(r + 44, frame + 12, r + 44);
         /* t30 = t12 + t12; t31 = t30 + t12; t32 = t31 - r.c0.c0.c0; t33 = t32 - r.c0.c0.c0 */
-        fe_sum_65(r, frame + 8, r);
+        fe_sum_85(r, frame + 8, r);
         /* t106 = t105 + t105; t107 = t106 + t105; t108 = t107 + r.c1.c0.c0; t109 = t108 + r.c1.c0.c0 */
-        fe_sum_71(r + 24, frame + 40, r + 24);
+        fe_sum_91(r + 24, frame + 40, r + 24);
         /* t110 = t104 + t104; t111 = t110 + t104; t112 = t111 + r.c1.c0.c1; t113 = t112 + r.c1.c0.c1 */
-        fe_sum_71(r + 28, frame, r + 28);
+        fe_sum_91(r + 28, frame, r + 28);
         /* t114 = t86 + t86; t115 = t114 + t86; t116 = t115 - r.c0.c2.c0; t117 = t116 - r.c0.c2.c0 */
-        fe_sum_65(r + 16, frame + 20, r + 16);
+        fe_sum_85(r + 16, frame + 20, r + 16);
         /* t34 = t16 + t16; t35 = t34 + t16; t36 = t35 - r.c0.c0.c1; t37 = t36 - r.c0.c0.c1 */
-        fe_sum_66(r + 4, frame + 24, r + 4);
+        fe_sum_86(r + 4, frame + 24, r + 4);
         /* t118 = t90 + t90; t119 = t118 + t90; t120 = t119 - r.c0.c2.c1; t121 = t120 - r.c0.c2.c1 */
-        fe_sum_66(r + 20, frame + 28, r + 20);
+        fe_sum_86(r + 20, frame + 28, r + 20);
         /* t38 = t25 + t25; t39 = t38 + t25; t40 = t39 + r.c1.c1.c0; t41 = t40 + r.c1.c1.c0 */
-        fe_sum_69(r + 32, frame + 48, r + 32);
+        fe_sum_89(r + 32, frame + 48, r + 32);
         /* t42 = t29 + t29; t43 = t42 + t29; t44 = t43 + r.c1.c1.c1; t45 = t44 + r.c1.c1.c1 */
-        fe_sum_70(r + 36, frame + 36, r + 36);
+        fe_sum_90(r + 36, frame + 36, r + 36);
     }
 }
 
@@ -13105,9 +15201,9 @@ void bn254n_c_compressed_sqr_n(uint64_t *g, uint64_t n)
     uint64_t frame[112];
     for (uint64_t i = 0; i < n; i++) {
         /* t7, t13 = quadratic_sqr(g.g2.c0, g.g2.c1) */
-        fe_quadratic_sqr_3(frame, g, g + 4);
+        fe_quadratic_sqr_2(frame, g, g + 4);
         /* t8, t9 = quadratic_sqr(g.g3.c0, g.g3.c1) */
-        fe_quadratic_sqr_3(frame + 16, g + 8, g + 12);
+        fe_quadratic_sqr_2(frame + 16, g + 8, g + 12);
         /* t46 = g.g4.c0 + g.g5.c0 */
         fe_sum_2(frame + 32, g + 16, g + 24);
         /* t47 = g.g4.c1 + g.g5.c1 */
@@ -13117,72 +15213,72 @@ void bn254n_c_compressed_sqr_n(uint64_t *g, uint64_t n)
         /* t18 = g.g2.c1 + g.g3.c1 */
         fe_sum_2(frame + 44, g + 4, g + 12);
         /* t36, t42 = quadratic_sqr(g.g4.c0, g.g4.c1) */
-        fe_quadratic_sqr_3(frame + 48, g + 16, g + 20);
+        fe_quadratic_sqr_2(frame + 48, g + 16, g + 20);
         /* t37, t38 = quadratic_sqr(g.g5.c0, g.g5.c1) */
-        fe_quadratic_sqr_3(frame + 64, g + 24, g + 28);
+        fe_quadratic_sqr_2(frame + 64, g + 24, g + 28);
         /* t51, t55 = quadratic_sqr(t47, t46) */
-        fe_quadratic_sqr_4(frame + 80, frame + 36, frame + 32);
+        fe_quadratic_sqr_3(frame + 80, frame + 36, frame + 32);
         /* t22, t26 = quadratic_sqr(t18, t17) */
-        fe_quadratic_sqr_4(frame + 96, frame + 44, frame + 40);
+        fe_quadratic_sqr_3(frame + 96, frame + 44, frame + 40);
         /* t10 = t8 + t7; t11 = t10 - t9 */
-        fe_sum_63(frame + 32, frame + 16, frame, frame + 24);
+        fe_sum_83(frame + 32, frame + 16, frame, frame + 24);
         /* t12 = reduce(t11) */
         fe_reduce_1(frame + 40, frame + 32);
         /* t14 = t13 + t9; t15 = t14 + t8 */
-        fe_sum_64(frame + 32, frame + 8, frame + 24, frame + 16);
+        fe_sum_84(frame + 32, frame + 8, frame + 24, frame + 16);
         /* t16 = reduce(t15) */
         fe_reduce_1(frame + 44, frame + 32);
         /* t52 = t51 - t37; t53 = t52 - t36 */
-        fe_sum_31(frame + 32, frame + 80, frame + 64, frame + 48);
+        fe_sum_30(frame + 32, frame + 80, frame + 64, frame + 48);
         /* t54 = reduce(t53) */
         fe_reduce_2(frame + 80, frame + 32);
         /* t56 = t55 - t42; t57 = t56 - t38 */
-        fe_sum_31(frame + 32, frame + 88, frame + 56, frame + 72);
+        fe_sum_30(frame + 32, frame + 88, frame + 56, frame + 72);
         /* t58 = reduce(t57) */
         fe_reduce_1(frame + 85, frame + 32);
         /* t23 = t22 - t8; t24 = t23 - t7 */
-        fe_sum_31(frame + 32, frame + 96, frame + 16, frame);
+        fe_sum_30(frame + 32, frame + 96, frame + 16, frame);
         /* t25 = reduce(t24) */
         fe_reduce_2(frame, frame + 32);
         fe_narrow_14(frame + 16, frame);
         /* t27 = t26 - t13; t28 = t27 - t9 */
-        fe_sum_31(frame, frame + 104, frame + 8, frame + 24);
+        fe_sum_30(frame, frame + 104, frame + 8, frame + 24);
         /* t29 = reduce(t28) */
         fe_reduce_1(frame + 8, frame);
         fe_narrow_9(frame + 12, frame + 8);
         /* t39 = t37 + t36; t40 = t39 - t38 */
-        fe_sum_63(frame, frame + 64, frame + 48, frame + 72);
+        fe_sum_83(frame, frame + 64, frame + 48, frame + 72);
         /* t41 = reduce(t40) */
         fe_reduce_1(frame + 8, frame);
         /* t43 = t42 + t38; t44 = t43 + t37 */
-        fe_sum_64(frame, frame + 56, frame + 72, frame + 64);
+        fe_sum_84(frame, frame + 56, frame + 72, frame + 64);
         /* t45 = reduce(t44) */
         fe_reduce_1(frame + 20, frame);
         /* t77 = t12 + t12; t78 = t77 + t12; t79 = t78 - g.g4.c0; t80 = t79 - g.g4.c0 */
-        fe_sum_65(g + 16, frame + 40, g + 16);
+        fe_sum_85(g + 16, frame + 40, g + 16);
         /* t81 = t16 + t16; t82 = t81 + t16; t83 = t82 - g.g4.c1; t84 = t83 - g.g4.c1 */
-        fe_sum_66(g + 20, frame + 44, g + 20);
+        fe_sum_86(g + 20, frame + 44, g + 20);
         /* t59 = t58 + t54 */
-        fe_sum_67(frame, frame + 85, frame + 80);
+        fe_sum_87(frame, frame + 85, frame + 80);
         /* t60 = t54 - t58 */
-        fe_sum_68(frame + 24, frame + 80, frame + 85);
+        fe_sum_88(frame + 24, frame + 80, frame + 85);
         /* t85 = t25 + t25; t86 = t85 + t25; t87 = t86 + g.g5.c0; t88 = t87 + g.g5.c0 */
-        fe_sum_69(g + 24, frame + 16, g + 24);
+        fe_sum_89(g + 24, frame + 16, g + 24);
         /* t89 = t29 + t29; t90 = t89 + t29; t91 = t90 + g.g5.c1; t92 = t91 + g.g5.c1 */
-        fe_sum_70(g + 28, frame + 12, g + 28);
+        fe_sum_90(g + 28, frame + 12, g + 28);
         /* t61 = t60 + t60; t62 = t61 + t60; t63 = t62 + g.g2.c0; t64 = t63 + g.g2.c0 */
-        fe_sum_71(g, frame + 24, g);
+        fe_sum_91(g, frame + 24, g);
         /* t65 = t59 + t59; t66 = t65 + t59; t67 = t66 + g.g2.c1; t68 = t67 + g.g2.c1 */
-        fe_sum_71(g + 4, frame, g + 4);
+        fe_sum_91(g + 4, frame, g + 4);
         /* t69 = t41 + t41; t70 = t69 + t41; t71 = t70 - g.g3.c0; t72 = t71 - g.g3.c0 */
-        fe_sum_65(g + 8, frame + 8, g + 8);
+        fe_sum_85(g + 8, frame + 8, g + 8);
         /* t73 = t45 + t45; t74 = t73 + t45; t75 = t74 - g.g3.c1; t76 = t75 - g.g3.c1 */
-        fe_sum_66(g + 12, frame + 20, g + 12);
+        fe_sum_86(g + 12, frame + 20, g + 12);
     }
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_92(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -13255,7 +15351,7 @@ static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -13328,7 +15424,7 @@ static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -13355,7 +15451,7 @@ static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_75(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_95(uint64_t *r, const uint64_t *a)
 {
     /* t1 = 4*a */
     uint64_t w0 = a[0];
@@ -13379,21 +15475,21 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
 {
     uint64_t frame[56];
     /* t9, t17 = quadratic_sqr(g.g4.c0, g.g4.c1) */
-    fe_quadratic_sqr_2(frame, g + 16, g + 20);
+    fe_quadratic_sqr_5(frame, g + 16, g + 20);
     /* t7, t8 = quadratic_sqr(g.g5.c0, g.g5.c1) */
-    fe_quadratic_sqr_3(frame + 16, g + 24, g + 28);
+    fe_quadratic_sqr_2(frame + 16, g + 24, g + 28);
     /* t31, t33 = quadratic_mul(g.g4.c0, g.g4.c1, g.g5.c0, g.g5.c1) */
     fe_quadratic_mul_1(frame + 32, g + 16, g + 20, g + 24, g + 28);
     /* t18 = t17 + t17; t19 = t18 + t17; t20 = t19 + t8; t21 = t20 + t7 */
-    fe_sum_72(frame + 48, frame + 8, frame + 24, frame + 16);
+    fe_sum_92(frame + 48, frame + 8, frame + 24, frame + 16);
     /* t22 = reduce(t21) */
     fe_reduce_1(frame + 8, frame + 48);
     /* t10 = t9 + t9; t11 = t10 + t9; t12 = t11 + t7; t13 = t12 - t8 */
-    fe_sum_73(frame + 48, frame, frame + 16, frame + 24);
+    fe_sum_93(frame + 48, frame, frame + 16, frame + 24);
     /* t14 = reduce(t13) */
     fe_reduce_1(frame, frame + 48);
     /* t15 = t14 - g.g3.c0; t16 = t15 - g.g3.c0 */
-    fe_sum_74(frame + 4, frame, g + 8);
+    fe_sum_94(frame + 4, frame, g + 8);
     /* t34 = reduce(t33) */
     fe_reduce_1(frame, frame + 40);
     /* t35 = t34 + t34 */
@@ -13437,7 +15533,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w38 = choose(c34, w33, w25);
     n[3] = w38;
     /* t23 = t22 - g.g3.c1; t24 = t23 - g.g3.c1 */
-    fe_sum_74(frame, frame + 8, g + 12);
+    fe_sum_94(frame, frame + 8, g + 12);
     /* t32 = reduce(t31) */
     fe_reduce_1(frame + 4, frame + 32);
     /* t37 = t32 + t32 */
@@ -13480,7 +15576,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w76 = choose(c72, w71, w63);
     n[7] = w76;
     /* t39 = 4*g.g2.c0 */
-    fe_sum_75(frame, g);
+    fe_sum_95(frame, g);
     /* t40 = g2_is_zero ? g.g3.c0 : t39 */
     uint64_t c77 = nonzero(w0 & 1);
     uint64_t w78 = frame[0];
@@ -13518,7 +15614,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w113 = choose(c109, w108, w101);
     d[3] = w113;
     /* t41 = 4*g.g2.c1 */
-    fe_sum_75(frame, g + 4);
+    fe_sum_95(frame, g + 4);
     /* t42 = g2_is_zero ? g.g3.c1 : t41 */
     uint64_t c114 = nonzero(w0 & 1);
     uint64_t w115 = frame[0];
@@ -13558,7 +15654,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
 }
 
 /* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_96(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -13640,7 +15736,7 @@ static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_97(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[3];
@@ -13690,49 +15786,6 @@ static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[2] = w60;
     uint64_t c63, w62 = sub(w40, w54, c61, &c63);
     r[3] = w62;
-}
-
-/* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_78(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[3];
-    uint64_t w1 = opaque(sar(w0, 63));
-    uint64_t w2 = b[3];
-    uint64_t w3 = opaque(sar(w2, 63));
-    uint64_t w4 = a[0];
-    uint64_t w5 = b[0];
-    uint64_t c7, w6 = add(w4, w5, 0, &c7);
-    uint64_t w8 = a[1];
-    uint64_t w9 = b[1];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[2];
-    uint64_t w13 = b[2];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    uint64_t c17, w16 = add(w0, w2, c15, &c17);
-    uint64_t c19, w18 = add(w1, w3, c17, &c19);
-    /* t1 = a + b: add a multiple of p, leaving a value < 2^267 */
-    uint64_t c21, w20 = add(w6, UINT64_C(0x13000), 0, &c21);
-    uint64_t c23, w22 = add(w10, UINT64_C(0x1000000000013a70), c21, &c23);
-    uint64_t c25, w24 = add(w14, UINT64_C(0x44d8000000008612), c23, &c25);
-    uint64_t c27, w26 = add(w16, UINT64_C(0x3648240000001ba3), c25, &c27);
-    uint64_t c29, w28 = add(w18, UINT64_C(0x252), c27, &c29);
-    /* t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w30 = w26 >> 11 | w28 << (64 - 11);
-    uint64_t w32, w31 = mac(UINT64_C(0xdc94c9081275e672), w30, 0, 0, &w32);
-    uint64_t w33 = w32 >> 50;
-    uint64_t w35, w34 = mac(w33, UINT64_C(0xa700000000000013), 0, 0, &w35);
-    uint64_t w37, w36 = mac(w33, UINT64_C(0x6121000000000013), 0, w35, &w37);
-    uint64_t w39, w38 = mac(w33, UINT64_C(0xba344d8000000008), 0, w37, &w39);
-    uint64_t w41, w40 = mac(w33, UINT64_C(0x2523648240000001), 0, w39, &w41);
-    uint64_t c43, w42 = sub(w20, w34, 0, &c43);
-    r[0] = w42;
-    uint64_t c45, w44 = sub(w22, w36, c43, &c45);
-    r[1] = w44;
-    uint64_t c47, w46 = sub(w24, w38, c45, &c47);
-    r[2] = w46;
-    uint64_t c49, w48 = sub(w26, w40, c47, &c49);
-    r[3] = w48;
 }
 
 /* r = the element that g stands for, given that g1 = n * inverse */
@@ -13827,19 +15880,19 @@ void bn254n_c_compressed_expand(uint64_t *r, const uint64_t *g, const uint64_t *
     /* t24, t37 = quadratic_mul(g.g3.c0, g.g3.c1, g.g4.c0, g.g4.c1) */
     fe_quadratic_mul_6(frame, g + 8, g + 12, g + 16, g + 20);
     /* t18, t31 = quadratic_sqr(t10, t8) */
-    fe_quadratic_sqr_3(frame + 32, r + 32, r + 36);
+    fe_quadratic_sqr_2(frame + 32, r + 32, r + 36);
     /* t25 = t21 + t18; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24; t29 = t28 - t24 */
-    fe_sum_76(frame + 48, frame + 16, frame + 32, frame);
+    fe_sum_96(frame + 48, frame + 16, frame + 32, frame);
     /* t30 = reduce(t29) */
     fe_reduce_1(frame, frame + 48);
     /* t38 = t34 + t31; t39 = t38 + t31; t40 = t39 - t37; t41 = t40 - t37; t42 = t41 - t37 */
-    fe_sum_76(frame + 16, frame + 24, frame + 40, frame + 8);
+    fe_sum_96(frame + 16, frame + 24, frame + 40, frame + 8);
     /* t43 = reduce(t42) */
     fe_reduce_1(frame + 4, frame + 16);
     /* t45 = t30 - t43; t46 = t45 + 1 */
-    fe_sum_77(r, frame, frame + 4, constant0);
+    fe_sum_97(r, frame, frame + 4, constant0);
     /* t44 = t43 + t30 */
-    fe_sum_78(r + 4, frame + 4, frame);
+    fe_sum_77(r + 4, frame + 4, frame);
 }
 
 /* p = (-x, y) * inverse, or (0, 0) if skip is 1 */
@@ -13868,7 +15921,7 @@ void bn254n_c_miller_ready_p(uint64_t *p, const uint64_t *x, const uint64_t *y, 
     /* t5 = y * t1 */
     fe_mul_3(p + 4, y, frame);
     /* t6 = - t3 */
-    fe_sum_62(p, frame + 4);
+    fe_sum_61(p, frame + 4);
 }
 
 /* q = (x, y) * inverse, and t = -q */
@@ -13920,13 +15973,13 @@ void bn254n_c_miller_ready_q(uint64_t *q, uint64_t *t, const uint64_t *x, const 
     uint64_t w7 = q[3];
     t[3] = w7;
     /* t22 = - t18 */
-    fe_sum_60(t + 12, q + 12);
+    fe_sum_59(t + 12, q + 12);
     /* t21 = - t20 */
-    fe_sum_62(t + 8, q + 8);
+    fe_sum_61(t + 8, q + 8);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_79(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_98(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14026,7 +16079,7 @@ static NOINLINE void fe_mul_5(uint64_t *r, const uint64_t *a, const uint64_t *b)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_99(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a / 2 */
     uint64_t w0 = a[0];
@@ -14059,7 +16112,7 @@ static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_100(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -14139,7 +16192,7 @@ static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_101(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -14208,7 +16261,7 @@ static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_102(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14244,7 +16297,7 @@ static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t7, t8; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_mul_9(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+static NOINLINE void fe_quadratic_mul_10(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -14378,7 +16431,7 @@ static NOINLINE void fe_quadratic_mul_9(uint64_t *r, const uint64_t *a, const ui
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_84(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_103(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14431,7 +16484,7 @@ static NOINLINE void fe_sum_84(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_85(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_104(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14473,7 +16526,7 @@ static NOINLINE void fe_sum_85(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_86(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_105(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -14514,7 +16567,7 @@ static NOINLINE void fe_sum_86(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_106(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -14546,7 +16599,7 @@ static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4, t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_sqr_5(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_quadratic_sqr_6(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -14629,7 +16682,7 @@ static NOINLINE void fe_quadratic_sqr_5(uint64_t *r, const uint64_t *a, const ui
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_107(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14689,7 +16742,7 @@ static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_89(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_108(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -14777,7 +16830,7 @@ void bn254n_c_miller_double(uint64_t *t, uint64_t *line)
     /* t4 = t1 * t2 */
     fe_mul_3(frame + 48, frame + 24, frame + 20);
     /* t28 = t25 - t26 */
-    fe_sum_79(frame + 20, frame + 28, frame + 36);
+    fe_sum_98(frame + 20, frame + 28, frame + 36);
     /* t27 = t26 + t25 */
     fe_sum_2(frame + 24, frame + 36, frame + 28);
     /* t7 = t5 * t.y.c1 */
@@ -14789,18 +16842,18 @@ void bn254n_c_miller_double(uint64_t *t, uint64_t *line)
     /* t47 = reduce(t46) */
     fe_reduce_1(frame + 24, frame + 12);
     /* t48 = t47 / 2 */
-    fe_sum_80(frame + 12, frame + 24);
+    fe_sum_99(frame + 12, frame + 24);
     /* t45 = reduce(t44) */
     fe_reduce_1(frame + 16, frame + 4);
     fe_narrow_9(frame + 24, frame + 16);
     /* t15 = t14 + t14; t16 = t15 + t14; t17 = t16 - t11; t18 = t17 - t11; t19 = t18 - t11 */
-    fe_sum_81(frame + 4, frame, frame + 32);
+    fe_sum_100(frame + 4, frame, frame + 32);
     /* t20 = t14 + t14; t21 = t20 + t14; t22 = t21 + t11; t23 = t22 + t11; t24 = t23 + t11 */
-    fe_sum_82(frame + 8, frame, frame + 32);
+    fe_sum_101(frame + 8, frame, frame + 32);
     /* t34 = t30 - t11; t35 = t34 - t4 */
-    fe_sum_83(line, frame + 40, frame + 32, frame + 48);
+    fe_sum_102(line, frame + 40, frame + 32, frame + 48);
     /* t36 = t33 - t14; t37 = t36 - t7 */
-    fe_sum_83(line + 4, frame + 20, frame, frame + 28);
+    fe_sum_102(line + 4, frame + 20, frame, frame + 28);
     /* t103 = t.x.c0 - t.x.c1 */
     fe_sum_4(frame, t, t + 4);
     /* t102 = t.x.c0 + t.x.c1 */
@@ -14808,37 +16861,37 @@ void bn254n_c_miller_double(uint64_t *t, uint64_t *line)
     /* t106 = t.x.c0 + t.x.c0 */
     fe_sum_3(frame + 20, t);
     /* t98, t100 = quadratic_mul(t7, t4, t37, t35) */
-    fe_quadratic_mul_9(frame + 32, frame + 28, frame + 48, line + 4, line);
+    fe_quadratic_mul_10(frame + 32, frame + 28, frame + 48, line + 4, line);
     /* t50 = t4 - t24; t51 = t50 - t24; t52 = t51 - t24 */
-    fe_sum_84(frame + 52, frame + 48, frame + 8);
+    fe_sum_103(frame + 52, frame + 48, frame + 8);
     /* t53 = t7 - t19; t54 = t53 - t19; t55 = t54 - t19 */
-    fe_sum_85(frame + 56, frame + 28, frame + 4);
+    fe_sum_104(frame + 56, frame + 28, frame + 4);
     /* t49 = t45 / 2 */
     fe_sum_5(frame + 60, frame + 24);
     /* t66 = t24 + t24; t67 = t66 + t24; t68 = t67 + t4 */
-    fe_sum_86(frame + 24, frame + 8, frame + 48);
+    fe_sum_105(frame + 24, frame + 8, frame + 48);
     /* t72 = t68 / 2 */
     fe_sum_5(frame + 64, frame + 24);
     /* t69 = t19 + t19; t70 = t69 + t19; t71 = t70 + t7 */
-    fe_sum_87(frame + 24, frame + 4, frame + 28);
+    fe_sum_106(frame + 24, frame + 4, frame + 28);
     /* t73 = t71 / 2 */
     fe_sum_5(frame + 68, frame + 24);
     /* t62, t64 = quadratic_mul(t49, t48, t55, t52) */
     fe_quadratic_mul_7(frame + 72, frame + 60, frame + 12, frame + 56, frame + 52);
     /* t80, t86 = quadratic_sqr(t73, t72) */
-    fe_quadratic_sqr_4(frame + 88, frame + 68, frame + 64);
+    fe_quadratic_sqr_3(frame + 88, frame + 68, frame + 64);
     /* t81, t87 = quadratic_sqr(t24, t19) */
-    fe_quadratic_sqr_5(frame + 52, frame + 8, frame + 4);
+    fe_quadratic_sqr_6(frame + 52, frame + 8, frame + 4);
     /* t99 = reduce(t98) */
     fe_reduce_1(frame + 12, frame + 32);
     fe_narrow_8(t + 20, frame + 12);
     /* t82 = t80 - t81; t83 = t82 - t81; t84 = t83 - t81 */
-    fe_sum_88(frame + 104, frame + 88, frame + 52);
+    fe_sum_107(frame + 104, frame + 88, frame + 52);
     /* t85 = reduce(t84) */
     fe_reduce_3(frame + 32, frame + 104);
     fe_narrow_10(t + 8, frame + 32);
     /* t88 = t86 - t87; t89 = t88 - t87; t90 = t89 - t87 */
-    fe_sum_89(frame + 32, frame + 96, frame + 60);
+    fe_sum_108(frame + 32, frame + 96, frame + 60);
     /* t91 = reduce(t90) */
     fe_reduce_1(frame + 12, frame + 32);
     fe_narrow_11(t + 12, frame + 12);
@@ -14874,140 +16927,15 @@ void bn254n_c_miller_double(uint64_t *t, uint64_t *line)
     /* t109 = t4 - t24 */
     fe_sum_1(line + 16, frame + 48, frame + 8);
     /* t110 = t7 - t19 */
-    fe_sum_61(line + 20, frame + 28, frame + 4);
+    fe_sum_60(line + 20, frame + 28, frame + 4);
     /* t111 = t105 + t105; t112 = t111 + t105 */
-    fe_sum_16(line + 8, frame + 24);
+    fe_sum_15(line + 8, frame + 24);
     /* t113 = t108 + t108; t114 = t113 + t108 */
-    fe_sum_16(line + 12, frame + 16);
-}
-
-/* r = t5, t8; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_mul_10(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    /* t2 = c + d */
-    uint64_t w16 = c[0];
-    uint64_t w17 = d[0];
-    uint64_t c19, w18 = add(w16, w17, 0, &c19);
-    uint64_t w20 = c[1];
-    uint64_t w21 = d[1];
-    uint64_t c23, w22 = add(w20, w21, c19, &c23);
-    uint64_t w24 = c[2];
-    uint64_t w25 = d[2];
-    uint64_t c27, w26 = add(w24, w25, c23, &c27);
-    uint64_t w28 = c[3];
-    uint64_t w29 = d[3];
-    uint64_t c31, w30 = add(w28, w29, c27, &c31);
-    /* t3 = b * c */
-    uint64_t w33, w32 = mac(w1, w16, 0, 0, &w33);
-    uint64_t w35, w34 = mac(w1, w20, 0, w33, &w35);
-    uint64_t w37, w36 = mac(w1, w24, 0, w35, &w37);
-    uint64_t w39, w38 = mac(w1, w28, 0, w37, &w39);
-    uint64_t w41, w40 = mac(w5, w16, w34, 0, &w41);
-    uint64_t w43, w42 = mac(w5, w20, w36, w41, &w43);
-    uint64_t w45, w44 = mac(w5, w24, w38, w43, &w45);
-    uint64_t w47, w46 = mac(w5, w28, w39, w45, &w47);
-    uint64_t w49, w48 = mac(w9, w16, w42, 0, &w49);
-    uint64_t w51, w50 = mac(w9, w20, w44, w49, &w51);
-    uint64_t w53, w52 = mac(w9, w24, w46, w51, &w53);
-    uint64_t w55, w54 = mac(w9, w28, w47, w53, &w55);
-    uint64_t w57, w56 = mac(w13, w16, w50, 0, &w57);
-    uint64_t w59, w58 = mac(w13, w20, w52, w57, &w59);
-    uint64_t w61, w60 = mac(w13, w24, w54, w59, &w61);
-    uint64_t w63, w62 = mac(w13, w28, w55, w61, &w63);
-    /* t4 = a * d */
-    uint64_t w65, w64 = mac(w0, w17, 0, 0, &w65);
-    uint64_t w67, w66 = mac(w0, w21, 0, w65, &w67);
-    uint64_t w69, w68 = mac(w0, w25, 0, w67, &w69);
-    uint64_t w71, w70 = mac(w0, w29, 0, w69, &w71);
-    uint64_t w73, w72 = mac(w4, w17, w66, 0, &w73);
-    uint64_t w75, w74 = mac(w4, w21, w68, w73, &w75);
-    uint64_t w77, w76 = mac(w4, w25, w70, w75, &w77);
-    uint64_t w79, w78 = mac(w4, w29, w71, w77, &w79);
-    uint64_t w81, w80 = mac(w8, w17, w74, 0, &w81);
-    uint64_t w83, w82 = mac(w8, w21, w76, w81, &w83);
-    uint64_t w85, w84 = mac(w8, w25, w78, w83, &w85);
-    uint64_t w87, w86 = mac(w8, w29, w79, w85, &w87);
-    uint64_t w89, w88 = mac(w12, w17, w82, 0, &w89);
-    uint64_t w91, w90 = mac(w12, w21, w84, w89, &w91);
-    uint64_t w93, w92 = mac(w12, w25, w86, w91, &w93);
-    uint64_t w95, w94 = mac(w12, w29, w87, w93, &w95);
-    /* t5 = t3 - t4 */
-    uint64_t c97, w96 = sub(w32, w64, 0, &c97);
-    r[0] = w96;
-    uint64_t c99, w98 = sub(w40, w72, c97, &c99);
-    r[1] = w98;
-    uint64_t c101, w100 = sub(w48, w80, c99, &c101);
-    r[2] = w100;
-    uint64_t c103, w102 = sub(w56, w88, c101, &c103);
-    r[3] = w102;
-    uint64_t c105, w104 = sub(w58, w90, c103, &c105);
-    r[4] = w104;
-    uint64_t c107, w106 = sub(w60, w92, c105, &c107);
-    r[5] = w106;
-    uint64_t c109, w108 = sub(w62, w94, c107, &c109);
-    r[6] = w108;
-    uint64_t c111, w110 = sub(w63, w95, c109, &c111);
-    r[7] = w110;
-    /* t6 = t1 * t2 */
-    uint64_t w113, w112 = mac(w2, w18, 0, 0, &w113);
-    uint64_t w115, w114 = mac(w2, w22, 0, w113, &w115);
-    uint64_t w117, w116 = mac(w2, w26, 0, w115, &w117);
-    uint64_t w119, w118 = mac(w2, w30, 0, w117, &w119);
-    uint64_t w121, w120 = mac(w6, w18, w114, 0, &w121);
-    uint64_t w123, w122 = mac(w6, w22, w116, w121, &w123);
-    uint64_t w125, w124 = mac(w6, w26, w118, w123, &w125);
-    uint64_t w127, w126 = mac(w6, w30, w119, w125, &w127);
-    uint64_t w129, w128 = mac(w10, w18, w122, 0, &w129);
-    uint64_t w131, w130 = mac(w10, w22, w124, w129, &w131);
-    uint64_t w133, w132 = mac(w10, w26, w126, w131, &w133);
-    uint64_t w135, w134 = mac(w10, w30, w127, w133, &w135);
-    uint64_t w137, w136 = mac(w14, w18, w130, 0, &w137);
-    uint64_t w139, w138 = mac(w14, w22, w132, w137, &w139);
-    uint64_t w141, w140 = mac(w14, w26, w134, w139, &w141);
-    uint64_t w143, w142 = mac(w14, w30, w135, w141, &w143);
-    /* t7 = t6 - t4 */
-    uint64_t c145, w144 = sub(w112, w64, 0, &c145);
-    uint64_t c147, w146 = sub(w120, w72, c145, &c147);
-    uint64_t c149, w148 = sub(w128, w80, c147, &c149);
-    uint64_t c151, w150 = sub(w136, w88, c149, &c151);
-    uint64_t c153, w152 = sub(w138, w90, c151, &c153);
-    uint64_t c155, w154 = sub(w140, w92, c153, &c155);
-    uint64_t c157, w156 = sub(w142, w94, c155, &c157);
-    uint64_t c159, w158 = sub(w143, w95, c157, &c159);
-    /* t8 = t7 - t3 */
-    uint64_t c161, w160 = sub(w144, w32, 0, &c161);
-    r[8] = w160;
-    uint64_t c163, w162 = sub(w146, w40, c161, &c163);
-    r[9] = w162;
-    uint64_t c165, w164 = sub(w148, w48, c163, &c165);
-    r[10] = w164;
-    uint64_t c167, w166 = sub(w150, w56, c165, &c167);
-    r[11] = w166;
-    uint64_t c169, w168 = sub(w152, w58, c167, &c169);
-    r[12] = w168;
-    uint64_t c171, w170 = sub(w154, w60, c169, &c171);
-    r[13] = w170;
-    uint64_t c173, w172 = sub(w156, w62, c171, &c173);
-    r[14] = w172;
-    uint64_t c175, w174 = sub(w158, w63, c173, &c175);
-    r[15] = w174;
+    fe_sum_15(line + 12, frame + 16);
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_90(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_109(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -15065,7 +16993,7 @@ static NOINLINE void fe_sum_90(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_91(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_110(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -15121,7 +17049,7 @@ static NOINLINE void fe_sum_91(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_92(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_111(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -15161,7 +17089,7 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t23, t25 = quadratic_mul(q.x.c0, q.x.c1, t.z.c0, t.z.c1) */
     fe_quadratic_mul_1(frame, q, q + 4, t + 16, t + 20);
     /* t1 = - q.y.c0 */
-    fe_sum_22(frame + 16, q + 8);
+    fe_sum_21(frame + 16, q + 8);
     /* t2 = negate ? t1 : q.y.c0 */
     uint64_t w0 = negate;
     uint64_t c1 = nonzero(w0 & 1);
@@ -15187,7 +17115,7 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     uint64_t c21, w20 = add(w13, UINT64_C(0x4a46c90480000003), c19, &c21);
     frame[23] = w20;
     /* t3 = - q.y.c1 */
-    fe_sum_22(frame + 16, q + 12);
+    fe_sum_21(frame + 16, q + 12);
     /* t4 = negate ? t3 : q.y.c1 */
     uint64_t c22 = nonzero(w0 & 1);
     uint64_t w23 = q[12];
@@ -15248,13 +17176,13 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t60 = t15 + t15 */
     fe_sum_3(frame + 16, line + 8);
     /* t127, t135 = quadratic_mul(t16, t15, q.x.c0, q.x.c1) */
-    fe_quadratic_mul_10(frame + 44, line + 12, line + 8, q, q + 4);
+    fe_quadratic_mul_8(frame + 44, line + 12, line + 8, q, q + 4);
     /* t59 = t56 * t57 */
     fe_mul_3(frame + 20, frame + 8, frame + 4);
     /* t62 = t60 * t16 */
     fe_mul_3(frame + 4, frame + 16, line + 12);
     /* t42, t44 = quadratic_mul(t28, t27, t35, t32) */
-    fe_quadratic_mul_9(frame + 60, line + 4, line, frame, frame + 12);
+    fe_quadratic_mul_10(frame + 60, line + 4, line, frame, frame + 12);
     /* t52, t54 = quadratic_mul(t.x.c0, t.x.c1, t35, t32) */
     fe_quadratic_mul_2(frame + 76, t, t + 4, frame, frame + 12);
     /* t69, t71 = quadratic_mul(t.z.c0, t.z.c1, t62, t59) */
@@ -15272,13 +17200,13 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t70 = reduce(t69) */
     fe_reduce_1(frame + 16, frame + 92);
     /* t76 = t70 - t53; t77 = t76 - t53; t78 = t77 + t43 */
-    fe_sum_90(frame + 20, frame + 16, frame, frame + 4);
+    fe_sum_109(frame + 20, frame + 16, frame, frame + 4);
     /* t117, t119 = quadratic_mul(t.z.c0, t.z.c1, t45, t43) */
     fe_quadratic_mul_1(frame + 60, t + 16, t + 20, frame + 12, frame + 4);
     /* t72 = reduce(t71) */
     fe_reduce_1(frame + 16, frame + 100);
     /* t73 = t72 - t55; t74 = t73 - t55; t75 = t74 + t45 */
-    fe_sum_91(frame + 24, frame + 16, frame + 8, frame + 12);
+    fe_sum_110(frame + 24, frame + 16, frame + 8, frame + 12);
     /* t118 = reduce(t117) */
     fe_reduce_1(frame + 16, frame + 60);
     fe_narrow_3(t + 20, frame + 16);
@@ -15288,9 +17216,9 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t85, t87 = quadratic_mul(t28, t27, t78, t75) */
     fe_quadratic_mul_7(frame + 60, line + 4, line, frame + 20, frame + 24);
     /* t89 = t55 - t75 */
-    fe_sum_92(frame + 16, frame + 8, frame + 24);
+    fe_sum_111(frame + 16, frame + 8, frame + 24);
     /* t90 = t53 - t78 */
-    fe_sum_92(frame + 8, frame, frame + 20);
+    fe_sum_111(frame + 8, frame, frame + 20);
     /* t100, t108 = quadratic_mul(t.y.c0, t.y.c1, t45, t43) */
     fe_quadratic_mul_6(frame + 76, t + 8, t + 12, frame + 12, frame + 4);
     /* t97, t105 = quadratic_mul(t16, t15, t90, t89) */
@@ -15324,7 +17252,7 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_112(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -15413,7 +17341,7 @@ static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_113(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -15502,7 +17430,7 @@ static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_95(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_114(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a - b */
     uint64_t w0 = b[7];
@@ -15686,7 +17614,7 @@ void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t 
     /* t55, t75 = quadratic_mul(f.c0.c0.c0, f.c0.c0.c1, t4, t2) */
     fe_quadratic_mul_5(frame + 136, f, f + 4, frame + 12, frame + 8);
     /* t149, t160 = quadratic_mul(t46, t45, t48, t47) */
-    fe_quadratic_mul_8(frame + 152, frame + 120, frame + 116, frame + 128, frame + 124);
+    fe_quadratic_mul_9(frame + 152, frame + 120, frame + 116, frame + 128, frame + 124);
     /* t81, t97 = quadratic_mul(f.c0.c1.c0, f.c0.c1.c1, t4, t2) */
     fe_quadratic_mul_5(frame + 116, f + 8, f + 12, frame + 12, frame + 8);
     /* t133, t141 = quadratic_mul(t32, t31, t38, t37) */
@@ -15702,83 +17630,84 @@ void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t 
     /* t171, t178 = quadratic_mul(t36, t35, t38, t37) */
     fe_quadratic_mul_3(frame, frame + 132, frame + 48, frame + 44, frame + 40);
     /* t91 = t90 + t84; t92 = t91 - t87 */
-    fe_sum_63(frame + 32, frame + 52, frame + 84, frame + 92);
+    fe_sum_83(frame + 32, frame + 52, frame + 84, frame + 92);
     /* t111 = t110 - t90; t112 = t111 - t61 */
-    fe_sum_31(frame + 40, frame + 100, frame + 52, frame + 68);
+    fe_sum_30(frame + 40, frame + 100, frame + 52, frame + 68);
     /* t101 = t100 + t87; t102 = t101 + t84 */
-    fe_sum_64(frame + 48, frame + 60, frame + 92, frame + 84);
+    fe_sum_84(frame + 48, frame + 60, frame + 92, frame + 84);
     /* t121 = t120 - t100; t122 = t121 - t68 */
-    fe_sum_31(frame + 84, frame + 108, frame + 60, frame + 76);
+    fe_sum_30(frame + 84, frame + 108, frame + 60, frame + 76);
     /* t134 = t133 + t127; t135 = t134 - t130; t136 = t135 - t92; t137 = t136 - t55 */
-    fe_sum_30(frame + 56, frame + 169, frame + 201, frame + 209, frame + 32, frame + 136);
+    fe_sum_29(frame + 56, frame + 169, frame + 201, frame + 209, frame + 32, frame + 136);
     /* t138 = reduce(t137) */
     fe_reduce_1(frame + 64, frame + 56);
     fe_narrow_11(f + 24, frame + 64);
     /* t153 = t149 - t152; t154 = t153 - t133; t155 = t154 - t112; t156 = t155 - t81 */
-    fe_sum_93(frame + 56, frame + 152, frame + 185, frame + 169, frame + 40, frame + 116);
+    fe_sum_112(frame + 56, frame + 152, frame + 185, frame + 169, frame + 40, frame + 116);
     /* t157 = reduce(t156) */
     fe_reduce_2(frame + 92, frame + 56);
     fe_narrow_10(f + 32, frame + 92);
     /* t62 = t61 + t58 */
-    fe_sum_49(frame + 56, frame + 68, frame + 16);
+    fe_sum_48(frame + 56, frame + 68, frame + 16);
     /* t69 = t68 + t65 */
-    fe_sum_49(frame + 16, frame + 76, frame + 24);
+    fe_sum_48(frame + 16, frame + 76, frame + 24);
     /* t142 = t141 + t130; t143 = t142 + t127; t144 = t143 - t102; t145 = t144 - t75 */
-    fe_sum_94(frame + 24, frame + 177, frame + 209, frame + 201, frame + 48, frame + 144);
+    fe_sum_113(frame + 24, frame + 177, frame + 209, frame + 201, frame + 48, frame + 144);
     /* t146 = reduce(t145) */
     fe_reduce_2(frame + 64, frame + 24);
     fe_narrow_10(f + 28, frame + 64);
     /* t164 = t160 - t163; t165 = t164 - t141; t166 = t165 - t122; t167 = t166 - t97 */
-    fe_sum_95(frame + 64, frame + 160, frame + 193, frame + 177, frame + 84, frame + 124);
+    fe_sum_114(frame + 64, frame + 160, frame + 193, frame + 177, frame + 84, frame + 124);
     /* t168 = reduce(t167) */
     fe_reduce_3(frame + 24, frame + 64);
     fe_narrow_10(f + 36, frame + 24);
     /* t70 = t62 + t55; t71 = t70 - t69 */
-    fe_sum_63(frame + 24, frame + 56, frame + 136, frame + 16);
+    fe_sum_83(frame + 24, frame + 56, frame + 136, frame + 16);
     /* t72 = reduce(t71) */
     fe_reduce_1(frame + 64, frame + 24);
     fe_narrow_11(f, frame + 64);
     /* t76 = t75 + t69; t77 = t76 + t62 */
-    fe_sum_64(frame + 24, frame + 144, frame + 16, frame + 56);
+    fe_sum_84(frame + 24, frame + 144, frame + 16, frame + 56);
     /* t78 = reduce(t77) */
     fe_reduce_1(frame + 64, frame + 24);
     fe_narrow_11(f + 4, frame + 64);
     /* t172 = t171 + t152; t173 = t172 - t107; t174 = t173 - t62 */
-    fe_sum_33(frame + 24, frame, frame + 185, frame + 217, frame + 56);
+    fe_sum_32(frame + 24, frame, frame + 185, frame + 217, frame + 56);
     /* t175 = reduce(t174) */
     fe_reduce_1(frame, frame + 24);
     fe_narrow_11(f + 40, frame);
     /* t179 = t178 + t163; t180 = t179 - t117; t181 = t180 - t69 */
-    fe_sum_32(frame + 56, frame + 8, frame + 193, frame + 225, frame + 16);
+    fe_sum_31(frame + 56, frame + 8, frame + 193, frame + 225, frame + 16);
     /* t182 = reduce(t181) */
     fe_reduce_3(frame, frame + 56);
     fe_narrow_10(f + 44, frame);
     /* t113 = t112 + t107 */
-    fe_sum_49(frame, frame + 40, frame + 217);
+    fe_sum_48(frame, frame + 40, frame + 217);
     /* t114 = reduce(t113) */
     fe_reduce_1(frame + 8, frame);
     fe_narrow_5(f + 16, frame + 8);
     /* t93 = t92 + t81 */
-    fe_sum_49(frame, frame + 32, frame + 116);
+    fe_sum_48(frame, frame + 32, frame + 116);
     /* t94 = reduce(t93) */
     fe_reduce_1(frame + 8, frame);
     fe_narrow_5(f + 8, frame + 8);
     /* t103 = t102 + t97 */
-    fe_sum_49(frame, frame + 48, frame + 124);
+    fe_sum_48(frame, frame + 48, frame + 124);
     /* t104 = reduce(t103) */
     fe_reduce_1(frame + 8, frame);
     fe_narrow_11(f + 12, frame + 8);
     /* t123 = t122 + t117 */
-    fe_sum_49(frame, frame + 84, frame + 225);
+    fe_sum_48(frame, frame + 84, frame + 225);
     /* t124 = reduce(t123) */
     fe_reduce_2(frame + 8, frame);
     fe_narrow_10(f + 20, frame + 8);
 }
 
-/* q = psi(q) */
+/* r = psi(q) */
 /* in: q < 1.02p */
-/* out: q < 1.02p */
-void bn254n_c_miller_psi(uint64_t *q)
+/* out: r < 1.02p */
+/* r may be q */
+void bn254n_c_miller_psi(uint64_t *r, const uint64_t *q)
 {
     uint64_t frame[12];
     static const uint64_t constant0[] = {UINT64_C(0xfd55c5dc71674777), UINT64_C(0xc45a8b4e56d9569c), UINT64_C(0x5f0116472cae2274), UINT64_C(0x1aa6d99b1d115e0a)};
@@ -15792,13 +17721,417 @@ void bn254n_c_miller_psi(uint64_t *q)
     /* t2 = q.x.c1 * 0x49b36240... */
     fe_mul_3(frame + 8, q + 4, constant2);
     /* t4 = q.x.c0 * 0x25236482... */
-    fe_mul_3(q + 4, q, constant3);
+    fe_mul_3(r + 4, q, constant3);
     /* t10 = t6 - t8 */
-    fe_sum_61(q + 8, frame, frame + 4);
+    fe_sum_60(r + 8, frame, frame + 4);
     /* t9 = t8 + t6 */
-    fe_sum_7(q + 12, frame + 4, frame);
+    fe_sum_7(r + 12, frame + 4, frame);
     /* t11 = - t2 */
-    fe_sum_62(q, frame + 8);
+    fe_sum_61(r, frame + 8);
+}
+
+/* r = psi(psi(q)) */
+/* in: q < 1.02p */
+/* out: r < 1.02p */
+/* r may be q */
+void bn254n_c_miller_psi_2(uint64_t *r, const uint64_t *q)
+{
+    static const uint64_t constant0[] = {UINT64_C(0x3291039717960343), UINT64_C(0xec75df6ec728463c), UINT64_C(0x113d4f2ca6b29bdc), UINT64_C(0x672a6264000001e)};
+    /* t2 = q.x.c0 * 0x49b36240... */
+    fe_mul_3(r, q, constant0);
+    /* t4 = q.x.c1 * 0x49b36240... */
+    fe_mul_3(r + 4, q + 4, constant0);
+    /* t5 = - q.y.c0 */
+    fe_sum_59(r + 8, q + 8);
+    /* t6 = - q.y.c1 */
+    fe_sum_59(r + 12, q + 12);
+}
+
+/* r = t5, t8; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_mul_11(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t1 = a + b: subtract p unless that borrows, leaving a value < p */
+    uint64_t c17, w16 = sub(w2, UINT64_C(0xa700000000000013), 0, &c17);
+    uint64_t c19, w18 = sub(w6, UINT64_C(0x6121000000000013), c17, &c19);
+    uint64_t c21, w20 = sub(w10, UINT64_C(0xba344d8000000008), c19, &c21);
+    uint64_t c23, w22 = sub(w14, UINT64_C(0x2523648240000001), c21, &c23);
+    uint64_t w24 = choose(c23, w16, w2);
+    uint64_t w25 = choose(c23, w18, w6);
+    uint64_t w26 = choose(c23, w20, w10);
+    uint64_t w27 = choose(c23, w22, w14);
+    /* t2 = c + d */
+    uint64_t w28 = c[0];
+    uint64_t w29 = d[0];
+    uint64_t c31, w30 = add(w28, w29, 0, &c31);
+    uint64_t w32 = c[1];
+    uint64_t w33 = d[1];
+    uint64_t c35, w34 = add(w32, w33, c31, &c35);
+    uint64_t w36 = c[2];
+    uint64_t w37 = d[2];
+    uint64_t c39, w38 = add(w36, w37, c35, &c39);
+    uint64_t w40 = c[3];
+    uint64_t w41 = d[3];
+    uint64_t c43, w42 = add(w40, w41, c39, &c43);
+    /* t3 = b * d */
+    uint64_t w45, w44 = mac(w1, w29, 0, 0, &w45);
+    uint64_t w47, w46 = mac(w1, w33, 0, w45, &w47);
+    uint64_t w49, w48 = mac(w1, w37, 0, w47, &w49);
+    uint64_t w51, w50 = mac(w1, w41, 0, w49, &w51);
+    uint64_t w53, w52 = mac(w5, w29, w46, 0, &w53);
+    uint64_t w55, w54 = mac(w5, w33, w48, w53, &w55);
+    uint64_t w57, w56 = mac(w5, w37, w50, w55, &w57);
+    uint64_t w59, w58 = mac(w5, w41, w51, w57, &w59);
+    uint64_t w61, w60 = mac(w9, w29, w54, 0, &w61);
+    uint64_t w63, w62 = mac(w9, w33, w56, w61, &w63);
+    uint64_t w65, w64 = mac(w9, w37, w58, w63, &w65);
+    uint64_t w67, w66 = mac(w9, w41, w59, w65, &w67);
+    uint64_t w69, w68 = mac(w13, w29, w62, 0, &w69);
+    uint64_t w71, w70 = mac(w13, w33, w64, w69, &w71);
+    uint64_t w73, w72 = mac(w13, w37, w66, w71, &w73);
+    uint64_t w75, w74 = mac(w13, w41, w67, w73, &w75);
+    /* t4 = a * c */
+    uint64_t w77, w76 = mac(w0, w28, 0, 0, &w77);
+    uint64_t w79, w78 = mac(w0, w32, 0, w77, &w79);
+    uint64_t w81, w80 = mac(w0, w36, 0, w79, &w81);
+    uint64_t w83, w82 = mac(w0, w40, 0, w81, &w83);
+    uint64_t w85, w84 = mac(w4, w28, w78, 0, &w85);
+    uint64_t w87, w86 = mac(w4, w32, w80, w85, &w87);
+    uint64_t w89, w88 = mac(w4, w36, w82, w87, &w89);
+    uint64_t w91, w90 = mac(w4, w40, w83, w89, &w91);
+    uint64_t w93, w92 = mac(w8, w28, w86, 0, &w93);
+    uint64_t w95, w94 = mac(w8, w32, w88, w93, &w95);
+    uint64_t w97, w96 = mac(w8, w36, w90, w95, &w97);
+    uint64_t w99, w98 = mac(w8, w40, w91, w97, &w99);
+    uint64_t w101, w100 = mac(w12, w28, w94, 0, &w101);
+    uint64_t w103, w102 = mac(w12, w32, w96, w101, &w103);
+    uint64_t w105, w104 = mac(w12, w36, w98, w103, &w105);
+    uint64_t w107, w106 = mac(w12, w40, w99, w105, &w107);
+    /* t5 = t3 - t4 */
+    uint64_t c109, w108 = sub(w44, w76, 0, &c109);
+    r[0] = w108;
+    uint64_t c111, w110 = sub(w52, w84, c109, &c111);
+    r[1] = w110;
+    uint64_t c113, w112 = sub(w60, w92, c111, &c113);
+    r[2] = w112;
+    uint64_t c115, w114 = sub(w68, w100, c113, &c115);
+    r[3] = w114;
+    uint64_t c117, w116 = sub(w70, w102, c115, &c117);
+    r[4] = w116;
+    uint64_t c119, w118 = sub(w72, w104, c117, &c119);
+    r[5] = w118;
+    uint64_t c121, w120 = sub(w74, w106, c119, &c121);
+    r[6] = w120;
+    uint64_t c123, w122 = sub(w75, w107, c121, &c123);
+    r[7] = w122;
+    /* t6 = t1 * t2 */
+    uint64_t w125, w124 = mac(w24, w30, 0, 0, &w125);
+    uint64_t w127, w126 = mac(w24, w34, 0, w125, &w127);
+    uint64_t w129, w128 = mac(w24, w38, 0, w127, &w129);
+    uint64_t w131, w130 = mac(w24, w42, 0, w129, &w131);
+    uint64_t w133, w132 = mac(w25, w30, w126, 0, &w133);
+    uint64_t w135, w134 = mac(w25, w34, w128, w133, &w135);
+    uint64_t w137, w136 = mac(w25, w38, w130, w135, &w137);
+    uint64_t w139, w138 = mac(w25, w42, w131, w137, &w139);
+    uint64_t w141, w140 = mac(w26, w30, w134, 0, &w141);
+    uint64_t w143, w142 = mac(w26, w34, w136, w141, &w143);
+    uint64_t w145, w144 = mac(w26, w38, w138, w143, &w145);
+    uint64_t w147, w146 = mac(w26, w42, w139, w145, &w147);
+    uint64_t w149, w148 = mac(w27, w30, w142, 0, &w149);
+    uint64_t w151, w150 = mac(w27, w34, w144, w149, &w151);
+    uint64_t w153, w152 = mac(w27, w38, w146, w151, &w153);
+    uint64_t w155, w154 = mac(w27, w42, w147, w153, &w155);
+    /* t7 = t6 - t4 */
+    uint64_t c157, w156 = sub(w124, w76, 0, &c157);
+    uint64_t c159, w158 = sub(w132, w84, c157, &c159);
+    uint64_t c161, w160 = sub(w140, w92, c159, &c161);
+    uint64_t c163, w162 = sub(w148, w100, c161, &c163);
+    uint64_t c165, w164 = sub(w150, w102, c163, &c165);
+    uint64_t c167, w166 = sub(w152, w104, c165, &c167);
+    uint64_t c169, w168 = sub(w154, w106, c167, &c169);
+    uint64_t c171, w170 = sub(w155, w107, c169, &c171);
+    /* t8 = t7 - t3 */
+    uint64_t c173, w172 = sub(w156, w44, 0, &c173);
+    r[8] = w172;
+    uint64_t c175, w174 = sub(w158, w52, c173, &c175);
+    r[9] = w174;
+    uint64_t c177, w176 = sub(w160, w60, c175, &c177);
+    r[10] = w176;
+    uint64_t c179, w178 = sub(w162, w68, c177, &c179);
+    r[11] = w178;
+    uint64_t c181, w180 = sub(w164, w70, c179, &c181);
+    r[12] = w180;
+    uint64_t c183, w182 = sub(w166, w72, c181, &c183);
+    r[13] = w182;
+    uint64_t c185, w184 = sub(w168, w74, c183, &c185);
+    r[14] = w184;
+    uint64_t c187, w186 = sub(w170, w75, c185, &c187);
+    r[15] = w186;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_narrow_15(uint64_t *r, const uint64_t *a)
+{
+    /* t1 = a: add 2p if negative, leaving a value < 3.65p */
+    uint64_t w0 = a[4];
+    uint64_t w1 = w0 & UINT64_C(0x4e00000000000026);
+    uint64_t w2 = w0 & UINT64_C(0xc242000000000027);
+    uint64_t w3 = w0 & UINT64_C(0x74689b0000000010);
+    uint64_t w4 = w0 & UINT64_C(0x4a46c90480000003);
+    uint64_t w5 = a[0];
+    uint64_t c7, w6 = add(w5, w1, 0, &c7);
+    uint64_t w8 = a[1];
+    uint64_t c10, w9 = add(w8, w2, c7, &c10);
+    uint64_t w11 = a[2];
+    uint64_t c13, w12 = add(w11, w3, c10, &c13);
+    uint64_t w14 = a[3];
+    uint64_t c16, w15 = add(w14, w4, c13, &c16);
+    /* t1 = a: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c18, w17 = sub(w6, UINT64_C(0x4e00000000000026), 0, &c18);
+    uint64_t c20, w19 = sub(w9, UINT64_C(0xc242000000000027), c18, &c20);
+    uint64_t c22, w21 = sub(w12, UINT64_C(0x74689b0000000010), c20, &c22);
+    uint64_t c24, w23 = sub(w15, UINT64_C(0x4a46c90480000003), c22, &c24);
+    uint64_t w25 = choose(c24, w17, w6);
+    r[0] = w25;
+    uint64_t w26 = choose(c24, w19, w9);
+    r[1] = w26;
+    uint64_t w27 = choose(c24, w21, w12);
+    r[2] = w27;
+    uint64_t w28 = choose(c24, w23, w15);
+    r[3] = w28;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_115(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    /* t1 = a - b: add p if negative, leaving a value < 2p */
+    uint64_t w16 = opaque(sar(w14, 63));
+    uint64_t w17 = w16 & UINT64_C(0xa700000000000013);
+    uint64_t w18 = w16 & UINT64_C(0x6121000000000013);
+    uint64_t w19 = w16 & UINT64_C(0xba344d8000000008);
+    uint64_t w20 = w16 & UINT64_C(0x2523648240000001);
+    uint64_t c22, w21 = add(w2, w17, 0, &c22);
+    uint64_t c24, w23 = add(w6, w18, c22, &c24);
+    uint64_t c26, w25 = add(w10, w19, c24, &c26);
+    uint64_t c28, w27 = add(w14, w20, c26, &c28);
+    /* t1 = a - b: subtract p unless that borrows, leaving a value < p */
+    uint64_t c30, w29 = sub(w21, UINT64_C(0xa700000000000013), 0, &c30);
+    uint64_t c32, w31 = sub(w23, UINT64_C(0x6121000000000013), c30, &c32);
+    uint64_t c34, w33 = sub(w25, UINT64_C(0xba344d8000000008), c32, &c34);
+    uint64_t c36, w35 = sub(w27, UINT64_C(0x2523648240000001), c34, &c36);
+    uint64_t w37 = choose(c36, w29, w21);
+    r[0] = w37;
+    uint64_t w38 = choose(c36, w31, w23);
+    r[1] = w38;
+    uint64_t w39 = choose(c36, w33, w25);
+    r[2] = w39;
+    uint64_t w40 = choose(c36, w35, w27);
+    r[3] = w40;
+}
+
+/* f = the product of both lines' values */
+/* in: first.a.c0, first.a.c1, first.b.c0, first.b.c1, second.a.c0, second.a.c1, second.b.c0, second.b.c1 < 2^256; first.c.c0, first.c.c1, second.c.c0, second.c.c1, p < 1.02p */
+/* out: f < 1.02p */
+void bn254n_c_miller_two_lines(uint64_t *f, const uint64_t *first, const uint64_t *second, const uint64_t *p, uint64_t skip)
+{
+    uint64_t frame[128];
+    /* 0 */
+    f[40] = 0;
+    f[41] = 0;
+    f[42] = 0;
+    f[43] = 0;
+    f[44] = 0;
+    f[45] = 0;
+    f[46] = 0;
+    f[47] = 0;
+    /* t2 = first.a.c0 * p.y */
+    fe_mul_5(frame, first, p + 4);
+    /* t4 = first.a.c1 * p.y */
+    fe_mul_5(frame + 4, first + 4, p + 4);
+    /* t12 = second.a.c0 * p.y */
+    fe_mul_5(frame + 8, second, p + 4);
+    /* t14 = second.a.c1 * p.y */
+    fe_mul_5(frame + 12, second + 4, p + 4);
+    /* t6 = first.b.c0 * p.x */
+    fe_mul_5(frame + 16, first + 8, p);
+    /* t8 = first.b.c1 * p.x */
+    fe_mul_5(frame + 20, first + 12, p);
+    /* t16 = second.b.c0 * p.x */
+    fe_mul_5(frame + 24, second + 8, p);
+    /* t18 = second.b.c1 * p.x */
+    fe_mul_5(frame + 28, second + 12, p);
+    /* t9 = skip ? 1 : first.c.c0 */
+    uint64_t w0 = skip;
+    uint64_t c1 = nonzero(w0 & 1);
+    uint64_t w2 = first[16];
+    uint64_t w3 = choose(c1, w2, UINT64_C(0x15ffffffffffff8e));
+    frame[32] = w3;
+    uint64_t w4 = first[17];
+    uint64_t w5 = choose(c1, w4, UINT64_C(0xb939ffffffffff8a));
+    frame[33] = w5;
+    uint64_t w6 = first[18];
+    uint64_t w7 = choose(c1, w6, UINT64_C(0xa2c62effffffffcd));
+    frame[34] = w7;
+    uint64_t w8 = first[19];
+    uint64_t w9 = choose(c1, w8, UINT64_C(0x212ba4f27ffffff5));
+    frame[35] = w9;
+    /* t10 = skip ? 0 : first.c.c1 */
+    uint64_t c10 = nonzero(w0 & 1);
+    uint64_t w11 = first[20];
+    uint64_t w12 = choose(c10, w11, 0);
+    frame[36] = w12;
+    uint64_t w13 = first[21];
+    uint64_t w14 = choose(c10, w13, 0);
+    frame[37] = w14;
+    uint64_t w15 = first[22];
+    uint64_t w16 = choose(c10, w15, 0);
+    frame[38] = w16;
+    uint64_t w17 = first[23];
+    uint64_t w18 = choose(c10, w17, 0);
+    frame[39] = w18;
+    /* t19 = skip ? 1 : second.c.c0 */
+    uint64_t c19 = nonzero(w0 & 1);
+    uint64_t w20 = second[16];
+    uint64_t w21 = choose(c19, w20, UINT64_C(0x15ffffffffffff8e));
+    frame[40] = w21;
+    uint64_t w22 = second[17];
+    uint64_t w23 = choose(c19, w22, UINT64_C(0xb939ffffffffff8a));
+    frame[41] = w23;
+    uint64_t w24 = second[18];
+    uint64_t w25 = choose(c19, w24, UINT64_C(0xa2c62effffffffcd));
+    frame[42] = w25;
+    uint64_t w26 = second[19];
+    uint64_t w27 = choose(c19, w26, UINT64_C(0x212ba4f27ffffff5));
+    frame[43] = w27;
+    /* t20 = skip ? 0 : second.c.c1 */
+    uint64_t c28 = nonzero(w0 & 1);
+    uint64_t w29 = second[20];
+    uint64_t w30 = choose(c28, w29, 0);
+    frame[44] = w30;
+    uint64_t w31 = second[21];
+    uint64_t w32 = choose(c28, w31, 0);
+    frame[45] = w32;
+    uint64_t w33 = second[22];
+    uint64_t w34 = choose(c28, w33, 0);
+    frame[46] = w34;
+    uint64_t w35 = second[23];
+    uint64_t w36 = choose(c28, w35, 0);
+    frame[47] = w36;
+    /* t46, t55 = quadratic_mul(t4, t2, t14, t12) */
+    fe_quadratic_mul_11(frame + 48, frame + 4, frame, frame + 12, frame + 8);
+    /* t35 = t6 + t2 */
+    fe_sum_2(frame + 64, frame + 16, frame);
+    /* t36 = t8 + t4 */
+    fe_sum_2(frame + 68, frame + 20, frame + 4);
+    /* t37 = t16 + t12 */
+    fe_sum_2(frame + 72, frame + 24, frame + 8);
+    /* t38 = t18 + t14 */
+    fe_sum_2(frame + 76, frame + 28, frame + 12);
+    /* t83 = t9 + t6 */
+    fe_sum_2(frame + 80, frame + 32, frame + 16);
+    /* t84 = t10 + t8 */
+    fe_sum_2(frame + 84, frame + 36, frame + 20);
+    /* t85 = t19 + t16 */
+    fe_sum_2(frame + 88, frame + 40, frame + 24);
+    /* t86 = t20 + t18 */
+    fe_sum_2(frame + 92, frame + 44, frame + 28);
+    /* t70, t79 = quadratic_mul(t10, t9, t20, t19) */
+    fe_quadratic_mul_3(frame + 96, frame + 36, frame + 32, frame + 44, frame + 40);
+    /* t43, t52 = quadratic_mul(t36, t35, t38, t37) */
+    fe_quadratic_mul_3(frame + 112, frame + 68, frame + 64, frame + 76, frame + 72);
+    /* t91, t97 = quadratic_mul(t84, t83, t86, t85) */
+    fe_quadratic_mul_3(frame + 64, frame + 84, frame + 80, frame + 92, frame + 88);
+    /* t29, t31 = quadratic_mul(t8, t6, t18, t16) */
+    fe_quadratic_mul_7(frame + 80, frame + 20, frame + 16, frame + 28, frame + 24);
+    /* t59 = t9 + t2 */
+    fe_sum_2(frame + 16, frame + 32, frame);
+    /* t60 = t10 + t4 */
+    fe_sum_2(frame, frame + 36, frame + 4);
+    /* t61 = t19 + t12 */
+    fe_sum_2(frame + 4, frame + 40, frame + 8);
+    /* t62 = t20 + t14 */
+    fe_sum_2(frame + 8, frame + 44, frame + 12);
+    /* t56 = t52 - t55 */
+    fe_sum_12(frame + 20, frame + 120, frame + 56);
+    /* t57 = reduce(t56) */
+    fe_reduce_2(frame + 28, frame + 20);
+    fe_narrow_15(frame + 12, frame + 28);
+    /* t67, t76 = quadratic_mul(t60, t59, t62, t61) */
+    fe_quadratic_mul_3(frame + 20, frame, frame + 16, frame + 8, frame + 4);
+    /* t98 = t97 - t79 */
+    fe_sum_12(frame, frame + 72, frame + 104);
+    /* t99 = reduce(t98) */
+    fe_reduce_2(frame + 36, frame);
+    fe_narrow_15(frame + 8, frame + 36);
+    /* t30 = reduce(t29) */
+    fe_reduce_1(frame, frame + 80);
+    fe_narrow_8(f + 12, frame);
+    /* t47 = t43 - t46 */
+    fe_sum_12(frame, frame + 112, frame + 48);
+    /* t48 = reduce(t47) */
+    fe_reduce_1(frame + 16, frame);
+    fe_narrow_8(frame + 36, frame + 16);
+    /* t92 = t91 - t70 */
+    fe_sum_12(frame, frame + 64, frame + 96);
+    /* t93 = reduce(t92) */
+    fe_reduce_1(frame + 16, frame);
+    fe_narrow_8(frame + 40, frame + 16);
+    /* t32 = reduce(t31) */
+    fe_reduce_1(frame, frame + 88);
+    fe_narrow_8(f + 8, frame);
+    /* t71 = t67 - t70; t72 = t71 - t46 */
+    fe_sum_30(frame, frame + 20, frame + 96, frame + 48);
+    /* t73 = reduce(t72) */
+    fe_reduce_1(frame + 16, frame);
+    fe_narrow_8(f + 32, frame + 16);
+    /* t80 = t76 - t79; t81 = t80 - t55 */
+    fe_sum_30(frame, frame + 28, frame + 104, frame + 56);
+    /* t82 = reduce(t81) */
+    fe_reduce_2(frame + 16, frame);
+    fe_narrow_10(f + 36, frame + 16);
+    /* t101 = t70 + t46; t102 = t101 - t79 */
+    fe_sum_83(frame, frame + 96, frame + 48, frame + 104);
+    /* t103 = reduce(t102) */
+    fe_reduce_1(frame + 16, frame);
+    fe_narrow_8(f, frame + 16);
+    /* t104 = t79 + t70; t105 = t104 + t55 */
+    fe_sum_84(frame, frame + 104, frame + 96, frame + 56);
+    /* t106 = reduce(t105) */
+    fe_reduce_1(frame + 16, frame);
+    fe_narrow_3(f + 4, frame + 16);
+    /* t58 = t57 - t30 */
+    fe_sum_115(f + 28, frame + 12, f + 12);
+    /* t100 = t99 - t30 */
+    fe_sum_115(f + 20, frame + 8, f + 12);
+    /* t49 = t48 - t32 */
+    fe_sum_60(f + 24, frame + 36, f + 8);
+    /* t94 = t93 - t32 */
+    fe_sum_60(f + 16, frame + 40, f + 8);
 }
 
 /* 59 divsteps: updates zeta and writes their matrix (u v; q r) */

@@ -2416,872 +2416,875 @@ bn254n_asm_point_double:
     mulx    rax, r10, [rsi+56]
     adc     r10, r8
     adc     rax, 0
-    xor     r8d, r8d
-    mov     rdx, [rsi+40]
-    mulx    r11, rbx, [rsi+48]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [rsi+56]
-    adox    rbp, r11
-    adcx    rax, rbp
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^383
     ; t2 = p.x^2
     mov     rdx, [rsi]
-    mulx    r11, rbp, [rsi+8]
-    mulx    r12, r13, [rsi+16]
-    add     r13, r11
-    mulx    r11, r14, [rsi+24]
-    adc     r14, r12
-    adc     r11, 0
+    mulx    r8, r11, [rsi+8]
+    mulx    rbx, rbp, [rsi+16]
+    add     rbp, r8
+    mulx    r8, r12, [rsi+24]
+    adc     r12, rbx
+    adc     r8, 0
     ; t6 = p.y^2
+    xor     ebx, ebx
+    mov     rdx, [rsi+40]
+    mulx    r13, r14, [rsi+48]
+    adcx    r10, r14
+    mulx    r14, r15, [rsi+56]
+    adox    r15, r13
+    adcx    rax, r15
+    adox    r14, rbx
+    adc     r14, 0                          ; result < 2^383
     mov     rdx, [rsi+48]
-    mulx    r12, r15, [rsi+56]
-    add     rbx, r15
-    adc     r12, 0                          ; result < 2^447
-    xor     r8d, r8d
+    mulx    r13, r15, [rsi+56]
+    add     r14, r15
+    adc     r13, 0                          ; result < 2^447
+    xor     ebx, ebx
     mov     rdx, [rsi+32]
     mov     [rsp], rdi
     mulx    r15, rdi, rdx
     adox    rcx, rcx
     adcx    rcx, r15
     mov     rdx, [rsi+40]
-    mov     [rsp+8], r13
-    mulx    r15, r13, rdx
+    mov     [rsp+8], rbp
+    mulx    r15, rbp, rdx
     adox    r9, r9
-    adcx    r9, r13
+    adcx    r9, rbp
     adox    r10, r10
     adcx    r10, r15
     mov     rdx, [rsi+48]
-    mulx    r13, r15, rdx
+    mulx    rbp, r15, rdx
     adox    rax, rax
     adcx    rax, r15
-    adox    rbx, rbx
-    adcx    rbx, r13
+    adox    r14, r14
+    adcx    r14, rbp
     mov     rdx, [rsi+56]
-    mulx    r13, r15, rdx
-    adox    r12, r12                        ; result < 2^448
-    adc     r12, r15
-    adc     r13, 0                          ; result < 2^509
-    xor     r8d, r8d
+    mulx    rbp, r15, rdx
+    adox    r13, r13                        ; result < 2^448
+    adc     r13, r15
+    adc     rbp, 0                          ; result < 2^509
+    xor     ebx, ebx
     mov     rdx, rdi
     mulx    rdi, r15, [bn254n_asm_constants+32]
     adcx    rcx, r15
-    mov     [rsp+16], rbp
-    mulx    r15, rbp, [bn254n_asm_constants+40]
-    adox    rbp, rdi
-    adcx    r9, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r15
-    adcx    r10, rbp
-    mulx    rbp, r15, [bn254n_asm_constants+56]
+    mov     [rsp+16], r11
+    mulx    r15, r11, [bn254n_asm_constants+40]
+    adox    r11, rdi
+    adcx    r9, r11
+    mulx    rdi, r11, [bn254n_asm_constants+48]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [bn254n_asm_constants+56]
     adox    r15, rdi
-    adcx    r15, r8
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^313
-    xor     r8d, r8d
+    adcx    r15, rbx
+    adox    r11, rbx
+    adc     r11, 0                          ; result < 2^313
+    xor     ebx, ebx
     mov     rdx, rcx
     mulx    rcx, rdi, [bn254n_asm_constants+32]
     adcx    r9, rdi
+    mov     [rsp+24], r8
+    mulx    rdi, r8, [bn254n_asm_constants+40]
+    adox    r8, rcx
+    adcx    r10, r8
+    mulx    rcx, r8, [bn254n_asm_constants+48]
+    adox    r8, rdi
+    adcx    r15, r8
+    mulx    rdi, r8, [bn254n_asm_constants+56]
+    adox    r8, rcx
+    adcx    r11, r8
+    adox    rdi, rbx
+    adc     rdi, 0                          ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, r9
+    mulx    r9, rcx, [bn254n_asm_constants+32]
+    adcx    r10, rcx
+    mulx    rcx, r8, [bn254n_asm_constants+40]
+    adox    r8, r9
+    adcx    r15, r8
+    mulx    r8, r9, [bn254n_asm_constants+48]
+    adox    r9, rcx
+    adcx    r11, r9
+    mulx    rcx, r9, [bn254n_asm_constants+56]
+    adox    r9, r8
+    adcx    rdi, r9
+    adox    rcx, rbx
+    adc     rcx, 0                          ; result < 2^313
+    mov     r8, [bn254n_asm_constants+64]
+    imul    r8, r10
+    xor     ebx, ebx
+    mov     rdx, r8
+    mulx    r8, r9, [bn254n_asm_constants+72]
+    adcx    r10, r9
+    mulx    r9, r10, [bn254n_asm_constants+80]
+    adox    r10, r8
+    adcx    r15, r10
+    mulx    r8, r10, [bn254n_asm_constants+88]
+    adox    r10, r9
+    adcx    r11, r10
+    mulx    r9, r10, [bn254n_asm_constants+96]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, rbx
+    adc     rcx, r9                         ; result < 2^318
+    add     r15, rax
+    adc     r11, r14
+    adc     rdi, r13
+    adc     rcx, rbp                        ; result < 2^254
+    ; t2 = p.x^2
+    xor     ebx, ebx
+    mov     rdx, [rsi+8]
+    mulx    rax, r8, [rsi+16]
+    adcx    r12, r8
+    mulx    r8, r9, [rsi+24]
+    adox    r9, rax
+    adcx    r9, [rsp+24]
+    adox    r8, rbx
+    adc     r8, 0                           ; result < 2^383
+    mov     rdx, [rsi+16]
+    mulx    rax, r10, [rsi+24]
+    add     r8, r10
+    adc     rax, 0                          ; result < 2^447
+    xor     ebx, ebx
+    mov     rdx, [rsi]
+    mulx    r10, rbp, rdx
+    mov     r13, [rsp+16]
+    adox    r13, r13
+    adcx    r13, r10
+    mov     rdx, [rsi+8]
+    mulx    r10, r14, rdx
+    mov     [rsp+16], rcx
+    mov     rcx, [rsp+8]
+    adox    rcx, rcx
+    adcx    rcx, r14
+    adox    r12, r12
+    adcx    r12, r10
+    mov     rdx, [rsi+16]
+    mulx    r10, r14, rdx
+    adox    r9, r9
+    adcx    r9, r14
+    adox    r8, r8
+    adcx    r8, r10
+    mov     rdx, [rsi+24]
+    mulx    r10, r14, rdx
+    adox    rax, rax                        ; result < 2^448
+    adc     rax, r14
+    adc     r10, 0                          ; result < 2^509
+    xor     ebx, ebx
+    mov     rdx, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+32]
+    adcx    r13, r14
+    mov     [rsp+8], rdi
+    mulx    r14, rdi, [bn254n_asm_constants+40]
+    adox    rdi, rbp
+    adcx    rcx, rdi
+    mulx    rdi, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r14
+    adcx    r12, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+56]
+    adox    r14, rdi
+    adcx    r14, rbx
+    adox    rbp, rbx
+    adc     rbp, 0                          ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, r13
+    mulx    r13, rdi, [bn254n_asm_constants+32]
+    adcx    rcx, rdi
     mov     [rsp+24], r11
     mulx    rdi, r11, [bn254n_asm_constants+40]
+    adox    r11, r13
+    adcx    r12, r11
+    mulx    r11, r13, [bn254n_asm_constants+48]
+    adox    r13, rdi
+    adcx    r14, r13
+    mulx    rdi, r13, [bn254n_asm_constants+56]
+    adox    r13, r11
+    adcx    rbp, r13
+    adox    rdi, rbx
+    adc     rdi, 0                          ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, rcx
+    mulx    rcx, r11, [bn254n_asm_constants+32]
+    adcx    r12, r11
+    mulx    r11, r13, [bn254n_asm_constants+40]
+    adox    r13, rcx
+    adcx    r14, r13
+    mulx    rcx, r13, [bn254n_asm_constants+48]
+    adox    r13, r11
+    adcx    rbp, r13
+    mulx    r11, r13, [bn254n_asm_constants+56]
+    adox    r13, rcx
+    adcx    rdi, r13
+    adox    r11, rbx
+    adc     r11, 0                          ; result < 2^313
+    mov     rcx, [bn254n_asm_constants+64]
+    imul    rcx, r12
+    xor     ebx, ebx
+    mov     rdx, rcx
+    mulx    rcx, r13, [bn254n_asm_constants+72]
+    adcx    r12, r13
+    mulx    r12, r13, [bn254n_asm_constants+80]
+    adox    r13, rcx
+    adcx    r14, r13
+    mulx    rcx, r13, [bn254n_asm_constants+88]
+    adox    r13, r12
+    adcx    rbp, r13
+    mulx    r12, r13, [bn254n_asm_constants+96]
+    adox    r13, rcx
+    adcx    rdi, r13
+    adox    r12, rbx
+    adc     r11, r12                        ; result < 2^318
+    add     r14, r9
+    adc     rbp, r8
+    adc     rdi, rax
+    adc     r11, r10                        ; result < 2^254
+    ; t8 = p.x * t6
+    mov     rdx, [rsi]
+    mulx    rax, rcx, r15
+    mulx    r8, r9, [rsp+24]
+    add     r9, rax
+    mulx    rax, r10, [rsp+8]
+    adc     r10, r8
+    mulx    r8, r12, [rsp+16]
+    adc     r12, rax
+    adc     r8, 0
+    xor     ebx, ebx
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+32]
+    adcx    r9, rax
+    mulx    rax, r13, [bn254n_asm_constants+40]
+    adox    r13, rcx
+    adcx    r10, r13
+    mulx    rcx, r13, [bn254n_asm_constants+48]
+    adox    r13, rax
+    adcx    r12, r13
+    mulx    rax, r13, [bn254n_asm_constants+56]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    rax, rbx
+    adc     rax, 0                          ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, [rsi+8]
+    mulx    rcx, r13, r15
+    adcx    r9, r13
+    mov     [rsp+32], r11
+    mulx    r13, r11, [rsp+24]
     adox    r11, rcx
     adcx    r10, r11
-    mulx    rcx, r11, [bn254n_asm_constants+48]
-    adox    r11, rdi
-    adcx    r15, r11
-    mulx    rdi, r11, [bn254n_asm_constants+56]
-    adox    r11, rcx
-    adcx    rbp, r11
-    adox    rdi, r8
-    adc     rdi, 0                          ; result < 2^313
-    xor     r8d, r8d
+    mulx    rcx, r11, [rsp+8]
+    adox    r11, r13
+    adcx    r12, r11
+    mulx    r11, r13, [rsp+16]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    r11, rbx
+    adc     rax, r11                        ; result < 2^318
+    xor     ebx, ebx
     mov     rdx, r9
     mulx    r9, rcx, [bn254n_asm_constants+32]
     adcx    r10, rcx
     mulx    rcx, r11, [bn254n_asm_constants+40]
     adox    r11, r9
-    adcx    r15, r11
+    adcx    r12, r11
     mulx    r9, r11, [bn254n_asm_constants+48]
     adox    r11, rcx
-    adcx    rbp, r11
+    adcx    r8, r11
     mulx    rcx, r11, [bn254n_asm_constants+56]
     adox    r11, r9
-    adcx    rdi, r11
-    adox    rcx, r8
+    adcx    rax, r11
+    adox    rcx, rbx
     adc     rcx, 0                          ; result < 2^313
-    mov     r9, [bn254n_asm_constants+64]
-    imul    r9, r10
-    xor     r8d, r8d
-    mov     rdx, r9
-    mulx    r9, r11, [bn254n_asm_constants+72]
+    xor     ebx, ebx
+    mov     rdx, [rsi+16]
+    mulx    r9, r11, r15
     adcx    r10, r11
-    mulx    r10, r11, [bn254n_asm_constants+80]
-    adox    r11, r9
-    adcx    r15, r11
-    mulx    r9, r11, [bn254n_asm_constants+88]
-    adox    r11, r10
-    adcx    rbp, r11
-    mulx    r10, r11, [bn254n_asm_constants+96]
-    adox    r11, r9
-    adcx    rdi, r11
-    adox    r10, r8
-    adc     rcx, r10                        ; result < 2^318
-    add     r15, rax
-    adc     rbp, rbx
-    adc     rdi, r12
-    adc     rcx, r13                        ; result < 2^254
-    ; t2 = p.x^2
-    xor     r8d, r8d
-    mov     rdx, [rsi+8]
-    mulx    rax, r9, [rsi+16]
-    adcx    r14, r9
-    mulx    r9, r10, [rsi+24]
-    adox    r10, rax
-    adcx    r10, [rsp+24]
-    adox    r9, r8
-    adc     r9, 0                           ; result < 2^383
-    mov     rdx, [rsi+16]
-    mulx    rax, r11, [rsi+24]
-    add     r9, r11
-    adc     rax, 0                          ; result < 2^447
-    xor     r8d, r8d
-    mov     rdx, [rsi]
-    mulx    r11, rbx, rdx
-    mov     r12, [rsp+16]
-    adox    r12, r12
-    adcx    r12, r11
-    mov     rdx, [rsi+8]
-    mulx    r11, r13, rdx
-    mov     [rsp+16], rcx
-    mov     rcx, [rsp+8]
-    adox    rcx, rcx
-    adcx    rcx, r13
-    adox    r14, r14
-    adcx    r14, r11
-    mov     rdx, [rsi+16]
-    mulx    r11, r13, rdx
-    adox    r10, r10
-    adcx    r10, r13
-    adox    r9, r9
-    adcx    r9, r11
-    mov     rdx, [rsi+24]
-    mulx    r11, r13, rdx
-    adox    rax, rax                        ; result < 2^448
-    adc     rax, r13
-    adc     r11, 0                          ; result < 2^509
-    xor     r8d, r8d
-    mov     rdx, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+32]
+    mulx    r11, r13, [rsp+24]
+    adox    r13, r9
     adcx    r12, r13
-    mov     [rsp+8], rdi
-    mulx    r13, rdi, [bn254n_asm_constants+40]
-    adox    rdi, rbx
-    adcx    rcx, rdi
-    mulx    rdi, rbx, [bn254n_asm_constants+48]
-    adox    rbx, r13
-    adcx    r14, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+56]
-    adox    r13, rdi
-    adcx    r13, r8
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^313
-    xor     r8d, r8d
+    mulx    r9, r13, [rsp+8]
+    adox    r13, r11
+    adcx    r8, r13
+    mulx    r11, r13, [rsp+16]
+    adox    r13, r9
+    adcx    rax, r13
+    adox    r11, rbx
+    adc     rcx, r11                        ; result < 2^318
+    xor     ebx, ebx
+    mov     rdx, r10
+    mulx    r10, r9, [bn254n_asm_constants+32]
+    adcx    r12, r9
+    mulx    r9, r11, [bn254n_asm_constants+40]
+    adox    r11, r10
+    adcx    r8, r11
+    mulx    r10, r11, [bn254n_asm_constants+48]
+    adox    r11, r9
+    adcx    rax, r11
+    mulx    r9, r11, [bn254n_asm_constants+56]
+    adox    r11, r10
+    adcx    rcx, r11
+    adox    r9, rbx
+    adc     r9, 0                           ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, [rsi+24]
+    mulx    r10, r11, r15
+    adcx    r12, r11
+    mulx    r11, r13, [rsp+24]
+    adox    r13, r10
+    adcx    r8, r13
+    mulx    r10, r13, [rsp+8]
+    adox    r13, r11
+    adcx    rax, r13
+    mulx    r11, r13, [rsp+16]
+    adox    r13, r10
+    adcx    rcx, r13
+    adox    r11, rbx
+    adc     r9, r11                         ; result < 2^317
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, r12
+    ; t3 = t2 / 2
+    mov     r11, r14
+    and     r11, 1
+    neg     r11
+    mov     r13, [bn254n_asm_constants+72]
+    and     r13, r11
+    mov     [rsp+40], r15
+    mov     r15, [bn254n_asm_constants+80]
+    and     r15, r11
+    ; t8 = p.x * t6
+    xor     ebx, ebx
+    mov     rdx, r10
+    mulx    r10, rbx, [bn254n_asm_constants+72]
+    adcx    r12, rbx
+    mulx    rbx, r12, [bn254n_asm_constants+80]
+    adox    r12, r10
+    adcx    r8, r12
+    mulx    r10, r12, [bn254n_asm_constants+88]
+    adox    r12, rbx
+    adcx    rax, r12
+    mulx    rbx, r12, [bn254n_asm_constants+96]
+    adox    r12, r10
+    adcx    rcx, r12
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     r9, rbx                         ; result < 2^318
+    ; t3 = t2 / 2
+    mov     r10, [bn254n_asm_constants+88]
+    and     r10, r11
+    and     r11, [bn254n_asm_constants+96]
+    add     r13, r14
+    adc     r15, rbp
+    adc     r10, rdi
+    adc     r11, [rsp+32]                   ; result < 2^255
+    ; t14 = p.y * p.z
+    mov     rdx, [rsi+32]
+    mulx    rbx, r12, [rsi+64]
+    mov     [rsp+48], r9
+    mov     [rsp+56], rcx
+    mulx    r9, rcx, [rsi+72]
+    add     rcx, rbx
+    mov     [rsp+64], rax
+    mulx    rbx, rax, [rsi+80]
+    adc     rax, r9
+    mov     [rsp+72], r8
+    mulx    r9, r8, [rsi+88]
+    adc     r8, rbx
+    adc     r9, 0
+    ; t3 = t2 / 2
+    shr     r11, 1
+    rcr     r10, 1
+    rcr     r15, 1
+    rcr     r13, 1
+    ; t14 = p.y * p.z
+    xor     ebx, ebx
     mov     rdx, r12
-    mulx    r12, rdi, [bn254n_asm_constants+32]
-    adcx    rcx, rdi
-    mov     [rsp+24], rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r12
-    adcx    r14, rbp
+    mulx    r12, rbx, [bn254n_asm_constants+32]
+    adcx    rcx, rbx
+    mov     [rsp+80], rcx
+    mulx    rbx, rcx, [bn254n_asm_constants+40]
+    adox    rcx, r12
+    adcx    rax, rcx
+    mulx    rcx, r12, [bn254n_asm_constants+48]
+    adox    r12, rbx
+    adcx    r8, r12
+    mulx    rbx, r12, [bn254n_asm_constants+56]
+    adox    r12, rcx
+    adcx    r9, r12
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^313
+    ; t4 = t3 + t2
+    add     r13, r14
+    adc     r15, rbp
+    adc     r10, rdi
+    adc     r11, [rsp+32]                   ; result < 2^255
+    ; t14 = p.y * p.z
+    xor     ecx, ecx
+    mov     rdx, [rsi+40]
+    mulx    rdi, rbp, [rsi+64]
+    adcx    rbp, [rsp+80]
+    mulx    r12, r14, [rsi+72]
+    adox    r14, rdi
+    adcx    rax, r14
+    mulx    rdi, r14, [rsi+80]
+    adox    r14, r12
+    adcx    r8, r14
+    mulx    r12, r14, [rsi+88]
+    adox    r14, rdi
+    adcx    r9, r14
+    adox    r12, rcx
+    adc     rbx, r12                        ; result < 2^319
+    xor     ecx, ecx
+    mov     rdx, rbp
+    mulx    rbp, rdi, [bn254n_asm_constants+32]
+    adcx    rax, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+40]
+    adox    r12, rbp
+    adcx    r8, r12
     mulx    rbp, r12, [bn254n_asm_constants+48]
     adox    r12, rdi
-    adcx    r13, r12
+    adcx    r9, r12
     mulx    rdi, r12, [bn254n_asm_constants+56]
     adox    r12, rbp
     adcx    rbx, r12
-    adox    rdi, r8
+    adox    rdi, rcx
     adc     rdi, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+32]
-    adcx    r14, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+40]
+    xor     ecx, ecx
+    mov     rdx, [rsi+48]
+    mulx    rbp, r12, [rsi+64]
+    adcx    rax, r12
+    mulx    r12, r14, [rsi+72]
+    adox    r14, rbp
+    adcx    r8, r14
+    mulx    rbp, r14, [rsi+80]
+    adox    r14, r12
+    adcx    r9, r14
+    mulx    r12, r14, [rsi+88]
+    adox    r14, rbp
+    adcx    rbx, r14
     adox    r12, rcx
-    adcx    r13, r12
-    mulx    rcx, r12, [bn254n_asm_constants+48]
+    adc     rdi, r12                        ; result < 2^319
+    xor     ecx, ecx
+    mov     rdx, rax
+    mulx    rax, rbp, [bn254n_asm_constants+32]
+    adcx    r8, rbp
+    mulx    rbp, r12, [bn254n_asm_constants+40]
+    adox    r12, rax
+    adcx    r9, r12
+    mulx    rax, r12, [bn254n_asm_constants+48]
     adox    r12, rbp
     adcx    rbx, r12
     mulx    rbp, r12, [bn254n_asm_constants+56]
-    adox    r12, rcx
+    adox    r12, rax
     adcx    rdi, r12
-    adox    rbp, r8
+    adox    rbp, rcx
     adc     rbp, 0                          ; result < 2^313
-    mov     rcx, [bn254n_asm_constants+64]
-    imul    rcx, r14
-    xor     r8d, r8d
-    mov     rdx, rcx
-    mulx    rcx, r12, [bn254n_asm_constants+72]
-    adcx    r14, r12
-    mulx    r12, r14, [bn254n_asm_constants+80]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [bn254n_asm_constants+88]
+    xor     ecx, ecx
+    mov     rdx, [rsi+56]
+    mulx    rax, r12, [rsi+64]
+    adcx    r8, r12
+    mulx    r12, r14, [rsi+72]
+    adox    r14, rax
+    adcx    r9, r14
+    mulx    rax, r14, [rsi+80]
     adox    r14, r12
     adcx    rbx, r14
-    mulx    r12, r14, [bn254n_asm_constants+96]
-    adox    r14, rcx
-    adcx    rdi, r14
-    adox    r12, r8
-    adc     rbp, r12                        ; result < 2^318
-    add     r13, r10
-    adc     rbx, r9
-    adc     rdi, rax
-    adc     rbp, r11                        ; result < 2^254
-    ; t8 = p.x * t6
-    mov     rdx, [rsi]
-    mulx    rax, rcx, r15
-    mulx    r9, r10, [rsp+24]
-    add     r10, rax
-    mulx    rax, r11, [rsp+8]
-    adc     r11, r9
-    mulx    r9, r12, [rsp+16]
-    adc     r12, rax
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, rcx
-    mulx    rcx, rax, [bn254n_asm_constants+32]
-    adcx    r10, rax
-    mulx    rax, r14, [bn254n_asm_constants+40]
-    adox    r14, rcx
-    adcx    r11, r14
-    mulx    rcx, r14, [bn254n_asm_constants+48]
+    mulx    r12, r14, [rsi+88]
     adox    r14, rax
-    adcx    r12, r14
-    mulx    rax, r14, [bn254n_asm_constants+56]
-    adox    r14, rcx
-    adcx    r9, r14
-    adox    rax, r8
-    adc     rax, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, [rsi+8]
-    mulx    rcx, r14, r15
-    adcx    r10, r14
-    mov     [rsp+32], rbp
-    mulx    r14, rbp, [rsp+24]
-    adox    rbp, rcx
-    adcx    r11, rbp
-    mulx    rcx, rbp, [rsp+8]
-    adox    rbp, r14
-    adcx    r12, rbp
-    mulx    rbp, r14, [rsp+16]
-    adox    r14, rcx
-    adcx    r9, r14
-    adox    rbp, r8
-    adc     rax, rbp                        ; result < 2^318
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r10, rcx, [bn254n_asm_constants+32]
-    adcx    r11, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r10
-    adcx    r12, rbp
-    mulx    r10, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rcx
-    adcx    r9, rbp
-    mulx    rcx, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r10
-    adcx    rax, rbp
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, [rsi+16]
-    mulx    r10, rbp, r15
-    adcx    r11, rbp
-    mulx    rbp, r14, [rsp+24]
-    adox    r14, r10
-    adcx    r12, r14
-    mulx    r10, r14, [rsp+8]
-    adox    r14, rbp
-    adcx    r9, r14
-    mulx    rbp, r14, [rsp+16]
-    adox    r14, r10
-    adcx    rax, r14
-    adox    rbp, r8
-    adc     rcx, rbp                        ; result < 2^318
-    xor     r8d, r8d
-    mov     rdx, r11
-    mulx    r11, r10, [bn254n_asm_constants+32]
-    adcx    r12, r10
-    mulx    r10, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r11
-    adcx    r9, rbp
-    mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r10
-    adcx    rax, rbp
-    mulx    r10, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r11
-    adcx    rcx, rbp
-    adox    r10, r8
-    adc     r10, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, [rsi+24]
-    mulx    r11, rbp, r15
-    adcx    r12, rbp
-    mulx    rbp, r14, [rsp+24]
-    adox    r14, r11
-    adcx    r9, r14
-    mulx    r11, r14, [rsp+8]
-    adox    r14, rbp
-    adcx    rax, r14
-    mulx    rbp, r14, [rsp+16]
-    adox    r14, r11
-    adcx    rcx, r14
-    adox    rbp, r8
-    adc     r10, rbp                        ; result < 2^317
-    mov     r11, [bn254n_asm_constants+64]
-    imul    r11, r12
-    xor     r8d, r8d
-    mov     rdx, r11
-    mulx    r11, rbp, [bn254n_asm_constants+72]
-    adcx    r12, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+80]
-    adox    r12, r11
-    adcx    r9, r12
-    mulx    r11, r12, [bn254n_asm_constants+88]
-    adox    r12, rbp
-    adcx    rax, r12
-    mulx    rbp, r12, [bn254n_asm_constants+96]
-    adox    r12, r11
-    adcx    rcx, r12
-    adox    rbp, r8
-    adc     r10, rbp                        ; result < 2^318
-    ; t3 = t2 / 2
-    mov     r11, r13
-    and     r11, 1
-    neg     r11
-    mov     rbp, [bn254n_asm_constants+72]
-    and     rbp, r11
-    mov     r12, [bn254n_asm_constants+80]
-    and     r12, r11
-    mov     r14, [bn254n_asm_constants+88]
-    and     r14, r11
-    and     r11, [bn254n_asm_constants+96]
-    add     rbp, r13
-    adc     r12, rbx
-    adc     r14, rdi
-    adc     r11, [rsp+32]                   ; result < 2^255
-    shr     r11, 1
-    rcr     r14, 1
-    rcr     r12, 1
-    rcr     rbp, 1
-    ; t14 = p.y * p.z
-    mov     rdx, [rsi+32]
-    mov     [rsp+40], r15
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsi+64]
-    mov     [rsp+56], rcx
-    mov     [rsp+64], rax
-    mulx    rcx, rax, [rsi+72]
-    add     rax, r15
-    mov     [rsp+72], r9
-    mulx    r15, r9, [rsi+80]
-    adc     r9, rcx
-    mov     [rsp+80], r11
-    mulx    rcx, r11, [rsi+88]
-    adc     r11, r15
-    adc     rcx, 0
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r10, r15, [bn254n_asm_constants+32]
-    adcx    rax, r15
-    mulx    r15, r8, [bn254n_asm_constants+40]
-    adox    r8, r10
-    adcx    r9, r8
-    mulx    r8, r10, [bn254n_asm_constants+48]
-    adox    r10, r15
-    adcx    r11, r10
-    mulx    r10, r15, [bn254n_asm_constants+56]
-    adox    r15, r8
-    adcx    rcx, r15
-    adox    r10, [bn254n_asm_constants+272]
-    adc     r10, 0                          ; result < 2^313
-    ; t4 = t3 + t2
-    add     rbp, r13
-    adc     r12, rbx
-    adc     r14, rdi
-    mov     rdi, [rsp+80]
-    adc     rdi, [rsp+32]                   ; result < 2^255
-    ; t14 = p.y * p.z
-    xor     r8d, r8d
-    mov     rdx, [rsi+40]
-    mulx    rbx, r13, [rsi+64]
-    adcx    rax, r13
-    mulx    r13, r15, [rsi+72]
-    adox    r15, rbx
-    adcx    r9, r15
-    mulx    rbx, r15, [rsi+80]
-    adox    r15, r13
-    adcx    r11, r15
-    mulx    r13, r15, [rsi+88]
-    adox    r15, rbx
-    adcx    rcx, r15
-    adox    r13, r8
-    adc     r10, r13                        ; result < 2^319
-    xor     r8d, r8d
+    adcx    rdi, r14
+    adox    r12, rcx
+    adc     rbp, r12                        ; result < 2^317
+    mov     rax, [bn254n_asm_constants+64]
+    imul    rax, r8
+    xor     ecx, ecx
     mov     rdx, rax
-    mulx    rax, rbx, [bn254n_asm_constants+32]
-    adcx    r9, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+40]
-    adox    r13, rax
-    adcx    r11, r13
-    mulx    rax, r13, [bn254n_asm_constants+48]
-    adox    r13, rbx
-    adcx    rcx, r13
-    mulx    rbx, r13, [bn254n_asm_constants+56]
-    adox    r13, rax
-    adcx    r10, r13
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, [rsi+48]
-    mulx    rax, r13, [rsi+64]
-    adcx    r9, r13
-    mulx    r13, r15, [rsi+72]
-    adox    r15, rax
-    adcx    r11, r15
-    mulx    rax, r15, [rsi+80]
-    adox    r15, r13
-    adcx    rcx, r15
-    mulx    r13, r15, [rsi+88]
-    adox    r15, rax
-    adcx    r10, r15
-    adox    r13, r8
-    adc     rbx, r13                        ; result < 2^319
-    xor     r8d, r8d
-    mov     rdx, r9
-    mulx    r9, rax, [bn254n_asm_constants+32]
-    adcx    r11, rax
-    mulx    rax, r13, [bn254n_asm_constants+40]
-    adox    r13, r9
-    adcx    rcx, r13
-    mulx    r9, r13, [bn254n_asm_constants+48]
-    adox    r13, rax
-    adcx    r10, r13
-    mulx    rax, r13, [bn254n_asm_constants+56]
-    adox    r13, r9
-    adcx    rbx, r13
-    adox    rax, r8
-    adc     rax, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, [rsi+56]
-    mulx    r9, r13, [rsi+64]
-    adcx    r11, r13
-    mulx    r13, r15, [rsi+72]
-    adox    r15, r9
-    adcx    rcx, r15
-    mulx    r9, r15, [rsi+80]
-    adox    r15, r13
-    adcx    r10, r15
-    mulx    r13, r15, [rsi+88]
-    adox    r15, r9
-    adcx    rbx, r15
-    adox    r13, r8
-    adc     rax, r13                        ; result < 2^317
-    mov     rsi, [bn254n_asm_constants+64]
-    imul    rsi, r11
-    xor     r8d, r8d
-    mov     rdx, rsi
-    mulx    rsi, r9, [bn254n_asm_constants+72]
-    adcx    r11, r9
-    mulx    r9, r11, [bn254n_asm_constants+80]
-    adox    r11, rsi
-    adcx    rcx, r11
-    mov     rsi, [rsp]
-    mov     [rsi+64], rcx
-    mulx    rcx, r11, [bn254n_asm_constants+88]
-    adox    r11, r9
-    adcx    r10, r11
-    mov     [rsi+72], r10
-    mulx    r9, r10, [bn254n_asm_constants+96]
-    adox    r10, rcx
-    adcx    rbx, r10
-    mov     [rsi+80], rbx
+    mulx    rax, rsi, [bn254n_asm_constants+72]
+    adcx    r8, rsi
+    mulx    rsi, r8, [bn254n_asm_constants+80]
+    adox    r8, rax
+    adcx    r9, r8
+    mov     rax, [rsp]
+    mov     [rax+64], r9
+    mulx    r8, r9, [bn254n_asm_constants+88]
+    adox    r9, rsi
+    adcx    rbx, r9
+    mov     [rax+72], rbx
+    mulx    rsi, r9, [bn254n_asm_constants+96]
     adox    r9, r8
-    adc     rax, r9                         ; result < 2^318
-    mov     [rsi+88], rax
+    adcx    rdi, r9
+    mov     [rax+80], rdi
+    adox    rsi, rcx
+    adc     rbp, rsi                        ; result < 2^318
+    mov     [rax+88], rbp
     ; t10 = t4^2
-    mov     rdx, rbp
-    mulx    rax, rcx, r12
-    mulx    r9, r10, r14
-    add     r10, rax
-    mulx    rax, r11, rdi
-    adc     r11, r9
-    adc     rax, 0
-    xor     r8d, r8d
-    mov     rdx, r12
-    mulx    r9, rbx, r14
-    adcx    r11, rbx
-    mulx    rbx, r13, rdi
-    adox    r13, r9
-    adcx    rax, r13
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^383
-    mov     rdx, r14
-    mulx    r9, r13, rdi
-    add     rbx, r13
-    adc     r9, 0                           ; result < 2^447
-    xor     r8d, r8d
-    mov     rdx, rbp
-    mulx    r13, r15, rdx
-    adox    rcx, rcx
-    adcx    rcx, r13
-    mov     rdx, r12
-    mov     [rsp+32], rbp
-    mulx    r13, rbp, rdx
-    adox    r10, r10
-    adcx    r10, rbp
-    adox    r11, r11
-    adcx    r11, r13
-    mov     rdx, r14
-    mulx    rbp, r13, rdx
-    adox    rax, rax
-    adcx    rax, r13
-    adox    rbx, rbx
-    adcx    rbx, rbp
-    mov     rdx, rdi
-    mulx    rbp, r13, rdx
-    adox    r9, r9                          ; result < 2^448
-    adc     r9, r13
-    adc     rbp, 0                          ; result < 2^510
-    xor     r8d, r8d
+    mov     rdx, r13
+    mulx    rsi, rdi, r15
+    mulx    r8, r9, r10
+    add     r9, rsi
+    mulx    rsi, rbx, r11
+    adc     rbx, r8
+    adc     rsi, 0
+    xor     ecx, ecx
     mov     rdx, r15
-    mulx    r15, r13, [bn254n_asm_constants+32]
-    adcx    rcx, r13
-    mov     [rsp+80], rdi
-    mulx    r13, rdi, [bn254n_asm_constants+40]
-    adox    rdi, r15
-    adcx    r10, rdi
-    mulx    rdi, r15, [bn254n_asm_constants+48]
-    adox    r15, r13
-    adcx    r11, r15
-    mulx    r13, r15, [bn254n_asm_constants+56]
-    adox    r15, rdi
-    adcx    r15, r8
-    adox    r13, r8
-    adc     r13, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, rcx
-    mulx    rcx, rdi, [bn254n_asm_constants+32]
-    adcx    r10, rdi
-    mov     [rsp+88], r14
-    mulx    rdi, r14, [bn254n_asm_constants+40]
-    adox    r14, rcx
-    adcx    r11, r14
-    mulx    rcx, r14, [bn254n_asm_constants+48]
-    adox    r14, rdi
-    adcx    r15, r14
-    mulx    rdi, r14, [bn254n_asm_constants+56]
-    adox    r14, rcx
-    adcx    r13, r14
-    adox    rdi, r8
-    adc     rdi, 0                          ; result < 2^313
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r10, rcx, [bn254n_asm_constants+32]
-    adcx    r11, rcx
-    mulx    rcx, r14, [bn254n_asm_constants+40]
-    adox    r14, r10
-    adcx    r15, r14
-    mulx    r10, r14, [bn254n_asm_constants+48]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [bn254n_asm_constants+56]
-    adox    r14, r10
-    adcx    rdi, r14
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^313
-    mov     r10, [bn254n_asm_constants+64]
-    imul    r10, r11
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r10, r14, [bn254n_asm_constants+72]
-    adcx    r11, r14
-    mulx    r11, r14, [bn254n_asm_constants+80]
-    adox    r14, r10
-    adcx    r15, r14
-    mulx    r10, r14, [bn254n_asm_constants+88]
-    adox    r14, r11
-    adcx    r13, r14
-    mulx    r11, r14, [bn254n_asm_constants+96]
-    adox    r14, r10
-    adcx    rdi, r14
-    adox    r11, r8
-    adc     rcx, r11                        ; result < 2^318
-    add     r15, rax
-    adc     r13, rbx
-    adc     rdi, r9
-    adc     rcx, rbp                        ; result < 2^255
-    ; t11 = t10 - t8
-    sub     r15, [rsp+72]
-    sbb     r13, [rsp+64]
-    sbb     rdi, [rsp+56]
-    sbb     rcx, [rsp+48]                   ; result in [-2^254, 2^255)
-    ; t12 = t11 - t8
-    sub     r15, [rsp+72]
-    sbb     r13, [rsp+64]
-    sbb     rdi, [rsp+56]
-    sbb     rcx, [rsp+48]                   ; result in [-2^255, 2^255)
-    ; t12 = t11 - t8: add 4p if negative, leaving a value < 4p
-    mov     rax, rcx
-    sar     rax, 63
-    mov     r9, [bn254n_asm_constants+280]
-    and     r9, rax
-    mov     r10, [bn254n_asm_constants+288]
-    and     r10, rax
-    mov     r11, [bn254n_asm_constants+296]
-    and     r11, rax
-    and     rax, [bn254n_asm_constants+304]
-    add     r15, r9
-    adc     r13, r10
-    adc     rdi, r11
-    adc     rcx, rax                        ; result < 2^256
-    ; t17 = t6^2
-    mov     rdx, [rsp+40]
-    mulx    rax, r9, [rsp+24]
-    mulx    r10, r11, [rsp+8]
-    add     r11, rax
-    mulx    rax, rbx, [rsp+16]
-    adc     rbx, r10
-    adc     rax, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+24]
-    mulx    r10, rbp, [rsp+8]
+    mulx    r8, rbp, r10
     adcx    rbx, rbp
-    mulx    rbp, r14, [rsp+16]
-    adox    r14, r10
-    adcx    rax, r14
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^382
-    ; t12 = t11 - t8: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r10, r15
-    sub     r10, [bn254n_asm_constants]
-    mov     r14, r13
-    sbb     r14, [bn254n_asm_constants+8]
-    mov     r8, rdi
-    sbb     r8, [bn254n_asm_constants+16]
-    mov     [rsp+96], r12
-    mov     r12, rcx
-    sbb     r12, [bn254n_asm_constants+24]
-    cmovc   r10, r15
-    mov     [rsi], r10
-    cmovc   r14, r13
-    mov     [rsi+8], r14
-    cmovc   r8, rdi
-    mov     [rsi+16], r8
-    cmovc   r12, rcx
-    mov     [rsi+24], r12
-    ; t17 = t6^2
-    mov     rdx, [rsp+8]
-    mulx    rcx, rdi, [rsp+16]
-    add     rbp, rdi
-    adc     rcx, 0                          ; result < 2^446
-    xor     edi, edi
-    mov     rdx, [rsp+40]
-    mulx    r13, r15, rdx
+    mulx    rbp, r12, r11
+    adox    r12, r8
+    adcx    rsi, r12
+    adox    rbp, rcx
+    adc     rbp, 0                          ; result < 2^383
+    mov     rdx, r10
+    mulx    r8, r12, r11
+    add     rbp, r12
+    adc     r8, 0                           ; result < 2^447
+    xor     ecx, ecx
+    mov     rdx, r13
+    mulx    r12, r14, rdx
+    adox    rdi, rdi
+    adcx    rdi, r12
+    mov     rdx, r15
+    mov     [rsp+80], r13
+    mulx    r12, r13, rdx
     adox    r9, r9
     adcx    r9, r13
+    adox    rbx, rbx
+    adcx    rbx, r12
+    mov     rdx, r10
+    mulx    r12, r13, rdx
+    adox    rsi, rsi
+    adcx    rsi, r13
+    adox    rbp, rbp
+    adcx    rbp, r12
+    mov     rdx, r11
+    mulx    r12, r13, rdx
+    adox    r8, r8                          ; result < 2^448
+    adc     r8, r13
+    adc     r12, 0                          ; result < 2^510
+    xor     ecx, ecx
+    mov     rdx, r14
+    mulx    r14, r13, [bn254n_asm_constants+32]
+    adcx    rdi, r13
+    mov     [rsp+32], r11
+    mulx    r13, r11, [bn254n_asm_constants+40]
+    adox    r11, r14
+    adcx    r9, r11
+    mulx    r11, r14, [bn254n_asm_constants+48]
+    adox    r14, r13
+    adcx    rbx, r14
+    mulx    r13, r14, [bn254n_asm_constants+56]
+    adox    r14, r11
+    adcx    r14, rcx
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, rdi
+    mulx    rdi, r11, [bn254n_asm_constants+32]
+    adcx    r9, r11
+    mov     [rsp+88], r10
+    mulx    r11, r10, [bn254n_asm_constants+40]
+    adox    r10, rdi
+    adcx    rbx, r10
+    mulx    rdi, r10, [bn254n_asm_constants+48]
+    adox    r10, r11
+    adcx    r14, r10
+    mulx    r10, r11, [bn254n_asm_constants+56]
+    adox    r11, rdi
+    adcx    r13, r11
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, r9
+    mulx    r9, rdi, [bn254n_asm_constants+32]
+    adcx    rbx, rdi
+    mulx    rdi, r11, [bn254n_asm_constants+40]
+    adox    r11, r9
+    adcx    r14, r11
+    mulx    r9, r11, [bn254n_asm_constants+48]
+    adox    r11, rdi
+    adcx    r13, r11
+    mulx    rdi, r11, [bn254n_asm_constants+56]
+    adox    r11, r9
+    adcx    r10, r11
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^313
+    mov     r9, [bn254n_asm_constants+64]
+    imul    r9, rbx
+    xor     ecx, ecx
+    mov     rdx, r9
+    mulx    r9, r11, [bn254n_asm_constants+72]
+    adcx    rbx, r11
+    mulx    r11, rbx, [bn254n_asm_constants+80]
+    adox    rbx, r9
+    adcx    r14, rbx
+    mulx    r9, rbx, [bn254n_asm_constants+88]
+    adox    rbx, r11
+    adcx    r13, rbx
+    mulx    r11, rbx, [bn254n_asm_constants+96]
+    adox    rbx, r9
+    adcx    r10, rbx
+    adox    r11, rcx
+    adc     rdi, r11                        ; result < 2^318
+    add     r14, rsi
+    adc     r13, rbp
+    adc     r10, r8
+    adc     rdi, r12                        ; result < 2^255
+    ; t11 = t10 - t8
+    sub     r14, [rsp+72]
+    sbb     r13, [rsp+64]
+    sbb     r10, [rsp+56]
+    sbb     rdi, [rsp+48]                   ; result in [-2^254, 2^255)
+    ; t12 = t11 - t8
+    sub     r14, [rsp+72]
+    sbb     r13, [rsp+64]
+    sbb     r10, [rsp+56]
+    sbb     rdi, [rsp+48]                   ; result in [-2^255, 2^255)
+    ; t12 = t11 - t8: add 4p if negative, leaving a value < 4p
+    mov     rsi, rdi
+    sar     rsi, 63
+    mov     r8, [bn254n_asm_constants+280]
+    and     r8, rsi
+    mov     r9, [bn254n_asm_constants+288]
+    and     r9, rsi
+    mov     r11, [bn254n_asm_constants+296]
+    and     r11, rsi
+    and     rsi, [bn254n_asm_constants+304]
+    add     r14, r8
+    adc     r13, r9
+    adc     r10, r11
+    adc     rdi, rsi                        ; result < 2^256
+    ; t17 = t6^2
+    mov     rdx, [rsp+40]
+    mulx    rsi, r8, [rsp+24]
+    mulx    r9, r11, [rsp+8]
+    add     r11, rsi
+    mulx    rsi, rbx, [rsp+16]
+    adc     rbx, r9
+    adc     rsi, 0
+    xor     ecx, ecx
     mov     rdx, [rsp+24]
-    mov     [rsp+40], r9
-    mulx    r13, r9, rdx
+    mulx    r9, rbp, [rsp+8]
+    adcx    rbx, rbp
+    mulx    rbp, r12, [rsp+16]
+    adox    r12, r9
+    adcx    rsi, r12
+    adox    rbp, rcx
+    adc     rbp, 0                          ; result < 2^382
+    ; t12 = t11 - t8: subtract 2p unless that borrows, leaving a value < 2p
+    mov     r9, r14
+    sub     r9, [bn254n_asm_constants]
+    mov     r12, r13
+    sbb     r12, [bn254n_asm_constants+8]
+    mov     rcx, r10
+    sbb     rcx, [bn254n_asm_constants+16]
+    mov     [rsp+96], r15
+    mov     r15, rdi
+    sbb     r15, [bn254n_asm_constants+24]
+    cmovc   r9, r14
+    mov     [rax], r9
+    cmovc   r12, r13
+    mov     [rax+8], r12
+    cmovc   rcx, r10
+    mov     [rax+16], rcx
+    cmovc   r15, rdi
+    mov     [rax+24], r15
+    ; t17 = t6^2
+    mov     rdx, [rsp+8]
+    mulx    rdi, r10, [rsp+16]
+    add     rbp, r10
+    adc     rdi, 0                          ; result < 2^446
+    xor     r10d, r10d
+    mov     rdx, [rsp+40]
+    mulx    r13, r14, rdx
+    adox    r8, r8
+    adcx    r8, r13
+    mov     rdx, [rsp+24]
+    mov     [rsp+40], r8
+    mulx    r13, r8, rdx
     adox    r11, r11
-    adcx    r11, r9
+    adcx    r11, r8
     adox    rbx, rbx
     adcx    rbx, r13
     mov     rdx, [rsp+8]
-    mulx    r9, r13, rdx
-    adox    rax, rax
-    adcx    rax, r13
+    mulx    r8, r13, rdx
+    adox    rsi, rsi
+    adcx    rsi, r13
     adox    rbp, rbp
-    adcx    rbp, r9
+    adcx    rbp, r8
     mov     rdx, [rsp+16]
-    mulx    r9, r13, rdx
-    adox    rcx, rcx                        ; result < 2^447
-    adc     rcx, r13
-    adc     r9, 0                           ; result < 2^508
+    mulx    r8, r13, rdx
+    adox    rdi, rdi                        ; result < 2^447
+    adc     rdi, r13
+    adc     r8, 0                           ; result < 2^508
     ; t15 = t8 - t12
     mov     r13, [rsp+72]
-    sub     r13, r10
-    mov     r10, [rsp+64]
-    sbb     r10, r14
-    mov     r14, [rsp+56]
-    sbb     r14, r8
-    mov     r8, [rsp+48]
-    sbb     r8, r12                         ; result in [-2^255, 2^254)
+    sub     r13, r9
+    mov     r9, [rsp+64]
+    sbb     r9, r12
+    mov     r12, [rsp+56]
+    sbb     r12, rcx
+    mov     rcx, [rsp+48]
+    sbb     rcx, r15                        ; result in [-2^255, 2^254)
     ; t15 = t8 - t12: add 2p, leaving a value < 3.51p
     add     r13, [bn254n_asm_constants]
-    adc     r10, [bn254n_asm_constants+8]
-    adc     r14, [bn254n_asm_constants+16]
-    adc     r8, [bn254n_asm_constants+24]   ; result < 2^256
+    adc     r9, [bn254n_asm_constants+8]
+    adc     r12, [bn254n_asm_constants+16]
+    adc     rcx, [bn254n_asm_constants+24]  ; result < 2^256
     ; t16 = t4 * t15
-    mov     rdx, [rsp+32]
-    mulx    r12, rsi, r13
-    mov     [rsp+32], r9
-    mov     [rsp+48], rcx
-    mulx    r9, rcx, r10
-    add     rcx, r12
+    mov     rdx, [rsp+80]
+    mulx    r15, rax, r13
+    mov     [rsp+80], r8
+    mov     [rsp+48], rdi
+    mulx    r8, rdi, r9
+    add     rdi, r15
     mov     [rsp+56], rbp
-    mulx    r12, rbp, r14
-    adc     rbp, r9
-    mov     [rsp+64], rax
-    mulx    r9, rax, r8
-    adc     rax, r12
-    adc     r9, 0
-    xor     edi, edi
+    mulx    r15, rbp, r12
+    adc     rbp, r8
+    mov     [rsp+64], rsi
+    mulx    r8, rsi, rcx
+    adc     rsi, r15
+    adc     r8, 0
+    xor     r10d, r10d
     mov     rdx, [rsp+96]
-    mulx    r12, rdi, r13
-    adcx    rcx, rdi
+    mulx    r15, r10, r13
+    adcx    rdi, r10
     mov     [rsp+96], rbx
-    mulx    rdi, rbx, r10
-    adox    rbx, r12
+    mulx    r10, rbx, r9
+    adox    rbx, r15
     adcx    rbp, rbx
-    mulx    rbx, r12, r14
-    adox    r12, rdi
-    adcx    rax, r12
-    mulx    rdi, r12, r8
-    adox    r12, rbx
-    adcx    r9, r12
-    adox    rdi, [bn254n_asm_constants+272]
-    adc     rdi, 0                          ; result < 2^384
+    mulx    rbx, r15, r12
+    adox    r15, r10
+    adcx    rsi, r15
+    mulx    r10, r15, rcx
+    adox    r15, rbx
+    adcx    r8, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^384
     xor     ebx, ebx
     mov     rdx, [rsp+88]
-    mulx    r12, rbx, r13
+    mulx    r15, rbx, r13
     adcx    rbp, rbx
     mov     [rsp+88], r11
-    mulx    rbx, r11, r10
-    adox    r11, r12
-    adcx    rax, r11
-    mulx    r11, r12, r14
-    adox    r12, rbx
-    adcx    r9, r12
-    mulx    rbx, r12, r8
-    adox    r12, r11
-    adcx    rdi, r12
+    mulx    rbx, r11, r9
+    adox    r11, r15
+    adcx    rsi, r11
+    mulx    r11, r15, r12
+    adox    r15, rbx
+    adcx    r8, r15
+    mulx    rbx, r15, rcx
+    adox    r15, r11
+    adcx    r10, r15
     adox    rbx, [bn254n_asm_constants+272]
     adc     rbx, 0                          ; result < 2^448
     xor     r11d, r11d
-    mov     rdx, [rsp+80]
-    mulx    r13, r12, r13
-    adcx    rax, r12
-    mulx    r10, r12, r10
-    adox    r12, r13
-    adcx    r9, r12
-    mulx    r14, r12, r14
-    adox    r12, r10
-    adcx    rdi, r12
-    mulx    r8, r10, r8
-    adox    r10, r14
-    adcx    rbx, r10
-    adox    r8, r11
-    adc     r8, 0                           ; result < 2^510
+    mov     rdx, [rsp+32]
+    mulx    r13, r15, r13
+    adcx    rsi, r15
+    mulx    r9, r15, r9
+    adox    r15, r13
+    adcx    r8, r15
+    mulx    r12, r13, r12
+    adox    r13, r9
+    adcx    r10, r13
+    mulx    rcx, r9, rcx
+    adox    r9, r12
+    adcx    rbx, r9
+    adox    rcx, r11
+    adc     rcx, 0                          ; result < 2^510
     ; t18 = t16 - t17
-    sub     rsi, r15
-    sbb     rcx, [rsp+40]
+    sub     rax, r14
+    sbb     rdi, [rsp+40]
     sbb     rbp, [rsp+88]
-    sbb     rax, [rsp+96]
-    sbb     r9, [rsp+64]
-    sbb     rdi, [rsp+56]
+    sbb     rsi, [rsp+96]
+    sbb     r8, [rsp+64]
+    sbb     r10, [rsp+56]
     sbb     rbx, [rsp+48]
-    sbb     r8, [rsp+32]                    ; result in [-2^508, 2^510)
+    sbb     rcx, [rsp+80]                   ; result in [-2^508, 2^510)
     ; t19 = reduce(t18)
     xor     r11d, r11d
-    mov     rdx, rsi
-    mulx    rsi, r10, [bn254n_asm_constants+32]
-    adcx    rcx, r10
-    mulx    r10, r12, [bn254n_asm_constants+40]
-    adox    r12, rsi
+    mov     rdx, rax
+    mulx    rax, r9, [bn254n_asm_constants+32]
+    adcx    rdi, r9
+    mulx    r9, r12, [bn254n_asm_constants+40]
+    adox    r12, rax
     adcx    rbp, r12
-    mulx    rsi, r12, [bn254n_asm_constants+48]
-    adox    r12, r10
-    adcx    rax, r12
-    mulx    r10, r12, [bn254n_asm_constants+56]
-    adox    r12, rsi
+    mulx    rax, r12, [bn254n_asm_constants+48]
+    adox    r12, r9
+    adcx    rsi, r12
+    mulx    r9, r12, [bn254n_asm_constants+56]
+    adox    r12, rax
     adcx    r12, r11
-    adox    r10, r11
-    adc     r10, 0                          ; result < 2^313
+    adox    r9, r11
+    adc     r9, 0                           ; result < 2^313
     xor     r11d, r11d
-    mov     rdx, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+32]
-    adcx    rbp, rsi
-    mulx    rsi, r13, [bn254n_asm_constants+40]
-    adox    r13, rcx
-    adcx    rax, r13
-    mulx    rcx, r13, [bn254n_asm_constants+48]
-    adox    r13, rsi
+    mov     rdx, rdi
+    mulx    rdi, rax, [bn254n_asm_constants+32]
+    adcx    rbp, rax
+    mulx    rax, r13, [bn254n_asm_constants+40]
+    adox    r13, rdi
+    adcx    rsi, r13
+    mulx    rdi, r13, [bn254n_asm_constants+48]
+    adox    r13, rax
     adcx    r12, r13
-    mulx    rsi, r13, [bn254n_asm_constants+56]
-    adox    r13, rcx
-    adcx    r10, r13
-    adox    rsi, r11
-    adc     rsi, 0                          ; result < 2^313
+    mulx    rax, r13, [bn254n_asm_constants+56]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    rax, r11
+    adc     rax, 0                          ; result < 2^313
     xor     r11d, r11d
     mov     rdx, rbp
-    mulx    rbp, rcx, [bn254n_asm_constants+32]
-    adcx    rax, rcx
-    mulx    rcx, r13, [bn254n_asm_constants+40]
+    mulx    rbp, rdi, [bn254n_asm_constants+32]
+    adcx    rsi, rdi
+    mulx    rdi, r13, [bn254n_asm_constants+40]
     adox    r13, rbp
     adcx    r12, r13
     mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, rcx
-    adcx    r10, r13
-    mulx    rcx, r13, [bn254n_asm_constants+56]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [bn254n_asm_constants+56]
     adox    r13, rbp
-    adcx    rsi, r13
-    adox    rcx, r11
-    adc     rcx, 0                          ; result < 2^313
+    adcx    rax, r13
+    adox    rdi, r11
+    adc     rdi, 0                          ; result < 2^313
     mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, rax
+    imul    rbp, rsi
     xor     r11d, r11d
     mov     rdx, rbp
     mulx    rbp, r13, [bn254n_asm_constants+72]
-    adcx    rax, r13
-    mulx    rax, r13, [bn254n_asm_constants+80]
+    adcx    rsi, r13
+    mulx    rsi, r13, [bn254n_asm_constants+80]
     adox    r13, rbp
     adcx    r12, r13
     mulx    rbp, r13, [bn254n_asm_constants+88]
-    adox    r13, rax
-    adcx    r10, r13
-    mulx    rax, r13, [bn254n_asm_constants+96]
+    adox    r13, rsi
+    adcx    r9, r13
+    mulx    rsi, r13, [bn254n_asm_constants+96]
     adox    r13, rbp
-    adcx    rsi, r13
-    adox    r11, rax
-    adc     rcx, r11                        ; result < 2^318
-    add     r12, r9
-    adc     r10, rdi
-    adc     rsi, rbx
-    adc     rcx, r8                         ; result in [-2^252, 2^255)
+    adcx    rax, r13
+    adox    r11, rsi
+    adc     rdi, r11                        ; result < 2^318
+    add     r12, r8
+    adc     r9, r10
+    adc     rax, rbx
+    adc     rdi, rcx                        ; result in [-2^252, 2^255)
     ; t19 = reduce(t18): add p, leaving a value < 3.52p
     add     r12, [bn254n_asm_constants+72]
-    adc     r10, [bn254n_asm_constants+80]
-    adc     rsi, [bn254n_asm_constants+88]
-    adc     rcx, [bn254n_asm_constants+96]  ; result < 2^256
+    adc     r9, [bn254n_asm_constants+80]
+    adc     rax, [bn254n_asm_constants+88]
+    adc     rdi, [bn254n_asm_constants+96]  ; result < 2^256
     ; t19 = reduce(t18): subtract 2p unless that borrows, leaving a value < 2p
-    mov     rax, r12
-    sub     rax, [bn254n_asm_constants]
-    mov     rdi, r10
-    sbb     rdi, [bn254n_asm_constants+8]
-    mov     r8, rsi
+    mov     rcx, r12
+    sub     rcx, [bn254n_asm_constants]
+    mov     rsi, r9
+    sbb     rsi, [bn254n_asm_constants+8]
+    mov     r8, rax
     sbb     r8, [bn254n_asm_constants+16]
-    mov     r9, rcx
-    sbb     r9, [bn254n_asm_constants+24]
-    cmovc   rax, r12
+    mov     r10, rdi
+    sbb     r10, [bn254n_asm_constants+24]
+    cmovc   rcx, r12
     mov     r11, [rsp]
-    mov     [r11+32], rax
-    cmovc   rdi, r10
-    mov     [r11+40], rdi
-    cmovc   r8, rsi
+    mov     [r11+32], rcx
+    cmovc   rsi, r9
+    mov     [r11+40], rsi
+    cmovc   r8, rax
     mov     [r11+48], r8
-    cmovc   r9, rcx
-    mov     [r11+56], r9
+    cmovc   r10, rdi
+    mov     [r11+56], r10
 %ifdef WINDOWS_ABI
     add     rsp, 104
     pop     r15
@@ -3420,152 +3423,152 @@ bn254n_asm_point_double_n:
     mulx    rcx, r9, [rax+24]
     adc     r9, rdi
     adc     rcx, 0
-    xor     edi, edi
-    mov     rdx, [rax+8]
-    mulx    r10, r11, [rax+16]
-    adcx    r9, r11
-    mulx    r11, rbx, [rax+24]
-    adox    rbx, r10
-    adcx    rcx, rbx
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^383
     ; t6 = acc.y^2
     mov     rdx, [rax+32]
-    mulx    r10, rbx, [rax+40]
-    mulx    rbp, r12, [rax+48]
-    add     r12, r10
-    mulx    r10, r13, [rax+56]
-    adc     r13, rbp
-    adc     r10, 0
+    mulx    rdi, r10, [rax+40]
+    mulx    r11, rbx, [rax+48]
+    add     rbx, rdi
+    mulx    rdi, rbp, [rax+56]
+    adc     rbp, r11
+    adc     rdi, 0
     ; t2 = acc.x^2
+    xor     r11d, r11d
+    mov     rdx, [rax+8]
+    mulx    r12, r13, [rax+16]
+    adcx    r9, r13
+    mulx    r13, r14, [rax+24]
+    adox    r14, r12
+    adcx    rcx, r14
+    adox    r13, r11
+    adc     r13, 0                          ; result < 2^383
     mov     rdx, [rax+16]
-    mulx    rbp, r14, [rax+24]
-    add     r11, r14
-    adc     rbp, 0                          ; result < 2^447
-    xor     edi, edi
+    mulx    r12, r14, [rax+24]
+    add     r13, r14
+    adc     r12, 0                          ; result < 2^447
+    xor     r11d, r11d
     mov     rdx, [rax]
     mulx    r14, r15, rdx
     adox    rsi, rsi
     adcx    rsi, r14
     mov     rdx, [rax+8]
-    mov     [rsp+16], r12
-    mulx    r14, r12, rdx
+    mov     [rsp+16], rbx
+    mulx    r14, rbx, rdx
     adox    r8, r8
-    adcx    r8, r12
+    adcx    r8, rbx
     adox    r9, r9
     adcx    r9, r14
     mov     rdx, [rax+16]
-    mulx    r12, r14, rdx
+    mulx    rbx, r14, rdx
     adox    rcx, rcx
     adcx    rcx, r14
-    adox    r11, r11
-    adcx    r11, r12
+    adox    r13, r13
+    adcx    r13, rbx
     mov     rdx, [rax+24]
-    mulx    r12, r14, rdx
-    adox    rbp, rbp                        ; result < 2^448
-    adc     rbp, r14
-    adc     r12, 0                          ; result < 2^509
-    xor     edi, edi
+    mulx    rbx, r14, rdx
+    adox    r12, r12                        ; result < 2^448
+    adc     r12, r14
+    adc     rbx, 0                          ; result < 2^509
+    xor     r11d, r11d
     mov     rdx, r15
     mulx    r15, r14, [bn254n_asm_constants+32]
     adcx    rsi, r14
-    mov     [rsp+24], rbx
-    mulx    r14, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r15
-    adcx    r8, rbx
-    mulx    rbx, r15, [bn254n_asm_constants+48]
+    mov     [rsp+24], r10
+    mulx    r14, r10, [bn254n_asm_constants+40]
+    adox    r10, r15
+    adcx    r8, r10
+    mulx    r10, r15, [bn254n_asm_constants+48]
     adox    r15, r14
     adcx    r9, r15
     mulx    r14, r15, [bn254n_asm_constants+56]
-    adox    r15, rbx
-    adcx    r15, rdi
-    adox    r14, rdi
+    adox    r15, r10
+    adcx    r15, r11
+    adox    r14, r11
     adc     r14, 0                          ; result < 2^313
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, rsi
-    mulx    rsi, rbx, [bn254n_asm_constants+32]
-    adcx    r8, rbx
-    mov     [rsp+32], r10
-    mulx    rbx, r10, [bn254n_asm_constants+40]
+    mulx    rsi, r10, [bn254n_asm_constants+32]
+    adcx    r8, r10
+    mov     [rsp+32], rdi
+    mulx    r10, rdi, [bn254n_asm_constants+40]
+    adox    rdi, rsi
+    adcx    r9, rdi
+    mulx    rsi, rdi, [bn254n_asm_constants+48]
+    adox    rdi, r10
+    adcx    r15, rdi
+    mulx    rdi, r10, [bn254n_asm_constants+56]
     adox    r10, rsi
-    adcx    r9, r10
-    mulx    rsi, r10, [bn254n_asm_constants+48]
-    adox    r10, rbx
-    adcx    r15, r10
-    mulx    r10, rbx, [bn254n_asm_constants+56]
-    adox    rbx, rsi
-    adcx    r14, rbx
-    adox    r10, rdi
-    adc     r10, 0                          ; result < 2^313
-    xor     edi, edi
+    adcx    r14, r10
+    adox    rdi, r11
+    adc     rdi, 0                          ; result < 2^313
+    xor     r11d, r11d
     mov     rdx, r8
     mulx    r8, rsi, [bn254n_asm_constants+32]
     adcx    r9, rsi
-    mulx    rsi, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r8
-    adcx    r15, rbx
-    mulx    r8, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rsi
-    adcx    r14, rbx
-    mulx    rsi, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r8
-    adcx    r10, rbx
-    adox    rsi, rdi
+    mulx    rsi, r10, [bn254n_asm_constants+40]
+    adox    r10, r8
+    adcx    r15, r10
+    mulx    r8, r10, [bn254n_asm_constants+48]
+    adox    r10, rsi
+    adcx    r14, r10
+    mulx    rsi, r10, [bn254n_asm_constants+56]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    rsi, r11
     adc     rsi, 0                          ; result < 2^313
     mov     r8, [bn254n_asm_constants+64]
     imul    r8, r9
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, r8
-    mulx    r8, rbx, [bn254n_asm_constants+72]
-    adcx    r9, rbx
-    mulx    r9, rbx, [bn254n_asm_constants+80]
-    adox    rbx, r8
-    adcx    r15, rbx
-    mulx    r8, rbx, [bn254n_asm_constants+88]
-    adox    rbx, r9
-    adcx    r14, rbx
-    mulx    r9, rbx, [bn254n_asm_constants+96]
-    adox    rbx, r8
-    adcx    r10, rbx
-    adox    r9, rdi
+    mulx    r8, r10, [bn254n_asm_constants+72]
+    adcx    r9, r10
+    mulx    r9, r10, [bn254n_asm_constants+80]
+    adox    r10, r8
+    adcx    r15, r10
+    mulx    r8, r10, [bn254n_asm_constants+88]
+    adox    r10, r9
+    adcx    r14, r10
+    mulx    r9, r10, [bn254n_asm_constants+96]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, r11
     adc     rsi, r9                         ; result < 2^318
     add     r15, rcx
-    adc     r14, r11
-    adc     r10, rbp
-    adc     rsi, r12                        ; result < 2^254
+    adc     r14, r13
+    adc     rdi, r12
+    adc     rsi, rbx                        ; result < 2^254
     ; t6 = acc.y^2
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, [rax+40]
     mulx    rcx, r8, [rax+48]
-    adcx    r13, r8
+    adcx    rbp, r8
     mulx    r8, r9, [rax+56]
     adox    r9, rcx
     adcx    r9, [rsp+32]
-    adox    r8, rdi
+    adox    r8, r11
     adc     r8, 0                           ; result < 2^383
     ; t3 = t2 / 2
     mov     rcx, r15
     and     rcx, 1
     ; t6 = acc.y^2
     mov     rdx, [rax+48]
-    mulx    r11, rbx, [rax+56]
+    mulx    r10, rbx, [rax+56]
     add     r8, rbx
-    adc     r11, 0                          ; result < 2^447
-    xor     edi, edi
+    adc     r10, 0                          ; result < 2^447
+    xor     r11d, r11d
     mov     rdx, [rax+32]
-    mulx    rbx, rbp, rdx
-    mov     r12, [rsp+24]
-    adox    r12, r12
-    adcx    r12, rbx
+    mulx    rbx, r12, rdx
+    mov     r13, [rsp+24]
+    adox    r13, r13
+    adcx    r13, rbx
     mov     rdx, [rax+40]
     mov     [rsp+24], rsi
     mulx    rbx, rsi, rdx
-    mov     [rsp+32], r10
-    mov     r10, [rsp+16]
-    adox    r10, r10
-    adcx    r10, rsi
-    adox    r13, r13
-    adcx    r13, rbx
+    mov     [rsp+32], rdi
+    mov     rdi, [rsp+16]
+    adox    rdi, rdi
+    adcx    rdi, rsi
+    adox    rbp, rbp
+    adcx    rbp, rbx
     mov     rdx, [rax+48]
     mulx    rsi, rbx, rdx
     adox    r9, r9
@@ -3574,177 +3577,179 @@ bn254n_asm_point_double_n:
     adcx    r8, rsi
     mov     rdx, [rax+56]
     mulx    rsi, rbx, rdx
-    adox    r11, r11                        ; result < 2^448
-    adc     r11, rbx
+    adox    r10, r10                        ; result < 2^448
+    adc     r10, rbx
     adc     rsi, 0                          ; result < 2^509
-    xor     edi, edi
-    mov     rdx, rbp
-    mulx    rbp, rbx, [bn254n_asm_constants+32]
-    adcx    r12, rbx
-    mulx    rbx, rax, [bn254n_asm_constants+40]
-    adox    rax, rbp
-    adcx    r10, rax
-    mulx    rax, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rbx
-    adcx    r13, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+56]
-    adox    rbp, rax
-    adcx    rbp, rdi
-    adox    rbx, rdi
-    adc     rbx, 0                          ; result < 2^313
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, r12
-    mulx    r12, rax, [bn254n_asm_constants+32]
-    adcx    r10, rax
+    mulx    r12, rbx, [bn254n_asm_constants+32]
+    adcx    r13, rbx
+    mulx    rbx, rax, [bn254n_asm_constants+40]
+    adox    rax, r12
+    adcx    rdi, rax
+    mulx    rax, r12, [bn254n_asm_constants+48]
+    adox    r12, rbx
+    adcx    rbp, r12
+    mulx    rbx, r12, [bn254n_asm_constants+56]
+    adox    r12, rax
+    adcx    r12, r11
+    adox    rbx, r11
+    adc     rbx, 0                          ; result < 2^313
+    xor     r11d, r11d
+    mov     rdx, r13
+    mulx    r13, rax, [bn254n_asm_constants+32]
+    adcx    rdi, rax
     mov     [rsp+16], r14
     mulx    rax, r14, [bn254n_asm_constants+40]
-    adox    r14, r12
-    adcx    r13, r14
-    mulx    r12, r14, [bn254n_asm_constants+48]
+    adox    r14, r13
+    adcx    rbp, r14
+    mulx    r13, r14, [bn254n_asm_constants+48]
     adox    r14, rax
-    adcx    rbp, r14
+    adcx    r12, r14
     mulx    rax, r14, [bn254n_asm_constants+56]
-    adox    r14, r12
-    adcx    rbx, r14
-    adox    rax, rdi
-    adc     rax, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, r10
-    mulx    r10, r12, [bn254n_asm_constants+32]
-    adcx    r13, r12
-    mulx    r12, r14, [bn254n_asm_constants+40]
-    adox    r14, r10
-    adcx    rbp, r14
-    mulx    r10, r14, [bn254n_asm_constants+48]
-    adox    r14, r12
-    adcx    rbx, r14
-    mulx    r12, r14, [bn254n_asm_constants+56]
-    adox    r14, r10
-    adcx    rax, r14
-    adox    r12, rdi
-    adc     r12, 0                          ; result < 2^313
-    mov     r10, [bn254n_asm_constants+64]
-    imul    r10, r13
-    xor     edi, edi
-    mov     rdx, r10
-    mulx    r10, r14, [bn254n_asm_constants+72]
-    adcx    r13, r14
-    mulx    r13, r14, [bn254n_asm_constants+80]
-    adox    r14, r10
-    adcx    rbp, r14
-    mulx    r10, r14, [bn254n_asm_constants+88]
     adox    r14, r13
     adcx    rbx, r14
-    mulx    r13, r14, [bn254n_asm_constants+96]
-    adox    r14, r10
+    adox    rax, r11
+    adc     rax, 0                          ; result < 2^313
+    xor     r11d, r11d
+    mov     rdx, rdi
+    mulx    rdi, r13, [bn254n_asm_constants+32]
+    adcx    rbp, r13
+    mulx    r13, r14, [bn254n_asm_constants+40]
+    adox    r14, rdi
+    adcx    r12, r14
+    mulx    rdi, r14, [bn254n_asm_constants+48]
+    adox    r14, r13
+    adcx    rbx, r14
+    mulx    r13, r14, [bn254n_asm_constants+56]
+    adox    r14, rdi
     adcx    rax, r14
-    adox    r13, rdi
-    adc     r12, r13                        ; result < 2^318
+    adox    r13, r11
+    adc     r13, 0                          ; result < 2^313
+    mov     rdi, [bn254n_asm_constants+64]
+    imul    rdi, rbp
+    xor     r11d, r11d
+    mov     rdx, rdi
+    mulx    rdi, r14, [bn254n_asm_constants+72]
+    adcx    rbp, r14
+    mulx    rbp, r14, [bn254n_asm_constants+80]
+    adox    r14, rdi
+    adcx    r12, r14
+    mulx    rdi, r14, [bn254n_asm_constants+88]
+    adox    r14, rbp
+    adcx    rbx, r14
+    mulx    rbp, r14, [bn254n_asm_constants+96]
+    adox    r14, rdi
+    adcx    rax, r14
+    adox    rbp, r11
+    adc     r13, rbp                        ; result < 2^318
     ; t3 = t2 / 2
     neg     rcx
     ; t6 = acc.y^2
-    add     rbp, r9
+    add     r12, r9
     adc     rbx, r8
-    adc     rax, r11
-    adc     r12, rsi                        ; result < 2^254
+    adc     rax, r10
+    adc     r13, rsi                        ; result < 2^254
     ; t3 = t2 / 2
     mov     rsi, [bn254n_asm_constants+72]
     and     rsi, rcx
-    mov     r8, [bn254n_asm_constants+80]
+    mov     rdi, [bn254n_asm_constants+80]
+    and     rdi, rcx
+    mov     r8, [bn254n_asm_constants+88]
     and     r8, rcx
-    mov     r9, [bn254n_asm_constants+88]
-    and     r9, rcx
     and     rcx, [bn254n_asm_constants+96]
     add     rsi, r15
-    adc     r8, [rsp+16]
-    adc     r9, [rsp+32]
+    adc     rdi, [rsp+16]
+    adc     r8, [rsp+32]
     adc     rcx, [rsp+24]                   ; result < 2^255
-    shr     rcx, 1
-    rcr     r9, 1
-    rcr     r8, 1
-    rcr     rsi, 1
     ; t14 = acc.y * acc.z
-    mov     r10, [rsp]
-    mov     rdx, [r10+32]
-    mulx    r11, r13, [r10+64]
-    mov     [rsp+40], r12
-    mulx    r14, r12, [r10+72]
-    add     r12, r11
+    mov     r9, [rsp]
+    mov     rdx, [r9+32]
+    mulx    r10, rbp, [r9+64]
+    mov     [rsp+40], r13
+    mulx    r14, r13, [r9+72]
+    add     r13, r10
     mov     [rsp+48], rax
-    mulx    r11, rax, [r10+80]
+    mulx    r10, rax, [r9+80]
     adc     rax, r14
     mov     [rsp+56], rbx
-    mulx    r14, rbx, [r10+88]
-    adc     rbx, r11
+    mulx    r14, rbx, [r9+88]
+    adc     rbx, r10
     adc     r14, 0
-    xor     edi, edi
-    mov     rdx, r13
-    mulx    r13, r11, [bn254n_asm_constants+32]
-    adcx    r12, r11
-    mov     [rsp+64], rbp
-    mulx    r11, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r13
-    adcx    rax, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, r11
-    adcx    rbx, r13
-    mulx    r11, r13, [bn254n_asm_constants+56]
-    adox    r13, rbp
-    adcx    r14, r13
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^313
+    ; t3 = t2 / 2
+    shr     rcx, 1
+    rcr     r8, 1
+    rcr     rdi, 1
+    rcr     rsi, 1
+    ; t14 = acc.y * acc.z
+    xor     r11d, r11d
+    mov     rdx, rbp
+    mulx    rbp, r10, [bn254n_asm_constants+32]
+    adcx    r13, r10
+    mov     [rsp+64], r12
+    mulx    r10, r12, [bn254n_asm_constants+40]
+    adox    r12, rbp
+    adcx    rax, r12
+    mulx    rbp, r12, [bn254n_asm_constants+48]
+    adox    r12, r10
+    adcx    rbx, r12
+    mulx    r10, r12, [bn254n_asm_constants+56]
+    adox    r12, rbp
+    adcx    r14, r12
+    adox    r10, r11
+    adc     r10, 0                          ; result < 2^313
     ; t4 = t3 + t2
     add     rsi, r15
-    adc     r8, [rsp+16]
-    adc     r9, [rsp+32]
+    adc     rdi, [rsp+16]
+    adc     r8, [rsp+32]
     adc     rcx, [rsp+24]                   ; result < 2^255
     ; t14 = acc.y * acc.z
-    xor     edi, edi
-    mov     rdx, [r10+40]
-    mulx    rbp, r13, [r10+64]
-    adcx    r12, r13
-    mulx    r13, r15, [r10+72]
+    xor     r11d, r11d
+    mov     rdx, [r9+40]
+    mulx    rbp, r12, [r9+64]
+    adcx    r13, r12
+    mulx    r12, r15, [r9+72]
     adox    r15, rbp
     adcx    rax, r15
-    mulx    rbp, r15, [r10+80]
-    adox    r15, r13
+    mulx    rbp, r15, [r9+80]
+    adox    r15, r12
     adcx    rbx, r15
-    mulx    r13, r15, [r10+88]
+    mulx    r12, r15, [r9+88]
     adox    r15, rbp
     adcx    r14, r15
-    adox    r13, rdi
-    adc     r11, r13                        ; result < 2^319
-    xor     edi, edi
-    mov     rdx, r12
-    mulx    r12, rbp, [bn254n_asm_constants+32]
+    adox    r12, r11
+    adc     r10, r12                        ; result < 2^319
+    xor     r11d, r11d
+    mov     rdx, r13
+    mulx    r13, rbp, [bn254n_asm_constants+32]
     adcx    rax, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+40]
-    adox    r13, r12
-    adcx    rbx, r13
+    mulx    rbp, r12, [bn254n_asm_constants+40]
+    adox    r12, r13
+    adcx    rbx, r12
     mulx    r12, r13, [bn254n_asm_constants+48]
     adox    r13, rbp
     adcx    r14, r13
     mulx    rbp, r13, [bn254n_asm_constants+56]
     adox    r13, r12
-    adcx    r11, r13
-    adox    rbp, rdi
+    adcx    r10, r13
+    adox    rbp, r11
     adc     rbp, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, [r10+48]
-    mulx    r12, r13, [r10+64]
+    xor     r11d, r11d
+    mov     rdx, [r9+48]
+    mulx    r12, r13, [r9+64]
     adcx    rax, r13
-    mulx    r13, r15, [r10+72]
+    mulx    r13, r15, [r9+72]
     adox    r15, r12
     adcx    rbx, r15
-    mulx    r12, r15, [r10+80]
+    mulx    r12, r15, [r9+80]
     adox    r15, r13
     adcx    r14, r15
-    mulx    r13, r15, [r10+88]
+    mulx    r13, r15, [r9+88]
     adox    r15, r12
-    adcx    r11, r15
-    adox    r13, rdi
+    adcx    r10, r15
+    adox    r13, r11
     adc     rbp, r13                        ; result < 2^319
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, rax
     mulx    rax, r12, [bn254n_asm_constants+32]
     adcx    rbx, r12
@@ -3753,51 +3758,51 @@ bn254n_asm_point_double_n:
     adcx    r14, r13
     mulx    rax, r13, [bn254n_asm_constants+48]
     adox    r13, r12
-    adcx    r11, r13
+    adcx    r10, r13
     mulx    r12, r13, [bn254n_asm_constants+56]
     adox    r13, rax
     adcx    rbp, r13
-    adox    r12, rdi
+    adox    r12, r11
     adc     r12, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, [r10+56]
-    mulx    rax, r13, [r10+64]
+    xor     r11d, r11d
+    mov     rdx, [r9+56]
+    mulx    rax, r13, [r9+64]
     adcx    rbx, r13
-    mulx    r13, r15, [r10+72]
+    mulx    r13, r15, [r9+72]
     adox    r15, rax
     adcx    r14, r15
-    mulx    rax, r15, [r10+80]
+    mulx    rax, r15, [r9+80]
     adox    r15, r13
-    adcx    r11, r15
-    mulx    r13, r15, [r10+88]
+    adcx    r10, r15
+    mulx    r13, r15, [r9+88]
     adox    r15, rax
     adcx    rbp, r15
-    adox    r13, rdi
+    adox    r13, r11
     adc     r12, r13                        ; result < 2^317
     mov     rax, [bn254n_asm_constants+64]
     imul    rax, rbx
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, rax
     mulx    rax, r13, [bn254n_asm_constants+72]
     adcx    rbx, r13
     mulx    rbx, r13, [bn254n_asm_constants+80]
     adox    r13, rax
     adcx    r14, r13
-    mov     [r10+64], r14
+    mov     [r9+64], r14
     mulx    rax, r13, [bn254n_asm_constants+88]
     adox    r13, rbx
-    adcx    r11, r13
-    mov     [r10+72], r11
-    mulx    r11, rbx, [bn254n_asm_constants+96]
+    adcx    r10, r13
+    mov     [r9+72], r10
+    mulx    r10, rbx, [bn254n_asm_constants+96]
     adox    rbx, rax
     adcx    rbp, rbx
-    mov     [r10+80], rbp
-    adox    r11, rdi
-    adc     r12, r11                        ; result < 2^318
-    mov     [r10+88], r12
+    mov     [r9+80], rbp
+    adox    r10, r11
+    adc     r12, r10                        ; result < 2^318
+    mov     [r9+88], r12
     ; t8 = acc.x * t6
-    mov     rdx, [r10]
-    mulx    rax, r11, [rsp+64]
+    mov     rdx, [r9]
+    mulx    rax, r10, [rsp+64]
     mulx    rbx, rbp, [rsp+56]
     add     rbp, rax
     mulx    rax, r12, [rsp+48]
@@ -3805,53 +3810,53 @@ bn254n_asm_point_double_n:
     mulx    rbx, r13, [rsp+40]
     adc     r13, rax
     adc     rbx, 0
-    xor     edi, edi
-    mov     rdx, r11
-    mulx    r11, rax, [bn254n_asm_constants+32]
+    xor     r11d, r11d
+    mov     rdx, r10
+    mulx    r10, rax, [bn254n_asm_constants+32]
     adcx    rbp, rax
     mulx    rax, r14, [bn254n_asm_constants+40]
-    adox    r14, r11
+    adox    r14, r10
     adcx    r12, r14
-    mulx    r11, r14, [bn254n_asm_constants+48]
+    mulx    r10, r14, [bn254n_asm_constants+48]
     adox    r14, rax
     adcx    r13, r14
     mulx    rax, r14, [bn254n_asm_constants+56]
-    adox    r14, r11
+    adox    r14, r10
     adcx    rbx, r14
-    adox    rax, rdi
+    adox    rax, r11
     adc     rax, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, [r10+8]
-    mulx    r11, r14, [rsp+64]
+    xor     r11d, r11d
+    mov     rdx, [r9+8]
+    mulx    r10, r14, [rsp+64]
     adcx    rbp, r14
     mulx    r14, r15, [rsp+56]
-    adox    r15, r11
+    adox    r15, r10
     adcx    r12, r15
-    mulx    r11, r15, [rsp+48]
+    mulx    r10, r15, [rsp+48]
     adox    r15, r14
     adcx    r13, r15
     mulx    r14, r15, [rsp+40]
-    adox    r15, r11
+    adox    r15, r10
     adcx    rbx, r15
-    adox    r14, rdi
+    adox    r14, r11
     adc     rax, r14                        ; result < 2^318
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, rbp
-    mulx    rbp, r11, [bn254n_asm_constants+32]
-    adcx    r12, r11
-    mulx    r11, r14, [bn254n_asm_constants+40]
+    mulx    rbp, r10, [bn254n_asm_constants+32]
+    adcx    r12, r10
+    mulx    r10, r14, [bn254n_asm_constants+40]
     adox    r14, rbp
     adcx    r13, r14
     mulx    rbp, r14, [bn254n_asm_constants+48]
-    adox    r14, r11
+    adox    r14, r10
     adcx    rbx, r14
-    mulx    r11, r14, [bn254n_asm_constants+56]
+    mulx    r10, r14, [bn254n_asm_constants+56]
     adox    r14, rbp
     adcx    rax, r14
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, [r10+16]
+    adox    r10, r11
+    adc     r10, 0                          ; result < 2^313
+    xor     r11d, r11d
+    mov     rdx, [r9+16]
     mulx    rbp, r14, [rsp+64]
     adcx    r12, r14
     mulx    r14, r15, [rsp+56]
@@ -3863,9 +3868,9 @@ bn254n_asm_point_double_n:
     mulx    r14, r15, [rsp+40]
     adox    r15, rbp
     adcx    rax, r15
-    adox    r14, rdi
-    adc     r11, r14                        ; result < 2^318
-    xor     edi, edi
+    adox    r14, r11
+    adc     r10, r14                        ; result < 2^318
+    xor     r11d, r11d
     mov     rdx, r12
     mulx    r12, rbp, [bn254n_asm_constants+32]
     adcx    r13, rbp
@@ -3877,11 +3882,11 @@ bn254n_asm_point_double_n:
     adcx    rax, r14
     mulx    rbp, r14, [bn254n_asm_constants+56]
     adox    r14, r12
-    adcx    r11, r14
-    adox    rbp, rdi
+    adcx    r10, r14
+    adox    rbp, r11
     adc     rbp, 0                          ; result < 2^313
-    xor     edi, edi
-    mov     rdx, [r10+24]
+    xor     r11d, r11d
+    mov     rdx, [r9+24]
     mulx    r12, r14, [rsp+64]
     adcx    r13, r14
     mulx    r14, r15, [rsp+56]
@@ -3892,12 +3897,12 @@ bn254n_asm_point_double_n:
     adcx    rax, r15
     mulx    r14, r15, [rsp+40]
     adox    r15, r12
-    adcx    r11, r15
-    adox    r14, rdi
+    adcx    r10, r15
+    adox    r14, r11
     adc     rbp, r14                        ; result < 2^317
     mov     r12, [bn254n_asm_constants+64]
     imul    r12, r13
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, r12
     mulx    r12, r14, [bn254n_asm_constants+72]
     adcx    r13, r14
@@ -3909,46 +3914,46 @@ bn254n_asm_point_double_n:
     adcx    rax, r14
     mulx    r13, r14, [bn254n_asm_constants+96]
     adox    r14, r12
-    adcx    r11, r14
-    adox    r13, rdi
+    adcx    r10, r14
+    adox    r13, r11
     adc     rbp, r13                        ; result < 2^318
     ; t10 = t4^2
     mov     rdx, rsi
-    mulx    r12, r13, r8
-    mulx    r14, r15, r9
+    mulx    r12, r13, rdi
+    mulx    r14, r15, r8
     add     r15, r12
-    mulx    r12, r10, rcx
-    adc     r10, r14
+    mulx    r12, r9, rcx
+    adc     r9, r14
     adc     r12, 0
-    xor     edi, edi
-    mov     rdx, r8
+    xor     r11d, r11d
+    mov     rdx, rdi
     mov     [rsp+24], rbp
-    mulx    r14, rbp, r9
-    adcx    r10, rbp
-    mov     [rsp+32], r11
-    mulx    rbp, r11, rcx
-    adox    r11, r14
-    adcx    r12, r11
-    adox    rbp, rdi
+    mulx    r14, rbp, r8
+    adcx    r9, rbp
+    mov     [rsp+32], r10
+    mulx    rbp, r10, rcx
+    adox    r10, r14
+    adcx    r12, r10
+    adox    rbp, r11
     adc     rbp, 0                          ; result < 2^383
-    mov     rdx, r9
-    mulx    r11, r14, rcx
+    mov     rdx, r8
+    mulx    r10, r14, rcx
     add     rbp, r14
-    adc     r11, 0                          ; result < 2^447
-    xor     edi, edi
+    adc     r10, 0                          ; result < 2^447
+    xor     r11d, r11d
     mov     rdx, rsi
     mov     [rsp+16], rax
     mulx    r14, rax, rdx
     adox    r13, r13
     adcx    r13, r14
-    mov     rdx, r8
+    mov     rdx, rdi
     mov     [rsp+72], rsi
     mulx    r14, rsi, rdx
     adox    r15, r15
     adcx    r15, rsi
-    adox    r10, r10
-    adcx    r10, r14
-    mov     rdx, r9
+    adox    r9, r9
+    adcx    r9, r14
+    mov     rdx, r8
     mulx    rsi, r14, rdx
     adox    r12, r12
     adcx    r12, r14
@@ -3956,10 +3961,10 @@ bn254n_asm_point_double_n:
     adcx    rbp, rsi
     mov     rdx, rcx
     mulx    rsi, r14, rdx
-    adox    r11, r11                        ; result < 2^448
-    adc     r11, r14
+    adox    r10, r10                        ; result < 2^448
+    adc     r10, r14
     adc     rsi, 0                          ; result < 2^510
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, rax
     mulx    rax, r14, [bn254n_asm_constants+32]
     adcx    r13, r14
@@ -3969,124 +3974,124 @@ bn254n_asm_point_double_n:
     adcx    r15, rcx
     mulx    rax, rcx, [bn254n_asm_constants+48]
     adox    rcx, r14
-    adcx    r10, rcx
+    adcx    r9, rcx
     mulx    rcx, r14, [bn254n_asm_constants+56]
     adox    r14, rax
-    adcx    r14, rdi
-    adox    rcx, rdi
+    adcx    r14, r11
+    adox    rcx, r11
     adc     rcx, 0                          ; result < 2^313
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, r13
     mulx    r13, rax, [bn254n_asm_constants+32]
     adcx    r15, rax
-    mov     [rsp+88], r9
-    mulx    rax, r9, [bn254n_asm_constants+40]
-    adox    r9, r13
-    adcx    r10, r9
-    mulx    r9, r13, [bn254n_asm_constants+48]
+    mov     [rsp+88], r8
+    mulx    rax, r8, [bn254n_asm_constants+40]
+    adox    r8, r13
+    adcx    r9, r8
+    mulx    r8, r13, [bn254n_asm_constants+48]
     adox    r13, rax
     adcx    r14, r13
     mulx    rax, r13, [bn254n_asm_constants+56]
-    adox    r13, r9
+    adox    r13, r8
     adcx    rcx, r13
-    adox    rax, rdi
+    adox    rax, r11
     adc     rax, 0                          ; result < 2^313
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, r15
-    mulx    r15, r9, [bn254n_asm_constants+32]
-    adcx    r10, r9
-    mulx    r9, r13, [bn254n_asm_constants+40]
+    mulx    r15, r8, [bn254n_asm_constants+32]
+    adcx    r9, r8
+    mulx    r8, r13, [bn254n_asm_constants+40]
     adox    r13, r15
     adcx    r14, r13
     mulx    r13, r15, [bn254n_asm_constants+48]
-    adox    r15, r9
+    adox    r15, r8
     adcx    rcx, r15
-    mulx    r9, r15, [bn254n_asm_constants+56]
+    mulx    r8, r15, [bn254n_asm_constants+56]
     adox    r15, r13
     adcx    rax, r15
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^313
+    adox    r8, r11
+    adc     r8, 0                           ; result < 2^313
     mov     r13, [bn254n_asm_constants+64]
-    imul    r13, r10
-    xor     edi, edi
+    imul    r13, r9
+    xor     r11d, r11d
     mov     rdx, r13
     mulx    r13, r15, [bn254n_asm_constants+72]
-    adcx    r10, r15
-    mulx    r10, r15, [bn254n_asm_constants+80]
+    adcx    r9, r15
+    mulx    r9, r15, [bn254n_asm_constants+80]
     adox    r15, r13
     adcx    r14, r15
     mulx    r13, r15, [bn254n_asm_constants+88]
-    adox    r15, r10
+    adox    r15, r9
     adcx    rcx, r15
-    mulx    r10, r15, [bn254n_asm_constants+96]
+    mulx    r9, r15, [bn254n_asm_constants+96]
     adox    r15, r13
     adcx    rax, r15
-    adox    r10, rdi
-    adc     r9, r10                         ; result < 2^318
+    adox    r9, r11
+    adc     r8, r9                          ; result < 2^318
     add     r14, r12
     adc     rcx, rbp
-    adc     rax, r11
-    adc     r9, rsi                         ; result < 2^255
+    adc     rax, r10
+    adc     r8, rsi                         ; result < 2^255
     ; t11 = t10 - t8
     sub     r14, rbx
     sbb     rcx, [rsp+16]
     sbb     rax, [rsp+32]
-    sbb     r9, [rsp+24]                    ; result in [-2^254, 2^255)
+    sbb     r8, [rsp+24]                    ; result in [-2^254, 2^255)
     ; t12 = t11 - t8
     sub     r14, rbx
     sbb     rcx, [rsp+16]
     sbb     rax, [rsp+32]
-    sbb     r9, [rsp+24]                    ; result in [-2^255, 2^255)
+    sbb     r8, [rsp+24]                    ; result in [-2^255, 2^255)
     ; t12 = t11 - t8: add 4p if negative, leaving a value < 4p
-    mov     rsi, r9
+    mov     rsi, r8
     sar     rsi, 63
-    mov     r10, [bn254n_asm_constants+280]
+    mov     r9, [bn254n_asm_constants+280]
+    and     r9, rsi
+    mov     r10, [bn254n_asm_constants+288]
     and     r10, rsi
-    mov     r11, [bn254n_asm_constants+288]
-    and     r11, rsi
     mov     rbp, [bn254n_asm_constants+296]
     and     rbp, rsi
     and     rsi, [bn254n_asm_constants+304]
-    add     r14, r10
-    adc     rcx, r11
+    add     r14, r9
+    adc     rcx, r10
     adc     rax, rbp
-    adc     r9, rsi                         ; result < 2^256
+    adc     r8, rsi                         ; result < 2^256
     ; t17 = t6^2
     mov     rdx, [rsp+64]
-    mulx    rsi, r10, [rsp+56]
-    mulx    r11, rbp, [rsp+48]
+    mulx    rsi, r9, [rsp+56]
+    mulx    r10, rbp, [rsp+48]
     add     rbp, rsi
     mulx    rsi, r12, [rsp+40]
-    adc     r12, r11
+    adc     r12, r10
     adc     rsi, 0
-    xor     edi, edi
+    xor     r11d, r11d
     mov     rdx, [rsp+56]
-    mulx    r11, r13, [rsp+48]
+    mulx    r10, r13, [rsp+48]
     adcx    r12, r13
     mulx    r13, r15, [rsp+40]
-    adox    r15, r11
+    adox    r15, r10
     adcx    rsi, r15
-    adox    r13, rdi
+    adox    r13, r11
     adc     r13, 0                          ; result < 2^382
     ; t12 = t11 - t8: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r11, r14
-    sub     r11, [bn254n_asm_constants]
+    mov     r10, r14
+    sub     r10, [bn254n_asm_constants]
     mov     r15, rcx
     sbb     r15, [bn254n_asm_constants+8]
-    mov     rdi, rax
-    sbb     rdi, [bn254n_asm_constants+16]
-    mov     [rsp+96], r8
-    mov     r8, r9
-    sbb     r8, [bn254n_asm_constants+24]
-    cmovc   r11, r14
+    mov     r11, rax
+    sbb     r11, [bn254n_asm_constants+16]
+    mov     [rsp+96], rdi
+    mov     rdi, r8
+    sbb     rdi, [bn254n_asm_constants+24]
+    cmovc   r10, r14
     mov     r14, [rsp]
-    mov     [r14], r11
+    mov     [r14], r10
     cmovc   r15, rcx
     mov     [r14+8], r15
-    cmovc   rdi, rax
-    mov     [r14+16], rdi
-    cmovc   r8, r9
-    mov     [r14+24], r8
+    cmovc   r11, rax
+    mov     [r14+16], r11
+    cmovc   rdi, r8
+    mov     [r14+24], rdi
     ; t17 = t6^2
     mov     rdx, [rsp+48]
     mulx    rax, rcx, [rsp+40]
@@ -4094,68 +4099,68 @@ bn254n_asm_point_double_n:
     adc     rax, 0                          ; result < 2^446
     xor     ecx, ecx
     mov     rdx, [rsp+64]
-    mulx    r9, r8, rdx
-    adox    r10, r10
-    adcx    r10, r9
+    mulx    r8, rdi, rdx
+    adox    r9, r9
+    adcx    r9, r8
     mov     rdx, [rsp+56]
-    mov     [rsp+64], r10
-    mulx    r9, r10, rdx
+    mov     [rsp+64], r9
+    mulx    r8, r9, rdx
     adox    rbp, rbp
-    adcx    rbp, r10
+    adcx    rbp, r9
     adox    r12, r12
-    adcx    r12, r9
+    adcx    r12, r8
     mov     rdx, [rsp+48]
-    mulx    r9, r10, rdx
+    mulx    r8, r9, rdx
     adox    rsi, rsi
-    adcx    rsi, r10
+    adcx    rsi, r9
     adox    r13, r13
-    adcx    r13, r9
+    adcx    r13, r8
     mov     rdx, [rsp+40]
-    mulx    r9, r10, rdx
+    mulx    r8, r9, rdx
     adox    rax, rax                        ; result < 2^447
-    adc     rax, r10
-    adc     r9, 0                           ; result < 2^508
+    adc     rax, r9
+    adc     r8, 0                           ; result < 2^508
     ; t15 = t8 - t12
-    sub     rbx, r11
-    mov     r10, [rsp+16]
-    sbb     r10, r15
-    mov     r11, [rsp+32]
-    sbb     r11, rdi
-    mov     rdi, [rsp+24]
-    sbb     rdi, [r14+24]                   ; result in [-2^255, 2^254)
+    sub     rbx, r10
+    mov     r9, [rsp+16]
+    sbb     r9, r15
+    mov     r10, [rsp+32]
+    sbb     r10, r11
+    mov     r11, [rsp+24]
+    sbb     r11, [r14+24]                   ; result in [-2^255, 2^254)
     ; t15 = t8 - t12: add 2p, leaving a value < 3.51p
     add     rbx, [bn254n_asm_constants]
-    adc     r10, [bn254n_asm_constants+8]
-    adc     r11, [bn254n_asm_constants+16]
-    adc     rdi, [bn254n_asm_constants+24]  ; result < 2^256
+    adc     r9, [bn254n_asm_constants+8]
+    adc     r10, [bn254n_asm_constants+16]
+    adc     r11, [bn254n_asm_constants+24]  ; result < 2^256
     ; t16 = t4 * t15
     mov     rdx, [rsp+72]
     mulx    r15, r14, rbx
-    mov     [rsp+72], r9
+    mov     [rsp+72], r8
     mov     [rsp+24], rax
-    mulx    r9, rax, r10
+    mulx    r8, rax, r9
     add     rax, r15
     mov     [rsp+32], r13
-    mulx    r15, r13, r11
-    adc     r13, r9
+    mulx    r15, r13, r10
+    adc     r13, r8
     mov     [rsp+16], rsi
-    mulx    r9, rsi, rdi
+    mulx    r8, rsi, r11
     adc     rsi, r15
-    adc     r9, 0
+    adc     r8, 0
     xor     ecx, ecx
     mov     rdx, [rsp+96]
     mulx    r15, rcx, rbx
     adcx    rax, rcx
     mov     [rsp+96], r12
-    mulx    rcx, r12, r10
+    mulx    rcx, r12, r9
     adox    r12, r15
     adcx    r13, r12
-    mulx    r12, r15, r11
+    mulx    r12, r15, r10
     adox    r15, rcx
     adcx    rsi, r15
-    mulx    rcx, r15, rdi
+    mulx    rcx, r15, r11
     adox    r15, r12
-    adcx    r9, r15
+    adcx    r8, r15
     adox    rcx, [bn254n_asm_constants+272]
     adc     rcx, 0                          ; result < 2^384
     xor     r12d, r12d
@@ -4163,13 +4168,13 @@ bn254n_asm_point_double_n:
     mulx    r15, r12, rbx
     adcx    r13, r12
     mov     [rsp+88], rbp
-    mulx    r12, rbp, r10
+    mulx    r12, rbp, r9
     adox    rbp, r15
     adcx    rsi, rbp
-    mulx    rbp, r15, r11
+    mulx    rbp, r15, r10
     adox    r15, r12
-    adcx    r9, r15
-    mulx    r12, r15, rdi
+    adcx    r8, r15
+    mulx    r12, r15, r11
     adox    r15, rbp
     adcx    rcx, r15
     adox    r12, [bn254n_asm_constants+272]
@@ -4178,70 +4183,70 @@ bn254n_asm_point_double_n:
     mov     rdx, [rsp+80]
     mulx    rbx, r15, rbx
     adcx    rsi, r15
-    mulx    r10, r15, r10
+    mulx    r9, r15, r9
     adox    r15, rbx
-    adcx    r9, r15
-    mulx    r11, rbx, r11
-    adox    rbx, r10
+    adcx    r8, r15
+    mulx    r10, rbx, r10
+    adox    rbx, r9
     adcx    rcx, rbx
-    mulx    rdi, r10, rdi
-    adox    r10, r11
-    adcx    r12, r10
-    adox    rdi, rbp
-    adc     rdi, 0                          ; result < 2^510
+    mulx    r11, r9, r11
+    adox    r9, r10
+    adcx    r12, r9
+    adox    r11, rbp
+    adc     r11, 0                          ; result < 2^510
     ; t18 = t16 - t17
-    sub     r14, r8
+    sub     r14, rdi
     sbb     rax, [rsp+64]
     sbb     r13, [rsp+88]
     sbb     rsi, [rsp+96]
-    sbb     r9, [rsp+16]
+    sbb     r8, [rsp+16]
     sbb     rcx, [rsp+32]
     sbb     r12, [rsp+24]
-    sbb     rdi, [rsp+72]                   ; result in [-2^508, 2^510)
+    sbb     r11, [rsp+72]                   ; result in [-2^508, 2^510)
     ; t19 = reduce(t18)
     xor     ebp, ebp
     mov     rdx, r14
-    mulx    r14, r8, [bn254n_asm_constants+32]
-    adcx    rax, r8
-    mulx    r8, r10, [bn254n_asm_constants+40]
-    adox    r10, r14
-    adcx    r13, r10
-    mulx    r10, r11, [bn254n_asm_constants+48]
-    adox    r11, r8
-    adcx    rsi, r11
-    mulx    r8, r11, [bn254n_asm_constants+56]
-    adox    r11, r10
-    adcx    r11, rbp
-    adox    r8, rbp
-    adc     r8, 0                           ; result < 2^313
+    mulx    r14, rdi, [bn254n_asm_constants+32]
+    adcx    rax, rdi
+    mulx    rdi, r9, [bn254n_asm_constants+40]
+    adox    r9, r14
+    adcx    r13, r9
+    mulx    r9, r10, [bn254n_asm_constants+48]
+    adox    r10, rdi
+    adcx    rsi, r10
+    mulx    rdi, r10, [bn254n_asm_constants+56]
+    adox    r10, r9
+    adcx    r10, rbp
+    adox    rdi, rbp
+    adc     rdi, 0                          ; result < 2^313
     xor     ebp, ebp
     mov     rdx, rax
-    mulx    rax, r10, [bn254n_asm_constants+32]
-    adcx    r13, r10
-    mulx    r10, rbx, [bn254n_asm_constants+40]
+    mulx    rax, r9, [bn254n_asm_constants+32]
+    adcx    r13, r9
+    mulx    r9, rbx, [bn254n_asm_constants+40]
     adox    rbx, rax
     adcx    rsi, rbx
     mulx    rax, rbx, [bn254n_asm_constants+48]
-    adox    rbx, r10
-    adcx    r11, rbx
-    mulx    r10, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r9
+    adcx    r10, rbx
+    mulx    r9, rbx, [bn254n_asm_constants+56]
     adox    rbx, rax
-    adcx    r8, rbx
-    adox    r10, rbp
-    adc     r10, 0                          ; result < 2^313
+    adcx    rdi, rbx
+    adox    r9, rbp
+    adc     r9, 0                           ; result < 2^313
     xor     ebp, ebp
     mov     rdx, r13
     mulx    r13, rax, [bn254n_asm_constants+32]
     adcx    rsi, rax
     mulx    rax, rbx, [bn254n_asm_constants+40]
     adox    rbx, r13
-    adcx    r11, rbx
+    adcx    r10, rbx
     mulx    rbx, r13, [bn254n_asm_constants+48]
     adox    r13, rax
-    adcx    r8, r13
+    adcx    rdi, r13
     mulx    rax, r13, [bn254n_asm_constants+56]
     adox    r13, rbx
-    adcx    r10, r13
+    adcx    r9, r13
     adox    rax, rbp
     adc     rax, 0                          ; result < 2^313
     mov     rbx, [bn254n_asm_constants+64]
@@ -4252,42 +4257,42 @@ bn254n_asm_point_double_n:
     adcx    rsi, r13
     mulx    rsi, r13, [bn254n_asm_constants+80]
     adox    r13, rbx
-    adcx    r11, r13
+    adcx    r10, r13
     mulx    rbx, r13, [bn254n_asm_constants+88]
     adox    r13, rsi
-    adcx    r8, r13
+    adcx    rdi, r13
     mulx    rsi, r13, [bn254n_asm_constants+96]
     adox    r13, rbx
-    adcx    r10, r13
+    adcx    r9, r13
     adox    rbp, rsi
     adc     rax, rbp                        ; result < 2^318
-    add     r11, r9
-    adc     r8, rcx
-    adc     r10, r12
-    adc     rax, rdi                        ; result in [-2^252, 2^255)
+    add     r10, r8
+    adc     rdi, rcx
+    adc     r9, r12
+    adc     rax, r11                        ; result in [-2^252, 2^255)
     ; t19 = reduce(t18): add p, leaving a value < 3.52p
-    add     r11, [bn254n_asm_constants+72]
-    adc     r8, [bn254n_asm_constants+80]
-    adc     r10, [bn254n_asm_constants+88]
+    add     r10, [bn254n_asm_constants+72]
+    adc     rdi, [bn254n_asm_constants+80]
+    adc     r9, [bn254n_asm_constants+88]
     adc     rax, [bn254n_asm_constants+96]  ; result < 2^256
     ; t19 = reduce(t18): subtract 2p unless that borrows, leaving a value < 2p
-    mov     rcx, r11
+    mov     rcx, r10
     sub     rcx, [bn254n_asm_constants]
-    mov     rsi, r8
+    mov     rsi, rdi
     sbb     rsi, [bn254n_asm_constants+8]
-    mov     rdi, r10
-    sbb     rdi, [bn254n_asm_constants+16]
-    mov     r9, rax
-    sbb     r9, [bn254n_asm_constants+24]
-    cmovc   rcx, r11
-    mov     r11, [rsp]
-    mov     [r11+32], rcx
-    cmovc   rsi, r8
-    mov     [r11+40], rsi
-    cmovc   rdi, r10
-    mov     [r11+48], rdi
-    cmovc   r9, rax
-    mov     [r11+56], r9
+    mov     r8, r9
+    sbb     r8, [bn254n_asm_constants+16]
+    mov     r11, rax
+    sbb     r11, [bn254n_asm_constants+24]
+    cmovc   rcx, r10
+    mov     r10, [rsp]
+    mov     [r10+32], rcx
+    cmovc   rsi, rdi
+    mov     [r10+40], rsi
+    cmovc   r8, r9
+    mov     [r10+48], r8
+    cmovc   r11, rax
+    mov     [r10+56], r11
     sub     qword [rsp+8], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -4925,10 +4930,10 @@ bn254n_asm_point_to_source:
 %endif
 .end:
 
-; point_add_begin(pair, p, q, p_identity): pair = p and q, with one Z
+; point_add_begin(pair, p, q, p_identity): pair = the line from p to q
 ; in: p, q < 2p
 ; out: pair < 2p
-; constant time; 192 bytes of stack
+; constant time; 152 bytes of stack
 kernel bn254n_asm_point_add_begin
 align 32, int3
 bn254n_asm_point_add_begin:
@@ -4941,7 +4946,7 @@ bn254n_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 136
+    sub     rsp, 96
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -4954,7 +4959,7 @@ bn254n_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 136
+    sub     rsp, 96
 %endif
     mov     rax, rdx
     ; t2 = p.z^2
@@ -4965,1178 +4970,1047 @@ bn254n_asm_point_add_begin:
     mulx    r8, rbx, [rsi+88]
     adc     rbx, r10
     adc     r8, 0
-    xor     r10d, r10d
-    mov     rdx, [rsi+72]
-    mulx    rbp, r12, [rsi+80]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsi+88]
-    adox    r13, rbp
-    adcx    r8, r13
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^383
     ; t4 = q.z^2
     mov     rdx, [rax+64]
-    mulx    rbp, r13, [rax+72]
-    mulx    r14, r15, [rax+80]
-    add     r15, rbp
-    mov     [rsp], rcx
-    mulx    rbp, rcx, [rax+88]
-    adc     rcx, r14
-    adc     rbp, 0
+    mulx    r10, rbp, [rax+72]
+    mulx    r12, r13, [rax+80]
+    add     r13, r10
+    mulx    r10, r14, [rax+88]
+    adc     r14, r12
+    adc     r10, 0
     ; t2 = p.z^2
-    mov     rdx, [rsi+80]
-    mov     [rsp+8], rdi
-    mulx    r14, rdi, [rsi+88]
-    add     r12, rdi
-    adc     r14, 0                          ; result < 2^447
-    xor     r10d, r10d
-    mov     rdx, [rsi+64]
-    mov     [rsp+16], r15
-    mulx    rdi, r15, rdx
-    adox    r9, r9
-    adcx    r9, rdi
+    xor     r12d, r12d
     mov     rdx, [rsi+72]
-    mov     [rsp+24], r13
-    mulx    rdi, r13, rdx
-    adox    r11, r11
-    adcx    r11, r13
-    adox    rbx, rbx
-    adcx    rbx, rdi
-    mov     rdx, [rsi+80]
-    mulx    rdi, r13, rdx
-    adox    r8, r8
+    mov     [rsp], rcx
+    mulx    r15, rcx, [rsi+80]
+    adcx    rbx, rcx
+    mov     [rsp+8], r13
+    mulx    rcx, r13, [rsi+88]
+    adox    r13, r15
     adcx    r8, r13
-    adox    r12, r12
-    adcx    r12, rdi
-    mov     rdx, [rsi+88]
-    mulx    rdi, r13, rdx
-    adox    r14, r14                        ; result < 2^448
-    adc     r14, r13
-    adc     rdi, 0                          ; result < 2^509
-    xor     r10d, r10d
-    mov     rdx, r15
-    mulx    r15, r13, [bn254n_asm_constants+32]
-    adcx    r9, r13
-    mov     [rsp+32], rsi
-    mulx    r13, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r15
-    adcx    r11, rsi
-    mulx    rsi, r15, [bn254n_asm_constants+48]
-    adox    r15, r13
+    adox    rcx, r12
+    adc     rcx, 0                          ; result < 2^383
+    mov     rdx, [rsi+80]
+    mulx    r13, r15, [rsi+88]
+    add     rcx, r15
+    adc     r13, 0                          ; result < 2^447
+    xor     r12d, r12d
+    mov     rdx, [rsi+64]
+    mov     [rsp+16], rbp
+    mulx    r15, rbp, rdx
+    adox    r9, r9
+    adcx    r9, r15
+    mov     rdx, [rsi+72]
+    mov     [rsp+24], r10
+    mulx    r15, r10, rdx
+    adox    r11, r11
+    adcx    r11, r10
+    adox    rbx, rbx
     adcx    rbx, r15
-    mulx    r13, r15, [bn254n_asm_constants+56]
+    mov     rdx, [rsi+80]
+    mulx    r10, r15, rdx
+    adox    r8, r8
+    adcx    r8, r15
+    adox    rcx, rcx
+    adcx    rcx, r10
+    mov     rdx, [rsi+88]
+    mulx    r10, r15, rdx
+    adox    r13, r13                        ; result < 2^448
+    adc     r13, r15
+    adc     r10, 0                          ; result < 2^509
+    xor     r12d, r12d
+    mov     rdx, rbp
+    mulx    rbp, r15, [bn254n_asm_constants+32]
+    adcx    r9, r15
+    mov     [rsp+32], rsi
+    mulx    r15, rsi, [bn254n_asm_constants+40]
+    adox    rsi, rbp
+    adcx    r11, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r15
+    adcx    rbx, rbp
+    mulx    rbp, r15, [bn254n_asm_constants+56]
     adox    r15, rsi
-    adcx    r15, r10
-    adox    r13, r10
-    adc     r13, 0                          ; result < 2^313
-    xor     r10d, r10d
+    adcx    r15, r12
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^313
+    xor     r12d, r12d
     mov     rdx, r9
     mulx    r9, rsi, [bn254n_asm_constants+32]
     adcx    r11, rsi
-    mov     [rsp+40], rbp
-    mulx    rsi, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r9
-    adcx    rbx, rbp
-    mulx    r9, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rsi
-    adcx    r15, rbp
-    mulx    rsi, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r9
-    adcx    r13, rbp
-    adox    rsi, r10
+    mov     [rsp+40], r14
+    mulx    rsi, r14, [bn254n_asm_constants+40]
+    adox    r14, r9
+    adcx    rbx, r14
+    mulx    r9, r14, [bn254n_asm_constants+48]
+    adox    r14, rsi
+    adcx    r15, r14
+    mulx    rsi, r14, [bn254n_asm_constants+56]
+    adox    r14, r9
+    adcx    rbp, r14
+    adox    rsi, r12
     adc     rsi, 0                          ; result < 2^313
-    xor     r10d, r10d
+    xor     r12d, r12d
     mov     rdx, r11
     mulx    r11, r9, [bn254n_asm_constants+32]
     adcx    rbx, r9
-    mulx    r9, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r11
-    adcx    r15, rbp
-    mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r9
-    adcx    r13, rbp
-    mulx    r9, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r11
-    adcx    rsi, rbp
-    adox    r9, r10
+    mulx    r9, r14, [bn254n_asm_constants+40]
+    adox    r14, r11
+    adcx    r15, r14
+    mulx    r11, r14, [bn254n_asm_constants+48]
+    adox    r14, r9
+    adcx    rbp, r14
+    mulx    r9, r14, [bn254n_asm_constants+56]
+    adox    r14, r11
+    adcx    rsi, r14
+    adox    r9, r12
     adc     r9, 0                           ; result < 2^313
     mov     r11, [bn254n_asm_constants+64]
     imul    r11, rbx
-    xor     r10d, r10d
+    xor     r12d, r12d
     mov     rdx, r11
-    mulx    r11, rbp, [bn254n_asm_constants+72]
-    adcx    rbx, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+80]
-    adox    rbp, r11
-    adcx    r15, rbp
-    mulx    r11, rbp, [bn254n_asm_constants+88]
-    adox    rbp, rbx
-    adcx    r13, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+96]
-    adox    rbp, r11
-    adcx    rsi, rbp
-    adox    rbx, r10
+    mulx    r11, r14, [bn254n_asm_constants+72]
+    adcx    rbx, r14
+    mulx    rbx, r14, [bn254n_asm_constants+80]
+    adox    r14, r11
+    adcx    r15, r14
+    mulx    r11, r14, [bn254n_asm_constants+88]
+    adox    r14, rbx
+    adcx    rbp, r14
+    mulx    rbx, r14, [bn254n_asm_constants+96]
+    adox    r14, r11
+    adcx    rsi, r14
+    adox    rbx, r12
     adc     r9, rbx                         ; result < 2^318
     add     r15, r8
-    adc     r13, r12
-    adc     rsi, r14
-    adc     r9, rdi                         ; result < 2^254
+    mov     [rdi+224], r15
+    adc     rbp, rcx
+    mov     [rdi+232], rbp
+    adc     rsi, r13
+    mov     [rdi+240], rsi
+    adc     r9, r10                         ; result < 2^254
+    mov     [rdi+248], r9
     ; t4 = q.z^2
-    xor     r10d, r10d
+    xor     r12d, r12d
     mov     rdx, [rax+72]
-    mulx    rdi, r8, [rax+80]
-    adcx    rcx, r8
-    mulx    r8, r11, [rax+88]
-    adox    r11, rdi
-    adcx    r11, [rsp+40]
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^383
+    mulx    rcx, r8, [rax+80]
+    adcx    r8, [rsp+40]
+    mulx    r10, r11, [rax+88]
+    adox    r11, rcx
+    adcx    r11, [rsp+24]
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^383
     mov     rdx, [rax+80]
-    mulx    rdi, rbx, [rax+88]
-    add     r8, rbx
-    adc     rdi, 0                          ; result < 2^447
-    xor     r10d, r10d
+    mulx    rcx, rbx, [rax+88]
+    add     r10, rbx
+    adc     rcx, 0                          ; result < 2^447
+    xor     r12d, r12d
     mov     rdx, [rax+64]
-    mulx    rbx, rbp, rdx
-    mov     r12, [rsp+24]
-    adox    r12, r12
-    adcx    r12, rbx
+    mulx    rbx, r13, rdx
+    mov     r14, [rsp+16]
+    adox    r14, r14
+    adcx    r14, rbx
     mov     rdx, [rax+72]
-    mulx    rbx, r14, rdx
-    mov     [rsp+24], r9
-    mov     r9, [rsp+16]
-    adox    r9, r9
-    adcx    r9, r14
-    adox    rcx, rcx
-    adcx    rcx, rbx
-    mov     rdx, [rax+80]
-    mulx    rbx, r14, rdx
-    adox    r11, r11
-    adcx    r11, r14
+    mulx    rbx, r9, rdx
+    mov     rsi, [rsp+8]
+    adox    rsi, rsi
+    adcx    rsi, r9
     adox    r8, r8
     adcx    r8, rbx
+    mov     rdx, [rax+80]
+    mulx    r9, rbx, rdx
+    adox    r11, r11
+    adcx    r11, rbx
+    adox    r10, r10
+    adcx    r10, r9
     mov     rdx, [rax+88]
-    mulx    rbx, r14, rdx
-    adox    rdi, rdi                        ; result < 2^448
-    adc     rdi, r14
-    adc     rbx, 0                          ; result < 2^509
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, r14, [bn254n_asm_constants+32]
-    adcx    r12, r14
-    mov     [rsp+16], rax
-    mulx    r14, rax, [bn254n_asm_constants+40]
-    adox    rax, rbp
-    adcx    r9, rax
-    mulx    rax, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r14
-    adcx    rcx, rbp
-    mulx    rbp, r14, [bn254n_asm_constants+56]
-    adox    r14, rax
-    adcx    r14, r10
-    adox    rbp, r10
-    adc     rbp, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, r12
-    mulx    r12, rax, [bn254n_asm_constants+32]
-    adcx    r9, rax
-    mov     [rsp+40], rsi
-    mulx    rax, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r12
-    adcx    rcx, rsi
-    mulx    rsi, r12, [bn254n_asm_constants+48]
-    adox    r12, rax
-    adcx    r14, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
-    adox    r12, rsi
-    adcx    rbp, r12
-    adox    rax, r10
-    adc     rax, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, rsi, [bn254n_asm_constants+32]
-    adcx    rcx, rsi
-    mulx    rsi, r12, [bn254n_asm_constants+40]
-    adox    r12, r9
-    adcx    r14, r12
-    mulx    r9, r12, [bn254n_asm_constants+48]
-    adox    r12, rsi
-    adcx    rbp, r12
-    mulx    rsi, r12, [bn254n_asm_constants+56]
-    adox    r12, r9
-    adcx    rax, r12
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^313
-    mov     r9, [bn254n_asm_constants+64]
-    imul    r9, rcx
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, r12, [bn254n_asm_constants+72]
-    adcx    rcx, r12
-    mulx    rcx, r12, [bn254n_asm_constants+80]
-    adox    r12, r9
-    adcx    r14, r12
-    mulx    r9, r12, [bn254n_asm_constants+88]
-    adox    r12, rcx
-    adcx    rbp, r12
-    mulx    rcx, r12, [bn254n_asm_constants+96]
-    adox    r12, r9
-    adcx    rax, r12
-    adox    rcx, r10
-    adc     rsi, rcx                        ; result < 2^318
-    add     r14, r11
-    adc     rbp, r8
-    adc     rax, rdi
-    adc     rsi, rbx                        ; result < 2^254
-    ; t10 = t2 * p.z
-    mov     rdx, r15
-    mov     rcx, [rsp+32]
-    mulx    rdi, r8, [rcx+64]
-    mulx    r9, r11, [rcx+72]
-    add     r11, rdi
-    mulx    rdi, rbx, [rcx+80]
-    adc     rbx, r9
-    mulx    r9, r12, [rcx+88]
-    adc     r12, rdi
-    adc     r9, 0
-    xor     r10d, r10d
-    mov     rdx, r8
-    mulx    r8, rdi, [bn254n_asm_constants+32]
-    adcx    r11, rdi
-    mov     [rsp+48], r15
-    mulx    rdi, r15, [bn254n_asm_constants+40]
-    adox    r15, r8
-    adcx    rbx, r15
-    mulx    r8, r15, [bn254n_asm_constants+48]
-    adox    r15, rdi
-    adcx    r12, r15
-    mulx    rdi, r15, [bn254n_asm_constants+56]
-    adox    r15, r8
-    adcx    r9, r15
-    adox    rdi, r10
-    adc     rdi, 0                          ; result < 2^313
-    xor     r10d, r10d
+    mulx    r9, rbx, rdx
+    adox    rcx, rcx                        ; result < 2^448
+    adc     rcx, rbx
+    adc     r9, 0                           ; result < 2^509
+    xor     r12d, r12d
     mov     rdx, r13
-    mulx    r8, r15, [rcx+64]
-    adcx    r11, r15
-    mov     [rsp+56], r13
-    mulx    r15, r13, [rcx+72]
-    adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rcx+80]
-    adox    r13, r15
-    adcx    r12, r13
-    mulx    r13, r15, [rcx+88]
-    adox    r15, r8
-    adcx    r9, r15
-    adox    r13, r10
-    adc     rdi, r13                        ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, r8, [bn254n_asm_constants+32]
-    adcx    rbx, r8
-    mulx    r8, r13, [bn254n_asm_constants+40]
-    adox    r13, r11
-    adcx    r12, r13
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, r8
-    adcx    r9, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    rdi, r13
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rsp+40]
-    mulx    r11, r13, [rcx+64]
-    adcx    rbx, r13
-    mulx    r13, r15, [rcx+72]
-    adox    r15, r11
-    adcx    r12, r15
-    mulx    r11, r15, [rcx+80]
-    adox    r15, r13
-    adcx    r9, r15
-    mulx    r13, r15, [rcx+88]
-    adox    r15, r11
-    adcx    rdi, r15
-    adox    r13, r10
-    adc     r8, r13                         ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, rbx
-    mulx    rbx, r11, [bn254n_asm_constants+32]
-    adcx    r12, r11
-    mulx    r11, r13, [bn254n_asm_constants+40]
-    adox    r13, rbx
-    adcx    r9, r13
-    mulx    rbx, r13, [bn254n_asm_constants+48]
-    adox    r13, r11
-    adcx    rdi, r13
-    mulx    r11, r13, [bn254n_asm_constants+56]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rsp+24]
-    mulx    rbx, r13, [rcx+64]
-    adcx    r12, r13
-    mulx    r13, r15, [rcx+72]
-    adox    r15, rbx
-    adcx    r9, r15
-    mulx    rbx, r15, [rcx+80]
-    adox    r15, r13
-    adcx    rdi, r15
-    mulx    r13, r15, [rcx+88]
-    adox    r15, rbx
-    adcx    r8, r15
-    adox    r13, r10
-    adc     r11, r13                        ; result < 2^317
-    mov     rbx, [bn254n_asm_constants+64]
-    imul    rbx, r12
-    xor     r10d, r10d
-    mov     rdx, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+72]
-    adcx    r12, r13
-    mulx    r12, r13, [bn254n_asm_constants+80]
-    adox    r13, rbx
-    adcx    r9, r13
-    mulx    rbx, r13, [bn254n_asm_constants+88]
-    adox    r13, r12
-    adcx    rdi, r13
-    mulx    r12, r13, [bn254n_asm_constants+96]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    r12, r10
-    adc     r11, r12                        ; result < 2^318
-    ; t6 = t4 * q.z
-    mov     rdx, r14
-    mov     rbx, [rsp+16]
-    mulx    r12, r13, [rbx+64]
-    mulx    r15, rcx, [rbx+72]
-    add     rcx, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [rbx+80]
-    adc     r14, r15
-    mov     [rsp+72], r11
-    mulx    r15, r11, [rbx+88]
-    adc     r11, r12
-    adc     r15, 0
-    xor     r10d, r10d
-    mov     rdx, r13
-    mulx    r13, r12, [bn254n_asm_constants+32]
-    adcx    rcx, r12
-    mov     [rsp+80], r8
-    mulx    r12, r8, [bn254n_asm_constants+40]
-    adox    r8, r13
-    adcx    r14, r8
-    mulx    r8, r13, [bn254n_asm_constants+48]
-    adox    r13, r12
-    adcx    r11, r13
-    mulx    r12, r13, [bn254n_asm_constants+56]
-    adox    r13, r8
-    adcx    r15, r13
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    r8, r13, [rbx+64]
-    adcx    rcx, r13
-    mov     [rsp+88], rbp
-    mulx    r13, rbp, [rbx+72]
-    adox    rbp, r8
-    adcx    r14, rbp
-    mulx    r8, rbp, [rbx+80]
+    mulx    r13, rbx, [bn254n_asm_constants+32]
+    adcx    r14, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+40]
     adox    rbp, r13
-    adcx    r11, rbp
-    mulx    rbp, r13, [rbx+88]
-    adox    r13, r8
-    adcx    r15, r13
-    adox    rbp, r10
-    adc     r12, rbp                        ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, rcx
-    mulx    rcx, r8, [bn254n_asm_constants+32]
-    adcx    r14, r8
-    mulx    r8, rbp, [bn254n_asm_constants+40]
-    adox    rbp, rcx
-    adcx    r11, rbp
-    mulx    rcx, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r8
-    adcx    r15, rbp
-    mulx    r8, rbp, [bn254n_asm_constants+56]
-    adox    rbp, rcx
-    adcx    r12, rbp
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, rax
-    mulx    rcx, rbp, [rbx+64]
-    adcx    r14, rbp
-    mulx    rbp, r13, [rbx+72]
-    adox    r13, rcx
-    adcx    r11, r13
-    mulx    rcx, r13, [rbx+80]
-    adox    r13, rbp
-    adcx    r15, r13
-    mulx    rbp, r13, [rbx+88]
-    adox    r13, rcx
-    adcx    r12, r13
-    adox    rbp, r10
-    adc     r8, rbp                         ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, r14
-    mulx    r14, rcx, [bn254n_asm_constants+32]
-    adcx    r11, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r14
-    adcx    r15, rbp
+    adcx    rsi, rbp
     mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, rcx
-    adcx    r12, r13
-    mulx    rcx, r13, [bn254n_asm_constants+56]
-    adox    r13, rbp
+    adox    r13, rbx
     adcx    r8, r13
-    adox    rcx, r10
-    adc     rcx, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, rsi
-    mulx    rbp, r13, [rbx+64]
-    adcx    r11, r13
-    mulx    r13, r14, [rbx+72]
-    adox    r14, rbp
-    adcx    r15, r14
-    mulx    rbp, r14, [rbx+80]
-    adox    r14, r13
-    adcx    r12, r14
-    mulx    r13, r14, [rbx+88]
-    adox    r14, rbp
-    adcx    r8, r14
-    adox    r13, r10
-    adc     rcx, r13                        ; result < 2^317
-    mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, r11
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+72]
-    adcx    r11, r13
-    mulx    r11, r13, [bn254n_asm_constants+80]
+    mulx    rbx, r13, [bn254n_asm_constants+56]
     adox    r13, rbp
-    adcx    r15, r13
-    mulx    rbp, r13, [bn254n_asm_constants+88]
-    adox    r13, r11
-    adcx    r12, r13
-    mulx    r11, r13, [bn254n_asm_constants+96]
-    adox    r13, rbp
-    adcx    r8, r13
-    adox    r11, r10
-    adc     rcx, r11                        ; result < 2^318
-    ; t8 = q.x * t2
-    mov     rdx, [rbx]
-    mulx    r11, rbp, [rsp+48]
-    mulx    r13, r14, [rsp+56]
-    add     r14, r11
-    mov     [rsp+96], rcx
-    mulx    r11, rcx, [rsp+40]
-    adc     rcx, r13
-    mov     [rsp+104], r8
-    mulx    r13, r8, [rsp+24]
-    adc     r8, r11
-    adc     r13, 0
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, r11, [bn254n_asm_constants+32]
-    adcx    r14, r11
-    mov     [rsp+112], r12
-    mulx    r11, r12, [bn254n_asm_constants+40]
-    adox    r12, rbp
-    adcx    rcx, r12
-    mulx    rbp, r12, [bn254n_asm_constants+48]
-    adox    r12, r11
-    adcx    r8, r12
-    mulx    r11, r12, [bn254n_asm_constants+56]
-    adox    r12, rbp
     adcx    r13, r12
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+8]
-    mulx    rbp, r12, [rsp+48]
-    adcx    r14, r12
-    mov     [rsp+120], r15
-    mulx    r12, r15, [rsp+56]
-    adox    r15, rbp
-    adcx    rcx, r15
-    mulx    rbp, r15, [rsp+40]
-    adox    r15, r12
-    adcx    r8, r15
-    mulx    r12, r15, [rsp+24]
-    adox    r15, rbp
-    adcx    r13, r15
-    adox    r12, r10
-    adc     r11, r12                        ; result < 2^318
-    xor     r10d, r10d
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^313
+    xor     r12d, r12d
     mov     rdx, r14
     mulx    r14, rbp, [bn254n_asm_constants+32]
-    adcx    rcx, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+40]
-    adox    r12, r14
-    adcx    r8, r12
-    mulx    r12, r14, [bn254n_asm_constants+48]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [bn254n_asm_constants+56]
-    adox    r14, r12
-    adcx    r11, r14
-    adox    rbp, r10
-    adc     rbp, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+16]
-    mulx    r12, r14, [rsp+48]
-    adcx    rcx, r14
-    mulx    r14, r15, [rsp+56]
-    adox    r15, r12
+    adcx    rsi, rbp
+    mulx    rbp, r15, [bn254n_asm_constants+40]
+    adox    r15, r14
     adcx    r8, r15
-    mulx    r12, r15, [rsp+40]
-    adox    r15, r14
+    mulx    r14, r15, [bn254n_asm_constants+48]
+    adox    r15, rbp
     adcx    r13, r15
-    mulx    r14, r15, [rsp+24]
-    adox    r15, r12
-    adcx    r11, r15
-    adox    r14, r10
-    adc     rbp, r14                        ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, rcx
-    mulx    rcx, r12, [bn254n_asm_constants+32]
-    adcx    r8, r12
-    mulx    r12, r14, [bn254n_asm_constants+40]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [bn254n_asm_constants+48]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [bn254n_asm_constants+56]
-    adox    r14, rcx
-    adcx    rbp, r14
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+24]
-    mulx    rcx, r14, [rsp+48]
+    mulx    rbp, r15, [bn254n_asm_constants+56]
+    adox    r15, r14
+    adcx    rbx, r15
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, rsi
+    mulx    rsi, r14, [bn254n_asm_constants+32]
     adcx    r8, r14
-    mulx    r14, r15, [rsp+56]
-    adox    r15, rcx
+    mulx    r14, r15, [bn254n_asm_constants+40]
+    adox    r15, rsi
     adcx    r13, r15
-    mulx    rcx, r15, [rsp+40]
+    mulx    rsi, r15, [bn254n_asm_constants+48]
     adox    r15, r14
-    adcx    r11, r15
-    mulx    r14, r15, [rsp+24]
-    adox    r15, rcx
+    adcx    rbx, r15
+    mulx    r14, r15, [bn254n_asm_constants+56]
+    adox    r15, rsi
     adcx    rbp, r15
-    adox    r14, r10
-    adc     r12, r14                        ; result < 2^317
-    mov     rcx, [bn254n_asm_constants+64]
-    imul    rcx, r8
-    xor     r10d, r10d
-    mov     rdx, rcx
-    mulx    rcx, r14, [bn254n_asm_constants+72]
-    adcx    r8, r14
-    mulx    r8, r14, [bn254n_asm_constants+80]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [bn254n_asm_constants+88]
+    adox    r14, r12
+    adc     r14, 0                          ; result < 2^313
+    mov     rsi, [bn254n_asm_constants+64]
+    imul    rsi, r8
+    xor     r12d, r12d
+    mov     rdx, rsi
+    mulx    rsi, r15, [bn254n_asm_constants+72]
+    adcx    r8, r15
+    mulx    r8, r15, [bn254n_asm_constants+80]
+    adox    r15, rsi
+    adcx    r13, r15
+    mulx    rsi, r15, [bn254n_asm_constants+88]
+    adox    r15, r8
+    adcx    rbx, r15
+    mulx    r8, r15, [bn254n_asm_constants+96]
+    adox    r15, rsi
+    adcx    rbp, r15
+    adox    r8, r12
+    adc     r14, r8                         ; result < 2^318
+    add     r13, r11
+    adc     rbx, r10
+    adc     rbp, rcx
+    adc     r14, r9                         ; result < 2^254
+    ; t14 = t2 * p.z
+    mov     rdx, [rdi+224]
+    mov     rcx, [rsp+32]
+    mulx    rsi, r8, [rcx+64]
+    mulx    r9, r10, [rcx+72]
+    add     r10, rsi
+    mulx    rsi, r11, [rcx+80]
+    adc     r11, r9
+    mulx    r9, r15, [rcx+88]
+    adc     r15, rsi
+    adc     r9, 0
+    xor     r12d, r12d
+    mov     rdx, r8
+    mulx    r8, rsi, [bn254n_asm_constants+32]
+    adcx    r10, rsi
+    mov     [rsp+8], r14
+    mulx    rsi, r14, [bn254n_asm_constants+40]
     adox    r14, r8
     adcx    r11, r14
-    mulx    r8, r14, [bn254n_asm_constants+96]
-    adox    r14, rcx
-    adcx    rbp, r14
-    adox    r8, r10
-    adc     r12, r8                         ; result < 2^318
-    ; t12 = q.y * t10
-    mov     rdx, [rbx+32]
-    mulx    rcx, r8, r9
-    mulx    r14, r15, rdi
-    add     r15, rcx
-    mov     [rsp+24], r12
-    mulx    rcx, r12, [rsp+80]
-    adc     r12, r14
-    mov     [rsp+40], rbp
-    mulx    r14, rbp, [rsp+72]
-    adc     rbp, rcx
-    adc     r14, 0
-    xor     r10d, r10d
-    mov     rdx, r8
-    mulx    r8, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mov     [rsp+56], r11
-    mulx    rcx, r11, [bn254n_asm_constants+40]
-    adox    r11, r8
-    adcx    r12, r11
-    mulx    r8, r11, [bn254n_asm_constants+48]
-    adox    r11, rcx
-    adcx    rbp, r11
-    mulx    rcx, r11, [bn254n_asm_constants+56]
-    adox    r11, r8
-    adcx    r14, r11
-    adox    rcx, r10
-    adc     rcx, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+40]
-    mulx    r8, r11, r9
-    adcx    r15, r11
-    mov     [rsp+48], r13
-    mulx    r11, r13, rdi
-    adox    r13, r8
-    adcx    r12, r13
-    mulx    r8, r13, [rsp+80]
-    adox    r13, r11
-    adcx    rbp, r13
-    mulx    r11, r13, [rsp+72]
-    adox    r13, r8
-    adcx    r14, r13
-    adox    r11, r10
-    adc     rcx, r11                        ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r15
-    mulx    r15, r8, [bn254n_asm_constants+32]
-    adcx    r12, r8
-    mulx    r8, r11, [bn254n_asm_constants+40]
-    adox    r11, r15
-    adcx    rbp, r11
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, r8
-    adcx    r14, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    rcx, r13
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+48]
-    mulx    r11, r13, r9
-    adcx    r12, r13
-    mulx    r13, r15, rdi
-    adox    r15, r11
-    adcx    rbp, r15
-    mulx    r11, r15, [rsp+80]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [rsp+72]
-    adox    r15, r11
-    adcx    rcx, r15
-    adox    r13, r10
-    adc     r8, r13                         ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r12
-    mulx    r12, r11, [bn254n_asm_constants+32]
-    adcx    rbp, r11
-    mulx    r11, r13, [bn254n_asm_constants+40]
-    adox    r13, r12
-    adcx    r14, r13
-    mulx    r12, r13, [bn254n_asm_constants+48]
-    adox    r13, r11
-    adcx    rcx, r13
-    mulx    r11, r13, [bn254n_asm_constants+56]
-    adox    r13, r12
-    adcx    r8, r13
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rbx+56]
-    mulx    r9, r12, r9
-    adcx    rbp, r12
-    mulx    rdi, r12, rdi
-    adox    r12, r9
-    adcx    r14, r12
-    mulx    r9, r12, [rsp+80]
-    adox    r12, rdi
-    adcx    rcx, r12
-    mulx    rdi, r12, [rsp+72]
-    adox    r12, r9
-    adcx    r8, r12
-    adox    rdi, r10
-    adc     r11, rdi                        ; result < 2^317
-    mov     rdi, [bn254n_asm_constants+64]
-    imul    rdi, rbp
-    xor     r10d, r10d
-    mov     rdx, rdi
-    mulx    rdi, r9, [bn254n_asm_constants+72]
-    adcx    rbp, r9
-    mulx    r9, rbp, [bn254n_asm_constants+80]
-    adox    rbp, rdi
-    adcx    r14, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+88]
-    adox    rbp, r9
-    adcx    rcx, rbp
-    mulx    r9, rbp, [bn254n_asm_constants+96]
-    adox    rbp, rdi
-    adcx    r8, rbp
-    adox    r9, r10
-    adc     r11, r9                         ; result < 2^318
-    ; t14 = p.x * t4
-    mov     rdi, [rsp+32]
-    mov     rdx, [rdi]
-    mulx    r9, rbp, [rsp+64]
-    mulx    r12, r13, [rsp+88]
-    add     r13, r9
-    mulx    r9, r15, rax
-    adc     r15, r12
-    mov     [rsp+72], r11
-    mulx    r12, r11, rsi
-    adc     r11, r9
-    adc     r12, 0
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, r9, [bn254n_asm_constants+32]
-    adcx    r13, r9
-    mov     [rsp+80], r8
-    mulx    r9, r8, [bn254n_asm_constants+40]
-    adox    r8, rbp
-    adcx    r15, r8
-    mulx    r8, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r9
+    mulx    r8, r14, [bn254n_asm_constants+48]
+    adox    r14, rsi
+    adcx    r15, r14
+    mulx    rsi, r14, [bn254n_asm_constants+56]
+    adox    r14, r8
+    adcx    r9, r14
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rdi+232]
+    mulx    r8, r14, [rcx+64]
+    adcx    r10, r14
+    mov     [rsp+16], rbp
+    mulx    r14, rbp, [rcx+72]
+    adox    rbp, r8
     adcx    r11, rbp
-    mulx    r9, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r8
-    adcx    r12, rbp
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+8]
-    mulx    r8, rbp, [rsp+64]
-    adcx    r13, rbp
-    mov     [rsp+128], rcx
-    mulx    rbp, rcx, [rsp+88]
-    adox    rcx, r8
-    adcx    r15, rcx
-    mulx    rcx, r8, rax
-    adox    r8, rbp
-    adcx    r11, r8
-    mulx    r8, rbp, rsi
-    adox    rbp, rcx
-    adcx    r12, rbp
-    adox    r8, r10
-    adc     r9, r8                          ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r13
-    mulx    r13, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mulx    rcx, r8, [bn254n_asm_constants+40]
-    adox    r8, r13
-    adcx    r11, r8
-    mulx    r8, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rcx
-    adcx    r12, rbp
-    mulx    rcx, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r8
-    adcx    r9, rbp
-    adox    rcx, r10
-    adc     rcx, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+16]
-    mulx    r8, rbp, [rsp+64]
+    mulx    r8, rbp, [rcx+80]
+    adox    rbp, r14
     adcx    r15, rbp
-    mulx    rbp, r13, [rsp+88]
-    adox    r13, r8
-    adcx    r11, r13
-    mulx    r8, r13, rax
-    adox    r13, rbp
-    adcx    r12, r13
-    mulx    rbp, r13, rsi
-    adox    r13, r8
-    adcx    r9, r13
-    adox    rbp, r10
-    adc     rcx, rbp                        ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r15
-    mulx    r15, r8, [bn254n_asm_constants+32]
+    mulx    rbp, r14, [rcx+88]
+    adox    r14, r8
+    adcx    r9, r14
+    adox    rbp, r12
+    adc     rsi, rbp                        ; result < 2^319
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, r8, [bn254n_asm_constants+32]
     adcx    r11, r8
     mulx    r8, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r15
-    adcx    r12, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, r8
-    adcx    r9, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, rbp
-    adcx    rcx, r13
-    adox    r8, r10
+    adox    rbp, r10
+    adcx    r15, rbp
+    mulx    r10, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r8
+    adcx    r9, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+56]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    adox    r8, r12
     adc     r8, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+24]
-    mulx    rbp, r13, [rsp+64]
-    adcx    r11, r13
-    mulx    r13, r15, [rsp+88]
-    adox    r15, rbp
-    adcx    r12, r15
-    mulx    rax, rbp, rax
-    adox    rbp, r13
-    adcx    r9, rbp
-    mulx    rsi, rbp, rsi
-    adox    rbp, rax
-    adcx    rcx, rbp
-    adox    rsi, r10
-    adc     r8, rsi                         ; result < 2^317
-    mov     rax, [bn254n_asm_constants+64]
-    imul    rax, r11
-    xor     r10d, r10d
-    mov     rdx, rax
-    mulx    rax, rsi, [bn254n_asm_constants+72]
-    adcx    r11, rsi
-    mulx    rsi, r11, [bn254n_asm_constants+80]
-    adox    r11, rax
-    adcx    r12, r11
-    mov     rax, [rsp+8]
-    mov     [rax], r12
-    mulx    r11, rbp, [bn254n_asm_constants+88]
-    adox    rbp, rsi
-    adcx    r9, rbp
-    mov     [rax+8], r9
-    mulx    rsi, rbp, [bn254n_asm_constants+96]
+    xor     r12d, r12d
+    mov     rdx, [rdi+240]
+    mulx    r10, rbp, [rcx+64]
+    adcx    r11, rbp
+    mulx    rbp, r14, [rcx+72]
+    adox    r14, r10
+    adcx    r15, r14
+    mulx    r10, r14, [rcx+80]
+    adox    r14, rbp
+    adcx    r9, r14
+    mulx    rbp, r14, [rcx+88]
+    adox    r14, r10
+    adcx    rsi, r14
+    adox    rbp, r12
+    adc     r8, rbp                         ; result < 2^319
+    xor     r12d, r12d
+    mov     rdx, r11
+    mulx    r11, r10, [bn254n_asm_constants+32]
+    adcx    r15, r10
+    mulx    r10, rbp, [bn254n_asm_constants+40]
     adox    rbp, r11
-    adcx    rcx, rbp
-    mov     [rax+16], rcx
-    adox    rsi, r10
-    adc     r8, rsi                         ; result < 2^318
-    mov     [rax+24], r8
-    ; t16 = p.y * t6
-    mov     rdx, [rdi+32]
-    mulx    rsi, r11, [rsp+120]
-    mulx    rbp, r13, [rsp+112]
-    add     r13, rsi
-    mulx    rsi, r15, [rsp+104]
-    adc     r15, rbp
-    mulx    rbp, r8, [rsp+96]
-    adc     r8, rsi
-    adc     rbp, 0
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, rsi, [bn254n_asm_constants+32]
-    adcx    r13, rsi
-    mulx    rsi, rcx, [bn254n_asm_constants+40]
-    adox    rcx, r11
-    adcx    r15, rcx
-    mulx    rcx, r11, [bn254n_asm_constants+48]
-    adox    r11, rsi
-    adcx    r8, r11
-    mulx    rsi, r11, [bn254n_asm_constants+56]
-    adox    r11, rcx
-    adcx    rbp, r11
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+40]
-    mulx    rcx, r11, [rsp+120]
-    adcx    r13, r11
-    mulx    r11, r9, [rsp+112]
-    adox    r9, rcx
-    adcx    r15, r9
-    mulx    rcx, r9, [rsp+104]
-    adox    r9, r11
-    adcx    r8, r9
-    mulx    r9, r11, [rsp+96]
-    adox    r11, rcx
-    adcx    rbp, r11
-    adox    r9, r10
-    adc     rsi, r9                         ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r13
-    mulx    r13, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mulx    rcx, r9, [bn254n_asm_constants+40]
-    adox    r9, r13
-    adcx    r8, r9
-    mulx    r9, r11, [bn254n_asm_constants+48]
-    adox    r11, rcx
-    adcx    rbp, r11
-    mulx    rcx, r11, [bn254n_asm_constants+56]
-    adox    r11, r9
-    adcx    rsi, r11
-    adox    rcx, r10
-    adc     rcx, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+48]
-    mulx    r9, r11, [rsp+120]
-    adcx    r15, r11
-    mulx    r11, r13, [rsp+112]
-    adox    r13, r9
-    adcx    r8, r13
-    mulx    r9, r13, [rsp+104]
-    adox    r13, r11
-    adcx    rbp, r13
-    mulx    r11, r13, [rsp+96]
-    adox    r13, r9
-    adcx    rsi, r13
-    adox    r11, r10
-    adc     rcx, r11                        ; result < 2^318
-    xor     r10d, r10d
-    mov     rdx, r15
-    mulx    r15, r9, [bn254n_asm_constants+32]
-    adcx    r8, r9
-    mulx    r9, r11, [bn254n_asm_constants+40]
-    adox    r11, r15
-    adcx    rbp, r11
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, r9
-    adcx    rsi, r13
-    mulx    r9, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    rcx, r13
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+56]
-    mulx    r11, r13, [rsp+120]
-    adcx    r8, r13
-    mulx    r13, r15, [rsp+112]
-    adox    r15, r11
-    adcx    rbp, r15
-    mulx    r11, r15, [rsp+104]
-    adox    r15, r13
-    adcx    rsi, r15
-    mulx    r13, r15, [rsp+96]
-    adox    r15, r11
-    adcx    rcx, r15
-    adox    r13, r10
-    adc     r9, r13                         ; result < 2^317
-    mov     r11, [bn254n_asm_constants+64]
-    imul    r11, r8
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, r13, [bn254n_asm_constants+72]
-    adcx    r8, r13
-    mulx    r8, r13, [bn254n_asm_constants+80]
-    adox    r13, r11
-    adcx    rbp, r13
-    mov     [rax+32], rbp
-    mulx    r11, r13, [bn254n_asm_constants+88]
-    adox    r13, r8
-    adcx    rsi, r13
-    mov     [rax+40], rsi
-    mulx    r8, r13, [bn254n_asm_constants+96]
-    adox    r13, r11
-    adcx    rcx, r13
-    mov     [rax+48], rcx
-    adox    r8, r10
-    adc     r9, r8                          ; result < 2^318
-    mov     [rax+56], r9
-    ; t18 = p.z * q.z
-    mov     rdx, [rdi+64]
-    mulx    r8, r11, [rbx+64]
-    mulx    r13, r15, [rbx+72]
-    add     r15, r8
-    mulx    r8, r9, [rbx+80]
-    adc     r9, r13
-    mulx    r13, rcx, [rbx+88]
-    adc     rcx, r8
-    adc     r13, 0
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, r8, [bn254n_asm_constants+32]
-    adcx    r15, r8
-    mulx    r8, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r11
-    adcx    r9, rsi
-    mulx    rsi, r11, [bn254n_asm_constants+48]
-    adox    r11, r8
-    adcx    rcx, r11
-    mulx    r8, r11, [bn254n_asm_constants+56]
-    adox    r11, rsi
-    adcx    r13, r11
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+72]
-    mulx    rsi, r11, [rbx+64]
-    adcx    r15, r11
-    mulx    r11, rbp, [rbx+72]
-    adox    rbp, rsi
     adcx    r9, rbp
-    mulx    rsi, rbp, [rbx+80]
-    adox    rbp, r11
-    adcx    rcx, rbp
-    mulx    r11, rbp, [rbx+88]
-    adox    rbp, rsi
-    adcx    r13, rbp
-    adox    r11, r10
-    adc     r8, r11                         ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, r15
-    mulx    r15, rsi, [bn254n_asm_constants+32]
-    adcx    r9, rsi
-    mulx    rsi, r11, [bn254n_asm_constants+40]
-    adox    r11, r15
-    adcx    rcx, r11
     mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rsi
-    adcx    r13, rbp
-    mulx    rsi, rbp, [bn254n_asm_constants+56]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    mulx    r10, rbp, [bn254n_asm_constants+56]
     adox    rbp, r11
     adcx    r8, rbp
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+80]
-    mulx    r11, rbp, [rbx+64]
-    adcx    r9, rbp
-    mulx    rbp, r15, [rbx+72]
-    adox    r15, r11
-    adcx    rcx, r15
-    mulx    r11, r15, [rbx+80]
-    adox    r15, rbp
-    adcx    r13, r15
-    mulx    rbp, r15, [rbx+88]
-    adox    r15, r11
-    adcx    r8, r15
-    adox    rbp, r10
-    adc     rsi, rbp                        ; result < 2^319
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, r11, [bn254n_asm_constants+32]
-    adcx    rcx, r11
-    mulx    r11, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r9
-    adcx    r13, rbp
-    mulx    r9, rbp, [bn254n_asm_constants+48]
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rdi+248]
+    mulx    r11, rbp, [rcx+64]
+    adcx    r15, rbp
+    mulx    rbp, r14, [rcx+72]
+    adox    r14, r11
+    adcx    r9, r14
+    mulx    r11, r14, [rcx+80]
+    adox    r14, rbp
+    adcx    rsi, r14
+    mulx    rbp, r14, [rcx+88]
+    adox    r14, r11
+    adcx    r8, r14
+    adox    rbp, r12
+    adc     r10, rbp                        ; result < 2^317
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, r15
+    xor     r12d, r12d
+    mov     rdx, r11
+    mulx    r11, rbp, [bn254n_asm_constants+72]
+    adcx    r15, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+80]
+    adox    r14, r11
+    adcx    r9, r14
+    mulx    r11, r14, [bn254n_asm_constants+88]
+    adox    r14, rbp
+    adcx    rsi, r14
+    mulx    rbp, r14, [bn254n_asm_constants+96]
+    adox    r14, r11
+    adcx    r8, r14
+    adox    rbp, r12
+    adc     r10, rbp                        ; result < 2^318
+    ; t10 = t4 * q.z
+    mov     rdx, r13
+    mulx    r11, rbp, [rax+64]
+    mulx    r14, r15, [rax+72]
+    add     r15, r11
+    mov     [rsp+24], r10
+    mulx    r11, r10, [rax+80]
+    adc     r10, r14
+    mov     [rsp+40], r8
+    mulx    r14, r8, [rax+88]
+    adc     r8, r11
+    adc     r14, 0
+    xor     r12d, r12d
+    mov     rdx, rbp
+    mulx    rbp, r11, [bn254n_asm_constants+32]
+    adcx    r15, r11
+    mov     [rsp+48], rsi
+    mulx    r11, rsi, [bn254n_asm_constants+40]
+    adox    rsi, rbp
+    adcx    r10, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+48]
     adox    rbp, r11
     adcx    r8, rbp
     mulx    r11, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r9
-    adcx    rsi, rbp
-    adox    r11, r10
+    adox    rbp, rsi
+    adcx    r14, rbp
+    adox    r11, r12
     adc     r11, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, [rdi+88]
-    mulx    r9, rbp, [rbx+64]
-    adcx    rcx, rbp
-    mulx    rbp, r15, [rbx+72]
+    xor     r12d, r12d
+    mov     rdx, rbx
+    mulx    rsi, rbp, [rax+64]
+    adcx    r15, rbp
+    mov     [rsp+56], r9
+    mulx    rbp, r9, [rax+72]
+    adox    r9, rsi
+    adcx    r10, r9
+    mulx    rsi, r9, [rax+80]
+    adox    r9, rbp
+    adcx    r8, r9
+    mulx    r9, rbp, [rax+88]
+    adox    rbp, rsi
+    adcx    r14, rbp
+    adox    r9, r12
+    adc     r11, r9                         ; result < 2^319
+    xor     r12d, r12d
+    mov     rdx, r15
+    mulx    r15, rsi, [bn254n_asm_constants+32]
+    adcx    r10, rsi
+    mulx    rsi, r9, [bn254n_asm_constants+40]
+    adox    r9, r15
+    adcx    r8, r9
+    mulx    r9, rbp, [bn254n_asm_constants+48]
+    adox    rbp, rsi
+    adcx    r14, rbp
+    mulx    rsi, rbp, [bn254n_asm_constants+56]
+    adox    rbp, r9
+    adcx    r11, rbp
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rsp+16]
+    mulx    r9, rbp, [rax+64]
+    adcx    r10, rbp
+    mulx    rbp, r15, [rax+72]
     adox    r15, r9
+    adcx    r8, r15
+    mulx    r9, r15, [rax+80]
+    adox    r15, rbp
+    adcx    r14, r15
+    mulx    rbp, r15, [rax+88]
+    adox    r15, r9
+    adcx    r11, r15
+    adox    rbp, r12
+    adc     rsi, rbp                        ; result < 2^319
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, r9, [bn254n_asm_constants+32]
+    adcx    r8, r9
+    mulx    r9, rbp, [bn254n_asm_constants+40]
+    adox    rbp, r10
+    adcx    r14, rbp
+    mulx    r10, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r9
+    adcx    r11, rbp
+    mulx    r9, rbp, [bn254n_asm_constants+56]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rsp+8]
+    mulx    r10, rbp, [rax+64]
+    adcx    r8, rbp
+    mulx    rbp, r15, [rax+72]
+    adox    r15, r10
+    adcx    r14, r15
+    mulx    r10, r15, [rax+80]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [rax+88]
+    adox    r15, r10
+    adcx    rsi, r15
+    adox    rbp, r12
+    adc     r9, rbp                         ; result < 2^317
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, r8
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, rbp, [bn254n_asm_constants+72]
+    adcx    r8, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+80]
+    adox    rbp, r10
+    adcx    r14, rbp
+    mulx    r10, rbp, [bn254n_asm_constants+88]
+    adox    rbp, r8
+    adcx    r11, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+96]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    adox    r8, r12
+    adc     r9, r8                          ; result < 2^318
+    ; t6 = p.x * t4
+    mov     rdx, [rcx]
+    mulx    r8, r10, r13
+    mulx    rbp, r15, rbx
+    add     r15, r8
+    mov     [rsp+64], r9
+    mulx    r8, r9, [rsp+16]
+    adc     r9, rbp
+    mov     [rsp+72], rsi
+    mulx    rbp, rsi, [rsp+8]
+    adc     rsi, r8
+    adc     rbp, 0
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, r8, [bn254n_asm_constants+32]
+    adcx    r15, r8
+    mov     [rsp+80], r11
+    mulx    r8, r11, [bn254n_asm_constants+40]
+    adox    r11, r10
+    adcx    r9, r11
+    mulx    r10, r11, [bn254n_asm_constants+48]
+    adox    r11, r8
+    adcx    rsi, r11
+    mulx    r8, r11, [bn254n_asm_constants+56]
+    adox    r11, r10
+    adcx    rbp, r11
+    adox    r8, r12
+    adc     r8, 0                           ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+8]
+    mulx    r10, r11, r13
+    adcx    r15, r11
+    mov     [rsp+88], r14
+    mulx    r11, r14, rbx
+    adox    r14, r10
+    adcx    r9, r14
+    mulx    r10, r14, [rsp+16]
+    adox    r14, r11
+    adcx    rsi, r14
+    mulx    r11, r14, [rsp+8]
+    adox    r14, r10
+    adcx    rbp, r14
+    adox    r11, r12
+    adc     r8, r11                         ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r15
+    mulx    r15, r10, [bn254n_asm_constants+32]
+    adcx    r9, r10
+    mulx    r10, r11, [bn254n_asm_constants+40]
+    adox    r11, r15
+    adcx    rsi, r11
+    mulx    r11, r14, [bn254n_asm_constants+48]
+    adox    r14, r10
+    adcx    rbp, r14
+    mulx    r10, r14, [bn254n_asm_constants+56]
+    adox    r14, r11
+    adcx    r8, r14
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+16]
+    mulx    r11, r14, r13
+    adcx    r9, r14
+    mulx    r14, r15, rbx
+    adox    r15, r11
+    adcx    rsi, r15
+    mulx    r11, r15, [rsp+16]
+    adox    r15, r14
+    adcx    rbp, r15
+    mulx    r14, r15, [rsp+8]
+    adox    r15, r11
+    adcx    r8, r15
+    adox    r14, r12
+    adc     r10, r14                        ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r9
+    mulx    r9, r11, [bn254n_asm_constants+32]
+    adcx    rsi, r11
+    mulx    r11, r14, [bn254n_asm_constants+40]
+    adox    r14, r9
+    adcx    rbp, r14
+    mulx    r9, r14, [bn254n_asm_constants+48]
+    adox    r14, r11
+    adcx    r8, r14
+    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, r9
+    adcx    r10, r14
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+24]
+    mulx    r13, r9, r13
+    adcx    rsi, r9
+    mulx    rbx, r9, rbx
+    adox    r9, r13
+    adcx    rbp, r9
+    mulx    r9, r13, [rsp+16]
+    adox    r13, rbx
+    adcx    r8, r13
+    mulx    rbx, r13, [rsp+8]
+    adox    r13, r9
+    adcx    r10, r13
+    adox    rbx, r12
+    adc     r11, rbx                        ; result < 2^317
+    mov     r9, [bn254n_asm_constants+64]
+    imul    r9, rsi
+    xor     r12d, r12d
+    mov     rdx, r9
+    mulx    r9, rbx, [bn254n_asm_constants+72]
+    adcx    rsi, rbx
+    mulx    rsi, rbx, [bn254n_asm_constants+80]
+    adox    rbx, r9
+    adcx    rbp, rbx
+    mov     [rdi], rbp
+    mulx    r9, rbx, [bn254n_asm_constants+88]
+    adox    rbx, rsi
+    adcx    r8, rbx
+    mov     [rdi+8], r8
+    mulx    rsi, rbx, [bn254n_asm_constants+96]
+    adox    rbx, r9
+    adcx    r10, rbx
+    mov     [rdi+16], r10
+    adox    rsi, r12
+    adc     r11, rsi                        ; result < 2^318
+    mov     [rdi+24], r11
+    ; t8 = q.x * t2
+    mov     rdx, [rax]
+    mulx    rsi, r9, [rdi+224]
+    mulx    rbx, r13, [rdi+232]
+    add     r13, rsi
+    mulx    rsi, r14, [rdi+240]
+    adc     r14, rbx
+    mulx    rbx, r15, [rdi+248]
+    adc     r15, rsi
+    adc     rbx, 0
+    xor     r12d, r12d
+    mov     rdx, r9
+    mulx    r9, rsi, [bn254n_asm_constants+32]
+    adcx    r13, rsi
+    mulx    rsi, r11, [bn254n_asm_constants+40]
+    adox    r11, r9
+    adcx    r14, r11
+    mulx    r9, r11, [bn254n_asm_constants+48]
+    adox    r11, rsi
+    adcx    r15, r11
+    mulx    rsi, r11, [bn254n_asm_constants+56]
+    adox    r11, r9
+    adcx    rbx, r11
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+8]
+    mulx    r9, r11, [rdi+224]
+    adcx    r13, r11
+    mulx    r11, r10, [rdi+232]
+    adox    r10, r9
+    adcx    r14, r10
+    mulx    r9, r10, [rdi+240]
+    adox    r10, r11
+    adcx    r15, r10
+    mulx    r10, r11, [rdi+248]
+    adox    r11, r9
+    adcx    rbx, r11
+    adox    r10, r12
+    adc     rsi, r10                        ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r13
+    mulx    r13, r9, [bn254n_asm_constants+32]
+    adcx    r14, r9
+    mulx    r9, r10, [bn254n_asm_constants+40]
+    adox    r10, r13
+    adcx    r15, r10
+    mulx    r10, r11, [bn254n_asm_constants+48]
+    adox    r11, r9
+    adcx    rbx, r11
+    mulx    r9, r11, [bn254n_asm_constants+56]
+    adox    r11, r10
+    adcx    rsi, r11
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+16]
+    mulx    r10, r11, [rdi+224]
+    adcx    r14, r11
+    mulx    r11, r13, [rdi+232]
+    adox    r13, r10
+    adcx    r15, r13
+    mulx    r10, r13, [rdi+240]
+    adox    r13, r11
+    adcx    rbx, r13
+    mulx    r11, r13, [rdi+248]
+    adox    r13, r10
+    adcx    rsi, r13
+    adox    r11, r12
+    adc     r9, r11                         ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r14
+    mulx    r14, r10, [bn254n_asm_constants+32]
+    adcx    r15, r10
+    mulx    r10, r11, [bn254n_asm_constants+40]
+    adox    r11, r14
+    adcx    rbx, r11
+    mulx    r11, r13, [bn254n_asm_constants+48]
+    adox    r13, r10
+    adcx    rsi, r13
+    mulx    r10, r13, [bn254n_asm_constants+56]
+    adox    r13, r11
+    adcx    r9, r13
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+24]
+    mulx    r11, r13, [rdi+224]
+    adcx    r15, r13
+    mulx    r13, r14, [rdi+232]
+    adox    r14, r11
+    adcx    rbx, r14
+    mulx    r11, r14, [rdi+240]
+    adox    r14, r13
+    adcx    rsi, r14
+    mulx    r13, r14, [rdi+248]
+    adox    r14, r11
+    adcx    r9, r14
+    adox    r13, r12
+    adc     r10, r13                        ; result < 2^317
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, r15
+    xor     r12d, r12d
+    mov     rdx, r11
+    mulx    r11, r13, [bn254n_asm_constants+72]
+    adcx    r15, r13
+    mulx    r13, r14, [bn254n_asm_constants+80]
+    adox    r14, r11
+    adcx    rbx, r14
+    mulx    r11, r14, [bn254n_asm_constants+88]
+    adox    r14, r13
+    adcx    rsi, r14
+    mulx    r13, r14, [bn254n_asm_constants+96]
+    adox    r14, r11
+    adcx    r9, r14
+    adox    r13, r12
+    adc     r10, r13                        ; result < 2^318
+    ; t12 = p.y * t10
+    mov     rdx, [rcx+32]
+    mulx    r11, r13, [rsp+88]
+    mulx    r14, r15, [rsp+80]
+    add     r15, r11
+    mulx    r11, r8, [rsp+72]
+    adc     r8, r14
+    mulx    r14, rbp, [rsp+64]
+    adc     rbp, r11
+    adc     r14, 0
+    xor     r12d, r12d
+    mov     rdx, r13
+    mulx    r13, r11, [bn254n_asm_constants+32]
+    adcx    r15, r11
+    mov     [rsp+8], r10
+    mulx    r11, r10, [bn254n_asm_constants+40]
+    adox    r10, r13
+    adcx    r8, r10
+    mulx    r10, r13, [bn254n_asm_constants+48]
+    adox    r13, r11
+    adcx    rbp, r13
+    mulx    r11, r13, [bn254n_asm_constants+56]
+    adox    r13, r10
+    adcx    r14, r13
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+40]
+    mulx    r10, r13, [rsp+88]
+    adcx    r15, r13
+    mov     [rsp+16], r9
+    mulx    r13, r9, [rsp+80]
+    adox    r9, r10
+    adcx    r8, r9
+    mulx    r9, r10, [rsp+72]
+    adox    r10, r13
+    adcx    rbp, r10
+    mulx    r10, r13, [rsp+64]
+    adox    r13, r9
+    adcx    r14, r13
+    adox    r10, r12
+    adc     r11, r10                        ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r15
+    mulx    r15, r9, [bn254n_asm_constants+32]
+    adcx    r8, r9
+    mulx    r9, r10, [bn254n_asm_constants+40]
+    adox    r10, r15
+    adcx    rbp, r10
+    mulx    r10, r13, [bn254n_asm_constants+48]
+    adox    r13, r9
+    adcx    r14, r13
+    mulx    r9, r13, [bn254n_asm_constants+56]
+    adox    r13, r10
+    adcx    r11, r13
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+48]
+    mulx    r10, r13, [rsp+88]
+    adcx    r8, r13
+    mulx    r13, r15, [rsp+80]
+    adox    r15, r10
+    adcx    rbp, r15
+    mulx    r10, r15, [rsp+72]
+    adox    r15, r13
+    adcx    r14, r15
+    mulx    r13, r15, [rsp+64]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r13, r12
+    adc     r9, r13                         ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r8
+    mulx    r8, r10, [bn254n_asm_constants+32]
+    adcx    rbp, r10
+    mulx    r10, r13, [bn254n_asm_constants+40]
+    adox    r13, r8
+    adcx    r14, r13
+    mulx    r8, r13, [bn254n_asm_constants+48]
+    adox    r13, r10
+    adcx    r11, r13
+    mulx    r10, r13, [bn254n_asm_constants+56]
+    adox    r13, r8
+    adcx    r9, r13
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rcx+56]
+    mulx    r8, r13, [rsp+88]
+    adcx    rbp, r13
+    mulx    r13, r15, [rsp+80]
+    adox    r15, r8
+    adcx    r14, r15
+    mulx    r8, r15, [rsp+72]
+    adox    r15, r13
+    adcx    r11, r15
+    mulx    r13, r15, [rsp+64]
+    adox    r15, r8
+    adcx    r9, r15
+    adox    r13, r12
+    adc     r10, r13                        ; result < 2^317
+    mov     r8, [bn254n_asm_constants+64]
+    imul    r8, rbp
+    xor     r12d, r12d
+    mov     rdx, r8
+    mulx    r8, r13, [bn254n_asm_constants+72]
+    adcx    rbp, r13
+    mulx    rbp, r13, [bn254n_asm_constants+80]
+    adox    r13, r8
+    adcx    r14, r13
+    mov     [rdi+32], r14
+    mulx    r8, r13, [bn254n_asm_constants+88]
+    adox    r13, rbp
+    adcx    r11, r13
+    mov     [rdi+40], r11
+    mulx    rbp, r13, [bn254n_asm_constants+96]
+    adox    r13, r8
+    adcx    r9, r13
+    mov     [rdi+48], r9
+    adox    rbp, r12
+    adc     r10, rbp                        ; result < 2^318
+    mov     [rdi+56], r10
+    ; t16 = q.y * t14
+    mov     rdx, [rax+32]
+    mulx    r8, rbp, [rsp+56]
+    mulx    r13, r15, [rsp+48]
+    add     r15, r8
+    mulx    r8, r10, [rsp+40]
+    adc     r10, r13
+    mulx    r13, r9, [rsp+24]
+    adc     r9, r8
+    adc     r13, 0
+    xor     r12d, r12d
+    mov     rdx, rbp
+    mulx    rbp, r8, [bn254n_asm_constants+32]
+    adcx    r15, r8
+    mulx    r8, r11, [bn254n_asm_constants+40]
+    adox    r11, rbp
+    adcx    r10, r11
+    mulx    r11, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r8
+    adcx    r9, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+56]
+    adox    rbp, r11
+    adcx    r13, rbp
+    adox    r8, r12
+    adc     r8, 0                           ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+40]
+    mulx    r11, rbp, [rsp+56]
+    adcx    r15, rbp
+    mulx    rbp, r14, [rsp+48]
+    adox    r14, r11
+    adcx    r10, r14
+    mulx    r11, r14, [rsp+40]
+    adox    r14, rbp
+    adcx    r9, r14
+    mulx    rbp, r14, [rsp+24]
+    adox    r14, r11
+    adcx    r13, r14
+    adox    rbp, r12
+    adc     r8, rbp                         ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r15
+    mulx    r15, r11, [bn254n_asm_constants+32]
+    adcx    r10, r11
+    mulx    r11, rbp, [bn254n_asm_constants+40]
+    adox    rbp, r15
+    adcx    r9, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+48]
+    adox    r14, r11
+    adcx    r13, r14
+    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, rbp
+    adcx    r8, r14
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+48]
+    mulx    rbp, r14, [rsp+56]
+    adcx    r10, r14
+    mulx    r14, r15, [rsp+48]
+    adox    r15, rbp
+    adcx    r9, r15
+    mulx    rbp, r15, [rsp+40]
+    adox    r15, r14
     adcx    r13, r15
-    mulx    r9, r15, [rbx+80]
+    mulx    r14, r15, [rsp+24]
     adox    r15, rbp
     adcx    r8, r15
-    mulx    rbp, r15, [rbx+88]
-    adox    r15, r9
-    adcx    rsi, r15
-    adox    rbp, r10
-    adc     r11, rbp                        ; result < 2^317
-    mov     r9, [bn254n_asm_constants+64]
-    imul    r9, rcx
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, rbp, [bn254n_asm_constants+72]
-    adcx    rcx, rbp
-    mulx    rcx, rbp, [bn254n_asm_constants+80]
-    adox    rbp, r9
-    adcx    r13, rbp
-    mov     [rax+64], r13
-    mulx    r9, rbp, [bn254n_asm_constants+88]
-    adox    rbp, rcx
-    adcx    r8, rbp
-    mov     [rax+72], r8
-    mulx    rcx, r8, [bn254n_asm_constants+96]
-    adox    r8, r9
-    adcx    rsi, r8
-    mov     [rax+80], rsi
-    adox    r10, rcx
-    adc     r11, r10                        ; result < 2^318
-    mov     [rax+88], r11
-    ; t19 = t8 - t14
-    mov     rcx, [rsp+48]
-    sub     rcx, r12
-    mov     rsi, [rsp+56]
-    sbb     rsi, [rax+8]
-    mov     r8, [rsp+40]
-    sbb     r8, [rax+16]
-    mov     r9, [rsp+24]
-    sbb     r9, [rax+24]                    ; result in [-2^254, 2^254)
-    ; t19 = t8 - t14: add 2p if negative, leaving a value < 2p
-    mov     r10, r9
-    sar     r10, 63
-    mov     r11, [bn254n_asm_constants]
-    and     r11, r10
-    mov     rbp, [bn254n_asm_constants+8]
-    and     rbp, r10
-    mov     r12, [bn254n_asm_constants+16]
-    and     r12, r10
-    and     r10, [bn254n_asm_constants+24]
-    add     rcx, r11
-    mov     [rax+96], rcx
-    adc     rsi, rbp
-    mov     [rax+104], rsi
-    adc     r8, r12
-    mov     [rax+112], r8
-    adc     r9, r10                         ; result < 2^255
-    mov     [rax+120], r9
-    ; t20 = t12 - t16
-    sub     r14, [rax+32]
-    mov     rcx, [rsp+128]
-    sbb     rcx, [rax+40]
-    mov     rsi, [rsp+80]
-    sbb     rsi, [rax+48]
-    mov     r8, [rsp+72]
-    sbb     r8, [rax+56]                    ; result in [-2^254, 2^254)
-    ; t20 = t12 - t16: add 2p if negative, leaving a value < 2p
-    mov     r9, r8
-    sar     r9, 63
-    mov     r10, [bn254n_asm_constants]
-    and     r10, r9
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, r9
+    adox    r14, r12
+    adc     r11, r14                        ; result < 2^318
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, rbp, [bn254n_asm_constants+32]
+    adcx    r9, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+40]
+    adox    r14, r10
+    adcx    r13, r14
+    mulx    r10, r14, [bn254n_asm_constants+48]
+    adox    r14, rbp
+    adcx    r8, r14
+    mulx    rbp, r14, [bn254n_asm_constants+56]
+    adox    r14, r10
+    adcx    r11, r14
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^313
+    xor     r12d, r12d
+    mov     rdx, [rax+56]
+    mulx    r10, r14, [rsp+56]
+    adcx    r9, r14
+    mulx    r14, r15, [rsp+48]
+    adox    r15, r10
+    adcx    r13, r15
+    mulx    r10, r15, [rsp+40]
+    adox    r15, r14
+    adcx    r8, r15
+    mulx    r14, r15, [rsp+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r14, r12
+    adc     rbp, r14                        ; result < 2^317
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, r9
+    xor     r12d, r12d
+    mov     rdx, r10
+    mulx    r10, r14, [bn254n_asm_constants+72]
+    adcx    r9, r14
+    mulx    r9, r14, [bn254n_asm_constants+80]
+    adox    r14, r10
+    adcx    r13, r14
+    mulx    r10, r14, [bn254n_asm_constants+88]
+    adox    r14, r9
+    adcx    r8, r14
+    mulx    r9, r14, [bn254n_asm_constants+96]
+    adox    r14, r10
+    adcx    r11, r14
+    adox    r12, r9
+    adc     rbp, r12                        ; result < 2^318
+    ; t17 = t8 - t6
+    sub     rbx, [rdi]
+    sbb     rsi, [rdi+8]
+    mov     r9, [rsp+16]
+    sbb     r9, [rdi+16]
+    mov     r10, [rsp+8]
+    sbb     r10, [rdi+24]                   ; result in [-2^254, 2^254)
+    ; t19 = p_identity ? q.x : p.x
+    test    qword [rsp], 1
+    mov     r12, [rcx]
+    cmovnz  r12, [rax]
+    mov     [rdi+128], r12
+    mov     r12, [rcx+8]
+    cmovnz  r12, [rax+8]
+    mov     [rdi+136], r12
+    mov     r12, [rcx+16]
+    cmovnz  r12, [rax+16]
+    mov     [rdi+144], r12
+    mov     r12, [rcx+24]
+    cmovnz  r12, [rax+24]
+    mov     [rdi+152], r12
+    ; t17 = t8 - t6: add 2p if negative, leaving a value < 2p
+    mov     r12, r10
+    sar     r12, 63
+    mov     r14, [bn254n_asm_constants]
+    and     r14, r12
+    mov     r15, [bn254n_asm_constants+8]
+    and     r15, r12
+    mov     [rsp+8], rbp
     mov     rbp, [bn254n_asm_constants+16]
-    and     rbp, r9
-    and     r9, [bn254n_asm_constants+24]
-    add     r14, r10
-    mov     [rax+128], r14
-    adc     rcx, r11
-    mov     [rax+136], rcx
-    adc     rsi, rbp
-    mov     [rax+144], rsi
-    adc     r8, r9                          ; result < 2^255
-    mov     [rax+152], r8
-    ; t21 = p_identity ? q.x : p.x
+    and     rbp, r12
+    and     r12, [bn254n_asm_constants+24]
+    add     rbx, r14
+    mov     [rdi+64], rbx
+    adc     rsi, r15
+    mov     [rdi+72], rsi
+    adc     r9, rbp
+    mov     [rdi+80], r9
+    adc     r10, r12                        ; result < 2^255
+    mov     [rdi+88], r10
+    ; t20 = p_identity ? q.y : p.y
     test    qword [rsp], 1
-    mov     rcx, [rdi]
-    cmovnz  rcx, [rbx]
-    mov     [rax+160], rcx
-    mov     rcx, [rdi+8]
-    cmovnz  rcx, [rbx+8]
-    mov     [rax+168], rcx
-    mov     rcx, [rdi+16]
-    cmovnz  rcx, [rbx+16]
-    mov     [rax+176], rcx
-    mov     rcx, [rdi+24]
-    cmovnz  rcx, [rbx+24]
-    mov     [rax+184], rcx
-    ; t22 = p_identity ? q.y : p.y
+    mov     rsi, [rcx+32]
+    cmovnz  rsi, [rax+32]
+    mov     [rdi+160], rsi
+    mov     rsi, [rcx+40]
+    cmovnz  rsi, [rax+40]
+    mov     [rdi+168], rsi
+    mov     rsi, [rcx+48]
+    cmovnz  rsi, [rax+48]
+    mov     [rdi+176], rsi
+    mov     rsi, [rcx+56]
+    cmovnz  rsi, [rax+56]
+    mov     [rdi+184], rsi
+    ; t21 = p_identity ? q.z : p.z
     test    qword [rsp], 1
-    mov     rcx, [rdi+32]
-    cmovnz  rcx, [rbx+32]
-    mov     [rax+192], rcx
-    mov     rcx, [rdi+40]
-    cmovnz  rcx, [rbx+40]
-    mov     [rax+200], rcx
-    mov     rcx, [rdi+48]
-    cmovnz  rcx, [rbx+48]
-    mov     [rax+208], rcx
-    mov     rcx, [rdi+56]
-    cmovnz  rcx, [rbx+56]
-    mov     [rax+216], rcx
-    ; t23 = p_identity ? q.z : p.z
-    test    qword [rsp], 1
-    mov     rcx, [rdi+64]
-    cmovnz  rcx, [rbx+64]
-    mov     [rax+224], rcx
-    mov     rcx, [rdi+72]
-    cmovnz  rcx, [rbx+72]
-    mov     [rax+232], rcx
-    mov     rcx, [rdi+80]
-    cmovnz  rcx, [rbx+80]
-    mov     [rax+240], rcx
-    mov     rcx, [rdi+88]
-    cmovnz  rcx, [rbx+88]
-    mov     [rax+248], rcx
+    mov     rsi, [rcx+64]
+    cmovnz  rsi, [rax+64]
+    mov     [rdi+192], rsi
+    mov     rsi, [rcx+72]
+    cmovnz  rsi, [rax+72]
+    mov     [rdi+200], rsi
+    mov     rsi, [rcx+80]
+    cmovnz  rsi, [rax+80]
+    mov     [rdi+208], rsi
+    mov     rsi, [rcx+88]
+    cmovnz  rsi, [rax+88]
+    mov     [rdi+216], rsi
+    ; t18 = t16 - t12
+    sub     r13, [rdi+32]
+    sbb     r8, [rdi+40]
+    sbb     r11, [rdi+48]
+    mov     rax, [rsp+8]
+    sbb     rax, [rdi+56]                   ; result in [-2^254, 2^254)
+    ; t18 = t16 - t12: add 2p if negative, leaving a value < 2p
+    mov     rcx, rax
+    sar     rcx, 63
+    mov     rsi, [bn254n_asm_constants]
+    and     rsi, rcx
+    mov     r9, [bn254n_asm_constants+8]
+    and     r9, rcx
+    mov     r10, [bn254n_asm_constants+16]
+    and     r10, rcx
+    and     rcx, [bn254n_asm_constants+24]
+    add     r13, rsi
+    mov     [rdi+96], r13
+    adc     r8, r9
+    mov     [rdi+104], r8
+    adc     r11, r10
+    mov     [rdi+112], r11
+    adc     rax, rcx                        ; result < 2^255
+    mov     [rdi+120], rax
 %ifdef WINDOWS_ABI
-    add     rsp, 136
+    add     rsp, 96
     pop     r15
     pop     r14
     pop     r13
@@ -6147,7 +6021,7 @@ bn254n_asm_point_add_begin:
     pop     rdi
     ret
 %else
-    add     rsp, 136
+    add     rsp, 96
     pop     r15
     pop     r14
     pop     r13
@@ -6158,10 +6032,11 @@ bn254n_asm_point_add_begin:
 %endif
 .end:
 
-; point_add_end(r, pair, equal, either_identity): r = the sum of the pair, whichever case it is
-; in: pair < 2p
+; point_add_end(r, pair, q, same_x, opposite, either_identity): r = the sum of the pair, whichever case it is
+; in: pair, q < 2p
 ; out: r < 2p
-; constant time; 208 bytes of stack
+; r may be q
+; constant time; 240 bytes of stack
 kernel bn254n_asm_point_add_end
 align 32, int3
 bn254n_asm_point_add_end:
@@ -6174,11 +6049,13 @@ bn254n_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 152
+    sub     rsp, 184
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
     mov     rcx, r9
+    mov     r8, [rsp+288]
+    mov     r9, [rsp+296]
 %else
     endbr64
     push    rbx
@@ -6187,1114 +6064,1187 @@ bn254n_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 152
+    sub     rsp, 184
 %endif
     mov     rax, rdx
-    ; t6 = pair.first.y + pair.first.y
-    mov     r8, [rsi+32]
-    add     r8, r8
-    mov     r9, [rsi+40]
-    adc     r9, r9
-    mov     r10, [rsi+48]
-    adc     r10, r10
-    mov     r11, [rsi+56]
-    adc     r11, r11                        ; result < 2^256
-    ; t6 = pair.first.y + pair.first.y: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rbx, r8
-    sub     rbx, [bn254n_asm_constants]
-    mov     rbp, r9
-    sbb     rbp, [bn254n_asm_constants+8]
+    ; t11 = pair.p.y + pair.p.y
+    mov     r10, [rsi+160]
+    add     r10, r10
+    mov     r11, [rsi+168]
+    adc     r11, r11
+    mov     rbx, [rsi+176]
+    adc     rbx, rbx
+    mov     rbp, [rsi+184]
+    adc     rbp, rbp                        ; result < 2^256
+    ; t11 = pair.p.y + pair.p.y: subtract 2p unless that borrows, leaving a value < 2p
     mov     r12, r10
-    sbb     r12, [bn254n_asm_constants+16]
+    sub     r12, [bn254n_asm_constants]
     mov     r13, r11
-    sbb     r13, [bn254n_asm_constants+24]
-    cmovc   rbx, r8
-    cmovc   rbp, r9
+    sbb     r13, [bn254n_asm_constants+8]
+    mov     r14, rbx
+    sbb     r14, [bn254n_asm_constants+16]
+    mov     r15, rbp
+    sbb     r15, [bn254n_asm_constants+24]
     cmovc   r12, r10
     cmovc   r13, r11
-    ; t7 = equal ? t6 : pair.dx
-    test    rax, 1
-    cmovz   rbx, [rsi+96]
-    cmovz   rbp, [rsi+104]
-    cmovz   r12, [rsi+112]
-    cmovz   r13, [rsi+120]
-    ; t2 = pair.first.x^2
-    mov     rdx, [rsi]
-    mulx    r8, r9, [rsi+8]
-    mulx    r10, r11, [rsi+16]
-    add     r11, r8
-    mulx    r8, r14, [rsi+24]
-    adc     r14, r10
-    adc     r8, 0
-    xor     r10d, r10d
-    mov     rdx, [rsi+8]
+    cmovc   r14, rbx
+    cmovc   r15, rbp
+    ; t1 = same_x ? pair.p.x : pair.p.z
+    test    rcx, 1
+    mov     r10, [rsi+192]
+    cmovnz  r10, [rsi+128]
+    mov     r11, [rsi+200]
+    cmovnz  r11, [rsi+136]
+    mov     rbx, [rsi+208]
+    cmovnz  rbx, [rsi+144]
+    mov     rbp, [rsi+216]
+    cmovnz  rbp, [rsi+152]
+    ; t12 = same_x ? t11 : pair.line.dx
+    test    rcx, 1
+    cmovz   r12, [rsi+64]
+    cmovz   r13, [rsi+72]
+    cmovz   r14, [rsi+80]
+    cmovz   r15, [rsi+88]
+    ; t2 = same_x ? pair.p.x : q.z
+    test    rcx, 1
     mov     [rsp], rdi
-    mulx    r15, rdi, [rsi+16]
-    adcx    r14, rdi
-    mov     [rsp+8], rcx
-    mulx    rdi, rcx, [rsi+24]
-    adox    rcx, r15
-    adcx    r8, rcx
-    adox    rdi, r10
-    adc     rdi, 0                          ; result < 2^383
-    ; t9 = t7^2
-    mov     rdx, rbx
-    mulx    rcx, r15, rbp
-    mov     [rsp+16], rax
+    mov     rdi, [rax+64]
+    cmovnz  rdi, [rsi+128]
+    mov     [rsp+8], r9
+    mov     r9, [rax+72]
+    cmovnz  r9, [rsi+136]
+    mov     [rsp+16], r8
+    mov     r8, [rax+80]
+    cmovnz  r8, [rsi+144]
     mov     [rsp+24], r15
-    mulx    rax, r15, r12
-    add     r15, rcx
-    mov     [rsp+32], r15
-    mulx    rcx, r15, r13
-    adc     r15, rax
-    adc     rcx, 0
-    ; t2 = pair.first.x^2
-    mov     rdx, [rsi+16]
-    mov     [rsp+40], rbx
-    mulx    rax, rbx, [rsi+24]
-    add     rdi, rbx
-    adc     rax, 0                          ; result < 2^447
+    mov     r15, [rax+88]
+    cmovnz  r15, [rsi+152]
+    ; t5 = same_x ? pair.p.x : pair.line.first.x
+    test    rcx, 1
+    mov     rax, [rsi]
+    cmovnz  rax, [rsi+128]
+    mov     [rsp+32], rax
+    mov     rax, [rsi+8]
+    cmovnz  rax, [rsi+136]
+    mov     [rsp+40], rax
+    mov     rax, [rsi+16]
+    cmovnz  rax, [rsi+144]
+    mov     [rsp+48], rax
+    mov     rax, [rsi+24]
+    cmovnz  rax, [rsi+152]
+    ; t6 = same_x ? pair.p.y : pair.line.first.y
+    test    rcx, 1
+    mov     [rsp+56], rax
+    mov     rax, [rsi+32]
+    cmovnz  rax, [rsi+160]
+    mov     [rsp+64], rax
+    mov     rax, [rsi+40]
+    cmovnz  rax, [rsi+168]
+    mov     [rsp+72], rax
+    mov     rax, [rsi+48]
+    cmovnz  rax, [rsi+176]
+    mov     [rsp+80], rax
+    mov     rax, [rsi+56]
+    cmovnz  rax, [rsi+184]
+    ; t4 = t1 * t2
+    mov     rdx, r10
+    mov     [rsp+88], rax
+    mulx    r10, rax, rdi
+    mov     [rsp+96], rsi
+    mov     [rsp+104], rcx
+    mulx    rsi, rcx, r9
+    add     rcx, r10
+    mov     [rsp+112], r14
+    mulx    r10, r14, r8
+    adc     r14, rsi
+    mov     [rsp+120], r12
+    mulx    rsi, r12, r15
+    adc     r12, r10
+    adc     rsi, 0
     xor     r10d, r10d
-    mov     rdx, [rsi]
-    mov     [rsp+48], rcx
-    mulx    rbx, rcx, rdx
-    adox    r9, r9
-    adcx    r9, rbx
-    mov     rdx, [rsi+8]
-    mov     [rsp+56], r13
-    mulx    rbx, r13, rdx
-    adox    r11, r11
-    adcx    r11, r13
-    adox    r14, r14
-    adcx    r14, rbx
-    mov     rdx, [rsi+16]
-    mulx    rbx, r13, rdx
-    adox    r8, r8
-    adcx    r8, r13
-    adox    rdi, rdi
-    adcx    rdi, rbx
-    mov     rdx, [rsi+24]
-    mulx    rbx, r13, rdx
-    adox    rax, rax                        ; result < 2^448
-    adc     rax, r13
-    adc     rbx, 0                          ; result < 2^509
+    mov     rdx, rax
+    mov     [rsp+128], r13
+    mulx    rax, r13, [bn254n_asm_constants+32]
+    adcx    rcx, r13
+    mov     [rsp+136], rbp
+    mulx    r13, rbp, [bn254n_asm_constants+40]
+    adox    rbp, rax
+    adcx    r14, rbp
+    mulx    rax, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r13
+    adcx    r12, rbp
+    mulx    rbp, r13, [bn254n_asm_constants+56]
+    adox    r13, rax
+    adcx    rsi, r13
+    adox    rbp, r10
+    adc     rbp, 0                          ; result < 2^313
+    xor     r10d, r10d
+    mov     rdx, r11
+    mulx    r11, rax, rdi
+    adcx    rcx, rax
+    mulx    rax, r13, r9
+    adox    r13, r11
+    adcx    r14, r13
+    mulx    r11, r13, r8
+    adox    r13, rax
+    adcx    r12, r13
+    mulx    rax, r13, r15
+    adox    r13, r11
+    adcx    rsi, r13
+    adox    rax, r10
+    adc     rbp, rax                        ; result < 2^319
     xor     r10d, r10d
     mov     rdx, rcx
-    mulx    rcx, r13, [bn254n_asm_constants+32]
-    adcx    r9, r13
-    mov     [rsp+64], rsi
-    mulx    r13, rsi, [bn254n_asm_constants+40]
-    adox    rsi, rcx
-    adcx    r11, rsi
+    mulx    rcx, rax, [bn254n_asm_constants+32]
+    adcx    r14, rax
+    mulx    rax, r11, [bn254n_asm_constants+40]
+    adox    r11, rcx
+    adcx    r12, r11
+    mulx    rcx, r11, [bn254n_asm_constants+48]
+    adox    r11, rax
+    adcx    rsi, r11
+    mulx    rax, r11, [bn254n_asm_constants+56]
+    adox    r11, rcx
+    adcx    rbp, r11
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^313
+    xor     r10d, r10d
+    mov     rdx, rbx
+    mulx    rbx, rcx, rdi
+    adcx    r14, rcx
+    mulx    rcx, r11, r9
+    adox    r11, rbx
+    adcx    r12, r11
+    mulx    r11, rbx, r8
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    mulx    rcx, rbx, r15
+    adox    rbx, r11
+    adcx    rbp, rbx
+    adox    rcx, r10
+    adc     rax, rcx                        ; result < 2^319
+    xor     r10d, r10d
+    mov     rdx, r14
+    mulx    r14, rcx, [bn254n_asm_constants+32]
+    adcx    r12, rcx
+    mulx    rcx, r11, [bn254n_asm_constants+40]
+    adox    r11, r14
+    adcx    rsi, r11
+    mulx    r11, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rcx
+    adcx    rbp, rbx
+    mulx    rcx, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r11
+    adcx    rax, rbx
+    adox    rcx, r10
+    adc     rcx, 0                          ; result < 2^313
+    xor     r10d, r10d
+    mov     rdx, [rsp+136]
+    mulx    rdi, r11, rdi
+    adcx    r12, r11
+    mulx    r9, r11, r9
+    adox    r11, rdi
+    adcx    rsi, r11
+    mulx    r8, rdi, r8
+    adox    rdi, r9
+    adcx    rbp, rdi
+    mulx    r15, rdi, r15
+    adox    rdi, r8
+    adcx    rax, rdi
+    adox    r15, r10
+    adc     rcx, r15                        ; result < 2^317
+    mov     rdi, [bn254n_asm_constants+64]
+    imul    rdi, r12
+    xor     r10d, r10d
+    mov     rdx, rdi
+    mulx    rdi, r8, [bn254n_asm_constants+72]
+    adcx    r12, r8
+    mulx    r8, r9, [bn254n_asm_constants+80]
+    adox    r9, rdi
+    adcx    rsi, r9
+    mulx    rdi, r9, [bn254n_asm_constants+88]
+    adox    r9, r8
+    adcx    rbp, r9
+    mulx    r8, r9, [bn254n_asm_constants+96]
+    adox    r9, rdi
+    adcx    rax, r9
+    adox    r8, r10
+    adc     rcx, r8                         ; result < 2^318
+    ; t14 = t12^2
+    mov     rdx, [rsp+120]
+    mulx    rdi, r8, [rsp+128]
+    mulx    r9, r11, [rsp+112]
+    add     r11, rdi
+    mulx    rdi, rbx, [rsp+24]
+    adc     rbx, r9
+    adc     rdi, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+128]
+    mulx    r9, r12, [rsp+112]
+    adcx    rbx, r12
+    mulx    r12, r13, [rsp+24]
+    adox    r13, r9
+    adcx    rdi, r13
+    adox    r12, r10
+    adc     r12, 0                          ; result < 2^383
+    ; t4 = t1 * t2: subtract p unless that borrows, leaving a value < p
+    mov     r9, rsi
+    sub     r9, [bn254n_asm_constants+72]
+    mov     r13, rbp
+    sbb     r13, [bn254n_asm_constants+80]
+    mov     r14, rax
+    sbb     r14, [bn254n_asm_constants+88]
+    mov     r15, rcx
+    sbb     r15, [bn254n_asm_constants+96]
+    cmovc   r9, rsi
+    cmovc   r13, rbp
+    cmovc   r14, rax
+    cmovc   r15, rcx
+    ; t14 = t12^2
+    mov     rdx, [rsp+112]
+    mulx    rax, rcx, [rsp+24]
+    add     r12, rcx
+    adc     rax, 0                          ; result < 2^447
+    xor     r10d, r10d
+    mov     rdx, [rsp+120]
+    mulx    rcx, rsi, rdx
+    adox    r8, r8
+    adcx    r8, rcx
+    mov     rdx, [rsp+128]
+    mulx    rcx, rbp, rdx
+    adox    r11, r11
+    adcx    r11, rbp
+    adox    rbx, rbx
+    adcx    rbx, rcx
+    mov     rdx, [rsp+112]
+    mulx    rcx, rbp, rdx
+    adox    rdi, rdi
+    adcx    rdi, rbp
+    adox    r12, r12
+    adcx    r12, rcx
+    mov     rdx, [rsp+24]
+    mulx    rcx, rbp, rdx
+    adox    rax, rax                        ; result < 2^448
+    adc     rax, rbp
+    adc     rcx, 0                          ; result < 2^509
+    xor     r10d, r10d
+    mov     rdx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+32]
+    adcx    r8, rbp
+    mov     [rsp+136], rcx
+    mulx    rbp, rcx, [bn254n_asm_constants+40]
+    adox    rcx, rsi
+    adcx    r11, rcx
     mulx    rcx, rsi, [bn254n_asm_constants+48]
-    adox    rsi, r13
-    adcx    r14, rsi
-    mulx    rsi, r13, [bn254n_asm_constants+56]
-    adox    r13, rcx
-    adcx    r13, r10
+    adox    rsi, rbp
+    adcx    rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rcx
+    adcx    rbp, r10
     adox    rsi, r10
     adc     rsi, 0                          ; result < 2^313
     xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, rcx, [bn254n_asm_constants+32]
+    mov     rdx, r8
+    mulx    r8, rcx, [bn254n_asm_constants+32]
     adcx    r11, rcx
-    mov     [rsp+72], r15
-    mulx    rcx, r15, [bn254n_asm_constants+40]
-    adox    r15, r9
-    adcx    r14, r15
-    mulx    r9, r15, [bn254n_asm_constants+48]
-    adox    r15, rcx
-    adcx    r13, r15
-    mulx    rcx, r15, [bn254n_asm_constants+56]
-    adox    r15, r9
-    adcx    rsi, r15
+    mov     [rsp+144], rax
+    mulx    rcx, rax, [bn254n_asm_constants+40]
+    adox    rax, r8
+    adcx    rbx, rax
+    mulx    rax, r8, [bn254n_asm_constants+48]
+    adox    r8, rcx
+    adcx    rbp, r8
+    mulx    rcx, r8, [bn254n_asm_constants+56]
+    adox    r8, rax
+    adcx    rsi, r8
     adox    rcx, r10
     adc     rcx, 0                          ; result < 2^313
     xor     r10d, r10d
     mov     rdx, r11
-    mulx    r11, r9, [bn254n_asm_constants+32]
-    adcx    r14, r9
-    mulx    r9, r15, [bn254n_asm_constants+40]
-    adox    r15, r11
-    adcx    r13, r15
-    mulx    r11, r15, [bn254n_asm_constants+48]
-    adox    r15, r9
-    adcx    rsi, r15
-    mulx    r9, r15, [bn254n_asm_constants+56]
-    adox    r15, r11
-    adcx    rcx, r15
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^313
-    mov     r11, [bn254n_asm_constants+64]
-    imul    r11, r14
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, r15, [bn254n_asm_constants+72]
-    adcx    r14, r15
-    mulx    r14, r15, [bn254n_asm_constants+80]
-    adox    r15, r11
-    adcx    r13, r15
-    mulx    r11, r15, [bn254n_asm_constants+88]
-    adox    r15, r14
-    adcx    rsi, r15
-    mulx    r14, r15, [bn254n_asm_constants+96]
-    adox    r15, r11
-    adcx    rcx, r15
-    adox    r14, r10
-    adc     r9, r14                         ; result < 2^318
-    add     r13, r8
-    adc     rsi, rdi
-    adc     rcx, rax
-    adc     r9, rbx                         ; result < 2^254
-    ; t9 = t7^2
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rax, rdi, r12
-    adcx    rdi, [rsp+72]
-    mulx    r8, r11, [rsp+56]
+    mulx    r11, rax, [bn254n_asm_constants+32]
+    adcx    rbx, rax
+    mulx    rax, r8, [bn254n_asm_constants+40]
+    adox    r8, r11
+    adcx    rbp, r8
+    mulx    r8, r11, [bn254n_asm_constants+48]
     adox    r11, rax
-    adcx    r11, [rsp+48]
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^383
-    ; t2 = pair.first.x^2: subtract p unless that borrows, leaving a value < p
-    mov     rax, r13
-    sub     rax, [bn254n_asm_constants+72]
-    mov     rbx, rsi
-    sbb     rbx, [bn254n_asm_constants+80]
-    mov     r14, rcx
-    sbb     r14, [bn254n_asm_constants+88]
-    mov     r15, r9
-    sbb     r15, [bn254n_asm_constants+96]
-    cmovc   rax, r13
-    cmovc   rbx, rsi
-    cmovc   r14, rcx
-    cmovc   r15, r9
-    ; t9 = t7^2
-    mov     rdx, r12
-    mulx    rcx, rsi, [rsp+56]
-    add     r8, rsi
-    adc     rcx, 0                          ; result < 2^447
-    xor     r10d, r10d
-    mov     rdx, [rsp+40]
-    mulx    rsi, r9, rdx
-    mov     r13, [rsp+24]
-    adox    r13, r13
-    adcx    r13, rsi
-    mov     rdx, rbp
-    mov     [rsp+24], r15
-    mulx    rsi, r15, rdx
-    mov     [rsp+48], rbp
-    mov     rbp, [rsp+32]
-    adox    rbp, rbp
-    adcx    rbp, r15
-    adox    rdi, rdi
-    adcx    rdi, rsi
-    mov     rdx, r12
-    mulx    rsi, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
-    adox    r8, r8
-    adcx    r8, rsi
-    mov     rdx, [rsp+56]
-    mulx    rsi, r15, rdx
-    adox    rcx, rcx                        ; result < 2^448
-    adc     rcx, r15
-    adc     rsi, 0                          ; result < 2^509
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, r15, [bn254n_asm_constants+32]
-    adcx    r13, r15
-    mov     [rsp+32], r12
-    mulx    r15, r12, [bn254n_asm_constants+40]
-    adox    r12, r9
-    adcx    rbp, r12
-    mulx    r9, r12, [bn254n_asm_constants+48]
-    adox    r12, r15
-    adcx    rdi, r12
-    mulx    r12, r15, [bn254n_asm_constants+56]
-    adox    r15, r9
-    adcx    r15, r10
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, r13
-    mulx    r13, r9, [bn254n_asm_constants+32]
-    adcx    rbp, r9
-    mov     [rsp+72], rsi
-    mulx    r9, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r13
-    adcx    rdi, rsi
-    mulx    rsi, r13, [bn254n_asm_constants+48]
-    adox    r13, r9
-    adcx    r15, r13
-    mulx    r9, r13, [bn254n_asm_constants+56]
-    adox    r13, rsi
-    adcx    r12, r13
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^313
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, rsi, [bn254n_asm_constants+32]
-    adcx    rdi, rsi
-    mulx    rsi, r13, [bn254n_asm_constants+40]
-    adox    r13, rbp
-    adcx    r15, r13
-    mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, rsi
-    adcx    r12, r13
-    mulx    rsi, r13, [bn254n_asm_constants+56]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^313
-    mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, rdi
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+72]
-    adcx    rdi, r13
-    mulx    rdi, r13, [bn254n_asm_constants+80]
-    adox    r13, rbp
-    adcx    r15, r13
-    mulx    rbp, r13, [bn254n_asm_constants+88]
-    adox    r13, rdi
-    adcx    r12, r13
-    mulx    rdi, r13, [bn254n_asm_constants+96]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    rdi, r10
-    adc     rsi, rdi                        ; result < 2^318
-    ; t3 = t2 + t2
-    mov     rdi, rax
-    add     rdi, rdi
-    mov     rbp, rbx
-    adc     rbp, rbp
-    mov     r13, r14
-    adc     r13, r13
-    mov     r10, [rsp+24]
-    adc     r10, r10                        ; result < 2^255
-    ; t4 = t3 + t2
-    add     rdi, rax
-    adc     rbp, rbx
-    adc     r13, r14
-    adc     r10, [rsp+24]                   ; result < 2^255
-    ; t5 = equal ? t4 : pair.dy
-    test    qword [rsp+16], 1
-    mov     rax, [rsp+64]
-    cmovz   rdi, [rax+128]
-    cmovz   rbp, [rax+136]
-    cmovz   r13, [rax+144]
-    cmovz   r10, [rax+152]
-    ; t9 = t7^2
-    add     r15, r11
-    adc     r12, r8
-    adc     r9, rcx
-    adc     rsi, [rsp+72]                   ; result < 2^254
-    ; t26 = pair.z * t7
-    mov     rdx, [rax+64]
-    mulx    rcx, r8, [rsp+40]
-    mulx    r11, rbx, [rsp+48]
-    add     rbx, rcx
-    mulx    rcx, r14, [rsp+32]
-    adc     r14, r11
-    mov     [rsp+72], r10
-    mulx    r11, r10, [rsp+56]
-    adc     r10, rcx
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, r8
-    mov     [rsp+24], r13
-    mulx    r8, r13, [bn254n_asm_constants+32]
-    adcx    rbx, r13
-    mov     [rsp+80], rdi
-    mulx    r13, rdi, [bn254n_asm_constants+40]
-    adox    rdi, r8
-    adcx    r14, rdi
-    mulx    rdi, r8, [bn254n_asm_constants+48]
-    adox    r8, r13
-    adcx    r10, r8
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, rdi
-    adcx    r11, r13
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+72]
-    mulx    rdi, r13, [rsp+40]
-    adcx    rbx, r13
-    mov     [rsp+88], rbp
-    mulx    r13, rbp, [rsp+48]
-    adox    rbp, rdi
-    adcx    r14, rbp
-    mulx    rdi, rbp, [rsp+32]
-    adox    rbp, r13
-    adcx    r10, rbp
-    mulx    rbp, r13, [rsp+56]
-    adox    r13, rdi
-    adcx    r11, r13
-    adox    rbp, rcx
-    adc     r8, rbp                         ; result < 2^319
-    xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, rdi, [bn254n_asm_constants+32]
-    adcx    r14, rdi
-    mulx    rdi, rbp, [bn254n_asm_constants+40]
-    adox    rbp, rbx
-    adcx    r10, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rdi
-    adcx    r11, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+56]
-    adox    rbp, rbx
-    adcx    r8, rbp
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+80]
-    mulx    rbx, rbp, [rsp+40]
-    adcx    r14, rbp
-    mulx    rbp, r13, [rsp+48]
-    adox    r13, rbx
-    adcx    r10, r13
-    mulx    rbx, r13, [rsp+32]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [rsp+56]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    rbp, rcx
-    adc     rdi, rbp                        ; result < 2^319
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r14, rbx, [bn254n_asm_constants+32]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r14
-    adcx    r11, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, rbx
-    adcx    r8, r13
-    mulx    rbx, r13, [bn254n_asm_constants+56]
-    adox    r13, rbp
-    adcx    rdi, r13
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+88]
-    mulx    rbp, r13, [rsp+40]
-    adcx    r10, r13
-    mulx    r13, r14, [rsp+48]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [rsp+32]
-    adox    r14, r13
-    adcx    r8, r14
-    mulx    r13, r14, [rsp+56]
-    adox    r14, rbp
-    adcx    rdi, r14
-    adox    r13, rcx
-    adc     rbx, r13                        ; result < 2^317
-    mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, r10
-    xor     ecx, ecx
-    mov     rdx, rbp
-    mulx    rbp, r13, [bn254n_asm_constants+72]
-    adcx    r10, r13
-    mulx    r10, r13, [bn254n_asm_constants+80]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [bn254n_asm_constants+88]
-    adox    r13, r10
-    adcx    r8, r13
-    mulx    r10, r13, [bn254n_asm_constants+96]
-    adox    r13, rbp
-    adcx    rdi, r13
-    adox    r10, rcx
-    adc     rbx, r10                        ; result < 2^318
-    ; t11 = t7 * t9
-    mov     rdx, [rsp+40]
-    mulx    r10, rbp, r15
-    mulx    r13, r14, r12
-    add     r14, r10
-    mov     [rsp+40], rbx
-    mulx    r10, rbx, r9
-    adc     rbx, r13
-    mov     [rsp+96], rdi
-    mulx    r13, rdi, rsi
-    adc     rdi, r10
-    adc     r13, 0
-    xor     ecx, ecx
-    mov     rdx, rbp
-    mulx    rbp, r10, [bn254n_asm_constants+32]
-    adcx    r14, r10
-    mov     [rsp+104], r8
-    mulx    r10, r8, [bn254n_asm_constants+40]
-    adox    r8, rbp
-    adcx    rbx, r8
-    mulx    r8, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r10
-    adcx    rdi, rbp
-    mulx    r10, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r8
-    adcx    r13, rbp
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rsp+48]
-    mulx    r8, rbp, r15
-    adcx    r14, rbp
-    mov     [rsp+48], r11
-    mulx    rbp, r11, r12
+    adcx    rsi, r11
+    mulx    rax, r11, [bn254n_asm_constants+56]
     adox    r11, r8
-    adcx    rbx, r11
-    mulx    r8, r11, r9
-    adox    r11, rbp
-    adcx    rdi, r11
-    mulx    r11, rbp, rsi
-    adox    rbp, r8
-    adcx    r13, rbp
-    adox    r11, rcx
-    adc     r10, r11                        ; result < 2^318
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r14, r8, [bn254n_asm_constants+32]
-    adcx    rbx, r8
-    mulx    r8, r11, [bn254n_asm_constants+40]
-    adox    r11, r14
-    adcx    rdi, r11
-    mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r8
-    adcx    r13, rbp
-    mulx    r8, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r11
-    adcx    r10, rbp
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rsp+32]
-    mulx    r11, rbp, r15
-    adcx    rbx, rbp
-    mulx    rbp, r14, r12
-    adox    r14, r11
-    adcx    rdi, r14
-    mulx    r11, r14, r9
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, rsi
-    adox    r14, r11
-    adcx    r10, r14
-    adox    rbp, rcx
-    adc     r8, rbp                         ; result < 2^318
-    xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, r11, [bn254n_asm_constants+32]
-    adcx    rdi, r11
-    mulx    r11, rbp, [bn254n_asm_constants+40]
-    adox    rbp, rbx
-    adcx    r13, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r11
-    adcx    r10, rbp
-    mulx    r11, rbp, [bn254n_asm_constants+56]
-    adox    rbp, rbx
-    adcx    r8, rbp
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rsp+56]
-    mulx    rbx, rbp, r15
-    adcx    rdi, rbp
-    mulx    rbp, r14, r12
-    adox    r14, rbx
-    adcx    r13, r14
-    mulx    rbx, r14, r9
-    adox    r14, rbp
-    adcx    r10, r14
-    mulx    rbp, r14, rsi
-    adox    r14, rbx
-    adcx    r8, r14
-    adox    rbp, rcx
-    adc     r11, rbp                        ; result < 2^317
-    mov     rbx, [bn254n_asm_constants+64]
-    imul    rbx, rdi
-    xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, rbp, [bn254n_asm_constants+72]
-    adcx    rdi, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+80]
-    adox    rbp, rbx
-    adcx    r13, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+88]
-    adox    rbp, rdi
-    adcx    r10, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+96]
-    adox    rbp, rbx
-    adcx    r8, rbp
-    adox    rdi, rcx
-    adc     r11, rdi                        ; result < 2^318
-    ; t13 = pair.first.x * t9
-    mov     rdx, [rax]
-    mulx    rdi, rbx, r15
-    mulx    rbp, r14, r12
-    add     r14, rdi
-    mov     [rsp+56], r11
-    mulx    rdi, r11, r9
-    adc     r11, rbp
-    mov     [rsp+32], r8
-    mulx    rbp, r8, rsi
-    adc     r8, rdi
-    adc     rbp, 0
-    xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, rdi, [bn254n_asm_constants+32]
-    adcx    r14, rdi
-    mov     [rsp+112], r10
-    mulx    rdi, r10, [bn254n_asm_constants+40]
-    adox    r10, rbx
-    adcx    r11, r10
-    mulx    r10, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rdi
-    adcx    r8, rbx
-    mulx    rdi, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r10
-    adcx    rbp, rbx
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+8]
-    mulx    r10, rbx, r15
-    adcx    r14, rbx
-    mov     [rsp+120], r13
-    mulx    rbx, r13, r12
-    adox    r13, r10
-    adcx    r11, r13
-    mulx    r10, r13, r9
-    adox    r13, rbx
-    adcx    r8, r13
-    mulx    rbx, r13, rsi
-    adox    r13, r10
-    adcx    rbp, r13
-    adox    rbx, rcx
-    adc     rdi, rbx                        ; result < 2^318
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r14, r10, [bn254n_asm_constants+32]
-    adcx    r11, r10
-    mulx    r10, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r14
-    adcx    r8, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+48]
-    adox    r13, r10
-    adcx    rbp, r13
-    mulx    r10, r13, [bn254n_asm_constants+56]
-    adox    r13, rbx
-    adcx    rdi, r13
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+16]
-    mulx    rbx, r13, r15
-    adcx    r11, r13
-    mulx    r13, r14, r12
-    adox    r14, rbx
-    adcx    r8, r14
-    mulx    rbx, r14, r9
-    adox    r14, r13
-    adcx    rbp, r14
-    mulx    r13, r14, rsi
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r13, rcx
-    adc     r10, r13                        ; result < 2^318
-    xor     ecx, ecx
-    mov     rdx, r11
-    mulx    r11, rbx, [bn254n_asm_constants+32]
-    adcx    r8, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+40]
-    adox    r13, r11
-    adcx    rbp, r13
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, rbx
-    adcx    rdi, r13
-    mulx    rbx, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    r10, r13
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, [rax+24]
-    mulx    r15, r11, r15
-    adcx    r8, r11
-    mulx    r12, r11, r12
-    adox    r11, r15
-    adcx    rbp, r11
-    mulx    r9, r11, r9
-    adox    r11, r12
-    adcx    rdi, r11
-    mulx    rsi, r11, rsi
-    adox    r11, r9
-    adcx    r10, r11
-    adox    rsi, rcx
-    adc     rbx, rsi                        ; result < 2^317
-    mov     rsi, [bn254n_asm_constants+64]
-    imul    rsi, r8
-    xor     ecx, ecx
-    mov     rdx, rsi
-    mulx    rsi, r9, [bn254n_asm_constants+72]
-    adcx    r8, r9
-    mulx    r8, r9, [bn254n_asm_constants+80]
-    adox    r9, rsi
-    adcx    rbp, r9
-    mulx    rsi, r9, [bn254n_asm_constants+88]
-    adox    r9, r8
-    adcx    rdi, r9
-    mulx    r8, r9, [bn254n_asm_constants+96]
-    adox    r9, rsi
-    adcx    r10, r9
-    adox    r8, rcx
-    adc     rbx, r8                         ; result < 2^318
-    ; t15 = t5^2
-    mov     rdx, [rsp+80]
-    mulx    rsi, r8, [rsp+88]
-    mulx    r9, r11, [rsp+24]
-    add     r11, rsi
-    mulx    rsi, r12, [rsp+72]
-    adc     r12, r9
-    adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+88]
-    mulx    r9, r13, [rsp+24]
-    adcx    r12, r13
-    mulx    r13, r14, [rsp+72]
-    adox    r14, r9
-    adcx    rsi, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^383
-    mov     rdx, [rsp+24]
-    mulx    r9, r14, [rsp+72]
-    add     r13, r14
-    adc     r9, 0                           ; result < 2^447
-    xor     ecx, ecx
-    mov     rdx, [rsp+80]
-    mulx    r14, r15, rdx
-    adox    r8, r8
-    adcx    r8, r14
-    mov     rdx, [rsp+88]
-    mov     [rsp+128], rbx
-    mulx    r14, rbx, rdx
-    adox    r11, r11
-    adcx    r11, rbx
-    adox    r12, r12
-    adcx    r12, r14
-    mov     rdx, [rsp+24]
-    mulx    rbx, r14, rdx
-    adox    rsi, rsi
-    adcx    rsi, r14
-    adox    r13, r13
-    adcx    r13, rbx
-    mov     rdx, [rsp+72]
-    mulx    rbx, r14, rdx
-    adox    r9, r9                          ; result < 2^448
-    adc     r9, r14
-    adc     rbx, 0                          ; result < 2^510
-    xor     ecx, ecx
-    mov     rdx, r15
-    mulx    r15, r14, [bn254n_asm_constants+32]
-    adcx    r8, r14
-    mov     [rsp+136], r10
-    mulx    r14, r10, [bn254n_asm_constants+40]
-    adox    r10, r15
-    adcx    r11, r10
-    mulx    r10, r15, [bn254n_asm_constants+48]
-    adox    r15, r14
-    adcx    r12, r15
-    mulx    r14, r15, [bn254n_asm_constants+56]
-    adox    r15, r10
-    adcx    r15, rcx
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, r8
-    mulx    r8, r10, [bn254n_asm_constants+32]
-    adcx    r11, r10
-    mov     [rsp+144], rdi
-    mulx    r10, rdi, [bn254n_asm_constants+40]
-    adox    rdi, r8
-    adcx    r12, rdi
-    mulx    rdi, r8, [bn254n_asm_constants+48]
-    adox    r8, r10
-    adcx    r15, r8
-    mulx    r8, r10, [bn254n_asm_constants+56]
-    adox    r10, rdi
-    adcx    r14, r10
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, r11
-    mulx    r11, rdi, [bn254n_asm_constants+32]
-    adcx    r12, rdi
-    mulx    rdi, r10, [bn254n_asm_constants+40]
-    adox    r10, r11
-    adcx    r15, r10
-    mulx    r10, r11, [bn254n_asm_constants+48]
-    adox    r11, rdi
-    adcx    r14, r11
-    mulx    rdi, r11, [bn254n_asm_constants+56]
-    adox    r11, r10
-    adcx    r8, r11
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^313
-    mov     r10, [bn254n_asm_constants+64]
-    imul    r10, r12
-    xor     ecx, ecx
-    mov     rdx, r10
-    mulx    r10, r11, [bn254n_asm_constants+72]
-    adcx    r12, r11
-    mulx    r11, r12, [bn254n_asm_constants+80]
-    adox    r12, r10
-    adcx    r15, r12
-    mulx    r10, r12, [bn254n_asm_constants+88]
-    adox    r12, r11
-    adcx    r14, r12
-    mulx    r11, r12, [bn254n_asm_constants+96]
-    adox    r12, r10
-    adcx    r8, r12
-    adox    r11, rcx
-    adc     rdi, r11                        ; result < 2^318
-    ; t29 = either_identity ? pair.trivial.z : t26
-    test    qword [rsp+8], 1
-    mov     r10, [rsp+48]
-    cmovnz  r10, [rax+224]
-    mov     r11, [rsp]
-    mov     [r11+64], r10
-    mov     r10, [rsp+104]
-    cmovnz  r10, [rax+232]
-    mov     [r11+72], r10
-    mov     r10, [rsp+96]
-    cmovnz  r10, [rax+240]
-    mov     [r11+80], r10
-    mov     r10, [rsp+40]
-    cmovnz  r10, [rax+248]
-    mov     [r11+88], r10
-    ; t15 = t5^2
-    add     r15, rsi
-    adc     r14, r13
-    adc     r8, r9
-    adc     rdi, rbx                        ; result < 2^255
-    ; t17 = t15 - t13
-    sub     r15, rbp
-    sbb     r14, [rsp+144]
-    sbb     r8, [rsp+136]
-    sbb     rdi, [rsp+128]                  ; result in [-2^254, 2^255)
-    ; t18 = t17 - t13
-    sub     r15, rbp
-    sbb     r14, [rsp+144]
-    sbb     r8, [rsp+136]
-    sbb     rdi, [rsp+128]                  ; result in [-2^255, 2^255)
-    ; t16 = equal ? 0 : t11
-    test    qword [rsp+16], 1
-    mov     esi, 0
-    cmovz   rsi, [rsp+120]
-    mov     r9d, 0
-    cmovz   r9, [rsp+112]
-    mov     r10d, 0
-    cmovz   r10, [rsp+32]
-    mov     ebx, 0
-    cmovz   rbx, [rsp+56]
-    ; t19 = t18 - t16
-    mov     r12, rdi
-    sar     r12, 63
-    sub     r15, rsi
-    sbb     r14, r9
-    sbb     r8, r10
-    sbb     rdi, rbx
-    sbb     r12, 0                          ; result in [-2^256, 2^255)
-    ; t19 = t18 - t16: add 5p, leaving a value < 7.34p
-    add     r15, [bn254n_asm_constants+344]
-    adc     r14, [bn254n_asm_constants+352]
-    adc     r8, [bn254n_asm_constants+360]
-    adc     rdi, [bn254n_asm_constants+368]
-    adc     r12, 0                          ; result < 2^257
-    ; t19 = t18 - t16: subtract 4p unless that borrows, leaving a value < 4p
-    mov     rsi, r15
-    sub     rsi, [bn254n_asm_constants+280]
-    mov     r9, r14
-    sbb     r9, [bn254n_asm_constants+288]
-    mov     r10, r8
-    sbb     r10, [bn254n_asm_constants+296]
-    mov     rbx, rdi
-    sbb     rbx, [bn254n_asm_constants+304]
-    sbb     r12, 0
-    cmovc   rsi, r15
-    cmovc   r9, r14
-    cmovc   r10, r8
-    cmovc   rbx, rdi
-    ; t22 = pair.first.y * t11
-    mov     rdx, [rax+32]
-    mulx    rdi, r8, [rsp+120]
-    mulx    r12, r13, [rsp+112]
-    add     r13, rdi
-    mulx    rdi, r14, [rsp+32]
-    adc     r14, r12
-    mulx    r12, r15, [rsp+56]
-    adc     r15, rdi
-    adc     r12, 0
-    ; t19 = t18 - t16: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rdi, rsi
-    sub     rdi, [bn254n_asm_constants]
-    mov     [rsp+16], r8
+    adcx    rcx, r11
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^313
+    ; t8 = t4 + t4
     mov     r8, r9
-    sbb     r8, [bn254n_asm_constants+8]
-    mov     rcx, r10
-    sbb     rcx, [bn254n_asm_constants+16]
-    mov     r11, rbx
-    sbb     r11, [bn254n_asm_constants+24]
-    cmovc   rdi, rsi
-    cmovc   r8, r9
-    cmovc   rcx, r10
-    cmovc   r11, rbx
-    ; t22 = pair.first.y * t11
-    xor     esi, esi
-    mov     rdx, [rax+40]
-    mulx    r9, r10, [rsp+120]
-    adcx    r13, r10
-    mulx    r10, rbx, [rsp+112]
-    adox    rbx, r9
-    adcx    r14, rbx
-    mulx    r9, rbx, [rsp+32]
-    adox    rbx, r10
-    adcx    r15, rbx
-    mulx    r10, rbx, [rsp+56]
-    adox    rbx, r9
-    adcx    r12, rbx
-    adox    r10, rsi
-    adc     r10, 0                          ; result < 2^382
-    ; t20 = t13 - t19
-    sub     rbp, rdi
-    mov     r9, [rsp+144]
-    sbb     r9, r8
-    mov     rbx, [rsp+136]
-    sbb     rbx, rcx
-    mov     [rsp+136], r13
-    mov     r13, [rsp+128]
-    sbb     r13, r11                        ; result in [-2^255, 2^254)
-    ; t20 = t13 - t19: add 2p, leaving a value < 3.51p
-    add     rbp, [bn254n_asm_constants]
-    adc     r9, [bn254n_asm_constants+8]
-    adc     rbx, [bn254n_asm_constants+16]
-    adc     r13, [bn254n_asm_constants+24]  ; result < 2^256
-    ; t27 = either_identity ? pair.trivial.x : t19
-    test    qword [rsp+8], 1
-    cmovnz  rdi, [rax+160]
-    mov     [rsp+128], r10
-    mov     r10, [rsp]
-    mov     [r10], rdi
-    cmovnz  r8, [rax+168]
-    mov     [r10+8], r8
-    cmovnz  rcx, [rax+176]
-    mov     [r10+16], rcx
-    cmovnz  r11, [rax+184]
-    mov     [r10+24], r11
-    ; t21 = t5 * t20
-    mov     rdx, [rsp+80]
-    mulx    rcx, rdi, rbp
-    mulx    r8, r11, r9
-    add     r11, rcx
-    mulx    rcx, r10, rbx
-    adc     r10, r8
-    mov     [rsp+80], rdi
-    mulx    r8, rdi, r13
-    adc     rdi, rcx
-    adc     r8, 0
-    xor     esi, esi
-    mov     rdx, [rsp+88]
-    mulx    rcx, rsi, rbp
-    adcx    r11, rsi
-    mov     [rsp+88], r11
-    mulx    rsi, r11, r9
-    adox    r11, rcx
-    adcx    r10, r11
-    mulx    rcx, r11, rbx
-    adox    r11, rsi
-    adcx    rdi, r11
-    mulx    rsi, r11, r13
-    adox    r11, rcx
-    adcx    r8, r11
-    adox    rsi, [bn254n_asm_constants+272]
-    adc     rsi, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsp+24]
-    mulx    r11, rcx, rbp
-    adcx    r10, rcx
-    mov     [rsp+24], r10
-    mulx    rcx, r10, r9
-    adox    r10, r11
-    adcx    rdi, r10
-    mulx    r10, r11, rbx
-    adox    r11, rcx
-    adcx    r8, r11
-    mulx    rcx, r11, r13
-    adox    r11, r10
-    adcx    rsi, r11
-    adox    rcx, [bn254n_asm_constants+272]
-    adc     rcx, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rsp+72]
-    mulx    rbp, r11, rbp
-    adcx    rdi, r11
-    mulx    r9, r11, r9
-    adox    r11, rbp
-    adcx    r8, r11
-    mulx    rbx, r11, rbx
-    adox    r11, r9
-    adcx    rsi, r11
-    mulx    r13, r9, r13
-    adox    r9, rbx
-    adcx    rcx, r9
-    adox    r13, r10
-    adc     r13, 0                          ; result < 2^510
-    ; t22 = pair.first.y * t11
-    xor     r10d, r10d
-    mov     rdx, [rax+48]
-    mulx    r9, r11, [rsp+120]
-    adcx    r14, r11
-    mulx    r11, rbx, [rsp+112]
-    adox    rbx, r9
-    adcx    r15, rbx
-    mulx    r9, rbx, [rsp+32]
-    adox    rbx, r11
-    adcx    r12, rbx
-    mulx    r11, rbx, [rsp+56]
-    adox    rbx, r9
-    adcx    rbx, [rsp+128]
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^446
-    xor     r10d, r10d
-    mov     rdx, [rax+56]
-    mulx    r9, rbp, [rsp+120]
-    adcx    r15, rbp
-    mulx    rbp, rax, [rsp+112]
-    adox    rax, r9
-    adcx    r12, rax
-    mulx    rax, r9, [rsp+32]
-    adox    r9, rbp
-    adcx    rbx, r9
-    mulx    r9, rbp, [rsp+56]
-    adox    rbp, rax
-    adcx    r11, rbp
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^509
-    ; t23 = t21 - t22
-    mov     rax, [rsp+80]
-    sub     rax, [rsp+16]
-    mov     rbp, [rsp+88]
-    sbb     rbp, [rsp+136]
-    mov     r10, [rsp+24]
-    sbb     r10, r14
-    sbb     rdi, r15
-    sbb     r8, r12
-    sbb     rsi, rbx
-    sbb     rcx, r11
-    sbb     r13, r9                         ; result in [-2^509, 2^510)
-    ; t24 = reduce(t23)
+    add     r8, r8
+    mov     r11, r13
+    adc     r11, r11
+    mov     r10, r14
+    adc     r10, r10
+    mov     [rsp+152], r12
+    mov     r12, r15
+    adc     r12, r12                        ; result < 2^255
+    ; t14 = t12^2
+    mov     [rsp+160], rdi
+    mov     rdi, [bn254n_asm_constants+64]
+    imul    rdi, rbx
+    mov     [rsp+168], r12
+    xor     r12d, r12d
+    mov     rdx, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+72]
+    adcx    rbx, r12
+    mulx    rbx, r12, [bn254n_asm_constants+80]
+    adox    r12, rdi
+    adcx    rbp, r12
+    mulx    rdi, r12, [bn254n_asm_constants+88]
+    adox    r12, rbx
+    adcx    rsi, r12
+    mulx    rbx, r12, [bn254n_asm_constants+96]
+    adox    r12, rdi
+    adcx    rcx, r12
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rax, rbx                        ; result < 2^318
+    ; t9 = t8 + t4
+    add     r8, r9
+    adc     r11, r13
+    adc     r10, r14
+    mov     rdi, [rsp+168]
+    adc     rdi, r15                        ; result < 2^255
+    ; t10 = same_x ? t9 : pair.line.dy
+    test    qword [rsp+104], 1
+    mov     rbx, [rsp+96]
+    cmovz   r8, [rbx+96]
+    cmovz   r11, [rbx+104]
+    cmovz   r10, [rbx+112]
+    cmovz   rdi, [rbx+120]
+    ; t7 = same_x ? pair.p.z : t4
+    test    qword [rsp+104], 1
+    cmovnz  r9, [rbx+192]
+    cmovnz  r13, [rbx+200]
+    cmovnz  r14, [rbx+208]
+    cmovnz  r15, [rbx+216]
+    ; t14 = t12^2
+    add     rbp, [rsp+160]
+    adc     rsi, [rsp+152]
+    adc     rcx, [rsp+144]
+    adc     rax, [rsp+136]                  ; result < 2^254
+    ; t31 = t7 * t12
+    mov     rdx, r9
+    mulx    r9, r12, [rsp+120]
+    mov     [rsp+136], rdi
+    mulx    rbx, rdi, [rsp+128]
+    add     rdi, r9
+    mov     [rsp+144], r10
+    mulx    r9, r10, [rsp+112]
+    adc     r10, rbx
+    mov     [rsp+152], r8
+    mulx    rbx, r8, [rsp+24]
+    adc     r8, r9
+    adc     rbx, 0
     xor     r9d, r9d
-    mov     rdx, rax
-    mulx    rax, r11, [bn254n_asm_constants+32]
-    adcx    rbp, r11
-    mulx    r11, rbx, [bn254n_asm_constants+40]
-    adox    rbx, rax
-    adcx    r10, rbx
-    mulx    rax, rbx, [bn254n_asm_constants+48]
-    adox    rbx, r11
-    adcx    rdi, rbx
-    mulx    r11, rbx, [bn254n_asm_constants+56]
-    adox    rbx, rax
-    adcx    rbx, r9
+    mov     rdx, r12
+    mov     [rsp+160], r11
+    mulx    r12, r11, [bn254n_asm_constants+32]
+    adcx    rdi, r11
+    mov     [rsp+168], rax
+    mulx    r11, rax, [bn254n_asm_constants+40]
+    adox    rax, r12
+    adcx    r10, rax
+    mulx    rax, r12, [bn254n_asm_constants+48]
+    adox    r12, r11
+    adcx    r8, r12
+    mulx    r11, r12, [bn254n_asm_constants+56]
+    adox    r12, rax
+    adcx    rbx, r12
     adox    r11, r9
     adc     r11, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, rax, [bn254n_asm_constants+32]
+    mov     rdx, r13
+    mulx    r13, rax, [rsp+120]
+    adcx    rdi, rax
+    mulx    rax, r12, [rsp+128]
+    adox    r12, r13
+    adcx    r10, r12
+    mulx    r12, r13, [rsp+112]
+    adox    r13, rax
+    adcx    r8, r13
+    mulx    rax, r13, [rsp+24]
+    adox    r13, r12
+    adcx    rbx, r13
+    adox    rax, r9
+    adc     r11, rax                        ; result < 2^319
+    xor     r9d, r9d
+    mov     rdx, rdi
+    mulx    rdi, rax, [bn254n_asm_constants+32]
     adcx    r10, rax
     mulx    rax, r12, [bn254n_asm_constants+40]
-    adox    r12, rbp
-    adcx    rdi, r12
-    mulx    rbp, r12, [bn254n_asm_constants+48]
+    adox    r12, rdi
+    adcx    r8, r12
+    mulx    rdi, r12, [bn254n_asm_constants+48]
     adox    r12, rax
     adcx    rbx, r12
     mulx    rax, r12, [bn254n_asm_constants+56]
-    adox    r12, rbp
+    adox    r12, rdi
     adcx    r11, r12
     adox    rax, r9
     adc     rax, 0                          ; result < 2^313
     xor     r9d, r9d
+    mov     rdx, r14
+    mulx    r14, rdi, [rsp+120]
+    adcx    r10, rdi
+    mulx    rdi, r12, [rsp+128]
+    adox    r12, r14
+    adcx    r8, r12
+    mulx    r12, r13, [rsp+112]
+    adox    r13, rdi
+    adcx    rbx, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, r12
+    adcx    r11, r13
+    adox    rdi, r9
+    adc     rax, rdi                        ; result < 2^319
+    xor     r9d, r9d
     mov     rdx, r10
-    mulx    r10, rbp, [bn254n_asm_constants+32]
-    adcx    rdi, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+40]
+    mulx    r10, rdi, [bn254n_asm_constants+32]
+    adcx    r8, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+40]
     adox    r12, r10
     adcx    rbx, r12
     mulx    r10, r12, [bn254n_asm_constants+48]
-    adox    r12, rbp
+    adox    r12, rdi
     adcx    r11, r12
-    mulx    rbp, r12, [bn254n_asm_constants+56]
+    mulx    rdi, r12, [bn254n_asm_constants+56]
     adox    r12, r10
     adcx    rax, r12
-    adox    rbp, r9
-    adc     rbp, 0                          ; result < 2^313
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, r15
+    mulx    r15, r10, [rsp+120]
+    adcx    r8, r10
+    mulx    r10, r12, [rsp+128]
+    adox    r12, r15
+    adcx    rbx, r12
+    mulx    r12, r13, [rsp+112]
+    adox    r13, r10
+    adcx    r11, r13
+    mulx    r10, r13, [rsp+24]
+    adox    r13, r12
+    adcx    rax, r13
+    adox    r10, r9
+    adc     rdi, r10                        ; result < 2^317
     mov     r10, [bn254n_asm_constants+64]
-    imul    r10, rdi
+    imul    r10, r8
     xor     r9d, r9d
     mov     rdx, r10
     mulx    r10, r12, [bn254n_asm_constants+72]
-    adcx    rdi, r12
-    mulx    rdi, r12, [bn254n_asm_constants+80]
+    adcx    r8, r12
+    mulx    r8, r12, [bn254n_asm_constants+80]
     adox    r12, r10
     adcx    rbx, r12
     mulx    r10, r12, [bn254n_asm_constants+88]
-    adox    r12, rdi
+    adox    r12, r8
     adcx    r11, r12
-    mulx    rdi, r12, [bn254n_asm_constants+96]
+    mulx    r8, r12, [bn254n_asm_constants+96]
     adox    r12, r10
     adcx    rax, r12
-    adox    r9, rdi
-    adc     rbp, r9                         ; result < 2^318
-    add     rbx, r8
-    adc     r11, rsi
-    adc     rax, rcx
-    adc     rbp, r13                        ; result in [-2^253, 2^255)
-    ; t28 = either_identity ? pair.trivial.y : t24
+    adox    r8, r9
+    adc     rdi, r8                         ; result < 2^318
+    ; t16 = t12 * t14
+    mov     rdx, [rsp+120]
+    mulx    r8, r10, rbp
+    mulx    r12, r13, rsi
+    add     r13, r8
+    mulx    r8, r14, rcx
+    adc     r14, r12
+    mulx    r12, r15, [rsp+168]
+    adc     r15, r8
+    adc     r12, 0
+    xor     r9d, r9d
+    mov     rdx, r10
+    mulx    r10, r8, [bn254n_asm_constants+32]
+    adcx    r13, r8
+    mov     [rsp+120], rdi
+    mulx    r8, rdi, [bn254n_asm_constants+40]
+    adox    rdi, r10
+    adcx    r14, rdi
+    mulx    rdi, r10, [bn254n_asm_constants+48]
+    adox    r10, r8
+    adcx    r15, r10
+    mulx    r8, r10, [bn254n_asm_constants+56]
+    adox    r10, rdi
+    adcx    r12, r10
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+128]
+    mulx    rdi, r10, rbp
+    adcx    r13, r10
+    mov     [rsp+128], rax
+    mulx    r10, rax, rsi
+    adox    rax, rdi
+    adcx    r14, rax
+    mulx    rax, rdi, rcx
+    adox    rdi, r10
+    adcx    r15, rdi
+    mulx    rdi, r10, [rsp+168]
+    adox    r10, rax
+    adcx    r12, r10
+    adox    rdi, r9
+    adc     r8, rdi                         ; result < 2^318
+    xor     r9d, r9d
+    mov     rdx, r13
+    mulx    r13, rax, [bn254n_asm_constants+32]
+    adcx    r14, rax
+    mulx    rax, rdi, [bn254n_asm_constants+40]
+    adox    rdi, r13
+    adcx    r15, rdi
+    mulx    rdi, r10, [bn254n_asm_constants+48]
+    adox    r10, rax
+    adcx    r12, r10
+    mulx    rax, r10, [bn254n_asm_constants+56]
+    adox    r10, rdi
+    adcx    r8, r10
+    adox    rax, r9
+    adc     rax, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+112]
+    mulx    rdi, r10, rbp
+    adcx    r14, r10
+    mulx    r10, r13, rsi
+    adox    r13, rdi
+    adcx    r15, r13
+    mulx    rdi, r13, rcx
+    adox    r13, r10
+    adcx    r12, r13
+    mulx    r10, r13, [rsp+168]
+    adox    r13, rdi
+    adcx    r8, r13
+    adox    r10, r9
+    adc     rax, r10                        ; result < 2^318
+    xor     r9d, r9d
+    mov     rdx, r14
+    mulx    r14, rdi, [bn254n_asm_constants+32]
+    adcx    r15, rdi
+    mulx    rdi, r10, [bn254n_asm_constants+40]
+    adox    r10, r14
+    adcx    r12, r10
+    mulx    r10, r13, [bn254n_asm_constants+48]
+    adox    r13, rdi
+    adcx    r8, r13
+    mulx    rdi, r13, [bn254n_asm_constants+56]
+    adox    r13, r10
+    adcx    rax, r13
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+24]
+    mulx    r10, r13, rbp
+    adcx    r15, r13
+    mulx    r13, r14, rsi
+    adox    r14, r10
+    adcx    r12, r14
+    mulx    r10, r14, rcx
+    adox    r14, r13
+    adcx    r8, r14
+    mulx    r13, r14, [rsp+168]
+    adox    r14, r10
+    adcx    rax, r14
+    adox    r13, r9
+    adc     rdi, r13                        ; result < 2^317
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, r15
+    xor     r9d, r9d
+    mov     rdx, r10
+    mulx    r10, r13, [bn254n_asm_constants+72]
+    adcx    r15, r13
+    mulx    r13, r14, [bn254n_asm_constants+80]
+    adox    r14, r10
+    adcx    r12, r14
+    mulx    r10, r14, [bn254n_asm_constants+88]
+    adox    r14, r13
+    adcx    r8, r14
+    mulx    r13, r14, [bn254n_asm_constants+96]
+    adox    r14, r10
+    adcx    rax, r14
+    adox    r13, r9
+    adc     rdi, r13                        ; result < 2^318
+    ; t18 = t5 * t14
+    mov     rdx, [rsp+32]
+    mulx    r10, r13, rbp
+    mulx    r14, r15, rsi
+    add     r15, r10
+    mov     [rsp+32], rdi
+    mulx    r10, rdi, rcx
+    adc     rdi, r14
+    mov     [rsp+24], rax
+    mulx    r14, rax, [rsp+168]
+    adc     rax, r10
+    adc     r14, 0
+    xor     r9d, r9d
+    mov     rdx, r13
+    mulx    r13, r10, [bn254n_asm_constants+32]
+    adcx    r15, r10
+    mov     [rsp+112], r8
+    mulx    r10, r8, [bn254n_asm_constants+40]
+    adox    r8, r13
+    adcx    rdi, r8
+    mulx    r8, r13, [bn254n_asm_constants+48]
+    adox    r13, r10
+    adcx    rax, r13
+    mulx    r10, r13, [bn254n_asm_constants+56]
+    adox    r13, r8
+    adcx    r14, r13
+    adox    r10, r9
+    adc     r10, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+40]
+    mulx    r8, r13, rbp
+    adcx    r15, r13
+    mov     [rsp+40], r12
+    mulx    r13, r12, rsi
+    adox    r12, r8
+    adcx    rdi, r12
+    mulx    r8, r12, rcx
+    adox    r12, r13
+    adcx    rax, r12
+    mulx    r12, r13, [rsp+168]
+    adox    r13, r8
+    adcx    r14, r13
+    adox    r12, r9
+    adc     r10, r12                        ; result < 2^318
+    xor     r9d, r9d
+    mov     rdx, r15
+    mulx    r15, r8, [bn254n_asm_constants+32]
+    adcx    rdi, r8
+    mulx    r8, r12, [bn254n_asm_constants+40]
+    adox    r12, r15
+    adcx    rax, r12
+    mulx    r12, r13, [bn254n_asm_constants+48]
+    adox    r13, r8
+    adcx    r14, r13
+    mulx    r8, r13, [bn254n_asm_constants+56]
+    adox    r13, r12
+    adcx    r10, r13
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+48]
+    mulx    r12, r13, rbp
+    adcx    rdi, r13
+    mulx    r13, r15, rsi
+    adox    r15, r12
+    adcx    rax, r15
+    mulx    r12, r15, rcx
+    adox    r15, r13
+    adcx    r14, r15
+    mulx    r13, r15, [rsp+168]
+    adox    r15, r12
+    adcx    r10, r15
+    adox    r13, r9
+    adc     r8, r13                         ; result < 2^318
+    xor     r9d, r9d
+    mov     rdx, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+32]
+    adcx    rax, r12
+    mulx    r12, r13, [bn254n_asm_constants+40]
+    adox    r13, rdi
+    adcx    r14, r13
+    mulx    rdi, r13, [bn254n_asm_constants+48]
+    adox    r13, r12
+    adcx    r10, r13
+    mulx    r12, r13, [bn254n_asm_constants+56]
+    adox    r13, rdi
+    adcx    r8, r13
+    adox    r12, r9
+    adc     r12, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, [rsp+56]
+    mulx    rbp, rdi, rbp
+    adcx    rax, rdi
+    mulx    rsi, rdi, rsi
+    adox    rdi, rbp
+    adcx    r14, rdi
+    mulx    rcx, rdi, rcx
+    adox    rdi, rsi
+    adcx    r10, rdi
+    mulx    rsi, rdi, [rsp+168]
+    adox    rdi, rcx
+    adcx    r8, rdi
+    adox    rsi, r9
+    adc     r12, rsi                        ; result < 2^317
+    mov     rcx, [bn254n_asm_constants+64]
+    imul    rcx, rax
+    xor     r9d, r9d
+    mov     rdx, rcx
+    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    adcx    rax, rsi
+    mulx    rax, rsi, [bn254n_asm_constants+80]
+    adox    rsi, rcx
+    adcx    r14, rsi
+    mulx    rcx, rsi, [bn254n_asm_constants+88]
+    adox    rsi, rax
+    adcx    r10, rsi
+    mulx    rax, rsi, [bn254n_asm_constants+96]
+    adox    rsi, rcx
+    adcx    r8, rsi
+    adox    rax, r9
+    adc     r12, rax                        ; result < 2^318
+    ; t20 = t10^2
+    mov     rdx, [rsp+152]
+    mulx    rax, rcx, [rsp+160]
+    mulx    rsi, rdi, [rsp+144]
+    add     rdi, rax
+    mulx    rax, rbp, [rsp+136]
+    adc     rbp, rsi
+    adc     rax, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+160]
+    mulx    rsi, r13, [rsp+144]
+    adcx    rbp, r13
+    mulx    r13, r15, [rsp+136]
+    adox    r15, rsi
+    adcx    rax, r15
+    adox    r13, r9
+    adc     r13, 0                          ; result < 2^383
+    mov     rdx, [rsp+144]
+    mulx    rsi, r15, [rsp+136]
+    add     r13, r15
+    adc     rsi, 0                          ; result < 2^447
+    xor     r9d, r9d
+    mov     rdx, [rsp+152]
+    mov     [rsp+168], r12
+    mulx    r15, r12, rdx
+    adox    rcx, rcx
+    adcx    rcx, r15
+    mov     rdx, [rsp+160]
+    mov     [rsp+56], r8
+    mulx    r15, r8, rdx
+    adox    rdi, rdi
+    adcx    rdi, r8
+    adox    rbp, rbp
+    adcx    rbp, r15
+    mov     rdx, [rsp+144]
+    mulx    r8, r15, rdx
+    adox    rax, rax
+    adcx    rax, r15
+    adox    r13, r13
+    adcx    r13, r8
+    mov     rdx, [rsp+136]
+    mulx    r8, r15, rdx
+    adox    rsi, rsi                        ; result < 2^448
+    adc     rsi, r15
+    adc     r8, 0                           ; result < 2^510
+    xor     r9d, r9d
+    mov     rdx, r12
+    mulx    r12, r15, [bn254n_asm_constants+32]
+    adcx    rcx, r15
+    mov     [rsp+48], r10
+    mulx    r15, r10, [bn254n_asm_constants+40]
+    adox    r10, r12
+    adcx    rdi, r10
+    mulx    r10, r12, [bn254n_asm_constants+48]
+    adox    r12, r15
+    adcx    rbp, r12
+    mulx    r12, r15, [bn254n_asm_constants+56]
+    adox    r15, r10
+    adcx    r15, r9
+    adox    r12, r9
+    adc     r12, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, rcx
+    mulx    rcx, r10, [bn254n_asm_constants+32]
+    adcx    rdi, r10
+    mov     [rsp+176], r14
+    mulx    r10, r14, [bn254n_asm_constants+40]
+    adox    r14, rcx
+    adcx    rbp, r14
+    mulx    rcx, r14, [bn254n_asm_constants+48]
+    adox    r14, r10
+    adcx    r15, r14
+    mulx    r10, r14, [bn254n_asm_constants+56]
+    adox    r14, rcx
+    adcx    r12, r14
+    adox    r10, r9
+    adc     r10, 0                          ; result < 2^313
+    xor     r9d, r9d
+    mov     rdx, rdi
+    mulx    rdi, rcx, [bn254n_asm_constants+32]
+    adcx    rbp, rcx
+    mulx    rcx, r14, [bn254n_asm_constants+40]
+    adox    r14, rdi
+    adcx    r15, r14
+    mulx    rdi, r14, [bn254n_asm_constants+48]
+    adox    r14, rcx
+    adcx    r12, r14
+    mulx    rcx, r14, [bn254n_asm_constants+56]
+    adox    r14, rdi
+    adcx    r10, r14
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^313
+    ; t32 = opposite ? 0 : t31
+    test    qword [rsp+16], 1
+    cmovnz  rbx, r9
+    cmovnz  r11, r9
+    mov     edi, 0
+    cmovz   rdi, [rsp+128]
+    mov     r14d, 0
+    cmovz   r14, [rsp+120]
+    ; t20 = t10^2
+    mov     r9, [bn254n_asm_constants+64]
+    imul    r9, rbp
+    mov     [rsp+120], r8
+    xor     r8d, r8d
+    mov     rdx, r9
+    mulx    r9, r8, [bn254n_asm_constants+72]
+    adcx    rbp, r8
+    mulx    r8, rbp, [bn254n_asm_constants+80]
+    adox    rbp, r9
+    adcx    r15, rbp
+    mulx    r9, rbp, [bn254n_asm_constants+88]
+    adox    rbp, r8
+    adcx    r12, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+96]
+    adox    rbp, r9
+    adcx    r10, rbp
+    adox    r8, [bn254n_asm_constants+272]
+    adc     rcx, r8                         ; result < 2^318
+    ; t35 = either_identity ? pair.p.z : t32
     test    qword [rsp+8], 1
-    mov     rcx, [rsp+64]
-    cmovnz  rbx, [rcx+192]
-    cmovnz  r11, [rcx+200]
-    cmovnz  rax, [rcx+208]
-    cmovnz  rbp, [rcx+216]
-    ; t28 = either_identity ? pair.trivial.y : t24: add p, leaving a value < 3.56p
-    add     rbx, [bn254n_asm_constants+72]
-    adc     r11, [bn254n_asm_constants+80]
-    adc     rax, [bn254n_asm_constants+88]
-    adc     rbp, [bn254n_asm_constants+96]  ; result < 2^256
-    ; t28 = either_identity ? pair.trivial.y : t24: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rcx, rbx
-    sub     rcx, [bn254n_asm_constants]
-    mov     rsi, r11
-    sbb     rsi, [bn254n_asm_constants+8]
-    mov     rdi, rax
-    sbb     rdi, [bn254n_asm_constants+16]
-    mov     r8, rbp
-    sbb     r8, [bn254n_asm_constants+24]
-    cmovc   rcx, rbx
+    mov     r8, [rsp+96]
+    cmovnz  rbx, [r8+192]
     mov     r9, [rsp]
-    mov     [r9+32], rcx
-    cmovc   rsi, r11
-    mov     [r9+40], rsi
-    cmovc   rdi, rax
-    mov     [r9+48], rdi
-    cmovc   r8, rbp
-    mov     [r9+56], r8
+    mov     [r9+64], rbx
+    cmovnz  r11, [r8+200]
+    mov     [r9+72], r11
+    cmovnz  rdi, [r8+208]
+    mov     [r9+80], rdi
+    cmovnz  r14, [r8+216]
+    mov     [r9+88], r14
+    ; t21 = same_x ? 0 : t16
+    test    qword [rsp+104], 1
+    mov     edi, 0
+    cmovz   rdi, [rsp+40]
+    mov     r11d, 0
+    cmovz   r11, [rsp+112]
+    mov     ebx, 0
+    cmovz   rbx, [rsp+24]
+    mov     ebp, 0
+    cmovz   rbp, [rsp+32]
+    ; t20 = t10^2
+    add     r15, rax
+    adc     r12, r13
+    adc     r10, rsi
+    adc     rcx, [rsp+120]                  ; result < 2^255
+    ; t22 = t20 - t18
+    sub     r15, [rsp+176]
+    sbb     r12, [rsp+48]
+    sbb     r10, [rsp+56]
+    sbb     rcx, [rsp+168]                  ; result in [-2^254, 2^255)
+    ; t23 = t22 - t18
+    sub     r15, [rsp+176]
+    sbb     r12, [rsp+48]
+    sbb     r10, [rsp+56]
+    sbb     rcx, [rsp+168]                  ; result in [-2^255, 2^255)
+    ; t24 = t23 - t21
+    mov     rax, rcx
+    sar     rax, 63
+    ; t27 = t6 * t16
+    mov     rdx, [rsp+64]
+    mulx    rsi, r13, [rsp+40]
+    mov     [rsp+64], r13
+    mulx    r14, r13, [rsp+112]
+    add     r13, rsi
+    mulx    rsi, r9, [rsp+24]
+    adc     r9, r14
+    mulx    r14, r8, [rsp+32]
+    adc     r8, rsi
+    adc     r14, 0
+    ; t24 = t23 - t21
+    sub     r15, rdi
+    sbb     r12, r11
+    sbb     r10, rbx
+    sbb     rcx, rbp
+    sbb     rax, 0                          ; result in [-2^256, 2^255)
+    ; t24 = t23 - t21: add 5p, leaving a value < 7.34p
+    add     r15, [bn254n_asm_constants+344]
+    adc     r12, [bn254n_asm_constants+352]
+    adc     r10, [bn254n_asm_constants+360]
+    adc     rcx, [bn254n_asm_constants+368]
+    adc     rax, 0                          ; result < 2^257
+    ; t24 = t23 - t21: subtract 4p unless that borrows, leaving a value < 4p
+    mov     rsi, r15
+    sub     rsi, [bn254n_asm_constants+280]
+    mov     rdi, r12
+    sbb     rdi, [bn254n_asm_constants+288]
+    mov     r11, r10
+    sbb     r11, [bn254n_asm_constants+296]
+    mov     rbx, rcx
+    sbb     rbx, [bn254n_asm_constants+304]
+    sbb     rax, 0
+    cmovc   rsi, r15
+    cmovc   rdi, r12
+    cmovc   r11, r10
+    cmovc   rbx, rcx
+    ; t27 = t6 * t16
+    xor     eax, eax
+    mov     rdx, [rsp+72]
+    mulx    rcx, r10, [rsp+40]
+    adcx    r13, r10
+    mulx    r10, rbp, [rsp+112]
+    adox    rbp, rcx
+    adcx    r9, rbp
+    mulx    rcx, rbp, [rsp+24]
+    adox    rbp, r10
+    adcx    r8, rbp
+    mulx    r10, rbp, [rsp+32]
+    adox    rbp, rcx
+    adcx    r14, rbp
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^382
+    ; t24 = t23 - t21: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rcx, rsi
+    sub     rcx, [bn254n_asm_constants]
+    mov     rbp, rdi
+    sbb     rbp, [bn254n_asm_constants+8]
+    mov     r12, r11
+    sbb     r12, [bn254n_asm_constants+16]
+    mov     r15, rbx
+    sbb     r15, [bn254n_asm_constants+24]
+    cmovc   rcx, rsi
+    cmovc   rbp, rdi
+    cmovc   r12, r11
+    cmovc   r15, rbx
+    ; t27 = t6 * t16
+    xor     eax, eax
+    mov     rdx, [rsp+80]
+    mulx    rsi, rdi, [rsp+40]
+    adcx    r9, rdi
+    mulx    rdi, r11, [rsp+112]
+    adox    r11, rsi
+    adcx    r8, r11
+    mulx    rsi, r11, [rsp+24]
+    adox    r11, rdi
+    adcx    r14, r11
+    mulx    rdi, r11, [rsp+32]
+    adox    r11, rsi
+    adcx    r10, r11
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^446
+    ; t25 = t18 - t24
+    mov     rsi, [rsp+176]
+    sub     rsi, rcx
+    mov     r11, [rsp+48]
+    sbb     r11, rbp
+    mov     rbx, [rsp+56]
+    sbb     rbx, r12
+    mov     rax, [rsp+168]
+    sbb     rax, r15                        ; result in [-2^255, 2^254)
+    ; t25 = t18 - t24: add 2p, leaving a value < 3.51p
+    add     rsi, [bn254n_asm_constants]
+    adc     r11, [bn254n_asm_constants+8]
+    adc     rbx, [bn254n_asm_constants+16]
+    adc     rax, [bn254n_asm_constants+24]  ; result < 2^256
+    ; t33 = either_identity ? pair.p.x : t24
+    test    qword [rsp+8], 1
+    mov     [rsp+168], r9
+    mov     r9, [rsp+96]
+    cmovnz  rcx, [r9+128]
+    mov     [rsp+56], r13
+    mov     r13, [rsp]
+    mov     [r13], rcx
+    cmovnz  rbp, [r9+136]
+    mov     [r13+8], rbp
+    cmovnz  r12, [r9+144]
+    mov     [r13+16], r12
+    cmovnz  r15, [r9+152]
+    mov     [r13+24], r15
+    ; t26 = t10 * t25
+    mov     rdx, [rsp+152]
+    mulx    rcx, rbp, rsi
+    mulx    r12, r15, r11
+    add     r15, rcx
+    mulx    rcx, r13, rbx
+    adc     r13, r12
+    mulx    r12, r9, rax
+    adc     r9, rcx
+    adc     r12, 0
+    xor     ecx, ecx
+    mov     rdx, [rsp+160]
+    mov     [rsp+152], rbp
+    mov     [rsp+48], rdi
+    mulx    rbp, rdi, rsi
+    adcx    r15, rdi
+    mov     [rsp+160], r15
+    mulx    rdi, r15, r11
+    adox    r15, rbp
+    adcx    r13, r15
+    mulx    rbp, r15, rbx
+    adox    r15, rdi
+    adcx    r9, r15
+    mulx    rdi, r15, rax
+    adox    r15, rbp
+    adcx    r12, r15
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^384
+    xor     ecx, ecx
+    mov     rdx, [rsp+144]
+    mulx    rbp, r15, rsi
+    adcx    r13, r15
+    mov     [rsp+144], r13
+    mulx    r15, r13, r11
+    adox    r13, rbp
+    adcx    r9, r13
+    mulx    rbp, r13, rbx
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, rax
+    adox    r15, rbp
+    adcx    rdi, r15
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^448
+    xor     ecx, ecx
+    mov     rdx, [rsp+136]
+    mulx    rsi, rbp, rsi
+    adcx    r9, rbp
+    mulx    r11, rbp, r11
+    adox    rbp, rsi
+    adcx    r12, rbp
+    mulx    rbx, rsi, rbx
+    adox    rsi, r11
+    adcx    rdi, rsi
+    mulx    rax, rsi, rax
+    adox    rsi, rbx
+    adcx    r13, rsi
+    adox    rax, rcx
+    adc     rax, 0                          ; result < 2^510
+    ; t27 = t6 * t16
+    xor     ecx, ecx
+    mov     rdx, [rsp+88]
+    mulx    rsi, r11, [rsp+40]
+    adcx    r8, r11
+    mulx    r11, rbx, [rsp+112]
+    adox    rbx, rsi
+    adcx    r14, rbx
+    mulx    rsi, rbx, [rsp+24]
+    adox    rbx, r11
+    adcx    r10, rbx
+    mulx    r11, rbx, [rsp+32]
+    adox    rbx, rsi
+    adcx    rbx, [rsp+48]
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^509
+    ; t28 = t26 - t27
+    mov     rsi, [rsp+152]
+    sub     rsi, [rsp+64]
+    mov     rbp, [rsp+160]
+    sbb     rbp, [rsp+56]
+    mov     r15, [rsp+144]
+    sbb     r15, [rsp+168]
+    sbb     r9, r8
+    sbb     r12, r14
+    sbb     rdi, r10
+    sbb     r13, rbx
+    sbb     rax, r11                        ; result in [-2^509, 2^510)
+    ; t29 = reduce(t28)
+    xor     ecx, ecx
+    mov     rdx, rsi
+    mulx    rsi, r8, [bn254n_asm_constants+32]
+    adcx    rbp, r8
+    mulx    r8, r10, [bn254n_asm_constants+40]
+    adox    r10, rsi
+    adcx    r15, r10
+    mulx    rsi, r10, [bn254n_asm_constants+48]
+    adox    r10, r8
+    adcx    r9, r10
+    mulx    r8, r10, [bn254n_asm_constants+56]
+    adox    r10, rsi
+    adcx    r10, rcx
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, rbp
+    mulx    rbp, rsi, [bn254n_asm_constants+32]
+    adcx    r15, rsi
+    mulx    rsi, r11, [bn254n_asm_constants+40]
+    adox    r11, rbp
+    adcx    r9, r11
+    mulx    r11, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rsi
+    adcx    r10, rbx
+    mulx    rsi, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r11
+    adcx    r8, rbx
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, r15
+    mulx    r15, r11, [bn254n_asm_constants+32]
+    adcx    r9, r11
+    mulx    r11, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r15
+    adcx    r10, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r11
+    adcx    r8, rbp
+    mulx    r11, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rbx
+    adcx    rsi, rbp
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^313
+    mov     rbx, [bn254n_asm_constants+64]
+    imul    rbx, r9
+    xor     ecx, ecx
+    mov     rdx, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+72]
+    adcx    r9, rbp
+    mulx    r9, rbp, [bn254n_asm_constants+80]
+    adox    rbp, rbx
+    adcx    r10, rbp
+    mulx    rbx, rbp, [bn254n_asm_constants+88]
+    adox    rbp, r9
+    adcx    r8, rbp
+    mulx    r9, rbp, [bn254n_asm_constants+96]
+    adox    rbp, rbx
+    adcx    rsi, rbp
+    adox    rcx, r9
+    adc     r11, rcx                        ; result < 2^318
+    add     r10, r12
+    adc     r8, rdi
+    adc     rsi, r13
+    adc     r11, rax                        ; result in [-2^253, 2^255)
+    ; t34 = either_identity ? pair.p.y : t29
+    test    qword [rsp+8], 1
+    mov     rax, [rsp+96]
+    cmovnz  r10, [rax+160]
+    cmovnz  r8, [rax+168]
+    cmovnz  rsi, [rax+176]
+    cmovnz  r11, [rax+184]
+    ; t34 = either_identity ? pair.p.y : t29: add p, leaving a value < 3.56p
+    add     r10, [bn254n_asm_constants+72]
+    adc     r8, [bn254n_asm_constants+80]
+    adc     rsi, [bn254n_asm_constants+88]
+    adc     r11, [bn254n_asm_constants+96]  ; result < 2^256
+    ; t34 = either_identity ? pair.p.y : t29: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rax, r10
+    sub     rax, [bn254n_asm_constants]
+    mov     rcx, r8
+    sbb     rcx, [bn254n_asm_constants+8]
+    mov     rdi, rsi
+    sbb     rdi, [bn254n_asm_constants+16]
+    mov     r9, r11
+    sbb     r9, [bn254n_asm_constants+24]
+    cmovc   rax, r10
+    mov     r10, [rsp]
+    mov     [r10+32], rax
+    cmovc   rcx, r8
+    mov     [r10+40], rcx
+    cmovc   rdi, rsi
+    mov     [r10+48], rdi
+    cmovc   r9, r11
+    mov     [r10+56], r9
 %ifdef WINDOWS_ABI
-    add     rsp, 152
+    add     rsp, 184
     pop     r15
     pop     r14
     pop     r13
@@ -7305,7 +7255,7 @@ bn254n_asm_point_add_end:
     pop     rdi
     ret
 %else
-    add     rsp, 152
+    add     rsp, 184
     pop     r15
     pop     r14
     pop     r13
@@ -7726,7 +7676,7 @@ bn254n_asm_point_start_affine:
 ; point_add_affine(acc, q, negate): acc = acc + q, or acc - q if negate is 1
 ; in: acc, q < 2p
 ; out: acc < 2p
-; constant time; 168 bytes of stack
+; constant time; 176 bytes of stack
 kernel bn254n_asm_point_add_affine
 align 32, int3
 bn254n_asm_point_add_affine:
@@ -7739,7 +7689,7 @@ bn254n_asm_point_add_affine:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 112
+    sub     rsp, 120
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -7751,7 +7701,7 @@ bn254n_asm_point_add_affine:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 112
+    sub     rsp, 120
 %endif
     mov     rax, rdx
     ; t2 = acc.z^2
@@ -7762,614 +7712,607 @@ bn254n_asm_point_add_affine:
     mulx    rcx, r11, [rdi+88]
     adc     r11, r9
     adc     rcx, 0
-    xor     r9d, r9d
-    mov     rdx, [rdi+72]
-    mulx    rbx, rbp, [rdi+80]
-    adcx    r11, rbp
-    mulx    rbp, r12, [rdi+88]
-    adox    r12, rbx
-    adcx    rcx, r12
-    adox    rbp, r9
-    adc     rbp, 0                          ; result < 2^383
     ; t3 = - q.y
-    mov     rbx, [rsi+32]
-    neg     rbx
+    mov     r9, [rsi+32]
+    neg     r9
+    mov     ebx, 0
+    sbb     rbx, [rsi+40]
+    mov     ebp, 0
+    sbb     rbp, [rsi+48]
     mov     r12d, 0
-    sbb     r12, [rsi+40]
-    mov     r13d, 0
-    sbb     r13, [rsi+48]
-    mov     r14d, 0
-    sbb     r14, [rsi+56]                   ; result in [-2^255, 2^0)
+    sbb     r12, [rsi+56]                   ; result in [-2^255, 2^0)
+    ; t3 = - q.y: add 2p, leaving a value < 2.01p
+    add     r9, [bn254n_asm_constants]
+    adc     rbx, [bn254n_asm_constants+8]
+    adc     rbp, [bn254n_asm_constants+16]
+    adc     r12, [bn254n_asm_constants+24]  ; result < 2^255
+    ; t4 = negate ? t3 : q.y
+    test    rax, 1
+    cmovz   r9, [rsi+32]
+    cmovz   rbx, [rsi+40]
+    cmovz   rbp, [rsi+48]
+    cmovz   r12, [rsi+56]
     ; t2 = acc.z^2
-    mov     rdx, [rdi+80]
-    mov     [rsp], rsi
-    mulx    r15, rsi, [rdi+88]
-    add     rbp, rsi
-    adc     r15, 0                          ; result < 2^447
-    xor     r9d, r9d
-    mov     rdx, [rdi+64]
-    mov     [rsp+8], rax
-    mulx    rsi, rax, rdx
-    adox    r8, r8
-    adcx    r8, rsi
+    xor     eax, eax
     mov     rdx, [rdi+72]
-    mov     [rsp+16], r14
-    mulx    rsi, r14, rdx
-    adox    r10, r10
-    adcx    r10, r14
-    adox    r11, r11
-    adcx    r11, rsi
-    mov     rdx, [rdi+80]
-    mulx    rsi, r14, rdx
-    adox    rcx, rcx
-    adcx    rcx, r14
-    adox    rbp, rbp
-    adcx    rbp, rsi
-    mov     rdx, [rdi+88]
-    mulx    rsi, r14, rdx
-    adox    r15, r15                        ; result < 2^448
-    adc     r15, r14
-    adc     rsi, 0                          ; result < 2^509
-    xor     r9d, r9d
-    mov     rdx, rax
-    mulx    rax, r14, [bn254n_asm_constants+32]
-    adcx    r8, r14
-    mov     [rsp+24], rdi
-    mulx    r14, rdi, [bn254n_asm_constants+40]
-    adox    rdi, rax
-    adcx    r10, rdi
-    mulx    rax, rdi, [bn254n_asm_constants+48]
-    adox    rdi, r14
-    adcx    r11, rdi
-    mulx    rdi, r14, [bn254n_asm_constants+56]
+    mulx    r13, r14, [rdi+80]
+    adcx    r11, r14
+    mulx    r14, r15, [rdi+88]
+    adox    r15, r13
+    adcx    rcx, r15
     adox    r14, rax
-    adcx    r14, r9
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
+    adc     r14, 0                          ; result < 2^383
+    mov     rdx, [rdi+80]
+    mulx    r13, r15, [rdi+88]
+    add     r14, r15
+    adc     r13, 0                          ; result < 2^447
+    xor     eax, eax
+    mov     rdx, [rdi+64]
+    mov     [rsp], r12
+    mulx    r15, r12, rdx
+    adox    r8, r8
+    adcx    r8, r15
+    mov     rdx, [rdi+72]
+    mov     [rsp+8], rbp
+    mulx    r15, rbp, rdx
+    adox    r10, r10
+    adcx    r10, rbp
+    adox    r11, r11
+    adcx    r11, r15
+    mov     rdx, [rdi+80]
+    mulx    rbp, r15, rdx
+    adox    rcx, rcx
+    adcx    rcx, r15
+    adox    r14, r14
+    adcx    r14, rbp
+    mov     rdx, [rdi+88]
+    mulx    rbp, r15, rdx
+    adox    r13, r13                        ; result < 2^448
+    adc     r13, r15
+    adc     rbp, 0                          ; result < 2^509
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, r15, [bn254n_asm_constants+32]
+    adcx    r8, r15
+    mov     [rsp+16], rbx
+    mulx    r15, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r12
+    adcx    r10, rbx
+    mulx    rbx, r12, [bn254n_asm_constants+48]
+    adox    r12, r15
+    adcx    r11, r12
+    mulx    r12, r15, [bn254n_asm_constants+56]
+    adox    r15, rbx
+    adcx    r15, rax
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^313
+    xor     eax, eax
     mov     rdx, r8
-    mulx    r8, rax, [bn254n_asm_constants+32]
-    adcx    r10, rax
-    mov     [rsp+32], r13
-    mulx    rax, r13, [bn254n_asm_constants+40]
-    adox    r13, r8
-    adcx    r11, r13
-    mulx    r8, r13, [bn254n_asm_constants+48]
-    adox    r13, rax
-    adcx    r14, r13
-    mulx    rax, r13, [bn254n_asm_constants+56]
-    adox    r13, r8
-    adcx    rdi, r13
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
+    mulx    r8, rbx, [bn254n_asm_constants+32]
+    adcx    r10, rbx
+    mov     [rsp+24], r9
+    mulx    rbx, r9, [bn254n_asm_constants+40]
+    adox    r9, r8
+    adcx    r11, r9
+    mulx    r8, r9, [bn254n_asm_constants+48]
+    adox    r9, rbx
+    adcx    r15, r9
+    mulx    r9, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r8
+    adcx    r12, rbx
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^313
+    xor     eax, eax
     mov     rdx, r10
     mulx    r10, r8, [bn254n_asm_constants+32]
     adcx    r11, r8
-    mulx    r8, r13, [bn254n_asm_constants+40]
-    adox    r13, r10
-    adcx    r14, r13
-    mulx    r10, r13, [bn254n_asm_constants+48]
-    adox    r13, r8
-    adcx    rdi, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, r10
-    adcx    rax, r13
-    adox    r8, r9
+    mulx    r8, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r10
+    adcx    r15, rbx
+    mulx    r10, rbx, [bn254n_asm_constants+48]
+    adox    rbx, r8
+    adcx    r12, rbx
+    mulx    r8, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r10
+    adcx    r9, rbx
+    adox    r8, rax
     adc     r8, 0                           ; result < 2^313
     mov     r10, [bn254n_asm_constants+64]
     imul    r10, r11
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r10
-    mulx    r10, r13, [bn254n_asm_constants+72]
-    adcx    r11, r13
-    mulx    r11, r13, [bn254n_asm_constants+80]
-    adox    r13, r10
-    adcx    r14, r13
-    mulx    r10, r13, [bn254n_asm_constants+88]
-    adox    r13, r11
-    adcx    rdi, r13
-    mulx    r11, r13, [bn254n_asm_constants+96]
-    adox    r13, r10
-    adcx    rax, r13
-    adox    r11, r9
+    mulx    r10, rbx, [bn254n_asm_constants+72]
+    adcx    r11, rbx
+    mulx    r11, rbx, [bn254n_asm_constants+80]
+    adox    rbx, r10
+    adcx    r15, rbx
+    mulx    r10, rbx, [bn254n_asm_constants+88]
+    adox    rbx, r11
+    adcx    r12, rbx
+    mulx    r11, rbx, [bn254n_asm_constants+96]
+    adox    rbx, r10
+    adcx    r9, rbx
+    adox    r11, rax
     adc     r8, r11                         ; result < 2^318
-    add     r14, rcx
-    adc     rdi, rbp
-    adc     rax, r15
-    adc     r8, rsi                         ; result < 2^254
-    ; t3 = - q.y: add 2p, leaving a value < 2.01p
-    add     rbx, [bn254n_asm_constants]
-    adc     r12, [bn254n_asm_constants+8]
-    mov     rcx, [rsp+32]
-    adc     rcx, [bn254n_asm_constants+16]
-    mov     rsi, [rsp+16]
-    adc     rsi, [bn254n_asm_constants+24]  ; result < 2^255
-    ; t4 = negate ? t3 : q.y
-    test    qword [rsp+8], 1
-    mov     r10, [rsp]
-    cmovz   rbx, [r10+32]
-    cmovz   r12, [r10+40]
-    cmovz   rcx, [r10+48]
-    cmovz   rsi, [r10+56]
+    add     r15, rcx
+    adc     r12, r14
+    adc     r9, r13
+    adc     r8, rbp                         ; result < 2^254
     ; t2 = acc.z^2: subtract p unless that borrows, leaving a value < p
-    mov     r11, r14
-    sub     r11, [bn254n_asm_constants+72]
-    mov     rbp, rdi
-    sbb     rbp, [bn254n_asm_constants+80]
-    mov     r13, rax
-    sbb     r13, [bn254n_asm_constants+88]
-    mov     r15, r8
-    sbb     r15, [bn254n_asm_constants+96]
-    cmovc   r11, r14
-    cmovc   rbp, rdi
-    cmovc   r13, rax
-    cmovc   r15, r8
+    mov     rcx, r15
+    sub     rcx, [bn254n_asm_constants+72]
+    mov     r10, r12
+    sbb     r10, [bn254n_asm_constants+80]
+    mov     r11, r9
+    sbb     r11, [bn254n_asm_constants+88]
+    mov     rbx, r8
+    sbb     rbx, [bn254n_asm_constants+96]
+    cmovc   rcx, r15
+    cmovc   r10, r12
+    cmovc   r11, r9
+    cmovc   rbx, r8
     ; t6 = q.x * t2
-    mov     rdx, [r10]
-    mulx    rax, rdi, r11
-    mulx    r8, r14, rbp
-    add     r14, rax
-    mov     [rsp+8], rsi
-    mulx    rax, rsi, r13
-    adc     rsi, r8
-    mov     [rsp+16], rcx
-    mulx    r8, rcx, r15
-    adc     rcx, rax
-    adc     r8, 0
-    xor     r9d, r9d
-    mov     rdx, rdi
-    mulx    rdi, rax, [bn254n_asm_constants+32]
-    adcx    r14, rax
-    mov     [rsp+32], r12
-    mulx    rax, r12, [bn254n_asm_constants+40]
+    mov     rdx, [rsi]
+    mulx    r8, r9, rcx
+    mulx    rbp, r12, r10
+    add     r12, r8
+    mulx    r8, r13, r11
+    adc     r13, rbp
+    mulx    rbp, r14, rbx
+    adc     r14, r8
+    adc     rbp, 0
+    xor     eax, eax
+    mov     rdx, r9
+    mulx    r9, r8, [bn254n_asm_constants+32]
+    adcx    r12, r8
+    mulx    r8, r15, [bn254n_asm_constants+40]
+    adox    r15, r9
+    adcx    r13, r15
+    mulx    r9, r15, [bn254n_asm_constants+48]
+    adox    r15, r8
+    adcx    r14, r15
+    mulx    r8, r15, [bn254n_asm_constants+56]
+    adox    r15, r9
+    adcx    rbp, r15
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+8]
+    mulx    r9, r15, rcx
+    adcx    r12, r15
+    mov     [rsp+32], rdi
+    mulx    r15, rdi, r10
+    adox    rdi, r9
+    adcx    r13, rdi
+    mulx    rdi, r9, r11
+    adox    r9, r15
+    adcx    r14, r9
+    mulx    r9, r15, rbx
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    r9, rax
+    adc     r8, r9                          ; result < 2^318
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, rdi, [bn254n_asm_constants+32]
+    adcx    r13, rdi
+    mulx    rdi, r9, [bn254n_asm_constants+40]
+    adox    r9, r12
+    adcx    r14, r9
+    mulx    r9, r12, [bn254n_asm_constants+48]
     adox    r12, rdi
-    adcx    rsi, r12
-    mulx    rdi, r12, [bn254n_asm_constants+48]
+    adcx    rbp, r12
+    mulx    rdi, r12, [bn254n_asm_constants+56]
+    adox    r12, r9
+    adcx    r8, r12
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+16]
+    mulx    r9, r12, rcx
+    adcx    r13, r12
+    mulx    r12, r15, r10
+    adox    r15, r9
+    adcx    r14, r15
+    mulx    r9, r15, r11
+    adox    r15, r12
+    adcx    rbp, r15
+    mulx    r12, r15, rbx
+    adox    r15, r9
+    adcx    r8, r15
     adox    r12, rax
-    adcx    rcx, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
-    adox    r12, rdi
-    adcx    r8, r12
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+8]
-    mulx    rdi, r12, r11
+    adc     rdi, r12                        ; result < 2^318
+    xor     eax, eax
+    mov     rdx, r13
+    mulx    r13, r9, [bn254n_asm_constants+32]
+    adcx    r14, r9
+    mulx    r9, r12, [bn254n_asm_constants+40]
+    adox    r12, r13
+    adcx    rbp, r12
+    mulx    r12, r13, [bn254n_asm_constants+48]
+    adox    r13, r9
+    adcx    r8, r13
+    mulx    r9, r13, [bn254n_asm_constants+56]
+    adox    r13, r12
+    adcx    rdi, r13
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+24]
+    mulx    r12, r13, rcx
+    adcx    r14, r13
+    mulx    rsi, r13, r10
+    adox    r13, r12
+    adcx    rbp, r13
+    mulx    r12, r13, r11
+    adox    r13, rsi
+    adcx    r8, r13
+    mulx    rsi, r13, rbx
+    adox    r13, r12
+    adcx    rdi, r13
+    adox    rsi, rax
+    adc     r9, rsi                         ; result < 2^316
+    mov     rsi, [bn254n_asm_constants+64]
+    imul    rsi, r14
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+72]
     adcx    r14, r12
-    mov     [rsp+40], rbx
-    mulx    r12, rbx, rbp
-    adox    rbx, rdi
-    adcx    rsi, rbx
-    mulx    rdi, rbx, r13
-    adox    rbx, r12
-    adcx    rcx, rbx
-    mulx    rbx, r12, r15
+    mulx    r12, r13, [bn254n_asm_constants+80]
+    adox    r13, rsi
+    adcx    rbp, r13
+    mulx    rsi, r13, [bn254n_asm_constants+88]
+    adox    r13, r12
+    adcx    r8, r13
+    mulx    r12, r13, [bn254n_asm_constants+96]
+    adox    r13, rsi
+    adcx    rdi, r13
+    adox    r12, rax
+    adc     r9, r12                         ; result < 2^318
+    ; t8 = t2 * acc.z
+    mov     rdx, rcx
+    mov     rsi, [rsp+32]
+    mulx    rcx, r12, [rsi+64]
+    mulx    r13, r14, [rsi+72]
+    add     r14, rcx
+    mulx    rcx, r15, [rsi+80]
+    adc     r15, r13
+    mov     [rsp+40], r9
+    mulx    r13, r9, [rsi+88]
+    adc     r9, rcx
+    adc     r13, 0
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, rcx, [bn254n_asm_constants+32]
+    adcx    r14, rcx
+    mov     [rsp+48], rdi
+    mulx    rcx, rdi, [bn254n_asm_constants+40]
+    adox    rdi, r12
+    adcx    r15, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+48]
+    adox    r12, rcx
+    adcx    r9, r12
+    mulx    rcx, r12, [bn254n_asm_constants+56]
     adox    r12, rdi
-    adcx    r8, r12
-    adox    rbx, r9
-    adc     rax, rbx                        ; result < 2^318
-    xor     r9d, r9d
+    adcx    r13, r12
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, r10
+    mulx    r10, rdi, [rsi+64]
+    adcx    r14, rdi
+    mulx    rdi, r12, [rsi+72]
+    adox    r12, r10
+    adcx    r15, r12
+    mulx    r10, r12, [rsi+80]
+    adox    r12, rdi
+    adcx    r9, r12
+    mulx    rdi, r12, [rsi+88]
+    adox    r12, r10
+    adcx    r13, r12
+    adox    rdi, rax
+    adc     rcx, rdi                        ; result < 2^319
+    xor     eax, eax
     mov     rdx, r14
     mulx    r14, rdi, [bn254n_asm_constants+32]
-    adcx    rsi, rdi
-    mulx    rdi, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r14
-    adcx    rcx, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, rdi
-    adcx    r8, r12
-    mulx    rdi, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    rax, r12
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+16]
-    mulx    rbx, r12, r11
-    adcx    rsi, r12
-    mulx    r12, r14, rbp
-    adox    r14, rbx
-    adcx    rcx, r14
-    mulx    rbx, r14, r13
-    adox    r14, r12
-    adcx    r8, r14
-    mulx    r12, r14, r15
-    adox    r14, rbx
-    adcx    rax, r14
-    adox    r12, r9
-    adc     rdi, r12                        ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, rbx, [bn254n_asm_constants+32]
-    adcx    rcx, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+40]
-    adox    r12, rsi
-    adcx    r8, r12
-    mulx    rsi, r12, [bn254n_asm_constants+48]
-    adox    r12, rbx
-    adcx    rax, r12
-    mulx    rbx, r12, [bn254n_asm_constants+56]
-    adox    r12, rsi
-    adcx    rdi, r12
-    adox    rbx, r9
-    adc     rbx, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+24]
-    mulx    rsi, r12, r11
-    adcx    rcx, r12
-    mulx    r10, r12, rbp
-    adox    r12, rsi
-    adcx    r8, r12
-    mulx    rsi, r12, r13
-    adox    r12, r10
-    adcx    rax, r12
-    mulx    r10, r12, r15
-    adox    r12, rsi
-    adcx    rdi, r12
-    adox    r10, r9
-    adc     rbx, r10                        ; result < 2^316
-    mov     rsi, [bn254n_asm_constants+64]
-    imul    rsi, rcx
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, r10, [bn254n_asm_constants+72]
-    adcx    rcx, r10
-    mulx    rcx, r10, [bn254n_asm_constants+80]
-    adox    r10, rsi
-    adcx    r8, r10
-    mulx    rsi, r10, [bn254n_asm_constants+88]
-    adox    r10, rcx
-    adcx    rax, r10
-    mulx    rcx, r10, [bn254n_asm_constants+96]
-    adox    r10, rsi
-    adcx    rdi, r10
-    adox    rcx, r9
-    adc     rbx, rcx                        ; result < 2^318
-    ; t8 = t2 * acc.z
-    mov     rdx, r11
-    mov     rcx, [rsp+24]
-    mulx    r11, rsi, [rcx+64]
-    mulx    r10, r12, [rcx+72]
-    add     r12, r11
-    mulx    r11, r14, [rcx+80]
-    adc     r14, r10
-    mov     [rsp], rbx
-    mulx    r10, rbx, [rcx+88]
-    adc     rbx, r11
-    adc     r10, 0
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, r11, [bn254n_asm_constants+32]
-    adcx    r12, r11
-    mov     [rsp+48], rdi
-    mulx    r11, rdi, [bn254n_asm_constants+40]
-    adox    rdi, rsi
-    adcx    r14, rdi
-    mulx    rsi, rdi, [bn254n_asm_constants+48]
-    adox    rdi, r11
-    adcx    rbx, rdi
-    mulx    rdi, r11, [bn254n_asm_constants+56]
-    adox    r11, rsi
-    adcx    r10, r11
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, rsi, [rcx+64]
-    adcx    r12, rsi
-    mulx    rsi, r11, [rcx+72]
-    adox    r11, rbp
-    adcx    r14, r11
-    mulx    r11, rbp, [rcx+80]
-    adox    rbp, rsi
-    adcx    rbx, rbp
-    mulx    rsi, rbp, [rcx+88]
-    adox    rbp, r11
-    adcx    r10, rbp
-    adox    rsi, r9
-    adc     rdi, rsi                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, r12
-    mulx    r12, rsi, [bn254n_asm_constants+32]
-    adcx    r14, rsi
-    mulx    rsi, r11, [bn254n_asm_constants+40]
-    adox    r11, r12
-    adcx    rbx, r11
-    mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rsi
-    adcx    r10, rbp
-    mulx    rsi, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r11
-    adcx    rdi, rbp
-    adox    rsi, r9
-    adc     rsi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, r11, [rcx+64]
-    adcx    r14, r11
-    mulx    r11, rbp, [rcx+72]
-    adox    rbp, r13
-    adcx    rbx, rbp
-    mulx    rbp, r12, [rcx+80]
-    adox    r12, r11
-    adcx    r10, r12
-    mulx    r11, r12, [rcx+88]
-    adox    r12, rbp
-    adcx    rdi, r12
-    adox    r11, r9
-    adc     rsi, r11                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, r14
-    mulx    r14, r11, [bn254n_asm_constants+32]
-    adcx    rbx, r11
-    mulx    r11, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r14
-    adcx    r10, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+48]
-    adox    r12, r11
-    adcx    rdi, r12
-    mulx    r11, r12, [bn254n_asm_constants+56]
-    adox    r12, rbp
-    adcx    rsi, r12
-    adox    r11, r9
-    adc     r11, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, r15
-    mulx    r15, rbp, [rcx+64]
-    adcx    rbx, rbp
-    mulx    rbp, r12, [rcx+72]
-    adox    r12, r15
-    adcx    r10, r12
-    mulx    r12, r13, [rcx+80]
-    adox    r13, rbp
-    adcx    rdi, r13
-    mulx    rbp, r13, [rcx+88]
-    adox    r13, r12
-    adcx    rsi, r13
-    adox    rbp, r9
-    adc     r11, rbp                        ; result < 2^316
-    mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, rbx
-    xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+72]
-    adcx    rbx, r12
-    mulx    rbx, r12, [bn254n_asm_constants+80]
-    adox    r12, rbp
-    adcx    r10, r12
-    mulx    rbp, r12, [bn254n_asm_constants+88]
-    adox    r12, rbx
-    adcx    rdi, r12
-    mulx    rbx, r12, [bn254n_asm_constants+96]
-    adox    r12, rbp
-    adcx    rsi, r12
-    adox    rbx, r9
-    adc     r11, rbx                        ; result < 2^318
-    ; t11 = t6 - acc.x
-    sub     r8, [rcx]
-    sbb     rax, [rcx+8]
-    mov     rbx, [rsp+48]
-    sbb     rbx, [rcx+16]
-    mov     rbp, [rsp]
-    sbb     rbp, [rcx+24]                   ; result in [-2^255, 2^254)
-    ; t11 = t6 - acc.x: add 2p, leaving a value < 3.33p
-    add     r8, [bn254n_asm_constants]
-    adc     rax, [bn254n_asm_constants+8]
-    adc     rbx, [bn254n_asm_constants+16]
-    adc     rbp, [bn254n_asm_constants+24]  ; result < 2^255
-    ; t30 = acc.z * t11
-    mov     rdx, [rcx+64]
-    mulx    r12, r13, r8
-    mulx    r14, r15, rax
-    add     r15, r12
-    mov     [rsp], r11
-    mulx    r12, r11, rbx
-    adc     r11, r14
-    mov     [rsp+48], rsi
-    mulx    r14, rsi, rbp
-    adc     rsi, r12
-    adc     r14, 0
-    xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, r12, [bn254n_asm_constants+32]
-    adcx    r15, r12
-    mov     [rsp+56], rdi
-    mulx    r12, rdi, [bn254n_asm_constants+40]
-    adox    rdi, r13
-    adcx    r11, rdi
-    mulx    rdi, r13, [bn254n_asm_constants+48]
-    adox    r13, r12
-    adcx    rsi, r13
-    mulx    r12, r13, [bn254n_asm_constants+56]
-    adox    r13, rdi
-    adcx    r14, r13
-    adox    r12, r9
-    adc     r12, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rcx+72]
-    mulx    rdi, r13, r8
-    adcx    r15, r13
-    mov     [rsp+64], r10
-    mulx    r13, r10, rax
-    adox    r10, rdi
-    adcx    r11, r10
-    mulx    rdi, r10, rbx
-    adox    r10, r13
-    adcx    rsi, r10
-    mulx    r10, r13, rbp
-    adox    r13, rdi
-    adcx    r14, r13
-    adox    r10, r9
-    adc     r12, r10                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, r15
-    mulx    r15, rdi, [bn254n_asm_constants+32]
-    adcx    r11, rdi
+    adcx    r15, rdi
     mulx    rdi, r10, [bn254n_asm_constants+40]
-    adox    r10, r15
-    adcx    rsi, r10
-    mulx    r10, r13, [bn254n_asm_constants+48]
-    adox    r13, rdi
-    adcx    r14, r13
-    mulx    rdi, r13, [bn254n_asm_constants+56]
-    adox    r13, r10
-    adcx    r12, r13
-    adox    rdi, r9
+    adox    r10, r14
+    adcx    r9, r10
+    mulx    r10, r12, [bn254n_asm_constants+48]
+    adox    r12, rdi
+    adcx    r13, r12
+    mulx    rdi, r12, [bn254n_asm_constants+56]
+    adox    r12, r10
+    adcx    rcx, r12
+    adox    rdi, rax
     adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rcx+80]
-    mulx    r10, r13, r8
-    adcx    r11, r13
-    mulx    r13, r15, rax
-    adox    r15, r10
-    adcx    rsi, r15
-    mulx    r10, r15, rbx
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, rbp
-    adox    r15, r10
-    adcx    r12, r15
-    adox    r13, r9
-    adc     rdi, r13                        ; result < 2^319
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r11
-    mulx    r11, r10, [bn254n_asm_constants+32]
-    adcx    rsi, r10
-    mulx    r10, r13, [bn254n_asm_constants+40]
-    adox    r13, r11
-    adcx    r14, r13
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, r10
-    adcx    r12, r13
-    mulx    r10, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    rdi, r13
-    adox    r10, r9
-    adc     r10, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rcx+88]
-    mulx    r11, r13, r8
-    adcx    rsi, r13
-    mulx    r13, r15, rax
-    adox    r15, r11
-    adcx    r14, r15
-    mulx    r11, r15, rbx
-    adox    r15, r13
-    adcx    r12, r15
-    mulx    r13, r15, rbp
-    adox    r15, r11
-    adcx    rdi, r15
-    adox    r13, r9
-    adc     r10, r13                        ; result < 2^318
-    mov     r11, [bn254n_asm_constants+64]
-    imul    r11, rsi
-    xor     r9d, r9d
-    mov     rdx, r11
-    mulx    r11, r13, [bn254n_asm_constants+72]
-    adcx    rsi, r13
-    mulx    rsi, r13, [bn254n_asm_constants+80]
-    adox    r13, r11
-    adcx    r14, r13
-    mov     [rcx+64], r14
-    mulx    r11, r13, [bn254n_asm_constants+88]
-    adox    r13, rsi
-    adcx    r12, r13
-    mov     [rcx+72], r12
-    mulx    rsi, r12, [bn254n_asm_constants+96]
+    mulx    r11, r10, [rsi+64]
+    adcx    r15, r10
+    mulx    r10, r12, [rsi+72]
+    adox    r12, r11
+    adcx    r9, r12
+    mulx    r11, r12, [rsi+80]
+    adox    r12, r10
+    adcx    r13, r12
+    mulx    r10, r12, [rsi+88]
+    adox    r12, r11
+    adcx    rcx, r12
+    adox    r10, rax
+    adc     rdi, r10                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, r15
+    mulx    r15, r10, [bn254n_asm_constants+32]
+    adcx    r9, r10
+    mulx    r10, r11, [bn254n_asm_constants+40]
+    adox    r11, r15
+    adcx    r13, r11
+    mulx    r11, r12, [bn254n_asm_constants+48]
+    adox    r12, r10
+    adcx    rcx, r12
+    mulx    r10, r12, [bn254n_asm_constants+56]
     adox    r12, r11
     adcx    rdi, r12
-    mov     [rcx+80], rdi
-    adox    rsi, r9
-    adc     r10, rsi                        ; result < 2^319
-    mov     [rcx+88], r10
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, r11, [rsi+64]
+    adcx    r9, r11
+    mulx    r11, r12, [rsi+72]
+    adox    r12, rbx
+    adcx    r13, r12
+    mulx    rbx, r12, [rsi+80]
+    adox    r12, r11
+    adcx    rcx, r12
+    mulx    r11, r12, [rsi+88]
+    adox    r12, rbx
+    adcx    rdi, r12
+    adox    r11, rax
+    adc     r10, r11                        ; result < 2^316
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, r9
+    xor     eax, eax
+    mov     rdx, r11
+    mulx    r11, rbx, [bn254n_asm_constants+72]
+    adcx    r9, rbx
+    mulx    r9, rbx, [bn254n_asm_constants+80]
+    adox    rbx, r11
+    adcx    r13, rbx
+    mulx    r11, rbx, [bn254n_asm_constants+88]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    mulx    r9, rbx, [bn254n_asm_constants+96]
+    adox    rbx, r11
+    adcx    rdi, rbx
+    adox    r9, rax
+    adc     r10, r9                         ; result < 2^318
+    ; t11 = t6 - acc.x
+    sub     rbp, [rsi]
+    sbb     r8, [rsi+8]
+    mov     r9, [rsp+48]
+    sbb     r9, [rsi+16]
+    mov     r11, [rsp+40]
+    sbb     r11, [rsi+24]                   ; result in [-2^255, 2^254)
+    ; t11 = t6 - acc.x: add 2p, leaving a value < 3.33p
+    add     rbp, [bn254n_asm_constants]
+    adc     r8, [bn254n_asm_constants+8]
+    adc     r9, [bn254n_asm_constants+16]
+    adc     r11, [bn254n_asm_constants+24]  ; result < 2^255
+    ; t30 = acc.z * t11
+    mov     rdx, [rsi+64]
+    mulx    rbx, r12, rbp
+    mulx    r14, r15, r8
+    add     r15, rbx
+    mov     [rsp+40], r10
+    mulx    rbx, r10, r9
+    adc     r10, r14
+    mov     [rsp+48], rdi
+    mulx    r14, rdi, r11
+    adc     rdi, rbx
+    adc     r14, 0
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, rbx, [bn254n_asm_constants+32]
+    adcx    r15, rbx
+    mov     [rsp+56], rcx
+    mulx    rbx, rcx, [bn254n_asm_constants+40]
+    adox    rcx, r12
+    adcx    r10, rcx
+    mulx    rcx, r12, [bn254n_asm_constants+48]
+    adox    r12, rbx
+    adcx    rdi, r12
+    mulx    rbx, r12, [bn254n_asm_constants+56]
+    adox    r12, rcx
+    adcx    r14, r12
+    adox    rbx, rax
+    adc     rbx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+72]
+    mulx    rcx, r12, rbp
+    adcx    r15, r12
+    mov     [rsp+64], r13
+    mulx    r12, r13, r8
+    adox    r13, rcx
+    adcx    r10, r13
+    mulx    rcx, r13, r9
+    adox    r13, r12
+    adcx    rdi, r13
+    mulx    r12, r13, r11
+    adox    r13, rcx
+    adcx    r14, r13
+    adox    r12, rax
+    adc     rbx, r12                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, r15
+    mulx    r15, rcx, [bn254n_asm_constants+32]
+    adcx    r10, rcx
+    mulx    rcx, r12, [bn254n_asm_constants+40]
+    adox    r12, r15
+    adcx    rdi, r12
+    mulx    r12, r13, [bn254n_asm_constants+48]
+    adox    r13, rcx
+    adcx    r14, r13
+    mulx    rcx, r13, [bn254n_asm_constants+56]
+    adox    r13, r12
+    adcx    rbx, r13
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+80]
+    mulx    r12, r13, rbp
+    adcx    r10, r13
+    mulx    r13, r15, r8
+    adox    r15, r12
+    adcx    rdi, r15
+    mulx    r12, r15, r9
+    adox    r15, r13
+    adcx    r14, r15
+    mulx    r13, r15, r11
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r13, rax
+    adc     rcx, r13                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, r10
+    mulx    r10, r12, [bn254n_asm_constants+32]
+    adcx    rdi, r12
+    mulx    r12, r13, [bn254n_asm_constants+40]
+    adox    r13, r10
+    adcx    r14, r13
+    mulx    r10, r13, [bn254n_asm_constants+48]
+    adox    r13, r12
+    adcx    rbx, r13
+    mulx    r12, r13, [bn254n_asm_constants+56]
+    adox    r13, r10
+    adcx    rcx, r13
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsi+88]
+    mulx    r10, r13, rbp
+    adcx    rdi, r13
+    mulx    r13, r15, r8
+    adox    r15, r10
+    adcx    r14, r15
+    mulx    r10, r15, r9
+    adox    r15, r13
+    adcx    rbx, r15
+    mulx    r13, r15, r11
+    adox    r15, r10
+    adcx    rcx, r15
+    adox    r13, rax
+    adc     r12, r13                        ; result < 2^318
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, rdi
+    xor     eax, eax
+    mov     rdx, r10
+    mulx    r10, r13, [bn254n_asm_constants+72]
+    adcx    rdi, r13
+    mulx    rdi, r13, [bn254n_asm_constants+80]
+    adox    r13, r10
+    adcx    r14, r13
+    mov     [rsi+64], r14
+    mulx    r10, r13, [bn254n_asm_constants+88]
+    adox    r13, rdi
+    adcx    rbx, r13
+    mov     [rsi+72], rbx
+    mulx    rdi, rbx, [bn254n_asm_constants+96]
+    adox    rbx, r10
+    adcx    rcx, rbx
+    mov     [rsi+80], rcx
+    adox    rdi, rax
+    adc     r12, rdi                        ; result < 2^319
+    mov     [rsi+88], r12
     ; t10 = t4 * t8
-    mov     rdx, [rsp+40]
-    mulx    rsi, rdi, [rsp+64]
-    mulx    r10, r11, [rsp+56]
-    add     r11, rsi
-    mulx    rsi, r12, [rsp+48]
+    mov     rdx, [rsp+24]
+    mulx    rcx, rdi, [rsp+64]
+    mulx    r10, rbx, [rsp+56]
+    add     rbx, rcx
+    mulx    rcx, r12, [rsp+48]
     adc     r12, r10
-    mulx    r10, r13, [rsp]
-    adc     r13, rsi
+    mulx    r10, r13, [rsp+40]
+    adc     r13, rcx
     adc     r10, 0
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, rdi
-    mulx    rdi, rsi, [bn254n_asm_constants+32]
-    adcx    r11, rsi
-    mulx    rsi, r14, [bn254n_asm_constants+40]
+    mulx    rdi, rcx, [bn254n_asm_constants+32]
+    adcx    rbx, rcx
+    mulx    rcx, r14, [bn254n_asm_constants+40]
     adox    r14, rdi
     adcx    r12, r14
     mulx    rdi, r14, [bn254n_asm_constants+48]
-    adox    r14, rsi
+    adox    r14, rcx
     adcx    r13, r14
-    mulx    rsi, r14, [bn254n_asm_constants+56]
+    mulx    rcx, r14, [bn254n_asm_constants+56]
     adox    r14, rdi
     adcx    r10, r14
-    adox    rsi, r9
-    adc     rsi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+32]
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsp+16]
     mulx    rdi, r14, [rsp+64]
-    adcx    r11, r14
+    adcx    rbx, r14
     mulx    r14, r15, [rsp+56]
     adox    r15, rdi
     adcx    r12, r15
     mulx    rdi, r15, [rsp+48]
     adox    r15, r14
     adcx    r13, r15
-    mulx    r14, r15, [rsp]
+    mulx    r14, r15, [rsp+40]
     adox    r15, rdi
     adcx    r10, r15
-    adox    r14, r9
-    adc     rsi, r14                        ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, r11
-    mulx    r11, rdi, [bn254n_asm_constants+32]
+    adox    r14, rax
+    adc     rcx, r14                        ; result < 2^318
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, rdi, [bn254n_asm_constants+32]
     adcx    r12, rdi
     mulx    rdi, r14, [bn254n_asm_constants+40]
-    adox    r14, r11
+    adox    r14, rbx
     adcx    r13, r14
-    mulx    r11, r14, [bn254n_asm_constants+48]
+    mulx    rbx, r14, [bn254n_asm_constants+48]
     adox    r14, rdi
     adcx    r10, r14
     mulx    rdi, r14, [bn254n_asm_constants+56]
-    adox    r14, r11
-    adcx    rsi, r14
-    adox    rdi, r9
+    adox    r14, rbx
+    adcx    rcx, r14
+    adox    rdi, rax
     adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+16]
-    mulx    r11, r14, [rsp+64]
+    xor     eax, eax
+    mov     rdx, [rsp+8]
+    mulx    rbx, r14, [rsp+64]
     adcx    r12, r14
     mulx    r14, r15, [rsp+56]
-    adox    r15, r11
+    adox    r15, rbx
     adcx    r13, r15
-    mulx    r11, r15, [rsp+48]
+    mulx    rbx, r15, [rsp+48]
     adox    r15, r14
     adcx    r10, r15
-    mulx    r14, r15, [rsp]
-    adox    r15, r11
-    adcx    rsi, r15
-    adox    r14, r9
+    mulx    r14, r15, [rsp+40]
+    adox    r15, rbx
+    adcx    rcx, r15
+    adox    r14, rax
     adc     rdi, r14                        ; result < 2^318
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r12
-    mulx    r12, r11, [bn254n_asm_constants+32]
-    adcx    r13, r11
-    mulx    r11, r14, [bn254n_asm_constants+40]
+    mulx    r12, rbx, [bn254n_asm_constants+32]
+    adcx    r13, rbx
+    mulx    rbx, r14, [bn254n_asm_constants+40]
     adox    r14, r12
     adcx    r10, r14
     mulx    r12, r14, [bn254n_asm_constants+48]
-    adox    r14, r11
-    adcx    rsi, r14
-    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, rbx
+    adcx    rcx, r14
+    mulx    rbx, r14, [bn254n_asm_constants+56]
     adox    r14, r12
     adcx    rdi, r14
-    adox    r11, r9
-    adc     r11, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+8]
+    adox    rbx, rax
+    adc     rbx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsp]
     mulx    r12, r14, [rsp+64]
     adcx    r13, r14
     mulx    r14, r15, [rsp+56]
@@ -8377,15 +8320,15 @@ bn254n_asm_point_add_affine:
     adcx    r10, r15
     mulx    r12, r15, [rsp+48]
     adox    r15, r14
-    adcx    rsi, r15
-    mulx    r14, r15, [rsp]
+    adcx    rcx, r15
+    mulx    r14, r15, [rsp+40]
     adox    r15, r12
     adcx    rdi, r15
-    adox    r14, r9
-    adc     r11, r14                        ; result < 2^316
+    adox    r14, rax
+    adc     rbx, r14                        ; result < 2^316
     mov     r12, [bn254n_asm_constants+64]
     imul    r12, r13
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r12
     mulx    r12, r14, [bn254n_asm_constants+72]
     adcx    r13, r14
@@ -8394,799 +8337,796 @@ bn254n_asm_point_add_affine:
     adcx    r10, r14
     mulx    r12, r14, [bn254n_asm_constants+88]
     adox    r14, r13
-    adcx    rsi, r14
+    adcx    rcx, r14
     mulx    r13, r14, [bn254n_asm_constants+96]
     adox    r14, r12
     adcx    rdi, r14
-    adox    r13, r9
-    adc     r11, r13                        ; result < 2^318
+    adox    r13, rax
+    adc     rbx, r13                        ; result < 2^318
     ; t14 = t11^2
-    mov     rdx, r8
-    mulx    r12, r13, rax
-    mulx    r14, r15, rbx
+    mov     rdx, rbp
+    mulx    r12, r13, r8
+    mulx    r14, r15, r9
     add     r15, r12
-    mov     [rsp], r11
-    mulx    r12, r11, rbp
-    adc     r11, r14
+    mov     [rsp+40], rbx
+    mulx    r12, rbx, r11
+    adc     rbx, r14
     adc     r12, 0
-    xor     r9d, r9d
-    mov     rdx, rax
-    mov     [rsp+48], rdi
-    mulx    r14, rdi, rbx
-    adcx    r11, rdi
-    mov     [rsp+56], rsi
-    mulx    rdi, rsi, rbp
-    adox    rsi, r14
-    adcx    r12, rsi
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^383
-    mov     rdx, rbx
-    mulx    rsi, r14, rbp
-    add     rdi, r14
-    adc     rsi, 0                          ; result < 2^447
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r8
-    mulx    r14, rcx, rdx
+    mov     [rsp+48], rdi
+    mulx    r14, rdi, r9
+    adcx    rbx, rdi
+    mov     [rsp+56], rcx
+    mulx    rdi, rcx, r11
+    adox    rcx, r14
+    adcx    r12, rcx
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^383
+    mov     rdx, r9
+    mulx    rcx, r14, r11
+    add     rdi, r14
+    adc     rcx, 0                          ; result < 2^447
+    xor     eax, eax
+    mov     rdx, rbp
+    mulx    r14, rsi, rdx
     adox    r13, r13
     adcx    r13, r14
-    mov     rdx, rax
-    mov     [rsp+64], r8
-    mulx    r14, r8, rdx
+    mov     rdx, r8
+    mov     [rsp+64], rbp
+    mulx    r14, rbp, rdx
     adox    r15, r15
-    adcx    r15, r8
-    adox    r11, r11
-    adcx    r11, r14
-    mov     rdx, rbx
-    mulx    r8, r14, rdx
+    adcx    r15, rbp
+    adox    rbx, rbx
+    adcx    rbx, r14
+    mov     rdx, r9
+    mulx    rbp, r14, rdx
     adox    r12, r12
     adcx    r12, r14
     adox    rdi, rdi
-    adcx    rdi, r8
-    mov     rdx, rbp
-    mulx    r8, r14, rdx
-    adox    rsi, rsi                        ; result < 2^448
-    adc     rsi, r14
-    adc     r8, 0                           ; result < 2^510
-    xor     r9d, r9d
-    mov     rdx, rcx
-    mulx    rcx, r14, [bn254n_asm_constants+32]
+    adcx    rdi, rbp
+    mov     rdx, r11
+    mulx    rbp, r14, rdx
+    adox    rcx, rcx                        ; result < 2^448
+    adc     rcx, r14
+    adc     rbp, 0                          ; result < 2^510
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, r14, [bn254n_asm_constants+32]
     adcx    r13, r14
-    mov     [rsp+8], rbp
-    mulx    r14, rbp, [bn254n_asm_constants+40]
-    adox    rbp, rcx
-    adcx    r15, rbp
-    mulx    rcx, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r14
-    adcx    r11, rbp
-    mulx    rbp, r14, [bn254n_asm_constants+56]
-    adox    r14, rcx
-    adcx    r14, r9
-    adox    rbp, r9
-    adc     rbp, 0                          ; result < 2^313
-    xor     r9d, r9d
+    mov     [rsp], r11
+    mulx    r14, r11, [bn254n_asm_constants+40]
+    adox    r11, rsi
+    adcx    r15, r11
+    mulx    rsi, r11, [bn254n_asm_constants+48]
+    adox    r11, r14
+    adcx    rbx, r11
+    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, rsi
+    adcx    r14, rax
+    adox    r11, rax
+    adc     r11, 0                          ; result < 2^313
+    xor     eax, eax
     mov     rdx, r13
-    mulx    r13, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mov     [rsp+16], rbx
-    mulx    rcx, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r13
-    adcx    r11, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+48]
-    adox    r13, rcx
+    mulx    r13, rsi, [bn254n_asm_constants+32]
+    adcx    r15, rsi
+    mov     [rsp+8], r9
+    mulx    rsi, r9, [bn254n_asm_constants+40]
+    adox    r9, r13
+    adcx    rbx, r9
+    mulx    r9, r13, [bn254n_asm_constants+48]
+    adox    r13, rsi
     adcx    r14, r13
-    mulx    rcx, r13, [bn254n_asm_constants+56]
-    adox    r13, rbx
-    adcx    rbp, r13
-    adox    rcx, r9
-    adc     rcx, 0                          ; result < 2^313
-    xor     r9d, r9d
+    mulx    rsi, r13, [bn254n_asm_constants+56]
+    adox    r13, r9
+    adcx    r11, r13
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^313
+    xor     eax, eax
     mov     rdx, r15
-    mulx    r15, rbx, [bn254n_asm_constants+32]
-    adcx    r11, rbx
-    mulx    rbx, r13, [bn254n_asm_constants+40]
+    mulx    r15, r9, [bn254n_asm_constants+32]
+    adcx    rbx, r9
+    mulx    r9, r13, [bn254n_asm_constants+40]
     adox    r13, r15
     adcx    r14, r13
     mulx    r13, r15, [bn254n_asm_constants+48]
-    adox    r15, rbx
-    adcx    rbp, r15
-    mulx    rbx, r15, [bn254n_asm_constants+56]
+    adox    r15, r9
+    adcx    r11, r15
+    mulx    r9, r15, [bn254n_asm_constants+56]
     adox    r15, r13
-    adcx    rcx, r15
-    adox    rbx, r9
-    adc     rbx, 0                          ; result < 2^313
+    adcx    rsi, r15
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^313
     mov     r13, [bn254n_asm_constants+64]
-    imul    r13, r11
-    xor     r9d, r9d
+    imul    r13, rbx
+    xor     eax, eax
     mov     rdx, r13
     mulx    r13, r15, [bn254n_asm_constants+72]
-    adcx    r11, r15
-    mulx    r11, r15, [bn254n_asm_constants+80]
+    adcx    rbx, r15
+    mulx    rbx, r15, [bn254n_asm_constants+80]
     adox    r15, r13
     adcx    r14, r15
     mulx    r13, r15, [bn254n_asm_constants+88]
-    adox    r15, r11
-    adcx    rbp, r15
-    mulx    r11, r15, [bn254n_asm_constants+96]
+    adox    r15, rbx
+    adcx    r11, r15
+    mulx    rbx, r15, [bn254n_asm_constants+96]
     adox    r15, r13
-    adcx    rcx, r15
-    adox    r11, r9
-    adc     rbx, r11                        ; result < 2^318
+    adcx    rsi, r15
+    adox    rbx, rax
+    adc     r9, rbx                         ; result < 2^318
     add     r14, r12
-    adc     rbp, rdi
-    adc     rcx, rsi
-    adc     rbx, r8                         ; result < 2^255
+    adc     r11, rdi
+    adc     rsi, rcx
+    adc     r9, rbp                         ; result < 2^255
     ; t12 = t10 - acc.y
-    mov     rsi, [rsp+24]
-    sub     r10, [rsi+32]
+    mov     rcx, [rsp+32]
+    sub     r10, [rcx+32]
     mov     rdi, [rsp+56]
-    sbb     rdi, [rsi+40]
-    mov     r8, [rsp+48]
-    sbb     r8, [rsi+48]
-    mov     r11, [rsp]
-    sbb     r11, [rsi+56]                   ; result in [-2^255, 2^254)
+    sbb     rdi, [rcx+40]
+    mov     rbx, [rsp+48]
+    sbb     rbx, [rcx+48]
+    mov     rbp, [rsp+40]
+    sbb     rbp, [rcx+56]                   ; result in [-2^255, 2^254)
     ; t12 = t10 - acc.y: add 2p, leaving a value < 3.42p
     add     r10, [bn254n_asm_constants]
     adc     rdi, [bn254n_asm_constants+8]
-    adc     r8, [bn254n_asm_constants+16]
-    adc     r11, [bn254n_asm_constants+24]  ; result < 2^255
+    adc     rbx, [bn254n_asm_constants+16]
+    adc     rbp, [bn254n_asm_constants+24]  ; result < 2^255
     ; t20 = t12^2
     mov     rdx, r10
     mulx    r12, r13, rdi
-    mulx    r15, rsi, r8
-    add     rsi, r12
-    mov     [rsp], rax
-    mulx    r12, rax, r11
-    adc     rax, r15
+    mulx    r15, rcx, rbx
+    add     rcx, r12
+    mov     [rsp+40], r8
+    mulx    r12, r8, rbp
+    adc     r8, r15
     adc     r12, 0
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, rdi
-    mov     [rsp+48], rbx
-    mulx    r15, rbx, r8
-    adcx    rax, rbx
-    mov     [rsp+56], rcx
-    mulx    rbx, rcx, r11
-    adox    rcx, r15
-    adcx    r12, rcx
-    adox    rbx, r9
-    adc     rbx, 0                          ; result < 2^383
-    mov     rdx, r8
-    mulx    rcx, r15, r11
-    add     rbx, r15
-    adc     rcx, 0                          ; result < 2^447
-    xor     r9d, r9d
+    mov     [rsp+48], r9
+    mulx    r15, r9, rbx
+    adcx    r8, r9
+    mov     [rsp+56], rsi
+    mulx    r9, rsi, rbp
+    adox    rsi, r15
+    adcx    r12, rsi
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^383
+    mov     rdx, rbx
+    mulx    rsi, r15, rbp
+    add     r9, r15
+    adc     rsi, 0                          ; result < 2^447
+    xor     eax, eax
     mov     rdx, r10
-    mov     [rsp+32], rbp
-    mulx    r15, rbp, rdx
+    mov     [rsp+16], r11
+    mulx    r15, r11, rdx
     adox    r13, r13
     adcx    r13, r15
     mov     rdx, rdi
-    mov     [rsp+40], r10
+    mov     [rsp+24], r10
     mulx    r15, r10, rdx
-    adox    rsi, rsi
-    adcx    rsi, r10
-    adox    rax, rax
-    adcx    rax, r15
-    mov     rdx, r8
+    adox    rcx, rcx
+    adcx    rcx, r10
+    adox    r8, r8
+    adcx    r8, r15
+    mov     rdx, rbx
     mulx    r10, r15, rdx
     adox    r12, r12
     adcx    r12, r15
-    adox    rbx, rbx
-    adcx    rbx, r10
-    mov     rdx, r11
-    mulx    r10, r15, rdx
-    adox    rcx, rcx                        ; result < 2^448
-    adc     rcx, r15
-    adc     r10, 0                          ; result < 2^510
-    xor     r9d, r9d
+    adox    r9, r9
+    adcx    r9, r10
     mov     rdx, rbp
-    mulx    rbp, r15, [bn254n_asm_constants+32]
+    mulx    r10, r15, rdx
+    adox    rsi, rsi                        ; result < 2^448
+    adc     rsi, r15
+    adc     r10, 0                          ; result < 2^510
+    xor     eax, eax
+    mov     rdx, r11
+    mulx    r11, r15, [bn254n_asm_constants+32]
     adcx    r13, r15
-    mov     [rsp+72], r11
-    mulx    r15, r11, [bn254n_asm_constants+40]
-    adox    r11, rbp
-    adcx    rsi, r11
+    mov     [rsp+72], rbp
+    mulx    r15, rbp, [bn254n_asm_constants+40]
+    adox    rbp, r11
+    adcx    rcx, rbp
     mulx    r11, rbp, [bn254n_asm_constants+48]
     adox    rbp, r15
-    adcx    rax, rbp
+    adcx    r8, rbp
     mulx    rbp, r15, [bn254n_asm_constants+56]
     adox    r15, r11
-    adcx    r15, r9
-    adox    rbp, r9
+    adcx    r15, rax
+    adox    rbp, rax
     adc     rbp, 0                          ; result < 2^313
-    xor     r9d, r9d
+    xor     eax, eax
     mov     rdx, r13
     mulx    r13, r11, [bn254n_asm_constants+32]
-    adcx    rsi, r11
-    mov     [rsp+80], r8
-    mulx    r11, r8, [bn254n_asm_constants+40]
-    adox    r8, r13
-    adcx    rax, r8
-    mulx    r8, r13, [bn254n_asm_constants+48]
+    adcx    rcx, r11
+    mov     [rsp+80], rbx
+    mulx    r11, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r13
+    adcx    r8, rbx
+    mulx    rbx, r13, [bn254n_asm_constants+48]
     adox    r13, r11
     adcx    r15, r13
     mulx    r11, r13, [bn254n_asm_constants+56]
-    adox    r13, r8
+    adox    r13, rbx
     adcx    rbp, r13
-    adox    r11, r9
+    adox    r11, rax
     adc     r11, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, r8, [bn254n_asm_constants+32]
-    adcx    rax, r8
-    mulx    r8, r13, [bn254n_asm_constants+40]
-    adox    r13, rsi
+    xor     eax, eax
+    mov     rdx, rcx
+    mulx    rcx, rbx, [bn254n_asm_constants+32]
+    adcx    r8, rbx
+    mulx    rbx, r13, [bn254n_asm_constants+40]
+    adox    r13, rcx
     adcx    r15, r13
-    mulx    rsi, r13, [bn254n_asm_constants+48]
+    mulx    rcx, r13, [bn254n_asm_constants+48]
+    adox    r13, rbx
+    adcx    rbp, r13
+    mulx    rbx, r13, [bn254n_asm_constants+56]
+    adox    r13, rcx
+    adcx    r11, r13
+    adox    rbx, rax
+    adc     rbx, 0                          ; result < 2^313
+    mov     rcx, [bn254n_asm_constants+64]
+    imul    rcx, r8
+    xor     eax, eax
+    mov     rdx, rcx
+    mulx    rcx, r13, [bn254n_asm_constants+72]
+    adcx    r8, r13
+    mulx    r8, r13, [bn254n_asm_constants+80]
+    adox    r13, rcx
+    adcx    r15, r13
+    mulx    rcx, r13, [bn254n_asm_constants+88]
     adox    r13, r8
     adcx    rbp, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
-    adox    r13, rsi
+    mulx    r8, r13, [bn254n_asm_constants+96]
+    adox    r13, rcx
     adcx    r11, r13
-    adox    r8, r9
-    adc     r8, 0                           ; result < 2^313
-    mov     rsi, [bn254n_asm_constants+64]
-    imul    rsi, rax
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, r13, [bn254n_asm_constants+72]
-    adcx    rax, r13
-    mulx    rax, r13, [bn254n_asm_constants+80]
-    adox    r13, rsi
-    adcx    r15, r13
-    mulx    rsi, r13, [bn254n_asm_constants+88]
-    adox    r13, rax
-    adcx    rbp, r13
-    mulx    rax, r13, [bn254n_asm_constants+96]
-    adox    r13, rsi
-    adcx    r11, r13
-    adox    rax, r9
-    adc     r8, rax                         ; result < 2^318
+    adox    r8, rax
+    adc     rbx, r8                         ; result < 2^318
     add     r15, r12
-    adc     rbp, rbx
-    adc     r11, rcx
-    adc     r8, r10                         ; result < 2^255
+    adc     rbp, r9
+    adc     r11, rsi
+    adc     rbx, r10                        ; result < 2^255
     ; t16 = t11 * t14
     mov     rdx, [rsp+64]
-    mulx    rax, rcx, r14
-    mulx    rsi, r10, [rsp+32]
-    add     r10, rax
-    mulx    rax, rbx, [rsp+56]
-    adc     rbx, rsi
-    mulx    rsi, r12, [rsp+48]
-    adc     r12, rax
-    adc     rsi, 0
-    xor     r9d, r9d
-    mov     rdx, rcx
-    mulx    rcx, rax, [bn254n_asm_constants+32]
-    adcx    r10, rax
-    mulx    rax, r13, [bn254n_asm_constants+40]
-    adox    r13, rcx
-    adcx    rbx, r13
-    mulx    rcx, r13, [bn254n_asm_constants+48]
-    adox    r13, rax
-    adcx    r12, r13
-    mulx    rax, r13, [bn254n_asm_constants+56]
-    adox    r13, rcx
-    adcx    rsi, r13
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp]
-    mulx    rcx, r13, r14
+    mulx    rcx, rsi, r14
+    mulx    r8, r9, [rsp+16]
+    add     r9, rcx
+    mulx    rcx, r10, [rsp+56]
+    adc     r10, r8
+    mulx    r8, r12, [rsp+48]
+    adc     r12, rcx
+    adc     r8, 0
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+32]
+    adcx    r9, rcx
+    mulx    rcx, r13, [bn254n_asm_constants+40]
+    adox    r13, rsi
     adcx    r10, r13
-    mov     [rsp], rdi
-    mulx    r13, rdi, [rsp+32]
-    adox    rdi, rcx
-    adcx    rbx, rdi
-    mulx    rcx, rdi, [rsp+56]
+    mulx    rsi, r13, [bn254n_asm_constants+48]
+    adox    r13, rcx
+    adcx    r12, r13
+    mulx    rcx, r13, [bn254n_asm_constants+56]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsp+40]
+    mulx    rsi, r13, r14
+    adcx    r9, r13
+    mov     [rsp+40], rdi
+    mulx    r13, rdi, [rsp+16]
+    adox    rdi, rsi
+    adcx    r10, rdi
+    mulx    rsi, rdi, [rsp+56]
     adox    rdi, r13
     adcx    r12, rdi
     mulx    rdi, r13, [rsp+48]
-    adox    r13, rcx
-    adcx    rsi, r13
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rdi, rax
+    adc     rcx, rdi                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, r9
+    mulx    r9, rsi, [bn254n_asm_constants+32]
+    adcx    r10, rsi
+    mulx    rsi, rdi, [bn254n_asm_constants+40]
     adox    rdi, r9
-    adc     rax, rdi                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, r10
-    mulx    r10, rcx, [bn254n_asm_constants+32]
-    adcx    rbx, rcx
-    mulx    rcx, rdi, [bn254n_asm_constants+40]
-    adox    rdi, r10
     adcx    r12, rdi
-    mulx    rdi, r10, [bn254n_asm_constants+48]
-    adox    r10, rcx
-    adcx    rsi, r10
-    mulx    rcx, r10, [bn254n_asm_constants+56]
-    adox    r10, rdi
-    adcx    rax, r10
-    adox    rcx, r9
-    adc     rcx, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+16]
-    mulx    rdi, r10, r14
-    adcx    rbx, r10
-    mulx    r10, r13, [rsp+32]
+    mulx    rdi, r9, [bn254n_asm_constants+48]
+    adox    r9, rsi
+    adcx    r8, r9
+    mulx    rsi, r9, [bn254n_asm_constants+56]
+    adox    r9, rdi
+    adcx    rcx, r9
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rsp+8]
+    mulx    rdi, r9, r14
+    adcx    r10, r9
+    mulx    r9, r13, [rsp+16]
     adox    r13, rdi
     adcx    r12, r13
     mulx    rdi, r13, [rsp+56]
-    adox    r13, r10
-    adcx    rsi, r13
-    mulx    r10, r13, [rsp+48]
+    adox    r13, r9
+    adcx    r8, r13
+    mulx    r9, r13, [rsp+48]
     adox    r13, rdi
-    adcx    rax, r13
-    adox    r10, r9
-    adc     rcx, r10                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, rbx
-    mulx    rbx, rdi, [bn254n_asm_constants+32]
+    adcx    rcx, r13
+    adox    r9, rax
+    adc     rsi, r9                         ; result < 2^319
+    xor     eax, eax
+    mov     rdx, r10
+    mulx    r10, rdi, [bn254n_asm_constants+32]
     adcx    r12, rdi
-    mulx    rdi, r10, [bn254n_asm_constants+40]
-    adox    r10, rbx
+    mulx    rdi, r9, [bn254n_asm_constants+40]
+    adox    r9, r10
+    adcx    r8, r9
+    mulx    r9, r10, [bn254n_asm_constants+48]
+    adox    r10, rdi
+    adcx    rcx, r10
+    mulx    rdi, r10, [bn254n_asm_constants+56]
+    adox    r10, r9
     adcx    rsi, r10
-    mulx    r10, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rdi
-    adcx    rax, rbx
-    mulx    rdi, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r10
-    adcx    rcx, rbx
-    adox    rdi, r9
+    adox    rdi, rax
     adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+8]
-    mulx    r10, rbx, r14
-    adcx    r12, rbx
-    mulx    rbx, r13, [rsp+32]
-    adox    r13, r10
-    adcx    rsi, r13
-    mulx    r10, r13, [rsp+56]
-    adox    r13, rbx
-    adcx    rax, r13
-    mulx    rbx, r13, [rsp+48]
+    xor     eax, eax
+    mov     rdx, [rsp]
+    mulx    r9, r10, r14
+    adcx    r12, r10
+    mulx    r10, r13, [rsp+16]
+    adox    r13, r9
+    adcx    r8, r13
+    mulx    r9, r13, [rsp+56]
     adox    r13, r10
     adcx    rcx, r13
-    adox    rbx, r9
-    adc     rdi, rbx                        ; result < 2^318
-    mov     r10, [bn254n_asm_constants+64]
-    imul    r10, r12
-    xor     r9d, r9d
-    mov     rdx, r10
-    mulx    r10, rbx, [bn254n_asm_constants+72]
-    adcx    r12, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+80]
-    adox    r12, r10
-    adcx    rsi, r12
-    mulx    r10, r12, [bn254n_asm_constants+88]
-    adox    r12, rbx
-    adcx    rax, r12
-    mulx    rbx, r12, [bn254n_asm_constants+96]
+    mulx    r10, r13, [rsp+48]
+    adox    r13, r9
+    adcx    rsi, r13
+    adox    r10, rax
+    adc     rdi, r10                        ; result < 2^318
+    mov     r9, [bn254n_asm_constants+64]
+    imul    r9, r12
+    xor     eax, eax
+    mov     rdx, r9
+    mulx    r9, r10, [bn254n_asm_constants+72]
+    adcx    r12, r10
+    mulx    r10, r12, [bn254n_asm_constants+80]
+    adox    r12, r9
+    adcx    r8, r12
+    mulx    r9, r12, [bn254n_asm_constants+88]
     adox    r12, r10
     adcx    rcx, r12
-    adox    rbx, r9
-    adc     rdi, rbx                        ; result < 2^319
-    ; t18 = acc.x * t14
-    mov     r10, [rsp+24]
-    mov     rdx, [r10]
-    mulx    rbx, r12, r14
-    mov     [rsp+8], rdi
-    mulx    r13, rdi, [rsp+32]
-    add     rdi, rbx
-    mov     [rsp+16], rcx
-    mulx    rbx, rcx, [rsp+56]
-    adc     rcx, r13
-    mov     [rsp+64], rax
-    mulx    r13, rax, [rsp+48]
-    adc     rax, rbx
-    adc     r13, 0
-    xor     r9d, r9d
-    mov     rdx, r12
-    mulx    r12, rbx, [bn254n_asm_constants+32]
-    adcx    rdi, rbx
-    mov     [rsp+88], rsi
-    mulx    rbx, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r12
-    adcx    rcx, rsi
-    mulx    rsi, r12, [bn254n_asm_constants+48]
-    adox    r12, rbx
-    adcx    rax, r12
-    mulx    rbx, r12, [bn254n_asm_constants+56]
-    adox    r12, rsi
-    adcx    r13, r12
-    adox    rbx, r9
-    adc     rbx, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+8]
-    mulx    rsi, r12, r14
-    adcx    rdi, r12
-    mov     [rsp+96], r8
-    mulx    r12, r8, [rsp+32]
-    adox    r8, rsi
-    adcx    rcx, r8
-    mulx    rsi, r8, [rsp+56]
-    adox    r8, r12
-    adcx    rax, r8
-    mulx    r8, r12, [rsp+48]
-    adox    r12, rsi
-    adcx    r13, r12
-    adox    r8, r9
-    adc     rbx, r8                         ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, rdi
-    mulx    rdi, rsi, [bn254n_asm_constants+32]
-    adcx    rcx, rsi
-    mulx    rsi, r8, [bn254n_asm_constants+40]
-    adox    r8, rdi
-    adcx    rax, r8
-    mulx    rdi, r8, [bn254n_asm_constants+48]
-    adox    r8, rsi
-    adcx    r13, r8
-    mulx    rsi, r8, [bn254n_asm_constants+56]
-    adox    r8, rdi
-    adcx    rbx, r8
-    adox    rsi, r9
-    adc     rsi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+16]
-    mulx    rdi, r8, r14
-    adcx    rcx, r8
-    mulx    r8, r12, [rsp+32]
-    adox    r12, rdi
-    adcx    rax, r12
-    mulx    rdi, r12, [rsp+56]
-    adox    r12, r8
-    adcx    r13, r12
-    mulx    r8, r12, [rsp+48]
-    adox    r12, rdi
-    adcx    rbx, r12
-    adox    r8, r9
-    adc     rsi, r8                         ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, rcx
-    mulx    rcx, rdi, [bn254n_asm_constants+32]
-    adcx    rax, rdi
-    mulx    rdi, r8, [bn254n_asm_constants+40]
-    adox    r8, rcx
-    adcx    r13, r8
-    mulx    rcx, r8, [bn254n_asm_constants+48]
-    adox    r8, rdi
-    adcx    rbx, r8
-    mulx    rdi, r8, [bn254n_asm_constants+56]
-    adox    r8, rcx
-    adcx    rsi, r8
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+24]
-    mulx    r14, rcx, r14
-    adcx    rax, rcx
-    mulx    rcx, r8, [rsp+32]
-    adox    r8, r14
-    adcx    r13, r8
-    mulx    r8, r12, [rsp+56]
-    adox    r12, rcx
-    adcx    rbx, r12
-    mulx    rcx, r12, [rsp+48]
-    adox    r12, r8
+    mulx    r10, r12, [bn254n_asm_constants+96]
+    adox    r12, r9
     adcx    rsi, r12
-    adox    rcx, r9
-    adc     rdi, rcx                        ; result < 2^317
-    mov     rcx, [bn254n_asm_constants+64]
-    imul    rcx, rax
-    xor     r9d, r9d
-    mov     rdx, rcx
-    mulx    rcx, r8, [bn254n_asm_constants+72]
-    adcx    rax, r8
-    mulx    rax, r8, [bn254n_asm_constants+80]
-    adox    r8, rcx
-    adcx    r13, r8
-    mulx    rcx, r8, [bn254n_asm_constants+88]
-    adox    r8, rax
-    adcx    rbx, r8
-    mulx    rax, r8, [bn254n_asm_constants+96]
-    adox    r8, rcx
+    adox    r10, rax
+    adc     rdi, r10                        ; result < 2^319
+    ; t18 = acc.x * t14
+    mov     r9, [rsp+32]
+    mov     rdx, [r9]
+    mulx    r10, r12, r14
+    mov     [rsp], rdi
+    mulx    r13, rdi, [rsp+16]
+    add     rdi, r10
+    mov     [rsp+8], rsi
+    mulx    r10, rsi, [rsp+56]
+    adc     rsi, r13
+    mov     [rsp+64], rcx
+    mulx    r13, rcx, [rsp+48]
+    adc     rcx, r10
+    adc     r13, 0
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, r10, [bn254n_asm_constants+32]
+    adcx    rdi, r10
+    mov     [rsp+88], r8
+    mulx    r10, r8, [bn254n_asm_constants+40]
+    adox    r8, r12
     adcx    rsi, r8
-    adox    rax, r9
-    adc     rdi, rax                        ; result < 2^319
+    mulx    r8, r12, [bn254n_asm_constants+48]
+    adox    r12, r10
+    adcx    rcx, r12
+    mulx    r10, r12, [bn254n_asm_constants+56]
+    adox    r12, r8
+    adcx    r13, r12
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [r9+8]
+    mulx    r8, r12, r14
+    adcx    rdi, r12
+    mov     [rsp+96], rbx
+    mulx    r12, rbx, [rsp+16]
+    adox    rbx, r8
+    adcx    rsi, rbx
+    mulx    r8, rbx, [rsp+56]
+    adox    rbx, r12
+    adcx    rcx, rbx
+    mulx    rbx, r12, [rsp+48]
+    adox    r12, r8
+    adcx    r13, r12
+    adox    rbx, rax
+    adc     r10, rbx                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, rdi
+    mulx    rdi, r8, [bn254n_asm_constants+32]
+    adcx    rsi, r8
+    mulx    r8, rbx, [bn254n_asm_constants+40]
+    adox    rbx, rdi
+    adcx    rcx, rbx
+    mulx    rdi, rbx, [bn254n_asm_constants+48]
+    adox    rbx, r8
+    adcx    r13, rbx
+    mulx    r8, rbx, [bn254n_asm_constants+56]
+    adox    rbx, rdi
+    adcx    r10, rbx
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [r9+16]
+    mulx    rdi, rbx, r14
+    adcx    rsi, rbx
+    mulx    rbx, r12, [rsp+16]
+    adox    r12, rdi
+    adcx    rcx, r12
+    mulx    rdi, r12, [rsp+56]
+    adox    r12, rbx
+    adcx    r13, r12
+    mulx    rbx, r12, [rsp+48]
+    adox    r12, rdi
+    adcx    r10, r12
+    adox    rbx, rax
+    adc     r8, rbx                         ; result < 2^319
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, rdi, [bn254n_asm_constants+32]
+    adcx    rcx, rdi
+    mulx    rdi, rbx, [bn254n_asm_constants+40]
+    adox    rbx, rsi
+    adcx    r13, rbx
+    mulx    rsi, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rdi
+    adcx    r10, rbx
+    mulx    rdi, rbx, [bn254n_asm_constants+56]
+    adox    rbx, rsi
+    adcx    r8, rbx
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [r9+24]
+    mulx    r14, rsi, r14
+    adcx    rcx, rsi
+    mulx    rsi, rbx, [rsp+16]
+    adox    rbx, r14
+    adcx    r13, rbx
+    mulx    rbx, r12, [rsp+56]
+    adox    r12, rsi
+    adcx    r10, r12
+    mulx    rsi, r12, [rsp+48]
+    adox    r12, rbx
+    adcx    r8, r12
+    adox    rsi, rax
+    adc     rdi, rsi                        ; result < 2^317
+    mov     rsi, [bn254n_asm_constants+64]
+    imul    rsi, rcx
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, rbx, [bn254n_asm_constants+72]
+    adcx    rcx, rbx
+    mulx    rcx, rbx, [bn254n_asm_constants+80]
+    adox    rbx, rsi
+    adcx    r13, rbx
+    mulx    rsi, rbx, [bn254n_asm_constants+88]
+    adox    rbx, rcx
+    adcx    r10, rbx
+    mulx    rcx, rbx, [bn254n_asm_constants+96]
+    adox    rbx, rsi
+    adcx    r8, rbx
+    adox    rcx, rax
+    adc     rdi, rcx                        ; result < 2^319
     ; t21 = t20 - t18
     sub     r15, r13
-    sbb     rbp, rbx
-    sbb     r11, rsi
-    mov     rax, [rsp+96]
-    sbb     rax, rdi                        ; result in [-2^255, 2^255)
+    sbb     rbp, r10
+    sbb     r11, r8
+    mov     rcx, [rsp+96]
+    sbb     rcx, rdi                        ; result in [-2^255, 2^255)
     ; t22 = t21 - t18
-    mov     rcx, rax
-    sar     rcx, 63
+    mov     rsi, rcx
+    sar     rsi, 63
     sub     r15, r13
-    sbb     rbp, rbx
-    sbb     r11, rsi
-    sbb     rax, rdi
-    sbb     rcx, 0                          ; result in [-2^256, 2^255)
+    sbb     rbp, r10
+    sbb     r11, r8
+    sbb     rcx, rdi
+    sbb     rsi, 0                          ; result in [-2^256, 2^255)
     ; t23 = t22 - t16
     sub     r15, [rsp+88]
     sbb     rbp, [rsp+64]
-    sbb     r11, [rsp+16]
-    sbb     rax, [rsp+8]
-    sbb     rcx, 0                          ; result in [-2^256, 2^255)
+    sbb     r11, [rsp+8]
+    sbb     rcx, [rsp]
+    sbb     rsi, 0                          ; result in [-2^256, 2^255)
     ; t23 = t22 - t16: add 6p if negative, leaving a value < 6p
-    mov     r8, [bn254n_asm_constants+376]
-    and     r8, rcx
+    mov     rbx, [bn254n_asm_constants+376]
+    and     rbx, rsi
     mov     r12, [bn254n_asm_constants+384]
-    and     r12, rcx
+    and     r12, rsi
     mov     r14, [bn254n_asm_constants+392]
-    and     r14, rcx
-    and     rcx, [bn254n_asm_constants+400]
-    add     r15, r8
+    and     r14, rsi
+    and     rsi, [bn254n_asm_constants+400]
+    add     r15, rbx
     adc     rbp, r12
     adc     r11, r14
-    adc     rax, rcx                        ; result < 2^256
+    adc     rcx, rsi                        ; result < 2^256
     ; t26 = acc.y * t16
-    mov     rdx, [r10+32]
-    mulx    rcx, r8, [rsp+88]
+    mov     rdx, [r9+32]
+    mulx    rsi, rbx, [rsp+88]
     mulx    r12, r14, [rsp+64]
-    add     r14, rcx
-    mov     [rsp+96], r8
-    mulx    rcx, r8, [rsp+16]
-    adc     r8, r12
+    add     r14, rsi
+    mov     [rsp+96], rbx
+    mulx    rsi, rbx, [rsp+8]
+    adc     rbx, r12
     mov     [rsp+48], rdi
-    mulx    r12, rdi, [rsp+8]
-    adc     rdi, rcx
+    mulx    r12, rdi, [rsp]
+    adc     rdi, rsi
     adc     r12, 0
-    xor     r9d, r9d
-    mov     rdx, [r10+40]
-    mov     [rsp+56], rsi
-    mulx    rcx, rsi, [rsp+88]
-    adcx    r14, rsi
-    mov     [rsp+32], r14
-    mulx    rsi, r14, [rsp+64]
-    adox    r14, rcx
-    adcx    r8, r14
-    mulx    rcx, r14, [rsp+16]
+    xor     eax, eax
+    mov     rdx, [r9+40]
+    mov     [rsp+56], r8
+    mulx    rsi, r8, [rsp+88]
+    adcx    r14, r8
+    mov     [rsp+16], r14
+    mulx    r8, r14, [rsp+64]
     adox    r14, rsi
-    adcx    rdi, r14
+    adcx    rbx, r14
     mulx    rsi, r14, [rsp+8]
-    adox    r14, rcx
+    adox    r14, r8
+    adcx    rdi, r14
+    mulx    r8, r14, [rsp]
+    adox    r14, rsi
     adcx    r12, r14
-    adox    rsi, r9
-    adc     rsi, 0                          ; result < 2^383
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^383
     ; t23 = t22 - t16: subtract 3p unless that borrows, leaving a value < 3p
-    mov     rcx, r15
-    sub     rcx, [bn254n_asm_constants+408]
+    mov     rsi, r15
+    sub     rsi, [bn254n_asm_constants+408]
     mov     r14, rbp
     sbb     r14, [bn254n_asm_constants+416]
-    mov     r9, r11
-    sbb     r9, [bn254n_asm_constants+424]
-    mov     [rsp+104], rbx
-    mov     rbx, rax
-    sbb     rbx, [bn254n_asm_constants+432]
-    cmovc   rcx, r15
+    mov     rax, r11
+    sbb     rax, [bn254n_asm_constants+424]
+    mov     [rsp+104], r10
+    mov     r10, rcx
+    sbb     r10, [bn254n_asm_constants+432]
+    cmovc   rsi, r15
     cmovc   r14, rbp
-    cmovc   r9, r11
-    cmovc   rbx, rax
-    ; t23 = t22 - t16: subtract p unless that borrows, leaving a value < 2p
-    mov     rax, rcx
-    sub     rax, [bn254n_asm_constants+72]
-    mov     r11, r14
-    sbb     r11, [bn254n_asm_constants+80]
-    mov     rbp, r9
-    sbb     rbp, [bn254n_asm_constants+88]
-    mov     r15, rbx
-    sbb     r15, [bn254n_asm_constants+96]
-    cmovc   rax, rcx
-    mov     [r10], rax
-    cmovc   r11, r14
-    mov     [r10+8], r11
-    cmovc   rbp, r9
-    mov     [r10+16], rbp
-    cmovc   r15, rbx
-    mov     [r10+24], r15
+    cmovc   rax, r11
+    cmovc   r10, rcx
     ; t26 = acc.y * t16
     xor     ecx, ecx
-    mov     rdx, [r10+48]
-    mulx    r9, rbx, [rsp+88]
-    adcx    r8, rbx
-    mulx    rbx, r14, [rsp+64]
-    adox    r14, r9
-    adcx    rdi, r14
-    mulx    r9, r14, [rsp+16]
-    adox    r14, rbx
+    mov     rdx, [r9+48]
+    mulx    r11, rbp, [rsp+88]
+    adcx    rbx, rbp
+    mulx    rbp, r15, [rsp+64]
+    adox    r15, r11
+    adcx    rdi, r15
+    mulx    r11, r15, [rsp+8]
+    adox    r15, rbp
+    adcx    r12, r15
+    mulx    rbp, r15, [rsp]
+    adox    r15, r11
+    adcx    r8, r15
+    adox    rbp, rcx
+    adc     rbp, 0                          ; result < 2^447
+    ; t23 = t22 - t16: subtract p unless that borrows, leaving a value < 2p
+    mov     r11, rsi
+    sub     r11, [bn254n_asm_constants+72]
+    mov     r15, r14
+    sbb     r15, [bn254n_asm_constants+80]
+    mov     rcx, rax
+    sbb     rcx, [bn254n_asm_constants+88]
+    mov     [rsp+112], rbx
+    mov     rbx, r10
+    sbb     rbx, [bn254n_asm_constants+96]
+    cmovc   r11, rsi
+    mov     [r9], r11
+    cmovc   r15, r14
+    mov     [r9+8], r15
+    cmovc   rcx, rax
+    mov     [r9+16], rcx
+    cmovc   rbx, r10
+    mov     [r9+24], rbx
+    ; t26 = acc.y * t16
+    xor     eax, eax
+    mov     rdx, [r9+56]
+    mulx    rsi, r10, [rsp+88]
+    adcx    rdi, r10
+    mulx    r10, r14, [rsp+64]
+    adox    r14, rsi
     adcx    r12, r14
-    mulx    rbx, r14, [rsp+8]
-    adox    r14, r9
-    adcx    rsi, r14
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^447
+    mulx    rsi, r14, [rsp+8]
+    adox    r14, r10
+    adcx    r8, r14
+    mulx    r10, r14, [rsp]
+    adox    r14, rsi
+    adcx    rbp, r14
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^509
     ; t24 = t18 - t23
-    sub     r13, rax
-    mov     rax, [rsp+104]
-    sbb     rax, r11
-    mov     r9, [rsp+56]
-    sbb     r9, rbp
-    mov     r11, [rsp+48]
-    sbb     r11, r15                        ; result in [-2^255, 2^255)
+    sub     r13, r11
+    mov     rsi, [rsp+104]
+    sbb     rsi, r15
+    mov     r11, [rsp+56]
+    sbb     r11, rcx
+    mov     rcx, [rsp+48]
+    sbb     rcx, rbx                        ; result in [-2^255, 2^255)
     ; t24 = t18 - t23: add 2p, leaving a value < 3.8p
     add     r13, [bn254n_asm_constants]
-    adc     rax, [bn254n_asm_constants+8]
-    adc     r9, [bn254n_asm_constants+16]
-    adc     r11, [bn254n_asm_constants+24]  ; result < 2^256
+    adc     rsi, [bn254n_asm_constants+8]
+    adc     r11, [bn254n_asm_constants+16]
+    adc     rcx, [bn254n_asm_constants+24]  ; result < 2^256
     ; t25 = t12 * t24
-    mov     rdx, [rsp+40]
-    mulx    rbp, r14, r13
-    mov     [rsp+40], r8
-    mulx    r15, r8, rax
-    add     r8, rbp
-    mov     [rsp+48], r14
-    mulx    rbp, r14, r9
-    adc     r14, r15
-    mov     [rsp+56], rbx
-    mulx    r15, rbx, r11
-    adc     rbx, rbp
+    mov     rdx, [rsp+24]
+    mulx    rbx, r14, r13
+    mulx    r15, r9, rsi
+    add     r9, rbx
+    mov     [rsp+24], r10
+    mulx    rbx, r10, r11
+    adc     r10, r15
+    mov     [rsp+48], rbp
+    mulx    r15, rbp, rcx
+    adc     rbp, rbx
     adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp]
-    mulx    rbp, rcx, r13
-    adcx    r8, rcx
-    mov     [rsp], r8
-    mulx    rcx, r8, rax
-    adox    r8, rbp
-    adcx    r14, r8
-    mulx    r8, rbp, r9
-    adox    rbp, rcx
-    adcx    rbx, rbp
-    mulx    rcx, rbp, r11
-    adox    rbp, r8
-    adcx    r15, rbp
-    adox    rcx, [bn254n_asm_constants+272]
-    adc     rcx, 0                          ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [rsp+40]
+    mulx    rbx, rax, r13
+    adcx    r9, rax
+    mov     [rsp+40], r8
+    mulx    rax, r8, rsi
+    adox    r8, rbx
+    adcx    r10, r8
+    mulx    r8, rbx, r11
+    adox    rbx, rax
+    adcx    rbp, rbx
+    mulx    rax, rbx, rcx
+    adox    rbx, r8
+    adcx    r15, rbx
+    adox    rax, [bn254n_asm_constants+272]
+    adc     rax, 0                          ; result < 2^384
     xor     r8d, r8d
     mov     rdx, [rsp+80]
-    mulx    rbp, r8, r13
-    adcx    r14, r8
-    mov     [rsp+80], r14
-    mulx    r8, r14, rax
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, r9
-    adox    r14, r8
-    adcx    r15, r14
-    mulx    r8, r14, r11
-    adox    r14, rbp
-    adcx    rcx, r14
+    mulx    rbx, r8, r13
+    adcx    r10, r8
+    mov     [rsp+80], r12
+    mulx    r8, r12, rsi
+    adox    r12, rbx
+    adcx    rbp, r12
+    mulx    rbx, r12, r11
+    adox    r12, r8
+    adcx    r15, r12
+    mulx    r8, r12, rcx
+    adox    r12, rbx
+    adcx    rax, r12
     adox    r8, [bn254n_asm_constants+272]
     adc     r8, 0                           ; result < 2^448
-    xor     ebp, ebp
+    xor     ebx, ebx
     mov     rdx, [rsp+72]
-    mulx    r13, r14, r13
-    adcx    rbx, r14
-    mulx    rax, r14, rax
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r9, r13, r9
-    adox    r13, rax
-    adcx    rcx, r13
-    mulx    r11, rax, r11
-    adox    rax, r9
-    adcx    r8, rax
-    adox    r11, rbp
-    adc     r11, 0                          ; result < 2^511
-    ; t26 = acc.y * t16
-    xor     ebp, ebp
-    mov     rdx, [r10+56]
-    mulx    rax, r9, [rsp+88]
-    adcx    rdi, r9
-    mulx    r9, r13, [rsp+64]
-    adox    r13, rax
-    adcx    r12, r13
-    mulx    rax, r13, [rsp+16]
-    adox    r13, r9
-    adcx    rsi, r13
-    mulx    r9, r13, [rsp+8]
-    adox    r13, rax
-    adcx    r13, [rsp+56]
-    adox    r9, rbp
-    adc     r9, 0                           ; result < 2^509
+    mulx    r13, r12, r13
+    adcx    rbp, r12
+    mulx    rsi, r12, rsi
+    adox    r12, r13
+    adcx    r15, r12
+    mulx    r11, r12, r11
+    adox    r12, rsi
+    adcx    rax, r12
+    mulx    rcx, rsi, rcx
+    adox    rsi, r11
+    adcx    r8, rsi
+    adox    rcx, rbx
+    adc     rcx, 0                          ; result < 2^511
     ; t27 = t25 - t26
-    mov     rax, [rsp+48]
-    sub     rax, [rsp+96]
-    mov     r14, [rsp]
-    sbb     r14, [rsp+32]
-    mov     r10, [rsp+80]
-    sbb     r10, [rsp+40]
-    sbb     rbx, rdi
-    sbb     r15, r12
-    sbb     rcx, rsi
-    sbb     r8, r13
-    sbb     r11, r9                         ; result in [-2^509, 2^511)
+    sub     r14, [rsp+96]
+    sbb     r9, [rsp+16]
+    sbb     r10, [rsp+112]
+    sbb     rbp, rdi
+    sbb     r15, [rsp+80]
+    sbb     rax, [rsp+40]
+    sbb     r8, [rsp+48]
+    sbb     rcx, [rsp+24]                   ; result in [-2^509, 2^511)
     ; t28 = reduce(t27)
-    xor     ebp, ebp
-    mov     rdx, rax
-    mulx    rax, rsi, [bn254n_asm_constants+32]
-    adcx    r14, rsi
-    mulx    rsi, rdi, [bn254n_asm_constants+40]
-    adox    rdi, rax
-    adcx    r10, rdi
-    mulx    rax, rdi, [bn254n_asm_constants+48]
-    adox    rdi, rsi
-    adcx    rbx, rdi
-    mulx    rsi, rdi, [bn254n_asm_constants+56]
-    adox    rdi, rax
-    adcx    rdi, rbp
-    adox    rsi, rbp
-    adc     rsi, 0                          ; result < 2^313
-    xor     ebp, ebp
+    xor     ebx, ebx
     mov     rdx, r14
-    mulx    r14, rax, [bn254n_asm_constants+32]
-    adcx    r10, rax
-    mulx    rax, r9, [bn254n_asm_constants+40]
-    adox    r9, r14
-    adcx    rbx, r9
+    mulx    r14, rsi, [bn254n_asm_constants+32]
+    adcx    r9, rsi
+    mulx    rsi, rdi, [bn254n_asm_constants+40]
+    adox    rdi, r14
+    adcx    r10, rdi
+    mulx    rdi, r11, [bn254n_asm_constants+48]
+    adox    r11, rsi
+    adcx    rbp, r11
+    mulx    rsi, r11, [bn254n_asm_constants+56]
+    adox    r11, rdi
+    adcx    r11, rbx
+    adox    rsi, rbx
+    adc     rsi, 0                          ; result < 2^313
+    xor     ebx, ebx
+    mov     rdx, r9
+    mulx    r9, rdi, [bn254n_asm_constants+32]
+    adcx    r10, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+40]
+    adox    r12, r9
+    adcx    rbp, r12
     mulx    r9, r12, [bn254n_asm_constants+48]
-    adox    r12, rax
-    adcx    rdi, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
+    adox    r12, rdi
+    adcx    r11, r12
+    mulx    rdi, r12, [bn254n_asm_constants+56]
     adox    r12, r9
     adcx    rsi, r12
-    adox    rax, rbp
-    adc     rax, 0                          ; result < 2^313
-    xor     ebp, ebp
+    adox    rdi, rbx
+    adc     rdi, 0                          ; result < 2^313
+    xor     ebx, ebx
     mov     rdx, r10
     mulx    r10, r9, [bn254n_asm_constants+32]
-    adcx    rbx, r9
+    adcx    rbp, r9
     mulx    r9, r12, [bn254n_asm_constants+40]
     adox    r12, r10
-    adcx    rdi, r12
+    adcx    r11, r12
     mulx    r10, r12, [bn254n_asm_constants+48]
     adox    r12, r9
     adcx    rsi, r12
     mulx    r9, r12, [bn254n_asm_constants+56]
     adox    r12, r10
-    adcx    rax, r12
-    adox    r9, rbp
+    adcx    rdi, r12
+    adox    r9, rbx
     adc     r9, 0                           ; result < 2^313
     mov     r10, [bn254n_asm_constants+64]
-    imul    r10, rbx
-    xor     ebp, ebp
+    imul    r10, rbp
+    xor     ebx, ebx
     mov     rdx, r10
     mulx    r10, r12, [bn254n_asm_constants+72]
-    adcx    rbx, r12
-    mulx    rbx, r12, [bn254n_asm_constants+80]
+    adcx    rbp, r12
+    mulx    rbp, r12, [bn254n_asm_constants+80]
+    adox    r12, r10
+    adcx    r11, r12
+    mulx    r10, r12, [bn254n_asm_constants+88]
+    adox    r12, rbp
+    adcx    rsi, r12
+    mulx    rbp, r12, [bn254n_asm_constants+96]
     adox    r12, r10
     adcx    rdi, r12
-    mulx    r10, r12, [bn254n_asm_constants+88]
-    adox    r12, rbx
-    adcx    rsi, r12
-    mulx    rbx, r12, [bn254n_asm_constants+96]
-    adox    r12, r10
-    adcx    rax, r12
-    adox    rbp, rbx
-    adc     r9, rbp                         ; result < 2^318
-    add     rdi, r15
-    adc     rsi, rcx
-    adc     rax, r8
-    adc     r9, r11                         ; result in [-2^253, 2^255)
+    adox    rbx, rbp
+    adc     r9, rbx                         ; result < 2^318
+    add     r11, r15
+    adc     rsi, rax
+    adc     rdi, r8
+    adc     r9, rcx                         ; result in [-2^253, 2^255)
     ; t28 = reduce(t27): add p, leaving a value < 3.92p
-    add     rdi, [bn254n_asm_constants+72]
+    add     r11, [bn254n_asm_constants+72]
     adc     rsi, [bn254n_asm_constants+80]
-    adc     rax, [bn254n_asm_constants+88]
+    adc     rdi, [bn254n_asm_constants+88]
     adc     r9, [bn254n_asm_constants+96]   ; result < 2^256
     ; t28 = reduce(t27): subtract 2p unless that borrows, leaving a value < 2p
-    mov     rcx, rdi
-    sub     rcx, [bn254n_asm_constants]
-    mov     r8, rsi
-    sbb     r8, [bn254n_asm_constants+8]
-    mov     r10, rax
-    sbb     r10, [bn254n_asm_constants+16]
-    mov     r11, r9
-    sbb     r11, [bn254n_asm_constants+24]
-    cmovc   rcx, rdi
-    mov     rdi, [rsp+24]
-    mov     [rdi+32], rcx
-    cmovc   r8, rsi
-    mov     [rdi+40], r8
-    cmovc   r10, rax
-    mov     [rdi+48], r10
-    cmovc   r11, r9
-    mov     [rdi+56], r11
+    mov     rax, r11
+    sub     rax, [bn254n_asm_constants]
+    mov     rcx, rsi
+    sbb     rcx, [bn254n_asm_constants+8]
+    mov     r8, rdi
+    sbb     r8, [bn254n_asm_constants+16]
+    mov     r10, r9
+    sbb     r10, [bn254n_asm_constants+24]
+    cmovc   rax, r11
+    mov     r11, [rsp+32]
+    mov     [r11+32], rax
+    cmovc   rcx, rsi
+    mov     [r11+40], rcx
+    cmovc   r8, rdi
+    mov     [r11+48], r8
+    cmovc   r10, r9
+    mov     [r11+56], r10
 %ifdef WINDOWS_ABI
-    add     rsp, 112
+    add     rsp, 120
     pop     r15
     pop     r14
     pop     r13
@@ -9197,7 +9137,7 @@ bn254n_asm_point_add_affine:
     pop     rdi
     ret
 %else
-    add     rsp, 112
+    add     rsp, 120
     pop     r15
     pop     r14
     pop     r13
@@ -9581,277 +9521,281 @@ bn254n_asm_point_run_add_affine:
     adcx    r9, r12
     adox    rbp, rcx
     adc     rbp, 0                          ; result < 2^313
+    ; t1 = - q.y
+    mov     r8, [rsi+32]
+    neg     r8
+    mov     r12d, 0
+    sbb     r12, [rsi+40]
+    mov     r13d, 0
+    sbb     r13, [rsi+48]
+    mov     r14d, 0
+    sbb     r14, [rsi+56]                   ; result in [-2^255, 2^0)
+    ; t4 = q.x * acc.zz
     xor     ecx, ecx
     mov     rdx, [rsi+8]
-    mulx    r8, r12, [rdi+64]
-    adcx    r10, r12
-    mulx    r12, r13, [rdi+72]
-    adox    r13, r8
-    adcx    r11, r13
-    mulx    r8, r13, [rdi+80]
-    adox    r13, r12
-    adcx    rbx, r13
-    mulx    r12, r13, [rdi+88]
-    adox    r13, r8
-    adcx    r9, r13
-    adox    r12, rcx
-    adc     rbp, r12                        ; result < 2^319
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+64]
+    adcx    r10, rax
+    mov     [rsp+8], r14
+    mulx    rax, r14, [rdi+72]
+    adox    r14, r15
+    adcx    r11, r14
+    mulx    r14, r15, [rdi+80]
+    adox    r15, rax
+    adcx    rbx, r15
+    mulx    rax, r15, [rdi+88]
+    adox    r15, r14
+    adcx    r9, r15
+    adox    rax, rcx
+    adc     rbp, rax                        ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r10
-    mulx    r10, r8, [bn254n_asm_constants+32]
-    adcx    r11, r8
-    mulx    r8, r12, [bn254n_asm_constants+40]
-    adox    r12, r10
-    adcx    rbx, r12
-    mulx    r10, r12, [bn254n_asm_constants+48]
-    adox    r12, r8
-    adcx    r9, r12
-    mulx    r8, r12, [bn254n_asm_constants+56]
-    adox    r12, r10
-    adcx    rbp, r12
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
+    mulx    r10, rax, [bn254n_asm_constants+32]
+    adcx    r11, rax
+    mulx    rax, r14, [bn254n_asm_constants+40]
+    adox    r14, r10
+    adcx    rbx, r14
+    mulx    r10, r14, [bn254n_asm_constants+48]
+    adox    r14, rax
+    adcx    r9, r14
+    mulx    rax, r14, [bn254n_asm_constants+56]
+    adox    r14, r10
+    adcx    rbp, r14
+    adox    rax, rcx
+    adc     rax, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rsi+16]
-    mulx    r10, r12, [rdi+64]
-    adcx    r11, r12
-    mulx    r12, r13, [rdi+72]
-    adox    r13, r10
-    adcx    rbx, r13
-    mulx    r10, r13, [rdi+80]
-    adox    r13, r12
-    adcx    r9, r13
-    mulx    r12, r13, [rdi+88]
-    adox    r13, r10
-    adcx    rbp, r13
-    adox    r12, rcx
-    adc     r8, r12                         ; result < 2^319
+    mulx    r10, r14, [rdi+64]
+    adcx    r11, r14
+    mulx    r14, r15, [rdi+72]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [rdi+80]
+    adox    r15, r14
+    adcx    r9, r15
+    mulx    r14, r15, [rdi+88]
+    adox    r15, r10
+    adcx    rbp, r15
+    adox    r14, rcx
+    adc     rax, r14                        ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r11
     mulx    r11, r10, [bn254n_asm_constants+32]
     adcx    rbx, r10
-    mulx    r10, r12, [bn254n_asm_constants+40]
-    adox    r12, r11
-    adcx    r9, r12
-    mulx    r11, r12, [bn254n_asm_constants+48]
-    adox    r12, r10
-    adcx    rbp, r12
-    mulx    r10, r12, [bn254n_asm_constants+56]
-    adox    r12, r11
-    adcx    r8, r12
+    mulx    r10, r14, [bn254n_asm_constants+40]
+    adox    r14, r11
+    adcx    r9, r14
+    mulx    r11, r14, [bn254n_asm_constants+48]
+    adox    r14, r10
+    adcx    rbp, r14
+    mulx    r10, r14, [bn254n_asm_constants+56]
+    adox    r14, r11
+    adcx    rax, r14
     adox    r10, rcx
     adc     r10, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rsi+24]
-    mulx    r11, r12, [rdi+64]
-    adcx    rbx, r12
-    mulx    r12, r13, [rdi+72]
-    adox    r13, r11
-    adcx    r9, r13
-    mulx    r11, r13, [rdi+80]
-    adox    r13, r12
-    adcx    rbp, r13
-    mulx    r12, r13, [rdi+88]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    r12, rcx
-    adc     r10, r12                        ; result < 2^317
+    mulx    r11, r14, [rdi+64]
+    adcx    rbx, r14
+    mulx    r14, r15, [rdi+72]
+    adox    r15, r11
+    adcx    r9, r15
+    mulx    r11, r15, [rdi+80]
+    adox    r15, r14
+    adcx    rbp, r15
+    mulx    r14, r15, [rdi+88]
+    adox    r15, r11
+    adcx    rax, r15
+    adox    r14, rcx
+    adc     r10, r14                        ; result < 2^317
     mov     r11, [bn254n_asm_constants+64]
     imul    r11, rbx
     xor     ecx, ecx
     mov     rdx, r11
-    mulx    r11, r12, [bn254n_asm_constants+72]
-    adcx    rbx, r12
-    mulx    rbx, r12, [bn254n_asm_constants+80]
-    adox    r12, r11
-    adcx    r9, r12
-    mulx    r11, r12, [bn254n_asm_constants+88]
-    adox    r12, rbx
-    adcx    rbp, r12
-    mulx    rbx, r12, [bn254n_asm_constants+96]
-    adox    r12, r11
-    adcx    r8, r12
+    mulx    r11, r14, [bn254n_asm_constants+72]
+    adcx    rbx, r14
+    mulx    rbx, r14, [bn254n_asm_constants+80]
+    adox    r14, r11
+    adcx    r9, r14
+    mulx    r11, r14, [bn254n_asm_constants+88]
+    adox    r14, rbx
+    adcx    rbp, r14
+    mulx    rbx, r14, [bn254n_asm_constants+96]
+    adox    r14, r11
+    adcx    rax, r14
     adox    rbx, rcx
     adc     r10, rbx                        ; result < 2^318
-    ; t1 = - q.y
-    mov     r11, [rsi+32]
-    neg     r11
-    mov     ebx, 0
-    sbb     rbx, [rsi+40]
-    mov     r12d, 0
-    sbb     r12, [rsi+48]
-    mov     r13d, 0
-    sbb     r13, [rsi+56]                   ; result in [-2^255, 2^0)
     ; t1 = - q.y: add 2p, leaving a value < 2.01p
-    add     r11, [bn254n_asm_constants]
-    adc     rbx, [bn254n_asm_constants+8]
-    adc     r12, [bn254n_asm_constants+16]
-    adc     r13, [bn254n_asm_constants+24]  ; result < 2^255
+    add     r8, [bn254n_asm_constants]
+    adc     r12, [bn254n_asm_constants+8]
+    adc     r13, [bn254n_asm_constants+16]
+    mov     r11, [rsp+8]
+    adc     r11, [bn254n_asm_constants+24]  ; result < 2^255
     ; t2 = negate ? t1 : q.y
-    test    rax, 1
-    cmovz   r11, [rsi+32]
-    cmovz   rbx, [rsi+40]
-    cmovz   r12, [rsi+48]
-    cmovz   r13, [rsi+56]
+    test    qword [rsp], 1
+    cmovz   r8, [rsi+32]
+    cmovz   r12, [rsi+40]
+    cmovz   r13, [rsi+48]
+    cmovz   r11, [rsi+56]
     ; t6 = t2 * acc.zzz
-    mov     rdx, r11
-    mulx    r11, rax, [rdi+96]
-    mulx    rsi, r14, [rdi+104]
-    add     r14, r11
-    mulx    r11, r15, [rdi+112]
-    adc     r15, rsi
+    mov     rdx, r8
+    mulx    r8, rsi, [rdi+96]
+    mulx    rbx, r14, [rdi+104]
+    add     r14, r8
+    mulx    r8, r15, [rdi+112]
+    adc     r15, rbx
     mov     [rsp], r10
-    mulx    rsi, r10, [rdi+120]
-    adc     r10, r11
-    adc     rsi, 0
+    mulx    rbx, r10, [rdi+120]
+    adc     r10, r8
+    adc     rbx, 0
     xor     ecx, ecx
-    mov     rdx, rax
-    mulx    rax, r11, [bn254n_asm_constants+32]
-    adcx    r14, r11
-    mov     [rsp+8], r8
-    mulx    r11, r8, [bn254n_asm_constants+40]
+    mov     rdx, rsi
+    mulx    rsi, r8, [bn254n_asm_constants+32]
+    adcx    r14, r8
+    mov     [rsp+8], rax
+    mulx    r8, rax, [bn254n_asm_constants+40]
+    adox    rax, rsi
+    adcx    r15, rax
+    mulx    rax, rsi, [bn254n_asm_constants+48]
+    adox    rsi, r8
+    adcx    r10, rsi
+    mulx    rsi, r8, [bn254n_asm_constants+56]
     adox    r8, rax
-    adcx    r15, r8
-    mulx    rax, r8, [bn254n_asm_constants+48]
-    adox    r8, r11
-    adcx    r10, r8
-    mulx    r8, r11, [bn254n_asm_constants+56]
-    adox    r11, rax
-    adcx    rsi, r11
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
+    adcx    rbx, r8
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^313
     xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, rax, [rdi+96]
+    mov     rdx, r12
+    mulx    r12, rax, [rdi+96]
     adcx    r14, rax
-    mulx    rax, r11, [rdi+104]
-    adox    r11, rbx
-    adcx    r15, r11
-    mulx    r11, rbx, [rdi+112]
-    adox    rbx, rax
-    adcx    r10, rbx
-    mulx    rax, rbx, [rdi+120]
-    adox    rbx, r11
-    adcx    rsi, rbx
+    mulx    rax, r8, [rdi+104]
+    adox    r8, r12
+    adcx    r15, r8
+    mulx    r8, r12, [rdi+112]
+    adox    r12, rax
+    adcx    r10, r12
+    mulx    rax, r12, [rdi+120]
+    adox    r12, r8
+    adcx    rbx, r12
     adox    rax, rcx
-    adc     r8, rax                         ; result < 2^319
+    adc     rsi, rax                        ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r14
     mulx    r14, rax, [bn254n_asm_constants+32]
     adcx    r15, rax
-    mulx    rax, r11, [bn254n_asm_constants+40]
-    adox    r11, r14
-    adcx    r10, r11
-    mulx    r11, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rax
-    adcx    rsi, rbx
-    mulx    rax, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r11
-    adcx    r8, rbx
+    mulx    rax, r8, [bn254n_asm_constants+40]
+    adox    r8, r14
+    adcx    r10, r8
+    mulx    r8, r12, [bn254n_asm_constants+48]
+    adox    r12, rax
+    adcx    rbx, r12
+    mulx    rax, r12, [bn254n_asm_constants+56]
+    adox    r12, r8
+    adcx    rsi, r12
     adox    rax, rcx
     adc     rax, 0                          ; result < 2^313
     xor     ecx, ecx
-    mov     rdx, r12
-    mulx    r12, r11, [rdi+96]
-    adcx    r15, r11
-    mulx    r11, rbx, [rdi+104]
-    adox    rbx, r12
-    adcx    r10, rbx
-    mulx    rbx, r12, [rdi+112]
-    adox    r12, r11
-    adcx    rsi, r12
-    mulx    r11, r12, [rdi+120]
-    adox    r12, rbx
-    adcx    r8, r12
-    adox    r11, rcx
-    adc     rax, r11                        ; result < 2^319
+    mov     rdx, r13
+    mulx    r13, r8, [rdi+96]
+    adcx    r15, r8
+    mulx    r8, r12, [rdi+104]
+    adox    r12, r13
+    adcx    r10, r12
+    mulx    r12, r13, [rdi+112]
+    adox    r13, r8
+    adcx    rbx, r13
+    mulx    r8, r13, [rdi+120]
+    adox    r13, r12
+    adcx    rsi, r13
+    adox    r8, rcx
+    adc     rax, r8                         ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r15
-    mulx    r15, r11, [bn254n_asm_constants+32]
-    adcx    r10, r11
-    mulx    r11, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r15
-    adcx    rsi, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, r11
-    adcx    r8, r12
-    mulx    r11, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    rax, r12
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^313
-    xor     ecx, ecx
-    mov     rdx, r13
-    mulx    r13, rbx, [rdi+96]
-    adcx    r10, rbx
-    mulx    rbx, r12, [rdi+104]
-    adox    r12, r13
-    adcx    rsi, r12
-    mulx    r12, r13, [rdi+112]
-    adox    r13, rbx
-    adcx    r8, r13
-    mulx    rbx, r13, [rdi+120]
+    mulx    r15, r8, [bn254n_asm_constants+32]
+    adcx    r10, r8
+    mulx    r8, r12, [bn254n_asm_constants+40]
+    adox    r12, r15
+    adcx    rbx, r12
+    mulx    r12, r13, [bn254n_asm_constants+48]
+    adox    r13, r8
+    adcx    rsi, r13
+    mulx    r8, r13, [bn254n_asm_constants+56]
     adox    r13, r12
     adcx    rax, r13
-    adox    rbx, rcx
-    adc     r11, rbx                        ; result < 2^317
-    mov     rbx, [bn254n_asm_constants+64]
-    imul    rbx, r10
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^313
     xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+72]
+    mov     rdx, r11
+    mulx    r11, r12, [rdi+96]
+    adcx    r10, r12
+    mulx    r12, r13, [rdi+104]
+    adox    r13, r11
+    adcx    rbx, r13
+    mulx    r11, r13, [rdi+112]
+    adox    r13, r12
+    adcx    rsi, r13
+    mulx    r12, r13, [rdi+120]
+    adox    r13, r11
+    adcx    rax, r13
+    adox    r12, rcx
+    adc     r8, r12                         ; result < 2^317
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, r10
+    xor     ecx, ecx
+    mov     rdx, r11
+    mulx    r11, r12, [bn254n_asm_constants+72]
     adcx    r10, r12
     mulx    r10, r12, [bn254n_asm_constants+80]
-    adox    r12, rbx
-    adcx    rsi, r12
-    mulx    rbx, r12, [bn254n_asm_constants+88]
+    adox    r12, r11
+    adcx    rbx, r12
+    mulx    r11, r12, [bn254n_asm_constants+88]
     adox    r12, r10
-    adcx    r8, r12
+    adcx    rsi, r12
     mulx    r10, r12, [bn254n_asm_constants+96]
-    adox    r12, rbx
+    adox    r12, r11
     adcx    rax, r12
     adox    r10, rcx
-    adc     r11, r10                        ; result < 2^318
+    adc     r8, r10                         ; result < 2^318
     ; t7 = t4 - acc.x
     sub     r9, [rdi]
     sbb     rbp, [rdi+8]
     mov     r10, [rsp+8]
     sbb     r10, [rdi+16]
-    mov     rbx, [rsp]
-    sbb     rbx, [rdi+24]                   ; result in [-2^255, 2^254)
+    mov     r11, [rsp]
+    sbb     r11, [rdi+24]                   ; result in [-2^255, 2^254)
     ; t7 = t4 - acc.x: add 2p, leaving a value < 3.62p
     add     r9, [bn254n_asm_constants]
     adc     rbp, [bn254n_asm_constants+8]
     adc     r10, [bn254n_asm_constants+16]
-    adc     rbx, [bn254n_asm_constants+24]  ; result < 2^256
+    adc     r11, [bn254n_asm_constants+24]  ; result < 2^256
     ; t10 = t7^2
     mov     rdx, r9
     mulx    r12, r13, rbp
     mulx    r14, r15, r10
     add     r15, r12
-    mov     [rsp], r11
-    mulx    r12, r11, rbx
-    adc     r11, r14
+    mov     [rsp], r8
+    mulx    r12, r8, r11
+    adc     r8, r14
     adc     r12, 0
     xor     ecx, ecx
     mov     rdx, rbp
     mov     [rsp+8], rax
     mulx    r14, rax, r10
-    adcx    r11, rax
-    mov     [rsp+16], r8
-    mulx    rax, r8, rbx
-    adox    r8, r14
-    adcx    r12, r8
+    adcx    r8, rax
+    mov     [rsp+16], rsi
+    mulx    rax, rsi, r11
+    adox    rsi, r14
+    adcx    r12, rsi
     adox    rax, rcx
     adc     rax, 0                          ; result < 2^384
     mov     rdx, r10
-    mulx    r8, r14, rbx
+    mulx    rsi, r14, r11
     add     rax, r14
-    adc     r8, 0                           ; result < 2^448
+    adc     rsi, 0                          ; result < 2^448
     xor     ecx, ecx
     mov     rdx, r9
-    mov     [rsp+24], rsi
-    mulx    r14, rsi, rdx
+    mov     [rsp+24], rdi
+    mulx    r14, rdi, rdx
     adox    r13, r13
     adcx    r13, r14
     mov     rdx, rbp
@@ -9859,323 +9803,322 @@ bn254n_asm_point_run_add_affine:
     mulx    r14, r9, rdx
     adox    r15, r15
     adcx    r15, r9
-    adox    r11, r11
-    adcx    r11, r14
+    adox    r8, r8
+    adcx    r8, r14
     mov     rdx, r10
     mulx    r9, r14, rdx
     adox    r12, r12
     adcx    r12, r14
     adox    rax, rax
     adcx    rax, r9
-    mov     rdx, rbx
+    mov     rdx, r11
     mulx    r9, r14, rdx
-    adox    r8, r8
-    adcx    r8, r14
+    adox    rsi, rsi
+    adcx    rsi, r14
     mov     r14d, 0
     adox    r14, rcx
     adc     r14, r9                         ; result < 2^511
     xor     ecx, ecx
-    mov     rdx, rsi
-    mulx    rsi, r9, [bn254n_asm_constants+32]
+    mov     rdx, rdi
+    mulx    rdi, r9, [bn254n_asm_constants+32]
     adcx    r13, r9
-    mov     [rsp+40], rbx
-    mulx    r9, rbx, [bn254n_asm_constants+40]
-    adox    rbx, rsi
-    adcx    r15, rbx
-    mulx    rsi, rbx, [bn254n_asm_constants+48]
-    adox    rbx, r9
-    adcx    r11, rbx
-    mulx    r9, rbx, [bn254n_asm_constants+56]
-    adox    rbx, rsi
-    adcx    rbx, rcx
+    mov     [rsp+40], r11
+    mulx    r9, r11, [bn254n_asm_constants+40]
+    adox    r11, rdi
+    adcx    r15, r11
+    mulx    rdi, r11, [bn254n_asm_constants+48]
+    adox    r11, r9
+    adcx    r8, r11
+    mulx    r9, r11, [bn254n_asm_constants+56]
+    adox    r11, rdi
+    adcx    r11, rcx
     adox    r9, rcx
     adc     r9, 0                           ; result < 2^313
     xor     ecx, ecx
     mov     rdx, r13
-    mulx    r13, rsi, [bn254n_asm_constants+32]
-    adcx    r15, rsi
+    mulx    r13, rdi, [bn254n_asm_constants+32]
+    adcx    r15, rdi
     mov     [rsp+48], r10
-    mulx    rsi, r10, [bn254n_asm_constants+40]
+    mulx    rdi, r10, [bn254n_asm_constants+40]
     adox    r10, r13
-    adcx    r11, r10
+    adcx    r8, r10
     mulx    r10, r13, [bn254n_asm_constants+48]
-    adox    r13, rsi
-    adcx    rbx, r13
-    mulx    rsi, r13, [bn254n_asm_constants+56]
+    adox    r13, rdi
+    adcx    r11, r13
+    mulx    rdi, r13, [bn254n_asm_constants+56]
     adox    r13, r10
     adcx    r9, r13
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^313
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, r15
     mulx    r15, r10, [bn254n_asm_constants+32]
-    adcx    r11, r10
+    adcx    r8, r10
     mulx    r10, r13, [bn254n_asm_constants+40]
     adox    r13, r15
-    adcx    rbx, r13
+    adcx    r11, r13
     mulx    r13, r15, [bn254n_asm_constants+48]
     adox    r15, r10
     adcx    r9, r15
     mulx    r10, r15, [bn254n_asm_constants+56]
     adox    r15, r13
-    adcx    rsi, r15
+    adcx    rdi, r15
     adox    r10, rcx
     adc     r10, 0                          ; result < 2^313
     mov     r13, [bn254n_asm_constants+64]
-    imul    r13, r11
+    imul    r13, r8
     xor     ecx, ecx
     mov     rdx, r13
     mulx    r13, r15, [bn254n_asm_constants+72]
+    adcx    r8, r15
+    mulx    r8, r15, [bn254n_asm_constants+80]
+    adox    r15, r13
     adcx    r11, r15
-    mulx    r11, r15, [bn254n_asm_constants+80]
-    adox    r15, r13
-    adcx    rbx, r15
     mulx    r13, r15, [bn254n_asm_constants+88]
-    adox    r15, r11
+    adox    r15, r8
     adcx    r9, r15
-    mulx    r11, r15, [bn254n_asm_constants+96]
+    mulx    r8, r15, [bn254n_asm_constants+96]
     adox    r15, r13
-    adcx    rsi, r15
-    adox    r11, rcx
-    adc     r10, r11                        ; result < 2^318
-    add     rbx, r12
+    adcx    rdi, r15
+    adox    r8, rcx
+    adc     r10, r8                         ; result < 2^318
+    add     r11, r12
     adc     r9, rax
-    adc     rsi, r8
+    adc     rdi, rsi
     adc     r10, r14                        ; result < 2^255
     ; t8 = t6 - acc.y
     mov     rax, [rsp+24]
-    sub     rax, [rdi+32]
-    mov     r8, [rsp+16]
-    sbb     r8, [rdi+40]
-    mov     r11, [rsp+8]
-    sbb     r11, [rdi+48]
+    sub     rbx, [rax+32]
+    mov     rsi, [rsp+16]
+    sbb     rsi, [rax+40]
+    mov     r8, [rsp+8]
+    sbb     r8, [rax+48]
     mov     r12, [rsp]
-    sbb     r12, [rdi+56]                   ; result in [-2^255, 2^254)
+    sbb     r12, [rax+56]                   ; result in [-2^255, 2^254)
     ; t8 = t6 - acc.y: add 2p, leaving a value < 3.62p
-    add     rax, [bn254n_asm_constants]
-    adc     r8, [bn254n_asm_constants+8]
-    adc     r11, [bn254n_asm_constants+16]
+    add     rbx, [bn254n_asm_constants]
+    adc     rsi, [bn254n_asm_constants+8]
+    adc     r8, [bn254n_asm_constants+16]
     adc     r12, [bn254n_asm_constants+24]  ; result < 2^256
     ; t16 = t8^2
-    mov     rdx, rax
-    mulx    r13, r14, r8
-    mov     [rsp], rdi
-    mulx    r15, rdi, r11
-    add     rdi, r13
-    mov     [rsp+8], rbp
+    mov     rdx, rbx
+    mulx    r13, r14, rsi
+    mulx    r15, rax, r8
+    add     rax, r13
+    mov     [rsp], rbp
     mulx    r13, rbp, r12
     adc     rbp, r15
     adc     r13, 0
     xor     ecx, ecx
-    mov     rdx, r8
-    mov     [rsp+16], r10
-    mulx    r15, r10, r11
+    mov     rdx, rsi
+    mov     [rsp+8], r10
+    mulx    r15, r10, r8
     adcx    rbp, r10
-    mov     [rsp+24], rsi
-    mulx    r10, rsi, r12
-    adox    rsi, r15
-    adcx    r13, rsi
+    mov     [rsp+16], rdi
+    mulx    r10, rdi, r12
+    adox    rdi, r15
+    adcx    r13, rdi
     adox    r10, rcx
     adc     r10, 0                          ; result < 2^384
-    mov     rdx, r11
-    mulx    rsi, r15, r12
+    mov     rdx, r8
+    mulx    rdi, r15, r12
     add     r10, r15
-    adc     rsi, 0                          ; result < 2^448
+    adc     rdi, 0                          ; result < 2^448
     xor     ecx, ecx
-    mov     rdx, rax
+    mov     rdx, rbx
     mov     [rsp+56], r9
     mulx    r15, r9, rdx
     adox    r14, r14
     adcx    r14, r15
-    mov     rdx, r8
-    mov     [rsp+64], rax
-    mulx    r15, rax, rdx
-    adox    rdi, rdi
-    adcx    rdi, rax
+    mov     rdx, rsi
+    mov     [rsp+64], rbx
+    mulx    r15, rbx, rdx
+    adox    rax, rax
+    adcx    rax, rbx
     adox    rbp, rbp
     adcx    rbp, r15
-    mov     rdx, r11
-    mulx    rax, r15, rdx
+    mov     rdx, r8
+    mulx    rbx, r15, rdx
     adox    r13, r13
     adcx    r13, r15
     adox    r10, r10
-    adcx    r10, rax
+    adcx    r10, rbx
     mov     rdx, r12
-    mulx    rax, r15, rdx
-    adox    rsi, rsi
-    adcx    rsi, r15
+    mulx    rbx, r15, rdx
+    adox    rdi, rdi
+    adcx    rdi, r15
     mov     r15d, 0
     adox    r15, rcx
-    adc     r15, rax                        ; result < 2^511
+    adc     r15, rbx                        ; result < 2^511
     xor     ecx, ecx
     mov     rdx, r9
-    mulx    r9, rax, [bn254n_asm_constants+32]
-    adcx    r14, rax
+    mulx    r9, rbx, [bn254n_asm_constants+32]
+    adcx    r14, rbx
     mov     [rsp+72], r12
-    mulx    rax, r12, [bn254n_asm_constants+40]
+    mulx    rbx, r12, [bn254n_asm_constants+40]
     adox    r12, r9
-    adcx    rdi, r12
+    adcx    rax, r12
     mulx    r9, r12, [bn254n_asm_constants+48]
-    adox    r12, rax
+    adox    r12, rbx
     adcx    rbp, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
+    mulx    rbx, r12, [bn254n_asm_constants+56]
     adox    r12, r9
     adcx    r12, rcx
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^313
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, r14
     mulx    r14, r9, [bn254n_asm_constants+32]
-    adcx    rdi, r9
-    mov     [rsp+80], r11
-    mulx    r9, r11, [bn254n_asm_constants+40]
-    adox    r11, r14
-    adcx    rbp, r11
-    mulx    r11, r14, [bn254n_asm_constants+48]
+    adcx    rax, r9
+    mov     [rsp+80], r8
+    mulx    r9, r8, [bn254n_asm_constants+40]
+    adox    r8, r14
+    adcx    rbp, r8
+    mulx    r8, r14, [bn254n_asm_constants+48]
     adox    r14, r9
     adcx    r12, r14
     mulx    r9, r14, [bn254n_asm_constants+56]
-    adox    r14, r11
-    adcx    rax, r14
+    adox    r14, r8
+    adcx    rbx, r14
     adox    r9, rcx
     adc     r9, 0                           ; result < 2^313
     xor     ecx, ecx
-    mov     rdx, rdi
-    mulx    rdi, r11, [bn254n_asm_constants+32]
-    adcx    rbp, r11
-    mulx    r11, r14, [bn254n_asm_constants+40]
-    adox    r14, rdi
+    mov     rdx, rax
+    mulx    rax, r8, [bn254n_asm_constants+32]
+    adcx    rbp, r8
+    mulx    r8, r14, [bn254n_asm_constants+40]
+    adox    r14, rax
     adcx    r12, r14
-    mulx    rdi, r14, [bn254n_asm_constants+48]
-    adox    r14, r11
-    adcx    rax, r14
-    mulx    r11, r14, [bn254n_asm_constants+56]
-    adox    r14, rdi
+    mulx    rax, r14, [bn254n_asm_constants+48]
+    adox    r14, r8
+    adcx    rbx, r14
+    mulx    r8, r14, [bn254n_asm_constants+56]
+    adox    r14, rax
     adcx    r9, r14
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^313
-    mov     rdi, [bn254n_asm_constants+64]
-    imul    rdi, rbp
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^313
+    mov     rax, [bn254n_asm_constants+64]
+    imul    rax, rbp
     xor     ecx, ecx
-    mov     rdx, rdi
-    mulx    rdi, r14, [bn254n_asm_constants+72]
+    mov     rdx, rax
+    mulx    rax, r14, [bn254n_asm_constants+72]
     adcx    rbp, r14
     mulx    rbp, r14, [bn254n_asm_constants+80]
-    adox    r14, rdi
+    adox    r14, rax
     adcx    r12, r14
-    mulx    rdi, r14, [bn254n_asm_constants+88]
+    mulx    rax, r14, [bn254n_asm_constants+88]
     adox    r14, rbp
-    adcx    rax, r14
+    adcx    rbx, r14
     mulx    rbp, r14, [bn254n_asm_constants+96]
-    adox    r14, rdi
+    adox    r14, rax
     adcx    r9, r14
     adox    rbp, rcx
-    adc     r11, rbp                        ; result < 2^318
+    adc     r8, rbp                         ; result < 2^318
     add     r12, r13
-    adc     rax, r10
-    adc     r9, rsi
-    adc     r11, r15                        ; result < 2^255
+    adc     rbx, r10
+    adc     r9, rdi
+    adc     r8, r15                         ; result < 2^255
     ; t12 = t7 * t10
     mov     rdx, [rsp+32]
-    mulx    rsi, rdi, rbx
+    mulx    rax, rdi, r11
     mulx    r10, rbp, [rsp+56]
-    add     rbp, rsi
-    mulx    rsi, r13, [rsp+24]
+    add     rbp, rax
+    mulx    rax, r13, [rsp+16]
     adc     r13, r10
-    mulx    r10, r14, [rsp+16]
-    adc     r14, rsi
+    mulx    r10, r14, [rsp+8]
+    adc     r14, rax
     adc     r10, 0
     xor     ecx, ecx
     mov     rdx, rdi
-    mulx    rdi, rsi, [bn254n_asm_constants+32]
-    adcx    rbp, rsi
-    mulx    rsi, r15, [bn254n_asm_constants+40]
+    mulx    rdi, rax, [bn254n_asm_constants+32]
+    adcx    rbp, rax
+    mulx    rax, r15, [bn254n_asm_constants+40]
     adox    r15, rdi
     adcx    r13, r15
     mulx    rdi, r15, [bn254n_asm_constants+48]
-    adox    r15, rsi
+    adox    r15, rax
     adcx    r14, r15
-    mulx    rsi, r15, [bn254n_asm_constants+56]
+    mulx    rax, r15, [bn254n_asm_constants+56]
     adox    r15, rdi
     adcx    r10, r15
+    adox    rax, rcx
+    adc     rax, 0                          ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, [rsp]
+    mulx    rdi, r15, r11
+    adcx    rbp, r15
+    mov     [rsp], rsi
+    mulx    r15, rsi, [rsp+56]
+    adox    rsi, rdi
+    adcx    r13, rsi
+    mulx    rsi, rdi, [rsp+16]
+    adox    rdi, r15
+    adcx    r14, rdi
+    mulx    rdi, r15, [rsp+8]
+    adox    r15, rsi
+    adcx    r10, r15
+    adox    rdi, rcx
+    adc     rax, rdi                        ; result < 2^319
+    xor     ecx, ecx
+    mov     rdx, rbp
+    mulx    rbp, rsi, [bn254n_asm_constants+32]
+    adcx    r13, rsi
+    mulx    rsi, rdi, [bn254n_asm_constants+40]
+    adox    rdi, rbp
+    adcx    r14, rdi
+    mulx    rdi, rbp, [bn254n_asm_constants+48]
+    adox    rbp, rsi
+    adcx    r10, rbp
+    mulx    rsi, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rdi
+    adcx    rax, rbp
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^313
     xor     ecx, ecx
-    mov     rdx, [rsp+8]
-    mulx    rdi, r15, rbx
-    adcx    rbp, r15
-    mov     [rsp+8], r8
-    mulx    r15, r8, [rsp+56]
-    adox    r8, rdi
-    adcx    r13, r8
-    mulx    rdi, r8, [rsp+24]
-    adox    r8, r15
-    adcx    r14, r8
-    mulx    r8, r15, [rsp+16]
-    adox    r15, rdi
-    adcx    r10, r15
-    adox    r8, rcx
-    adc     rsi, r8                         ; result < 2^319
-    xor     ecx, ecx
-    mov     rdx, rbp
-    mulx    rbp, rdi, [bn254n_asm_constants+32]
-    adcx    r13, rdi
-    mulx    rdi, r8, [bn254n_asm_constants+40]
-    adox    r8, rbp
-    adcx    r14, r8
-    mulx    r8, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rdi
-    adcx    r10, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r8
-    adcx    rsi, rbp
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^313
-    xor     ecx, ecx
     mov     rdx, [rsp+48]
-    mulx    r8, rbp, rbx
+    mulx    rdi, rbp, r11
     adcx    r13, rbp
     mulx    rbp, r15, [rsp+56]
-    adox    r15, r8
+    adox    r15, rdi
     adcx    r14, r15
-    mulx    r8, r15, [rsp+24]
+    mulx    rdi, r15, [rsp+16]
     adox    r15, rbp
     adcx    r10, r15
-    mulx    rbp, r15, [rsp+16]
-    adox    r15, r8
-    adcx    rsi, r15
+    mulx    rbp, r15, [rsp+8]
+    adox    r15, rdi
+    adcx    rax, r15
     adox    rbp, rcx
-    adc     rdi, rbp                        ; result < 2^319
+    adc     rsi, rbp                        ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r13
-    mulx    r13, r8, [bn254n_asm_constants+32]
-    adcx    r14, r8
-    mulx    r8, rbp, [bn254n_asm_constants+40]
+    mulx    r13, rdi, [bn254n_asm_constants+32]
+    adcx    r14, rdi
+    mulx    rdi, rbp, [bn254n_asm_constants+40]
     adox    rbp, r13
     adcx    r10, rbp
     mulx    rbp, r13, [bn254n_asm_constants+48]
-    adox    r13, r8
-    adcx    rsi, r13
-    mulx    r8, r13, [bn254n_asm_constants+56]
+    adox    r13, rdi
+    adcx    rax, r13
+    mulx    rdi, r13, [bn254n_asm_constants+56]
     adox    r13, rbp
-    adcx    rdi, r13
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
+    adcx    rsi, r13
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rsp+40]
-    mulx    rbp, r13, rbx
+    mulx    rbp, r13, r11
     adcx    r14, r13
     mulx    r13, r15, [rsp+56]
     adox    r15, rbp
     adcx    r10, r15
-    mulx    rbp, r15, [rsp+24]
+    mulx    rbp, r15, [rsp+16]
     adox    r15, r13
-    adcx    rsi, r15
-    mulx    r13, r15, [rsp+16]
+    adcx    rax, r15
+    mulx    r13, r15, [rsp+8]
     adox    r15, rbp
-    adcx    rdi, r15
+    adcx    rsi, r15
     adox    r13, rcx
-    adc     r8, r13                         ; result < 2^318
+    adc     rdi, r13                        ; result < 2^318
     mov     rbp, [bn254n_asm_constants+64]
     imul    rbp, r14
     xor     ecx, ecx
@@ -10187,37 +10130,37 @@ bn254n_asm_point_run_add_affine:
     adcx    r10, r14
     mulx    rbp, r14, [bn254n_asm_constants+88]
     adox    r14, r13
-    adcx    rsi, r14
+    adcx    rax, r14
     mulx    r13, r14, [bn254n_asm_constants+96]
     adox    r14, rbp
-    adcx    rdi, r14
+    adcx    rsi, r14
     adox    r13, rcx
-    adc     r8, r13                         ; result < 2^319
+    adc     rdi, r13                        ; result < 2^319
     ; t26 = acc.zz * t10
-    mov     rbp, [rsp]
+    mov     rbp, [rsp+24]
     mov     rdx, [rbp+64]
-    mulx    r13, r14, rbx
-    mov     [rsp+40], r11
-    mulx    r15, r11, [rsp+56]
-    add     r11, r13
+    mulx    r13, r14, r11
+    mov     [rsp+40], r8
+    mulx    r15, r8, [rsp+56]
+    add     r8, r13
     mov     [rsp+48], r9
-    mulx    r13, r9, [rsp+24]
+    mulx    r13, r9, [rsp+16]
     adc     r9, r15
-    mov     [rsp+32], rax
-    mulx    r15, rax, [rsp+16]
-    adc     rax, r13
+    mov     [rsp+32], rbx
+    mulx    r15, rbx, [rsp+8]
+    adc     rbx, r13
     adc     r15, 0
     xor     ecx, ecx
     mov     rdx, r14
     mulx    r14, r13, [bn254n_asm_constants+32]
-    adcx    r11, r13
+    adcx    r8, r13
     mov     [rsp+88], r12
     mulx    r13, r12, [bn254n_asm_constants+40]
     adox    r12, r14
     adcx    r9, r12
     mulx    r12, r14, [bn254n_asm_constants+48]
     adox    r14, r13
-    adcx    rax, r14
+    adcx    rbx, r14
     mulx    r13, r14, [bn254n_asm_constants+56]
     adox    r14, r12
     adcx    r15, r14
@@ -10225,640 +10168,654 @@ bn254n_asm_point_run_add_affine:
     adc     r13, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+72]
-    mulx    r12, r14, rbx
-    adcx    r11, r14
-    mov     [rsp+96], r8
-    mulx    r14, r8, [rsp+56]
-    adox    r8, r12
-    adcx    r9, r8
-    mulx    r8, r12, [rsp+24]
+    mulx    r12, r14, r11
+    adcx    r8, r14
+    mov     [rsp+96], rdi
+    mulx    r14, rdi, [rsp+56]
+    adox    rdi, r12
+    adcx    r9, rdi
+    mulx    rdi, r12, [rsp+16]
     adox    r12, r14
-    adcx    rax, r12
-    mulx    r12, r14, [rsp+16]
-    adox    r14, r8
+    adcx    rbx, r12
+    mulx    r12, r14, [rsp+8]
+    adox    r14, rdi
     adcx    r15, r14
     adox    r12, rcx
     adc     r13, r12                        ; result < 2^319
     xor     ecx, ecx
-    mov     rdx, r11
-    mulx    r11, r8, [bn254n_asm_constants+32]
-    adcx    r9, r8
-    mulx    r8, r12, [bn254n_asm_constants+40]
-    adox    r12, r11
-    adcx    rax, r12
-    mulx    r11, r12, [bn254n_asm_constants+48]
+    mov     rdx, r8
+    mulx    r8, rdi, [bn254n_asm_constants+32]
+    adcx    r9, rdi
+    mulx    rdi, r12, [bn254n_asm_constants+40]
     adox    r12, r8
+    adcx    rbx, r12
+    mulx    r8, r12, [bn254n_asm_constants+48]
+    adox    r12, rdi
     adcx    r15, r12
-    mulx    r8, r12, [bn254n_asm_constants+56]
-    adox    r12, r11
+    mulx    rdi, r12, [bn254n_asm_constants+56]
+    adox    r12, r8
     adcx    r13, r12
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^313
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+80]
-    mulx    r11, r12, rbx
+    mulx    r8, r12, r11
     adcx    r9, r12
     mulx    r12, r14, [rsp+56]
-    adox    r14, r11
-    adcx    rax, r14
-    mulx    r11, r14, [rsp+24]
+    adox    r14, r8
+    adcx    rbx, r14
+    mulx    r8, r14, [rsp+16]
     adox    r14, r12
     adcx    r15, r14
-    mulx    r12, r14, [rsp+16]
-    adox    r14, r11
+    mulx    r12, r14, [rsp+8]
+    adox    r14, r8
     adcx    r13, r14
     adox    r12, rcx
-    adc     r8, r12                         ; result < 2^319
+    adc     rdi, r12                        ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r9
-    mulx    r9, r11, [bn254n_asm_constants+32]
-    adcx    rax, r11
-    mulx    r11, r12, [bn254n_asm_constants+40]
+    mulx    r9, r8, [bn254n_asm_constants+32]
+    adcx    rbx, r8
+    mulx    r8, r12, [bn254n_asm_constants+40]
     adox    r12, r9
     adcx    r15, r12
     mulx    r9, r12, [bn254n_asm_constants+48]
-    adox    r12, r11
+    adox    r12, r8
     adcx    r13, r12
-    mulx    r11, r12, [bn254n_asm_constants+56]
+    mulx    r8, r12, [bn254n_asm_constants+56]
     adox    r12, r9
-    adcx    r8, r12
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^313
+    adcx    rdi, r12
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+88]
-    mulx    r9, r12, rbx
-    adcx    rax, r12
+    mulx    r9, r12, r11
+    adcx    rbx, r12
     mulx    r12, r14, [rsp+56]
     adox    r14, r9
     adcx    r15, r14
-    mulx    r9, r14, [rsp+24]
+    mulx    r9, r14, [rsp+16]
     adox    r14, r12
     adcx    r13, r14
-    mulx    r12, r14, [rsp+16]
+    mulx    r12, r14, [rsp+8]
     adox    r14, r9
-    adcx    r8, r14
+    adcx    rdi, r14
     adox    r12, rcx
-    adc     r11, r12                        ; result < 2^318
+    adc     r8, r12                         ; result < 2^318
     mov     r9, [bn254n_asm_constants+64]
-    imul    r9, rax
+    imul    r9, rbx
     xor     ecx, ecx
     mov     rdx, r9
     mulx    r9, r12, [bn254n_asm_constants+72]
-    adcx    rax, r12
-    mulx    rax, r12, [bn254n_asm_constants+80]
+    adcx    rbx, r12
+    mulx    rbx, r12, [bn254n_asm_constants+80]
     adox    r12, r9
     adcx    r15, r12
     mov     [rbp+64], r15
     mulx    r9, r12, [bn254n_asm_constants+88]
-    adox    r12, rax
+    adox    r12, rbx
     adcx    r13, r12
     mov     [rbp+72], r13
-    mulx    rax, r12, [bn254n_asm_constants+96]
+    mulx    rbx, r12, [bn254n_asm_constants+96]
     adox    r12, r9
-    adcx    r8, r12
-    mov     [rbp+80], r8
-    adox    rax, rcx
-    adc     r11, rax                        ; result < 2^319
-    mov     [rbp+88], r11
+    adcx    rdi, r12
+    mov     [rbp+80], rdi
+    adox    rbx, rcx
+    adc     r8, rbx                         ; result < 2^319
+    mov     [rbp+88], r8
     ; t14 = acc.x * t10
     mov     rdx, [rbp]
-    mulx    rax, r8, rbx
-    mulx    r9, r11, [rsp+56]
-    add     r11, rax
-    mulx    rax, r12, [rsp+24]
+    mulx    rdi, r8, r11
+    mulx    r9, rbx, [rsp+56]
+    add     rbx, rdi
+    mulx    rdi, r12, [rsp+16]
     adc     r12, r9
-    mulx    r9, r13, [rsp+16]
-    adc     r13, rax
+    mulx    r9, r13, [rsp+8]
+    adc     r13, rdi
     adc     r9, 0
     xor     ecx, ecx
     mov     rdx, r8
-    mulx    r8, rax, [bn254n_asm_constants+32]
-    adcx    r11, rax
-    mulx    rax, r14, [bn254n_asm_constants+40]
+    mulx    r8, rdi, [bn254n_asm_constants+32]
+    adcx    rbx, rdi
+    mulx    rdi, r14, [bn254n_asm_constants+40]
     adox    r14, r8
     adcx    r12, r14
     mulx    r8, r14, [bn254n_asm_constants+48]
-    adox    r14, rax
+    adox    r14, rdi
     adcx    r13, r14
-    mulx    rax, r14, [bn254n_asm_constants+56]
+    mulx    rdi, r14, [bn254n_asm_constants+56]
     adox    r14, r8
     adcx    r9, r14
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^313
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+8]
-    mulx    r8, r14, rbx
-    adcx    r11, r14
+    mulx    r8, r14, r11
+    adcx    rbx, r14
     mulx    r14, r15, [rsp+56]
     adox    r15, r8
     adcx    r12, r15
-    mulx    r8, r15, [rsp+24]
+    mulx    r8, r15, [rsp+16]
     adox    r15, r14
     adcx    r13, r15
-    mulx    r14, r15, [rsp+16]
+    mulx    r14, r15, [rsp+8]
     adox    r15, r8
     adcx    r9, r15
     adox    r14, rcx
-    adc     rax, r14                        ; result < 2^319
+    adc     rdi, r14                        ; result < 2^319
     xor     ecx, ecx
-    mov     rdx, r11
-    mulx    r11, r8, [bn254n_asm_constants+32]
+    mov     rdx, rbx
+    mulx    rbx, r8, [bn254n_asm_constants+32]
     adcx    r12, r8
     mulx    r8, r14, [bn254n_asm_constants+40]
-    adox    r14, r11
+    adox    r14, rbx
     adcx    r13, r14
-    mulx    r11, r14, [bn254n_asm_constants+48]
+    mulx    rbx, r14, [bn254n_asm_constants+48]
     adox    r14, r8
     adcx    r9, r14
     mulx    r8, r14, [bn254n_asm_constants+56]
-    adox    r14, r11
-    adcx    rax, r14
+    adox    r14, rbx
+    adcx    rdi, r14
     adox    r8, rcx
     adc     r8, 0                           ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+16]
-    mulx    r11, r14, rbx
+    mulx    rbx, r14, r11
     adcx    r12, r14
     mulx    r14, r15, [rsp+56]
-    adox    r15, r11
+    adox    r15, rbx
     adcx    r13, r15
-    mulx    r11, r15, [rsp+24]
+    mulx    rbx, r15, [rsp+16]
     adox    r15, r14
     adcx    r9, r15
-    mulx    r14, r15, [rsp+16]
-    adox    r15, r11
-    adcx    rax, r15
+    mulx    r14, r15, [rsp+8]
+    adox    r15, rbx
+    adcx    rdi, r15
     adox    r14, rcx
     adc     r8, r14                         ; result < 2^319
     xor     ecx, ecx
     mov     rdx, r12
-    mulx    r12, r11, [bn254n_asm_constants+32]
-    adcx    r13, r11
-    mulx    r11, r14, [bn254n_asm_constants+40]
+    mulx    r12, rbx, [bn254n_asm_constants+32]
+    adcx    r13, rbx
+    mulx    rbx, r14, [bn254n_asm_constants+40]
     adox    r14, r12
     adcx    r9, r14
     mulx    r12, r14, [bn254n_asm_constants+48]
-    adox    r14, r11
-    adcx    rax, r14
-    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, rbx
+    adcx    rdi, r14
+    mulx    rbx, r14, [bn254n_asm_constants+56]
     adox    r14, r12
     adcx    r8, r14
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^313
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^313
     xor     ecx, ecx
     mov     rdx, [rbp+24]
-    mulx    rbx, r12, rbx
+    mulx    r11, r12, r11
     adcx    r13, r12
     mulx    r12, r14, [rsp+56]
-    adox    r14, rbx
-    adcx    r9, r14
-    mulx    rbx, r14, [rsp+24]
-    adox    r14, r12
-    adcx    rax, r14
-    mulx    r12, r14, [rsp+16]
-    adox    r14, rbx
-    adcx    r8, r14
-    adox    r12, rcx
-    adc     r11, r12                        ; result < 2^318
-    mov     rbx, [bn254n_asm_constants+64]
-    imul    rbx, r13
-    xor     ecx, ecx
-    mov     rdx, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+72]
-    adcx    r13, r12
-    mulx    r12, r13, [bn254n_asm_constants+80]
-    adox    r13, rbx
-    adcx    r9, r13
-    mulx    rbx, r13, [bn254n_asm_constants+88]
-    adox    r13, r12
-    adcx    rax, r13
-    mulx    r12, r13, [bn254n_asm_constants+96]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    r12, rcx
-    adc     r11, r12                        ; result < 2^319
-    ; t28 = acc.zzz * t12
-    mov     rdx, [rbp+96]
-    mulx    rbx, r12, r10
-    mulx    r13, r14, rsi
-    add     r14, rbx
-    mulx    rbx, r15, rdi
-    adc     r15, r13
-    mov     [rsp+16], rdi
-    mulx    r13, rdi, [rsp+96]
-    adc     rdi, rbx
-    adc     r13, 0
-    ; t14 = acc.x * t10: subtract p unless that borrows, leaving a value < p
-    mov     rbx, r9
-    sub     rbx, [bn254n_asm_constants+72]
-    mov     rcx, rax
-    sbb     rcx, [bn254n_asm_constants+80]
-    mov     [rsp+24], rsi
-    mov     rsi, r8
-    sbb     rsi, [bn254n_asm_constants+88]
-    mov     [rsp+56], r10
-    mov     r10, r11
-    sbb     r10, [bn254n_asm_constants+96]
-    cmovc   rbx, r9
-    cmovc   rcx, rax
-    cmovc   rsi, r8
-    cmovc   r10, r11
-    ; t28 = acc.zzz * t12
-    xor     eax, eax
-    mov     rdx, r12
-    mulx    r12, r8, [bn254n_asm_constants+32]
-    adcx    r14, r8
-    mulx    r8, r9, [bn254n_asm_constants+40]
-    adox    r9, r12
-    adcx    r15, r9
-    mulx    r9, r11, [bn254n_asm_constants+48]
-    adox    r11, r8
-    adcx    rdi, r11
-    mulx    r8, r11, [bn254n_asm_constants+56]
-    adox    r11, r9
-    adcx    r13, r11
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^313
-    xor     eax, eax
-    mov     rdx, [rbp+104]
-    mulx    r9, r11, [rsp+56]
-    adcx    r14, r11
-    mulx    r11, r12, [rsp+24]
-    adox    r12, r9
-    adcx    r15, r12
-    mulx    r9, r12, [rsp+16]
-    adox    r12, r11
-    adcx    rdi, r12
-    mulx    r11, r12, [rsp+96]
-    adox    r12, r9
-    adcx    r13, r12
-    adox    r11, rax
-    adc     r8, r11                         ; result < 2^319
-    xor     eax, eax
-    mov     rdx, r14
-    mulx    r14, r9, [bn254n_asm_constants+32]
-    adcx    r15, r9
-    mulx    r9, r11, [bn254n_asm_constants+40]
-    adox    r11, r14
-    adcx    rdi, r11
-    mulx    r11, r12, [bn254n_asm_constants+48]
-    adox    r12, r9
-    adcx    r13, r12
-    mulx    r9, r12, [bn254n_asm_constants+56]
-    adox    r12, r11
-    adcx    r8, r12
-    adox    r9, rax
-    adc     r9, 0                           ; result < 2^313
-    xor     eax, eax
-    mov     rdx, [rbp+112]
-    mulx    r11, r12, [rsp+56]
-    adcx    r15, r12
-    mulx    r12, r14, [rsp+24]
     adox    r14, r11
-    adcx    rdi, r14
+    adcx    r9, r14
     mulx    r11, r14, [rsp+16]
     adox    r14, r12
-    adcx    r13, r14
-    mulx    r12, r14, [rsp+96]
+    adcx    rdi, r14
+    mulx    r12, r14, [rsp+8]
     adox    r14, r11
     adcx    r8, r14
-    adox    r12, rax
-    adc     r9, r12                         ; result < 2^319
-    xor     eax, eax
+    adox    r12, rcx
+    adc     rbx, r12                        ; result < 2^318
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, r13
+    xor     ecx, ecx
+    mov     rdx, r11
+    mulx    r11, r12, [bn254n_asm_constants+72]
+    adcx    r13, r12
+    mulx    r12, r13, [bn254n_asm_constants+80]
+    adox    r13, r11
+    adcx    r9, r13
+    mulx    r11, r13, [bn254n_asm_constants+88]
+    adox    r13, r12
+    adcx    rdi, r13
+    mulx    r12, r13, [bn254n_asm_constants+96]
+    adox    r13, r11
+    adcx    r8, r13
+    adox    r12, rcx
+    adc     rbx, r12                        ; result < 2^319
+    ; t28 = acc.zzz * t12
+    mov     rdx, [rbp+96]
+    mulx    r11, r12, r10
+    mulx    r13, r14, rax
+    add     r14, r11
+    mulx    r11, r15, rsi
+    adc     r15, r13
+    mov     [rsp+8], rsi
+    mulx    r13, rsi, [rsp+96]
+    adc     rsi, r11
+    adc     r13, 0
+    xor     ecx, ecx
+    mov     rdx, r12
+    mulx    r12, r11, [bn254n_asm_constants+32]
+    adcx    r14, r11
+    mulx    r11, rcx, [bn254n_asm_constants+40]
+    adox    rcx, r12
+    adcx    r15, rcx
+    mulx    rcx, r12, [bn254n_asm_constants+48]
+    adox    r12, r11
+    adcx    rsi, r12
+    mulx    r11, r12, [bn254n_asm_constants+56]
+    adox    r12, rcx
+    adcx    r13, r12
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^313
+    ; t14 = acc.x * t10: subtract p unless that borrows, leaving a value < p
+    mov     rcx, r9
+    sub     rcx, [bn254n_asm_constants+72]
+    mov     r12, rdi
+    sbb     r12, [bn254n_asm_constants+80]
+    mov     [rsp+16], r11
+    mov     r11, r8
+    sbb     r11, [bn254n_asm_constants+88]
+    mov     [rsp+56], r13
+    mov     r13, rbx
+    sbb     r13, [bn254n_asm_constants+96]
+    cmovc   rcx, r9
+    cmovc   r12, rdi
+    cmovc   r11, r8
+    cmovc   r13, rbx
+    ; t28 = acc.zzz * t12
+    xor     edi, edi
+    mov     rdx, [rbp+104]
+    mulx    r8, r9, r10
+    adcx    r14, r9
+    mulx    r9, rbx, rax
+    adox    rbx, r8
+    adcx    r15, rbx
+    mulx    r8, rbx, [rsp+8]
+    adox    rbx, r9
+    adcx    rsi, rbx
+    mulx    r9, rbx, [rsp+96]
+    adox    rbx, r8
+    adcx    rbx, [rsp+56]
+    adox    r9, rdi
+    adc     r9, [rsp+16]                    ; result < 2^319
+    xor     edi, edi
+    mov     rdx, r14
+    mulx    r14, r8, [bn254n_asm_constants+32]
+    adcx    r15, r8
+    mov     [rsp+16], r13
+    mulx    r8, r13, [bn254n_asm_constants+40]
+    adox    r13, r14
+    adcx    rsi, r13
+    mulx    r13, r14, [bn254n_asm_constants+48]
+    adox    r14, r8
+    adcx    rbx, r14
+    mulx    r8, r14, [bn254n_asm_constants+56]
+    adox    r14, r13
+    adcx    r9, r14
+    adox    r8, rdi
+    adc     r8, 0                           ; result < 2^313
+    xor     edi, edi
+    mov     rdx, [rbp+112]
+    mulx    r13, r14, r10
+    adcx    r15, r14
+    mov     [rsp+56], r11
+    mulx    r14, r11, rax
+    adox    r11, r13
+    adcx    rsi, r11
+    mulx    r11, r13, [rsp+8]
+    adox    r13, r14
+    adcx    rbx, r13
+    mulx    r13, r14, [rsp+96]
+    adox    r14, r11
+    adcx    r9, r14
+    adox    r13, rdi
+    adc     r8, r13                         ; result < 2^319
+    xor     edi, edi
     mov     rdx, r15
     mulx    r15, r11, [bn254n_asm_constants+32]
-    adcx    rdi, r11
-    mulx    r11, r12, [bn254n_asm_constants+40]
-    adox    r12, r15
-    adcx    r13, r12
-    mulx    r12, r14, [bn254n_asm_constants+48]
+    adcx    rsi, r11
+    mulx    r11, r13, [bn254n_asm_constants+40]
+    adox    r13, r15
+    adcx    rbx, r13
+    mulx    r13, r14, [bn254n_asm_constants+48]
     adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [bn254n_asm_constants+56]
-    adox    r14, r12
     adcx    r9, r14
-    adox    r11, rax
+    mulx    r11, r14, [bn254n_asm_constants+56]
+    adox    r14, r13
+    adcx    r8, r14
+    adox    r11, rdi
     adc     r11, 0                          ; result < 2^313
-    xor     eax, eax
+    xor     edi, edi
     mov     rdx, [rbp+120]
-    mulx    r12, r14, [rsp+56]
-    adcx    rdi, r14
-    mulx    r14, r15, [rsp+24]
-    adox    r15, r12
-    adcx    r13, r15
-    mulx    r12, r15, [rsp+16]
+    mulx    r13, r14, r10
+    adcx    rsi, r14
+    mulx    r14, r15, rax
+    adox    r15, r13
+    adcx    rbx, r15
+    mulx    r13, r15, [rsp+8]
     adox    r15, r14
-    adcx    r8, r15
-    mulx    r14, r15, [rsp+96]
-    adox    r15, r12
     adcx    r9, r15
-    adox    r14, rax
+    mulx    r14, r15, [rsp+96]
+    adox    r15, r13
+    adcx    r8, r15
+    adox    r14, rdi
     adc     r11, r14                        ; result < 2^317
-    mov     r12, [bn254n_asm_constants+64]
-    imul    r12, rdi
-    xor     eax, eax
-    mov     rdx, r12
-    mulx    r12, r14, [bn254n_asm_constants+72]
-    adcx    rdi, r14
-    mulx    rdi, r14, [bn254n_asm_constants+80]
-    adox    r14, r12
-    adcx    r13, r14
-    mov     [rbp+96], r13
-    mulx    r12, r13, [bn254n_asm_constants+88]
-    adox    r13, rdi
-    adcx    r8, r13
-    mov     [rbp+104], r8
-    mulx    rdi, r8, [bn254n_asm_constants+96]
-    adox    r8, r12
-    adcx    r9, r8
-    mov     [rbp+112], r9
-    adox    rdi, rax
-    adc     r11, rdi                        ; result < 2^319
+    mov     r13, [bn254n_asm_constants+64]
+    imul    r13, rsi
+    xor     edi, edi
+    mov     rdx, r13
+    mulx    r13, r14, [bn254n_asm_constants+72]
+    adcx    rsi, r14
+    mulx    rsi, r14, [bn254n_asm_constants+80]
+    adox    r14, r13
+    adcx    rbx, r14
+    mov     [rbp+96], rbx
+    mulx    rbx, r13, [bn254n_asm_constants+88]
+    adox    r13, rsi
+    adcx    r9, r13
+    mov     [rbp+104], r9
+    mulx    rsi, r9, [bn254n_asm_constants+96]
+    adox    r9, rbx
+    adcx    r8, r9
+    mov     [rbp+112], r8
+    adox    rsi, rdi
+    adc     r11, rsi                        ; result < 2^319
     mov     [rbp+120], r11
     ; t17 = t16 - t14
-    mov     rdi, [rsp+88]
-    sub     rdi, rbx
+    mov     rsi, [rsp+88]
+    sub     rsi, rcx
     mov     r8, [rsp+32]
-    sbb     r8, rcx
+    sbb     r8, r12
     mov     r9, [rsp+48]
-    sbb     r9, rsi
+    sbb     r9, [rsp+56]
     mov     r11, [rsp+40]
-    sbb     r11, r10                        ; result in [-2^254, 2^255)
+    sbb     r11, [rsp+16]                   ; result in [-2^254, 2^255)
     ; t17 = t16 - t14: add p, leaving a value < 3.93p
-    add     rdi, [bn254n_asm_constants+72]
+    add     rsi, [bn254n_asm_constants+72]
     adc     r8, [bn254n_asm_constants+80]
     adc     r9, [bn254n_asm_constants+88]
     adc     r11, [bn254n_asm_constants+96]  ; result < 2^256
     ; t18 = t17 - t14
-    sub     rdi, rbx
-    sbb     r8, rcx
-    sbb     r9, rsi
-    sbb     r11, r10
-    sbb     r12, r12
+    sub     rsi, rcx
+    sbb     r8, r12
+    sbb     r9, [rsp+56]
+    sbb     r11, [rsp+16]
+    sbb     rbx, rbx
     ; t19 = t18 - t12
-    sub     rdi, [rsp+56]
-    sbb     r8, [rsp+24]
-    sbb     r9, [rsp+16]
+    sub     rsi, r10
+    sbb     r8, rax
+    sbb     r9, [rsp+8]
     sbb     r11, [rsp+96]
-    sbb     r12, 0                          ; result in [-2^256, 2^256)
+    sbb     rbx, 0                          ; result in [-2^256, 2^256)
     ; t19 = t18 - t12: add 4p if negative, leaving a value < 4p
     mov     r13, [bn254n_asm_constants+280]
-    and     r13, r12
+    and     r13, rbx
     mov     r14, [bn254n_asm_constants+288]
-    and     r14, r12
+    and     r14, rbx
     mov     r15, [bn254n_asm_constants+296]
-    and     r15, r12
-    and     r12, [bn254n_asm_constants+304]
-    add     rdi, r13
+    and     r15, rbx
+    and     rbx, [bn254n_asm_constants+304]
+    add     rsi, r13
     adc     r8, r14
     adc     r9, r15
-    adc     r11, r12                        ; result < 2^256
-    ; t19 = t18 - t12: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r12, rdi
-    sub     r12, [bn254n_asm_constants]
-    mov     r13, r8
-    sbb     r13, [bn254n_asm_constants+8]
-    mov     r14, r9
-    sbb     r14, [bn254n_asm_constants+16]
-    mov     r15, r11
-    sbb     r15, [bn254n_asm_constants+24]
-    cmovc   r12, rdi
-    mov     [rbp], r12
-    cmovc   r13, r8
-    mov     [rbp+8], r13
-    cmovc   r14, r9
-    mov     [rbp+16], r14
-    cmovc   r15, r11
-    mov     [rbp+24], r15
+    adc     r11, rbx                        ; result < 2^256
     ; t22 = acc.y * t12
     mov     rdx, [rbp+32]
-    mulx    rdi, r8, [rsp+56]
-    mulx    r9, r11, [rsp+24]
-    add     r11, rdi
-    mov     [rsp+40], r8
-    mulx    rdi, r8, [rsp+16]
-    adc     r8, r9
-    mov     [rsp+48], r8
-    mulx    r9, r8, [rsp+96]
-    adc     r8, rdi
-    adc     r9, 0
+    mulx    rbx, r13, r10
+    mulx    r14, r15, rax
+    add     r15, rbx
+    mov     [rsp+40], r13
+    mulx    rbx, r13, [rsp+8]
+    adc     r13, r14
+    mov     [rsp+48], r12
+    mulx    r14, r12, [rsp+96]
+    adc     r12, rbx
+    adc     r14, 0
+    ; t19 = t18 - t12: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rbx, rsi
+    sub     rbx, [bn254n_asm_constants]
+    mov     rdi, r8
+    sbb     rdi, [bn254n_asm_constants+8]
+    mov     [rsp+32], rcx
+    mov     rcx, r9
+    sbb     rcx, [bn254n_asm_constants+16]
+    mov     [rsp+88], r14
+    mov     r14, r11
+    sbb     r14, [bn254n_asm_constants+24]
+    cmovc   rbx, rsi
+    mov     [rbp], rbx
+    cmovc   rdi, r8
+    mov     [rbp+8], rdi
+    cmovc   rcx, r9
+    mov     [rbp+16], rcx
+    cmovc   r14, r11
+    mov     [rbp+24], r14
+    ; t22 = acc.y * t12
+    xor     esi, esi
+    mov     rdx, [rbp+40]
+    mulx    r8, r9, r10
+    adcx    r15, r9
+    mulx    r9, r11, rax
+    adox    r11, r8
+    adcx    r13, r11
+    mulx    r8, r11, [rsp+8]
+    adox    r11, r9
+    adcx    r12, r11
+    mulx    r9, r11, [rsp+96]
+    adox    r11, r8
+    adcx    r11, [rsp+88]
+    adox    r9, rsi
+    adc     r9, 0                           ; result < 2^383
     ; t20 = t14 - t19
-    sub     rbx, r12
-    sbb     rcx, r13
-    sbb     rsi, r14
-    sbb     r10, r15                        ; result in [-2^255, 2^254)
+    mov     r8, [rsp+32]
+    sub     r8, rbx
+    mov     rbx, [rsp+48]
+    sbb     rbx, rdi
+    mov     rdi, [rsp+56]
+    sbb     rdi, rcx
+    mov     rcx, [rsp+16]
+    sbb     rcx, r14                        ; result in [-2^255, 2^254)
     ; t20 = t14 - t19: add 2p, leaving a value < 3p
-    add     rbx, [bn254n_asm_constants]
-    adc     rcx, [bn254n_asm_constants+8]
-    adc     rsi, [bn254n_asm_constants+16]
-    adc     r10, [bn254n_asm_constants+24]  ; result < 2^255
+    add     r8, [bn254n_asm_constants]
+    adc     rbx, [bn254n_asm_constants+8]
+    adc     rdi, [bn254n_asm_constants+16]
+    adc     rcx, [bn254n_asm_constants+24]  ; result < 2^255
     ; t21 = t8 * t20
     mov     rdx, [rsp+64]
-    mulx    rdi, r12, rbx
-    mulx    r13, r14, rcx
-    add     r14, rdi
-    mulx    rdi, r15, rsi
-    adc     r15, r13
-    mov     [rsp+64], r12
-    mulx    r13, r12, r10
-    adc     r12, rdi
-    adc     r13, 0
-    xor     eax, eax
-    mov     rdx, [rsp+8]
-    mov     [rsp+32], r9
-    mulx    rdi, r9, rbx
-    adcx    r14, r9
-    mov     [rsp+8], r14
-    mulx    r9, r14, rcx
-    adox    r14, rdi
-    adcx    r15, r14
-    mulx    rdi, r14, rsi
-    adox    r14, r9
+    mov     [rsp+16], r15
+    mulx    r14, r15, r8
+    mov     [rsp+64], r15
+    mov     [rsp+56], r9
+    mulx    r15, r9, rbx
+    add     r9, r14
+    mov     [rsp+48], r11
+    mulx    r14, r11, rdi
+    adc     r11, r15
+    mov     [rsp+32], r12
+    mulx    r15, r12, rcx
+    adc     r12, r14
+    adc     r15, 0
+    xor     esi, esi
+    mov     rdx, [rsp]
+    mulx    r14, rsi, r8
+    adcx    r9, rsi
+    mov     [rsp], r9
+    mulx    rsi, r9, rbx
+    adox    r9, r14
+    adcx    r11, r9
+    mulx    r9, r14, rdi
+    adox    r14, rsi
     adcx    r12, r14
-    mulx    r9, r14, r10
-    adox    r14, rdi
-    adcx    r13, r14
-    adox    r9, rax
-    adc     r9, 0                           ; result < 2^383
-    xor     eax, eax
-    mov     rdx, [rsp+80]
-    mulx    rdi, r14, rbx
+    mulx    rsi, r14, rcx
+    adox    r14, r9
     adcx    r15, r14
-    mov     [rsp+80], r15
-    mulx    r14, r15, rcx
-    adox    r15, rdi
-    adcx    r12, r15
-    mulx    rdi, r15, rsi
-    adox    r15, r14
-    adcx    r13, r15
-    mulx    r14, r15, r10
-    adox    r15, rdi
-    adcx    r9, r15
-    adox    r14, rax
-    adc     r14, 0                          ; result < 2^447
-    xor     eax, eax
-    mov     rdx, [rsp+72]
-    mulx    rbx, rdi, rbx
-    adcx    r12, rdi
-    mulx    rcx, rdi, rcx
-    adox    rdi, rbx
-    adcx    r13, rdi
-    mulx    rsi, rdi, rsi
-    adox    rdi, rcx
-    adcx    r9, rdi
-    mulx    r10, rcx, r10
-    adox    rcx, rsi
-    adcx    r14, rcx
-    adox    r10, rax
-    adc     r10, 0                          ; result < 2^510
-    ; t22 = acc.y * t12
-    xor     eax, eax
-    mov     rdx, [rbp+40]
-    mulx    rcx, rsi, [rsp+56]
-    adcx    r11, rsi
-    mulx    rsi, rdi, [rsp+24]
-    adox    rdi, rcx
-    adcx    rdi, [rsp+48]
-    mulx    rcx, rbx, [rsp+16]
-    adox    rbx, rsi
-    adcx    r8, rbx
-    mulx    rsi, rbx, [rsp+96]
-    adox    rbx, rcx
-    adcx    rbx, [rsp+32]
-    adox    rsi, rax
+    adox    rsi, [bn254n_asm_constants+272]
     adc     rsi, 0                          ; result < 2^383
-    xor     eax, eax
+    xor     r9d, r9d
+    mov     rdx, [rsp+80]
+    mulx    r14, r9, r8
+    adcx    r11, r9
+    mov     [rsp+80], r11
+    mulx    r9, r11, rbx
+    adox    r11, r14
+    adcx    r12, r11
+    mulx    r11, r14, rdi
+    adox    r14, r9
+    adcx    r15, r14
+    mulx    r9, r14, rcx
+    adox    r14, r11
+    adcx    rsi, r14
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^447
+    xor     r11d, r11d
+    mov     rdx, [rsp+72]
+    mulx    r8, r14, r8
+    adcx    r12, r14
+    mulx    rbx, r14, rbx
+    adox    r14, r8
+    adcx    r15, r14
+    mulx    rdi, r8, rdi
+    adox    r8, rbx
+    adcx    rsi, r8
+    mulx    rcx, r8, rcx
+    adox    r8, rdi
+    adcx    r9, r8
+    adox    rcx, r11
+    adc     rcx, 0                          ; result < 2^510
+    ; t22 = acc.y * t12
+    xor     r11d, r11d
     mov     rdx, [rbp+48]
-    mulx    rcx, r15, [rsp+56]
-    adcx    rdi, r15
-    mulx    r15, rax, [rsp+24]
-    adox    rax, rcx
-    adcx    r8, rax
-    mulx    rax, rcx, [rsp+16]
-    adox    rcx, r15
-    adcx    rbx, rcx
-    mulx    rcx, r15, [rsp+96]
-    adox    r15, rax
-    adcx    rsi, r15
-    adox    rcx, [bn254n_asm_constants+272]
-    adc     rcx, 0                          ; result < 2^447
-    xor     eax, eax
+    mulx    rdi, r8, r10
+    adcx    r13, r8
+    mulx    r8, rbx, rax
+    adox    rbx, rdi
+    adcx    rbx, [rsp+32]
+    mulx    rdi, r14, [rsp+8]
+    adox    r14, r8
+    adcx    r14, [rsp+48]
+    mov     [rsp+48], rcx
+    mulx    r8, rcx, [rsp+96]
+    adox    rcx, rdi
+    adcx    rcx, [rsp+56]
+    adox    r8, r11
+    adc     r8, 0                           ; result < 2^447
+    xor     r11d, r11d
     mov     rdx, [rbp+56]
-    mulx    r15, rax, [rsp+56]
-    adcx    r8, rax
-    mulx    rax, rbp, [rsp+24]
-    adox    rbp, r15
-    adcx    rbx, rbp
-    mulx    rbp, r15, [rsp+16]
-    adox    r15, rax
-    adcx    rsi, r15
-    mulx    rax, r15, [rsp+96]
-    adox    r15, rbp
-    adcx    rcx, r15
-    adox    rax, [bn254n_asm_constants+272]
+    mulx    r10, rdi, r10
+    adcx    rbx, rdi
+    mulx    rax, rdi, rax
+    adox    rdi, r10
+    adcx    r14, rdi
+    mulx    rdi, r10, [rsp+8]
+    adox    r10, rax
+    adcx    rcx, r10
+    mulx    rax, r10, [rsp+96]
+    adox    r10, rdi
+    adcx    r8, r10
+    adox    rax, r11
     adc     rax, 0                          ; result < 2^509
     ; t23 = t21 - t22
-    mov     rbp, [rsp+64]
-    sub     rbp, [rsp+40]
-    mov     r15, [rsp+8]
-    sbb     r15, r11
-    mov     r11, [rsp+80]
-    sbb     r11, rdi
-    sbb     r12, r8
-    sbb     r13, rbx
-    sbb     r9, rsi
-    sbb     r14, rcx
-    sbb     r10, rax                        ; result in [-2^509, 2^510)
+    mov     rdi, [rsp+64]
+    sub     rdi, [rsp+40]
+    mov     r10, [rsp]
+    sbb     r10, [rsp+16]
+    mov     rbp, [rsp+80]
+    sbb     rbp, r13
+    sbb     r12, rbx
+    sbb     r15, r14
+    sbb     rsi, rcx
+    sbb     r9, r8
+    mov     rcx, [rsp+48]
+    sbb     rcx, rax                        ; result in [-2^509, 2^510)
     ; t24 = reduce(t23)
-    xor     eax, eax
-    mov     rdx, rbp
-    mulx    rbp, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+40]
-    adox    rsi, rbp
-    adcx    r11, rsi
-    mulx    rsi, rdi, [bn254n_asm_constants+48]
-    adox    rdi, rcx
-    adcx    r12, rdi
-    mulx    rcx, rdi, [bn254n_asm_constants+56]
-    adox    rdi, rsi
-    adcx    rdi, rax
-    adox    rcx, rax
-    adc     rcx, 0                          ; result < 2^313
-    xor     eax, eax
-    mov     rdx, r15
-    mulx    r15, rsi, [bn254n_asm_constants+32]
-    adcx    r11, rsi
-    mulx    rsi, r8, [bn254n_asm_constants+40]
-    adox    r8, r15
-    adcx    r12, r8
-    mulx    r8, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rsi
-    adcx    rdi, rbx
-    mulx    rsi, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r8
-    adcx    rcx, rbx
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^313
-    xor     eax, eax
-    mov     rdx, r11
-    mulx    r11, r8, [bn254n_asm_constants+32]
-    adcx    r12, r8
-    mulx    r8, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r11
-    adcx    rdi, rbx
-    mulx    r11, rbx, [bn254n_asm_constants+48]
-    adox    rbx, r8
-    adcx    rcx, rbx
-    mulx    r8, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r11
-    adcx    rsi, rbx
+    xor     r11d, r11d
+    mov     rdx, rdi
+    mulx    rdi, rax, [bn254n_asm_constants+32]
+    adcx    r10, rax
+    mulx    rax, r8, [bn254n_asm_constants+40]
+    adox    r8, rdi
+    adcx    rbp, r8
+    mulx    rdi, r8, [bn254n_asm_constants+48]
     adox    r8, rax
-    adc     r8, 0                           ; result < 2^313
-    mov     r11, [bn254n_asm_constants+64]
-    imul    r11, r12
-    xor     eax, eax
-    mov     rdx, r11
-    mulx    r11, rbx, [bn254n_asm_constants+72]
+    adcx    r12, r8
+    mulx    rax, r8, [bn254n_asm_constants+56]
+    adox    r8, rdi
+    adcx    r8, r11
+    adox    rax, r11
+    adc     rax, 0                          ; result < 2^313
+    xor     r11d, r11d
+    mov     rdx, r10
+    mulx    r10, rdi, [bn254n_asm_constants+32]
+    adcx    rbp, rdi
+    mulx    rdi, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r10
     adcx    r12, rbx
-    mulx    rbx, rbp, [bn254n_asm_constants+80]
-    adox    rbp, r11
-    adcx    rdi, rbp
-    mulx    r11, rbp, [bn254n_asm_constants+88]
+    mulx    r10, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rdi
+    adcx    r8, rbx
+    mulx    rdi, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r10
+    adcx    rax, rbx
+    adox    rdi, r11
+    adc     rdi, 0                          ; result < 2^313
+    xor     r11d, r11d
+    mov     rdx, rbp
+    mulx    rbp, r10, [bn254n_asm_constants+32]
+    adcx    r12, r10
+    mulx    r10, rbx, [bn254n_asm_constants+40]
+    adox    rbx, rbp
+    adcx    r8, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r10
+    adcx    rax, rbp
+    mulx    r10, rbp, [bn254n_asm_constants+56]
     adox    rbp, rbx
-    adcx    rcx, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+96]
-    adox    rbp, r11
-    adcx    rsi, rbp
-    adox    rax, rbx
-    adc     r8, rax                         ; result < 2^318
-    add     rdi, r13
-    adc     rcx, r9
-    adc     rsi, r14
-    adc     r8, r10                         ; result in [-2^253, 2^255)
+    adcx    rdi, rbp
+    adox    r10, r11
+    adc     r10, 0                          ; result < 2^313
+    mov     rbx, [bn254n_asm_constants+64]
+    imul    rbx, r12
+    xor     r11d, r11d
+    mov     rdx, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+72]
+    adcx    r12, rbp
+    mulx    rbp, r12, [bn254n_asm_constants+80]
+    adox    r12, rbx
+    adcx    r8, r12
+    mulx    rbx, r12, [bn254n_asm_constants+88]
+    adox    r12, rbp
+    adcx    rax, r12
+    mulx    rbp, r12, [bn254n_asm_constants+96]
+    adox    r12, rbx
+    adcx    rdi, r12
+    adox    r11, rbp
+    adc     r10, r11                        ; result < 2^318
+    add     r8, r15
+    adc     rax, rsi
+    adc     rdi, r9
+    adc     r10, rcx                        ; result in [-2^253, 2^255)
     ; t24 = reduce(t23): add p, leaving a value < 3.61p
-    add     rdi, [bn254n_asm_constants+72]
-    adc     rcx, [bn254n_asm_constants+80]
-    adc     rsi, [bn254n_asm_constants+88]
-    adc     r8, [bn254n_asm_constants+96]   ; result < 2^256
+    add     r8, [bn254n_asm_constants+72]
+    adc     rax, [bn254n_asm_constants+80]
+    adc     rdi, [bn254n_asm_constants+88]
+    adc     r10, [bn254n_asm_constants+96]  ; result < 2^256
     ; t24 = reduce(t23): subtract 2p unless that borrows, leaving a value < 2p
-    mov     rax, rdi
-    sub     rax, [bn254n_asm_constants]
-    mov     r9, rcx
-    sbb     r9, [bn254n_asm_constants+8]
-    mov     r10, rsi
-    sbb     r10, [bn254n_asm_constants+16]
-    mov     r11, r8
+    mov     rcx, r8
+    sub     rcx, [bn254n_asm_constants]
+    mov     rsi, rax
+    sbb     rsi, [bn254n_asm_constants+8]
+    mov     r9, rdi
+    sbb     r9, [bn254n_asm_constants+16]
+    mov     r11, r10
     sbb     r11, [bn254n_asm_constants+24]
-    cmovc   rax, rdi
-    mov     rdi, [rsp]
-    mov     [rdi+32], rax
-    cmovc   r9, rcx
-    mov     [rdi+40], r9
-    cmovc   r10, rsi
-    mov     [rdi+48], r10
-    cmovc   r11, r8
-    mov     [rdi+56], r11
+    cmovc   rcx, r8
+    mov     r8, [rsp+24]
+    mov     [r8+32], rcx
+    cmovc   rsi, rax
+    mov     [r8+40], rsi
+    cmovc   r9, rdi
+    mov     [r8+48], r9
+    cmovc   r11, r10
+    mov     [r8+56], r11
 %ifdef WINDOWS_ABI
     add     rsp, 104
     pop     r15
@@ -11386,24 +11343,6 @@ bn254n_asm_point_co_z_step:
     sbb     r8, [rdi+16]
     mov     r9, [rdi+88]
     sbb     r9, [rdi+24]                    ; result in [-2^255, 2^255)
-    ; t1 = s.last.x - s.twice.x: add 2p if negative, leaving a value < 2p
-    mov     r10, r9
-    sar     r10, 63
-    mov     r11, [bn254n_asm_constants]
-    and     r11, r10
-    mov     rbx, [bn254n_asm_constants+8]
-    and     rbx, r10
-    mov     rbp, [bn254n_asm_constants+16]
-    and     rbp, r10
-    and     r10, [bn254n_asm_constants+24]
-    add     rax, r11
-    mov     [rsi], rax
-    adc     rcx, rbx
-    mov     [rsi+8], rcx
-    adc     r8, rbp
-    mov     [rsi+16], r8
-    adc     r9, r10                         ; result < 2^255
-    mov     [rsi+24], r9
     ; t2 = s.last.y - s.twice.y
     mov     r10, [rdi+96]
     sub     r10, [rdi+32]
@@ -11413,6 +11352,24 @@ bn254n_asm_point_co_z_step:
     sbb     rbx, [rdi+48]
     mov     rbp, [rdi+120]
     sbb     rbp, [rdi+56]                   ; result in [-2^255, 2^255)
+    ; t1 = s.last.x - s.twice.x: add 2p if negative, leaving a value < 2p
+    mov     r12, r9
+    sar     r12, 63
+    mov     r13, [bn254n_asm_constants]
+    and     r13, r12
+    mov     r14, [bn254n_asm_constants+8]
+    and     r14, r12
+    mov     r15, [bn254n_asm_constants+16]
+    and     r15, r12
+    and     r12, [bn254n_asm_constants+24]
+    add     rax, r13
+    mov     [rsi], rax
+    adc     rcx, r14
+    mov     [rsi+8], rcx
+    adc     r8, r15
+    mov     [rsi+16], r8
+    adc     r9, r12                         ; result < 2^255
+    mov     [rsi+24], r9
     ; t2 = s.last.y - s.twice.y: add 2p if negative, leaving a value < 2p
     mov     r12, rbp
     sar     r12, 63
@@ -12001,360 +11958,365 @@ bn254n_asm_point_co_z_step:
     adc     rdi, rbp                        ; result < 2^317
     mov     rbx, [bn254n_asm_constants+64]
     imul    rbx, r8
+    ; t11 = t10 - t8
+    sub     r15, r13
+    sbb     r9, [r11+8]
+    mov     rbp, [rsp+48]
+    sbb     rbp, [r11+16]
+    mov     r12, [rsp+40]
+    sbb     r12, [r11+24]                   ; result in [-2^254, 2^254)
+    ; t12 = t11 - t8
+    sub     r15, r13
+    sbb     r9, [r11+8]
+    sbb     rbp, [r11+16]
+    sbb     r12, [r11+24]                   ; result in [-2^255, 2^254)
+    ; t15 = s.twice.y * t6
     xor     r14d, r14d
     mov     rdx, rbx
-    mulx    rbx, rbp, [bn254n_asm_constants+72]
-    adcx    r8, rbp
-    mulx    r8, rbp, [bn254n_asm_constants+80]
-    adox    rbp, rbx
-    adcx    r10, rbp
+    mulx    rbx, r13, [bn254n_asm_constants+72]
+    adcx    r8, r13
+    mulx    r8, r13, [bn254n_asm_constants+80]
+    adox    r13, rbx
+    adcx    r10, r13
     mov     [r11+32], r10
-    mulx    rbx, rbp, [bn254n_asm_constants+88]
-    adox    rbp, r8
-    adcx    rax, rbp
+    mulx    rbx, r13, [bn254n_asm_constants+88]
+    adox    r13, r8
+    adcx    rax, r13
     mov     [r11+40], rax
-    mulx    r8, rbp, [bn254n_asm_constants+96]
-    adox    rbp, rbx
-    adcx    rcx, rbp
+    mulx    r8, r13, [bn254n_asm_constants+96]
+    adox    r13, rbx
+    adcx    rcx, r13
     mov     [r11+48], rcx
     adox    r8, r14
     adc     rdi, r8                         ; result < 2^318
     mov     [r11+56], rdi
-    ; t11 = t10 - t8
-    sub     r15, r13
-    sbb     r9, [r11+8]
-    mov     r8, [rsp+48]
-    sbb     r8, [r11+16]
-    mov     rbx, [rsp+40]
-    sbb     rbx, [r11+24]                   ; result in [-2^254, 2^254)
-    ; t12 = t11 - t8
-    sub     r15, r13
-    sbb     r9, [r11+8]
-    sbb     r8, [r11+16]
-    sbb     rbx, [r11+24]                   ; result in [-2^255, 2^254)
     ; t13 = t12 - t6
     sub     r15, [rsi+64]
     sbb     r9, [rsi+72]
-    sbb     r8, [rsi+80]
-    sbb     rbx, [rsi+88]
+    sbb     rbp, [rsi+80]
+    sbb     r12, [rsi+88]
     ; t13 = t12 - t6: add 5p, leaving a value < 6.62p
     add     r15, [bn254n_asm_constants+344]
     adc     r9, [bn254n_asm_constants+352]
-    adc     r8, [bn254n_asm_constants+360]
-    adc     rbx, [bn254n_asm_constants+368] ; result < 2^256
+    adc     rbp, [bn254n_asm_constants+360]
+    adc     r12, [bn254n_asm_constants+368] ; result < 2^256
     ; t13 = t12 - t6: subtract 4p unless that borrows, leaving a value < 4p
-    mov     rbp, r15
-    sub     rbp, [bn254n_asm_constants+280]
-    mov     r12, r9
-    sbb     r12, [bn254n_asm_constants+288]
-    mov     rdi, r8
-    sbb     rdi, [bn254n_asm_constants+296]
-    mov     rcx, rbx
-    sbb     rcx, [bn254n_asm_constants+304]
-    cmovc   rbp, r15
-    cmovc   r12, r9
-    cmovc   rdi, r8
-    cmovc   rcx, rbx
-    ; t13 = t12 - t6: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r8, rbp
-    sub     r8, [bn254n_asm_constants]
-    mov     r9, r12
-    sbb     r9, [bn254n_asm_constants+8]
-    mov     rbx, rdi
-    sbb     rbx, [bn254n_asm_constants+16]
-    mov     r15, rcx
-    sbb     r15, [bn254n_asm_constants+24]
-    cmovc   r8, rbp
-    mov     [r11+64], r8
-    cmovc   r9, r12
-    mov     [r11+72], r9
-    cmovc   rbx, rdi
-    mov     [r11+80], rbx
-    cmovc   r15, rcx
-    mov     [r11+88], r15
+    mov     r8, r15
+    sub     r8, [bn254n_asm_constants+280]
+    mov     rbx, r9
+    sbb     rbx, [bn254n_asm_constants+288]
+    mov     r13, rbp
+    sbb     r13, [bn254n_asm_constants+296]
+    mov     rdi, r12
+    sbb     rdi, [bn254n_asm_constants+304]
+    cmovc   r8, r15
+    cmovc   rbx, r9
+    cmovc   r13, rbp
+    cmovc   rdi, r12
     ; t21 = s.z * t1
     mov     rdx, [r11+128]
-    mulx    rcx, rdi, [rsi]
-    mulx    rbp, r12, [rsi+8]
-    add     r12, rcx
-    mulx    rcx, rax, [rsi+16]
-    adc     rax, rbp
-    mulx    rbp, r10, [rsi+24]
-    adc     r10, rcx
-    adc     rbp, 0
-    xor     r14d, r14d
-    mov     rdx, rdi
-    mulx    rdi, rcx, [bn254n_asm_constants+32]
-    adcx    r12, rcx
-    mulx    rcx, r15, [bn254n_asm_constants+40]
-    adox    r15, rdi
-    adcx    rax, r15
-    mulx    rdi, r15, [bn254n_asm_constants+48]
-    adox    r15, rcx
-    adcx    r10, r15
-    mulx    rcx, r15, [bn254n_asm_constants+56]
-    adox    r15, rdi
-    adcx    rbp, r15
-    adox    rcx, r14
-    adc     rcx, 0                          ; result < 2^313
-    xor     r14d, r14d
-    mov     rdx, [r11+136]
-    mulx    rdi, r15, [rsi]
-    adcx    r12, r15
-    mulx    r15, rbx, [rsi+8]
-    adox    rbx, rdi
-    adcx    rax, rbx
-    mulx    rdi, rbx, [rsi+16]
-    adox    rbx, r15
-    adcx    r10, rbx
-    mulx    rbx, r15, [rsi+24]
-    adox    r15, rdi
-    adcx    rbp, r15
-    adox    rbx, r14
-    adc     rcx, rbx                        ; result < 2^319
-    xor     r14d, r14d
-    mov     rdx, r12
-    mulx    r12, rdi, [bn254n_asm_constants+32]
-    adcx    rax, rdi
-    mulx    rdi, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r12
-    adcx    r10, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, rdi
-    adcx    rbp, r12
-    mulx    rdi, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    rcx, r12
-    adox    rdi, r14
-    adc     rdi, 0                          ; result < 2^313
-    xor     r14d, r14d
-    mov     rdx, [r11+144]
-    mulx    rbx, r12, [rsi]
-    adcx    rax, r12
+    mulx    r9, rbp, [rsi]
     mulx    r12, r15, [rsi+8]
-    adox    r15, rbx
-    adcx    r10, r15
-    mulx    rbx, r15, [rsi+16]
-    adox    r15, r12
-    adcx    rbp, r15
-    mulx    r12, r15, [rsi+24]
-    adox    r15, rbx
-    adcx    rcx, r15
-    adox    r12, r14
-    adc     rdi, r12                        ; result < 2^319
-    xor     r14d, r14d
-    mov     rdx, rax
-    mulx    rax, rbx, [bn254n_asm_constants+32]
-    adcx    r10, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+40]
-    adox    r12, rax
-    adcx    rbp, r12
-    mulx    rax, r12, [bn254n_asm_constants+48]
-    adox    r12, rbx
-    adcx    rcx, r12
-    mulx    rbx, r12, [bn254n_asm_constants+56]
-    adox    r12, rax
-    adcx    rdi, r12
-    adox    rbx, r14
-    adc     rbx, 0                          ; result < 2^313
-    xor     r14d, r14d
-    mov     rdx, [r11+152]
-    mulx    rax, r12, [rsi]
-    adcx    r10, r12
-    mulx    r12, r15, [rsi+8]
-    adox    r15, rax
-    adcx    rbp, r15
-    mulx    rax, r15, [rsi+16]
-    adox    r15, r12
-    adcx    rcx, r15
-    mulx    r12, r15, [rsi+24]
-    adox    r15, rax
-    adcx    rdi, r15
-    adox    r12, r14
-    adc     rbx, r12                        ; result < 2^317
-    mov     rax, [bn254n_asm_constants+64]
-    imul    rax, r10
-    xor     r14d, r14d
-    mov     rdx, rax
-    mulx    rax, rsi, [bn254n_asm_constants+72]
-    adcx    r10, rsi
-    mulx    rsi, r10, [bn254n_asm_constants+80]
-    adox    r10, rax
-    adcx    rbp, r10
-    mov     [r11+128], rbp
-    mulx    rax, r10, [bn254n_asm_constants+88]
-    adox    r10, rsi
-    adcx    rcx, r10
-    mov     [r11+136], rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+96]
-    adox    rsi, rax
-    adcx    rdi, rsi
-    mov     [r11+144], rdi
-    adox    rcx, r14
-    adc     rbx, rcx                        ; result < 2^318
-    mov     [r11+152], rbx
-    ; t16 = t8 - t13
-    sub     r13, r8
-    mov     rax, [r11+8]
-    sbb     rax, r9
-    mov     rcx, [r11+16]
-    sbb     rcx, [r11+80]
-    mov     rsi, [r11+24]
-    sbb     rsi, [r11+88]                   ; result in [-2^255, 2^254)
-    ; t16 = t8 - t13: add 2p if negative, leaving a value < 2p
-    mov     rdi, rsi
-    sar     rdi, 63
-    mov     r8, [bn254n_asm_constants]
-    and     r8, rdi
-    mov     r9, [bn254n_asm_constants+8]
-    and     r9, rdi
-    mov     r10, [bn254n_asm_constants+16]
-    and     r10, rdi
-    and     rdi, [bn254n_asm_constants+24]
-    add     r13, r8
+    add     r15, r9
+    mulx    r9, rcx, [rsi+16]
+    adc     rcx, r12
+    mulx    r12, rax, [rsi+24]
     adc     rax, r9
-    adc     rcx, r10
-    adc     rsi, rdi                        ; result < 2^255
+    adc     r12, 0
+    ; t13 = t12 - t6: subtract 2p unless that borrows, leaving a value < 2p
+    mov     r9, r8
+    sub     r9, [bn254n_asm_constants]
+    mov     r10, rbx
+    sbb     r10, [bn254n_asm_constants+8]
+    mov     r14, r13
+    sbb     r14, [bn254n_asm_constants+16]
+    mov     [rsp+40], rsi
+    mov     rsi, rdi
+    sbb     rsi, [bn254n_asm_constants+24]
+    cmovc   r9, r8
+    mov     [r11+64], r9
+    cmovc   r10, rbx
+    mov     [r11+72], r10
+    cmovc   r14, r13
+    mov     [r11+80], r14
+    cmovc   rsi, rdi
+    mov     [r11+88], rsi
+    ; t21 = s.z * t1
+    xor     edi, edi
+    mov     rdx, rbp
+    mulx    rbp, r8, [bn254n_asm_constants+32]
+    adcx    r15, r8
+    mulx    r8, rbx, [bn254n_asm_constants+40]
+    adox    rbx, rbp
+    adcx    rcx, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r8
+    adcx    rax, rbp
+    mulx    r8, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rbx
+    adcx    r12, rbp
+    adox    r8, rdi
+    adc     r8, 0                           ; result < 2^313
+    xor     edi, edi
+    mov     rdx, [r11+136]
+    mov     rbx, [rsp+40]
+    mulx    rbp, r13, [rbx]
+    adcx    r15, r13
+    mulx    r13, rsi, [rbx+8]
+    adox    rsi, rbp
+    adcx    rcx, rsi
+    mulx    rsi, rbp, [rbx+16]
+    adox    rbp, r13
+    adcx    rax, rbp
+    mulx    rbp, r13, [rbx+24]
+    adox    r13, rsi
+    adcx    r12, r13
+    adox    rbp, rdi
+    adc     r8, rbp                         ; result < 2^319
+    xor     edi, edi
+    mov     rdx, r15
+    mulx    r15, rsi, [bn254n_asm_constants+32]
+    adcx    rcx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+40]
+    adox    rbp, r15
+    adcx    rax, rbp
+    mulx    rbp, r13, [bn254n_asm_constants+48]
+    adox    r13, rsi
+    adcx    r12, r13
+    mulx    rsi, r13, [bn254n_asm_constants+56]
+    adox    r13, rbp
+    adcx    r8, r13
+    adox    rsi, rdi
+    adc     rsi, 0                          ; result < 2^313
+    xor     edi, edi
+    mov     rdx, [r11+144]
+    mulx    rbp, r13, [rbx]
+    adcx    rcx, r13
+    mulx    r13, r15, [rbx+8]
+    adox    r15, rbp
+    adcx    rax, r15
+    mulx    rbp, r15, [rbx+16]
+    adox    r15, r13
+    adcx    r12, r15
+    mulx    r13, r15, [rbx+24]
+    adox    r15, rbp
+    adcx    r8, r15
+    adox    r13, rdi
+    adc     rsi, r13                        ; result < 2^319
+    xor     edi, edi
+    mov     rdx, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+32]
+    adcx    rax, rbp
+    mulx    rbp, r13, [bn254n_asm_constants+40]
+    adox    r13, rcx
+    adcx    r12, r13
+    mulx    rcx, r13, [bn254n_asm_constants+48]
+    adox    r13, rbp
+    adcx    r8, r13
+    mulx    rbp, r13, [bn254n_asm_constants+56]
+    adox    r13, rcx
+    adcx    rsi, r13
+    adox    rbp, rdi
+    adc     rbp, 0                          ; result < 2^313
+    xor     edi, edi
+    mov     rdx, [r11+152]
+    mulx    rcx, r13, [rbx]
+    adcx    rax, r13
+    mulx    r13, r15, [rbx+8]
+    adox    r15, rcx
+    adcx    r12, r15
+    mulx    rcx, r15, [rbx+16]
+    adox    r15, r13
+    adcx    r8, r15
+    mulx    r13, r15, [rbx+24]
+    adox    r15, rcx
+    adcx    rsi, r15
+    adox    r13, rdi
+    adc     rbp, r13                        ; result < 2^317
+    mov     rcx, [bn254n_asm_constants+64]
+    imul    rcx, rax
+    xor     edi, edi
+    mov     rdx, rcx
+    mulx    rcx, rbx, [bn254n_asm_constants+72]
+    adcx    rax, rbx
+    mulx    rax, rbx, [bn254n_asm_constants+80]
+    adox    rbx, rcx
+    adcx    r12, rbx
+    mov     [r11+128], r12
+    mulx    rcx, rbx, [bn254n_asm_constants+88]
+    adox    rbx, rax
+    adcx    r8, rbx
+    mov     [r11+136], r8
+    mulx    rax, r8, [bn254n_asm_constants+96]
+    adox    r8, rcx
+    adcx    rsi, r8
+    mov     [r11+144], rsi
+    adox    rax, rdi
+    adc     rbp, rax                        ; result < 2^318
+    mov     [r11+152], rbp
+    ; t16 = t8 - t13
+    mov     rax, [r11]
+    sub     rax, r9
+    mov     rcx, [r11+8]
+    sbb     rcx, r10
+    mov     rsi, [r11+16]
+    sbb     rsi, r14
+    mov     r8, [r11+24]
+    sbb     r8, [r11+88]                    ; result in [-2^255, 2^254)
+    ; t16 = t8 - t13: add 2p if negative, leaving a value < 2p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r10, [bn254n_asm_constants]
+    and     r10, r9
+    mov     rbx, [bn254n_asm_constants+8]
+    and     rbx, r9
+    mov     rbp, [bn254n_asm_constants+16]
+    and     rbp, r9
+    and     r9, [bn254n_asm_constants+24]
+    add     rax, r10
+    adc     rcx, rbx
+    adc     rsi, rbp
+    adc     r8, r9                          ; result < 2^255
     ; t18 = t2 * t16
     mov     rdx, [rsp+24]
-    mulx    rdi, r8, r13
     mulx    r9, r10, rax
-    add     r10, rdi
-    mulx    rdi, rbx, rcx
-    adc     rbx, r9
-    mulx    r9, rbp, rsi
-    adc     rbp, rdi
-    adc     r9, 0
-    xor     r14d, r14d
-    mov     rdx, r8
-    mulx    r8, rdi, [bn254n_asm_constants+32]
-    adcx    r10, rdi
-    mulx    rdi, r12, [bn254n_asm_constants+40]
-    adox    r12, r8
-    adcx    rbx, r12
-    mulx    r8, r12, [bn254n_asm_constants+48]
-    adox    r12, rdi
-    adcx    rbp, r12
-    mulx    rdi, r12, [bn254n_asm_constants+56]
-    adox    r12, r8
-    adcx    r9, r12
-    adox    rdi, r14
-    adc     rdi, 0                          ; result < 2^313
-    xor     r14d, r14d
-    mov     rdx, [rsp+32]
-    mulx    r8, r12, r13
-    adcx    r10, r12
-    mulx    r12, r15, rax
-    adox    r15, r8
-    adcx    rbx, r15
-    mulx    r8, r15, rcx
-    adox    r15, r12
-    adcx    rbp, r15
-    mulx    r12, r15, rsi
-    adox    r15, r8
-    adcx    r9, r15
-    adox    r12, r14
-    adc     rdi, r12                        ; result < 2^319
-    xor     r14d, r14d
+    mulx    rbx, rbp, rcx
+    add     rbp, r9
+    mulx    r9, r12, rsi
+    adc     r12, rbx
+    mulx    rbx, r13, r8
+    adc     r13, r9
+    adc     rbx, 0
+    xor     edi, edi
     mov     rdx, r10
-    mulx    r10, r8, [bn254n_asm_constants+32]
-    adcx    rbx, r8
-    mulx    r8, r12, [bn254n_asm_constants+40]
-    adox    r12, r10
-    adcx    rbp, r12
-    mulx    r10, r12, [bn254n_asm_constants+48]
-    adox    r12, r8
-    adcx    r9, r12
-    mulx    r8, r12, [bn254n_asm_constants+56]
-    adox    r12, r10
-    adcx    rdi, r12
-    adox    r8, r14
-    adc     r8, 0                           ; result < 2^313
-    xor     r14d, r14d
-    mov     rdx, [rsp+16]
-    mulx    r10, r12, r13
-    adcx    rbx, r12
-    mulx    r12, r15, rax
+    mulx    r10, r9, [bn254n_asm_constants+32]
+    adcx    rbp, r9
+    mulx    r9, r14, [bn254n_asm_constants+40]
+    adox    r14, r10
+    adcx    r12, r14
+    mulx    r10, r14, [bn254n_asm_constants+48]
+    adox    r14, r9
+    adcx    r13, r14
+    mulx    r9, r14, [bn254n_asm_constants+56]
+    adox    r14, r10
+    adcx    rbx, r14
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^313
+    xor     edi, edi
+    mov     rdx, [rsp+32]
+    mulx    r10, r14, rax
+    adcx    rbp, r14
+    mulx    r14, r15, rcx
     adox    r15, r10
-    adcx    rbp, r15
-    mulx    r10, r15, rcx
-    adox    r15, r12
-    adcx    r9, r15
-    mulx    r12, r15, rsi
+    adcx    r12, r15
+    mulx    r10, r15, rsi
+    adox    r15, r14
+    adcx    r13, r15
+    mulx    r14, r15, r8
     adox    r15, r10
-    adcx    rdi, r15
-    adox    r12, r14
-    adc     r8, r12                         ; result < 2^319
-    xor     r14d, r14d
-    mov     rdx, rbx
-    mulx    rbx, r10, [bn254n_asm_constants+32]
-    adcx    rbp, r10
-    mulx    r10, r12, [bn254n_asm_constants+40]
-    adox    r12, rbx
-    adcx    r9, r12
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, r10
-    adcx    rdi, r12
-    mulx    r10, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    r8, r12
-    adox    r10, r14
+    adcx    rbx, r15
+    adox    r14, rdi
+    adc     r9, r14                         ; result < 2^319
+    xor     edi, edi
+    mov     rdx, rbp
+    mulx    rbp, r10, [bn254n_asm_constants+32]
+    adcx    r12, r10
+    mulx    r10, r14, [bn254n_asm_constants+40]
+    adox    r14, rbp
+    adcx    r13, r14
+    mulx    rbp, r14, [bn254n_asm_constants+48]
+    adox    r14, r10
+    adcx    rbx, r14
+    mulx    r10, r14, [bn254n_asm_constants+56]
+    adox    r14, rbp
+    adcx    r9, r14
+    adox    r10, rdi
     adc     r10, 0                          ; result < 2^313
-    xor     r14d, r14d
+    xor     edi, edi
+    mov     rdx, [rsp+16]
+    mulx    rbp, r14, rax
+    adcx    r12, r14
+    mulx    r14, r15, rcx
+    adox    r15, rbp
+    adcx    r13, r15
+    mulx    rbp, r15, rsi
+    adox    r15, r14
+    adcx    rbx, r15
+    mulx    r14, r15, r8
+    adox    r15, rbp
+    adcx    r9, r15
+    adox    r14, rdi
+    adc     r10, r14                        ; result < 2^319
+    xor     edi, edi
+    mov     rdx, r12
+    mulx    r12, rbp, [bn254n_asm_constants+32]
+    adcx    r13, rbp
+    mulx    rbp, r14, [bn254n_asm_constants+40]
+    adox    r14, r12
+    adcx    rbx, r14
+    mulx    r12, r14, [bn254n_asm_constants+48]
+    adox    r14, rbp
+    adcx    r9, r14
+    mulx    rbp, r14, [bn254n_asm_constants+56]
+    adox    r14, r12
+    adcx    r10, r14
+    adox    rbp, rdi
+    adc     rbp, 0                          ; result < 2^313
+    xor     edi, edi
     mov     rdx, [rsp+8]
-    mulx    r13, rbx, r13
-    adcx    rbp, rbx
-    mulx    rax, rbx, rax
-    adox    rbx, r13
-    adcx    r9, rbx
-    mulx    rcx, rbx, rcx
-    adox    rbx, rax
-    adcx    rdi, rbx
+    mulx    rax, r12, rax
+    adcx    r13, r12
+    mulx    rcx, r12, rcx
+    adox    r12, rax
+    adcx    rbx, r12
     mulx    rsi, rax, rsi
     adox    rax, rcx
-    adcx    r8, rax
-    adox    rsi, r14
-    adc     r10, rsi                        ; result < 2^317
+    adcx    r9, rax
+    mulx    r8, rax, r8
+    adox    rax, rsi
+    adcx    r10, rax
+    adox    r8, rdi
+    adc     rbp, r8                         ; result < 2^317
     mov     rax, [bn254n_asm_constants+64]
-    imul    rax, rbp
-    xor     r14d, r14d
+    imul    rax, r13
+    xor     edi, edi
     mov     rdx, rax
     mulx    rax, rcx, [bn254n_asm_constants+72]
-    adcx    rbp, rcx
+    adcx    r13, rcx
     mulx    rcx, rsi, [bn254n_asm_constants+80]
     adox    rsi, rax
-    adcx    r9, rsi
+    adcx    rbx, rsi
     mulx    rax, rsi, [bn254n_asm_constants+88]
     adox    rsi, rcx
-    adcx    rdi, rsi
+    adcx    r9, rsi
     mulx    rcx, rsi, [bn254n_asm_constants+96]
     adox    rsi, rax
-    adcx    r8, rsi
-    adox    r14, rcx
-    adc     r10, r14                        ; result < 2^318
+    adcx    r10, rsi
+    adox    rdi, rcx
+    adc     rbp, rdi                        ; result < 2^318
     ; t19 = t18 - t15
-    sub     r9, [r11+32]
-    sbb     rdi, [r11+40]
-    sbb     r8, [r11+48]
-    sbb     r10, [r11+56]                   ; result in [-2^254, 2^254)
+    sub     rbx, [r11+32]
+    sbb     r9, [r11+40]
+    sbb     r10, [r11+48]
+    sbb     rbp, [r11+56]                   ; result in [-2^254, 2^254)
     ; t19 = t18 - t15: add 2p if negative, leaving a value < 2p
-    mov     rax, r10
+    mov     rax, rbp
     sar     rax, 63
     mov     rcx, [bn254n_asm_constants]
     and     rcx, rax
     mov     rsi, [bn254n_asm_constants+8]
     and     rsi, rax
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rax
+    mov     rdi, [bn254n_asm_constants+16]
+    and     rdi, rax
     and     rax, [bn254n_asm_constants+24]
-    add     r9, rcx
-    mov     [r11+96], r9
-    adc     rdi, rsi
-    mov     [r11+104], rdi
-    adc     r8, rbx
-    mov     [r11+112], r8
-    adc     r10, rax                        ; result < 2^255
-    mov     [r11+120], r10
+    add     rbx, rcx
+    mov     [r11+96], rbx
+    adc     r9, rsi
+    mov     [r11+104], r9
+    adc     r10, rdi
+    mov     [r11+112], r10
+    adc     rbp, rax                        ; result < 2^255
+    mov     [r11+120], rbp
 %ifdef WINDOWS_ABI
     add     rsp, 56
     pop     r15
@@ -13068,7 +13030,7 @@ bn254n_asm_fe2_add:
 ; in: a, b < 2p
 ; out: r < 2p
 ; r may be a, r may be b
-; constant time; 32 bytes of stack
+; constant time; 48 bytes of stack
 kernel bn254n_asm_fe2_sub
 align 32, int3
 bn254n_asm_fe2_sub:
@@ -13078,6 +13040,8 @@ bn254n_asm_fe2_sub:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -13086,6 +13050,8 @@ bn254n_asm_fe2_sub:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
 %endif
     mov     rax, rdx
     ; t1 = a.c0 - b.c0
@@ -13097,52 +13063,54 @@ bn254n_asm_fe2_sub:
     sbb     r9, [rax+16]
     mov     r10, [rsi+24]
     sbb     r10, [rax+24]                   ; result in [-2^255, 2^255)
-    ; t1 = a.c0 - b.c0: add 2p if negative, leaving a value < 2p
-    mov     r11, r10
-    sar     r11, 63
-    mov     rbx, [bn254n_asm_constants]
-    and     rbx, r11
-    mov     rbp, [bn254n_asm_constants+8]
-    and     rbp, r11
-    mov     r12, [bn254n_asm_constants+16]
-    and     r12, r11
-    and     r11, [bn254n_asm_constants+24]
-    add     rcx, rbx
-    mov     [rdi], rcx
-    adc     r8, rbp
-    mov     [rdi+8], r8
-    adc     r9, r12
-    mov     [rdi+16], r9
-    adc     r10, r11                        ; result < 2^255
-    mov     [rdi+24], r10
     ; t2 = a.c1 - b.c1
-    mov     rcx, [rsi+32]
-    sub     rcx, [rax+32]
-    mov     r8, [rsi+40]
-    sbb     r8, [rax+40]
-    mov     r9, [rsi+48]
-    sbb     r9, [rax+48]
-    mov     r10, [rsi+56]
-    sbb     r10, [rax+56]                   ; result in [-2^255, 2^255)
-    ; t2 = a.c1 - b.c1: add 2p if negative, leaving a value < 2p
+    mov     r11, [rsi+32]
+    sub     r11, [rax+32]
+    mov     rbx, [rsi+40]
+    sbb     rbx, [rax+40]
+    mov     rbp, [rsi+48]
+    sbb     rbp, [rax+48]
+    mov     r12, [rsi+56]
+    sbb     r12, [rax+56]                   ; result in [-2^255, 2^255)
+    ; t1 = a.c0 - b.c0: add 2p if negative, leaving a value < 2p
     mov     rax, r10
     sar     rax, 63
     mov     rsi, [bn254n_asm_constants]
     and     rsi, rax
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, rax
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rax
+    mov     r13, [bn254n_asm_constants+8]
+    and     r13, rax
+    mov     r14, [bn254n_asm_constants+16]
+    and     r14, rax
     and     rax, [bn254n_asm_constants+24]
     add     rcx, rsi
-    mov     [rdi+32], rcx
-    adc     r8, r11
-    mov     [rdi+40], r8
-    adc     r9, rbx
-    mov     [rdi+48], r9
+    mov     [rdi], rcx
+    adc     r8, r13
+    mov     [rdi+8], r8
+    adc     r9, r14
+    mov     [rdi+16], r9
     adc     r10, rax                        ; result < 2^255
-    mov     [rdi+56], r10
+    mov     [rdi+24], r10
+    ; t2 = a.c1 - b.c1: add 2p if negative, leaving a value < 2p
+    mov     rax, r12
+    sar     rax, 63
+    mov     rcx, [bn254n_asm_constants]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+8]
+    and     rsi, rax
+    mov     r8, [bn254n_asm_constants+16]
+    and     r8, rax
+    and     rax, [bn254n_asm_constants+24]
+    add     r11, rcx
+    mov     [rdi+32], r11
+    adc     rbx, rsi
+    mov     [rdi+40], rbx
+    adc     rbp, r8
+    mov     [rdi+48], rbp
+    adc     r12, rax                        ; result < 2^255
+    mov     [rdi+56], r12
 %ifdef WINDOWS_ABI
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -13150,6 +13118,8 @@ bn254n_asm_fe2_sub:
     pop     rdi
     ret
 %else
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -13161,7 +13131,7 @@ bn254n_asm_fe2_sub:
 ; in: a < 2p
 ; out: r < 2p
 ; r may be a
-; constant time; 24 bytes of stack
+; constant time; 48 bytes of stack
 kernel bn254n_asm_fe2_neg
 align 32, int3
 bn254n_asm_fe2_neg:
@@ -13170,12 +13140,18 @@ bn254n_asm_fe2_neg:
     push    rsi
     push    rbx
     push    rbp
+    push    r12
+    push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
 %else
     endbr64
     push    rbx
     push    rbp
+    push    r12
+    push    r13
+    push    r14
 %endif
     ; t1 = - a.c0
     mov     rax, [rsi]
@@ -13186,58 +13162,64 @@ bn254n_asm_fe2_neg:
     sbb     r8, [rsi+16]
     mov     r9d, 0
     sbb     r9, [rsi+24]                    ; result in [-2^255, 2^0)
-    ; t1 = - a.c0: add 2p if negative, leaving a value < 2p
-    mov     r10, r9
-    sar     r10, 63
-    mov     r11, [bn254n_asm_constants]
-    and     r11, r10
-    mov     rbx, [bn254n_asm_constants+8]
-    and     rbx, r10
-    mov     rbp, [bn254n_asm_constants+16]
-    and     rbp, r10
-    and     r10, [bn254n_asm_constants+24]
-    add     rax, r11
-    mov     [rdi], rax
-    adc     rcx, rbx
-    mov     [rdi+8], rcx
-    adc     r8, rbp
-    mov     [rdi+16], r8
-    adc     r9, r10                         ; result < 2^255
-    mov     [rdi+24], r9
     ; t2 = - a.c1
-    mov     rax, [rsi+32]
-    neg     rax
-    mov     ecx, 0
-    sbb     rcx, [rsi+40]
-    mov     r8d, 0
-    sbb     r8, [rsi+48]
-    mov     r9d, 0
-    sbb     r9, [rsi+56]                    ; result in [-2^255, 2^0)
-    ; t2 = - a.c1: add 2p if negative, leaving a value < 2p
+    mov     r10, [rsi+32]
+    neg     r10
+    mov     r11d, 0
+    sbb     r11, [rsi+40]
+    mov     ebx, 0
+    sbb     rbx, [rsi+48]
+    mov     ebp, 0
+    sbb     rbp, [rsi+56]                   ; result in [-2^255, 2^0)
+    ; t1 = - a.c0: add 2p if negative, leaving a value < 2p
     mov     rsi, r9
     sar     rsi, 63
-    mov     r10, [bn254n_asm_constants]
-    and     r10, rsi
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, rsi
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rsi
+    mov     r12, [bn254n_asm_constants]
+    and     r12, rsi
+    mov     r13, [bn254n_asm_constants+8]
+    and     r13, rsi
+    mov     r14, [bn254n_asm_constants+16]
+    and     r14, rsi
     and     rsi, [bn254n_asm_constants+24]
-    add     rax, r10
-    mov     [rdi+32], rax
-    adc     rcx, r11
-    mov     [rdi+40], rcx
-    adc     r8, rbx
-    mov     [rdi+48], r8
+    add     rax, r12
+    mov     [rdi], rax
+    adc     rcx, r13
+    mov     [rdi+8], rcx
+    adc     r8, r14
+    mov     [rdi+16], r8
     adc     r9, rsi                         ; result < 2^255
-    mov     [rdi+56], r9
+    mov     [rdi+24], r9
+    ; t2 = - a.c1: add 2p if negative, leaving a value < 2p
+    mov     rax, rbp
+    sar     rax, 63
+    mov     rcx, [bn254n_asm_constants]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+8]
+    and     rsi, rax
+    mov     r8, [bn254n_asm_constants+16]
+    and     r8, rax
+    and     rax, [bn254n_asm_constants+24]
+    add     r10, rcx
+    mov     [rdi+32], r10
+    adc     r11, rsi
+    mov     [rdi+40], r11
+    adc     rbx, r8
+    mov     [rdi+48], rbx
+    adc     rbp, rax                        ; result < 2^255
+    mov     [rdi+56], rbp
 %ifdef WINDOWS_ABI
+    pop     r14
+    pop     r13
+    pop     r12
     pop     rbp
     pop     rbx
     pop     rsi
     pop     rdi
     ret
 %else
+    pop     r14
+    pop     r13
+    pop     r12
     pop     rbp
     pop     rbx
     ret
@@ -13245,11 +13227,11 @@ bn254n_asm_fe2_neg:
 .end:
 
 ; fe_quadratic_mul_1(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 152 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_1
 align 32, int3
 bn254n_asm_fe_quadratic_mul_1:
-    sub     rsp, 136
+    sub     rsp, 144
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -13283,228 +13265,236 @@ bn254n_asm_fe_quadratic_mul_1:
     mulx    rdi, r10, [r8+24]
     adc     r10, r15
     adc     rdi, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+40], r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [r8]
-    adcx    rbx, r13
-    mov     [rsp+56], rbx
-    mulx    r13, rbx, [r8+8]
-    adox    rbx, r14
-    adcx    r11, rbx
-    mulx    rbx, r14, [r8+16]
-    adox    r14, r13
-    adcx    r10, r14
-    mulx    r13, r14, [r8+24]
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r13, r15
-    adc     r13, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    rbx, r14, [r8]
-    adcx    r11, r14
-    mov     [rsp+64], r11
-    mulx    r14, r11, [r8+8]
-    adox    r11, rbx
-    adcx    r10, r11
-    mulx    r11, rbx, [r8+16]
-    adox    rbx, r14
-    adcx    rdi, rbx
-    mulx    rbx, r14, [r8+24]
-    adox    r14, r11
-    adcx    r13, r14
-    adox    rbx, r15
-    adc     rbx, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    r11, r14, [r8]
-    adcx    r10, r14
-    mulx    rsi, r14, [r8+8]
-    adox    r14, r11
-    adcx    rdi, r14
-    mulx    r11, r14, [r8+16]
-    adox    r14, rsi
-    adcx    r13, r14
-    mulx    rsi, r14, [r8+24]
-    adox    r14, r11
-    adcx    rbx, r14
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^509
     ; t4 = b * d
     mov     rdx, [rcx]
-    mulx    r8, r11, [r9]
-    mov     [rsp+72], rsi
-    mulx    r14, rsi, [r9+8]
-    add     rsi, r8
-    mov     [rsp+80], rbx
-    mulx    r8, rbx, [r9+16]
-    adc     rbx, r14
-    mov     [rsp+88], r13
-    mulx    r14, r13, [r9+24]
-    adc     r13, r8
+    mov     [rsp+40], r14
+    mulx    r15, r14, [r9]
+    mov     [rsp+48], r14
+    mov     [rsp+56], r13
+    mulx    r14, r13, [r9+8]
+    add     r13, r15
+    mov     [rsp+64], r12
+    mulx    r15, r12, [r9+16]
+    adc     r12, r14
+    mov     [rsp+72], rax
+    mulx    r14, rax, [r9+24]
+    adc     rax, r15
     adc     r14, 0
+    ; t3 = a * c
     xor     r15d, r15d
+    mov     rdx, [rsi+8]
+    mov     [rsp+80], rbp
+    mulx    rbp, r15, [r8]
+    adcx    rbx, r15
+    mov     [rsp+88], rbx
+    mulx    r15, rbx, [r8+8]
+    adox    rbx, rbp
+    adcx    r11, rbx
+    mulx    rbx, rbp, [r8+16]
+    adox    rbp, r15
+    adcx    r10, rbp
+    mulx    rbp, r15, [r8+24]
+    adox    r15, rbx
+    adcx    rdi, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^383
+    ; t4 = b * d
+    xor     ebx, ebx
     mov     rdx, [rcx+8]
-    mov     [rsp+96], rdi
-    mulx    r8, rdi, [r9]
-    adcx    rsi, rdi
-    mov     [rsp+104], r10
-    mulx    rdi, r10, [r9+8]
-    adox    r10, r8
-    adcx    rbx, r10
-    mulx    r8, r10, [r9+16]
-    adox    r10, rdi
-    adcx    r13, r10
-    mulx    rdi, r10, [r9+24]
-    adox    r10, r8
-    adcx    r14, r10
-    adox    rdi, r15
-    adc     rdi, 0                          ; result < 2^383
-    xor     r15d, r15d
+    mulx    r15, rbx, [r9]
+    adcx    r13, rbx
+    mov     [rsp+96], r13
+    mulx    rbx, r13, [r9+8]
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, [r9+16]
+    adox    r15, rbx
+    adcx    rax, r15
+    mulx    rbx, r15, [r9+24]
+    adox    r15, r13
+    adcx    r14, r15
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^383
+    ; t3 = a * c
+    xor     r13d, r13d
+    mov     rdx, [rsi+16]
+    mulx    r15, r13, [r8]
+    adcx    r11, r13
+    mov     [rsp+104], r11
+    mulx    r13, r11, [r8+8]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [r8+16]
+    adox    r15, r13
+    adcx    rdi, r15
+    mulx    r13, r15, [r8+24]
+    adox    r15, r11
+    adcx    rbp, r15
+    adox    r13, [bn254n_asm_constants+272]
+    adc     r13, 0                          ; result < 2^447
+    ; t4 = b * d
+    xor     r11d, r11d
     mov     rdx, [rcx+16]
-    mulx    r8, r10, [r9]
-    adcx    rbx, r10
-    mov     [rsp+112], rbx
-    mulx    r10, rbx, [r9+8]
-    adox    rbx, r8
-    adcx    r13, rbx
-    mulx    r8, rbx, [r9+16]
-    adox    rbx, r10
-    adcx    r14, rbx
-    mulx    r10, rbx, [r9+24]
-    adox    rbx, r8
-    adcx    rdi, rbx
-    adox    r10, r15
-    adc     r10, 0                          ; result < 2^447
-    xor     r15d, r15d
+    mulx    r15, r11, [r9]
+    adcx    r12, r11
+    mov     [rsp+112], r12
+    mulx    r11, r12, [r9+8]
+    adox    r12, r15
+    adcx    rax, r12
+    mulx    r12, r15, [r9+16]
+    adox    r15, r11
+    adcx    r14, r15
+    mulx    r11, r15, [r9+24]
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^447
+    ; t3 = a * c
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    r15, r12, [r8]
+    adcx    r10, r12
+    mulx    rsi, r12, [r8+8]
+    adox    r12, r15
+    adcx    rdi, r12
+    mulx    r12, r15, [r8+16]
+    adox    r15, rsi
+    adcx    rbp, r15
+    mulx    rsi, r15, [r8+24]
+    adox    r15, r12
+    adcx    r13, r15
+    adox    rsi, [bn254n_asm_constants+272]
+    adc     rsi, 0                          ; result < 2^509
+    ; t4 = b * d
+    xor     r8d, r8d
     mov     rdx, [rcx+24]
-    mulx    r8, rbx, [r9]
-    adcx    r13, rbx
-    mulx    rcx, rbx, [r9+8]
-    adox    rbx, r8
-    adcx    r14, rbx
-    mulx    r8, rbx, [r9+16]
-    adox    rbx, rcx
-    adcx    rdi, rbx
-    mulx    rcx, rbx, [r9+24]
-    adox    rbx, r8
-    adcx    r10, rbx
-    adox    rcx, r15
+    mulx    r12, r15, [r9]
+    adcx    rax, r15
+    mulx    rcx, r15, [r9+8]
+    adox    r15, r12
+    adcx    r14, r15
+    mulx    r12, r15, [r9+16]
+    adox    r15, rcx
+    adcx    rbx, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, r12
+    adcx    r11, r15
+    adox    rcx, r8
     adc     rcx, 0                          ; result < 2^509
     ; t5 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, r8, rbp
-    mulx    r9, rbx, r12
-    add     rbx, rax
-    mov     [rsp+120], rcx
-    mulx    rax, rcx, [rsp+48]
-    adc     rcx, r9
-    mov     [rsp+128], r10
-    mulx    r9, r10, [rsp+40]
-    adc     r10, rax
-    adc     r9, 0
-    xor     r15d, r15d
+    mov     rdx, [rsp+72]
+    mulx    r9, r12, [rsp+80]
+    mov     [rsp+72], rsi
+    mulx    r15, rsi, [rsp+64]
+    add     rsi, r9
+    mov     [rsp+120], r13
+    mulx    r9, r13, [rsp+56]
+    adc     r13, r15
+    mov     [rsp+128], rbp
+    mulx    r15, rbp, [rsp+40]
+    adc     rbp, r9
+    adc     r15, 0
+    xor     r8d, r8d
     mov     rdx, [rsp+32]
-    mulx    rax, r15, rbp
-    adcx    rbx, r15
-    mov     [rsp+32], rdi
-    mulx    r15, rdi, r12
-    adox    rdi, rax
-    adcx    rcx, rdi
-    mulx    rax, rdi, [rsp+48]
-    adox    rdi, r15
-    adcx    r10, rdi
-    mulx    rdi, r15, [rsp+40]
-    adox    r15, rax
-    adcx    r9, r15
-    adox    rdi, [bn254n_asm_constants+272]
+    mov     [rsp+136], rdi
+    mulx    r9, rdi, [rsp+80]
+    adcx    rsi, rdi
+    mov     [rsp+32], r10
+    mulx    rdi, r10, [rsp+64]
+    adox    r10, r9
+    adcx    r13, r10
+    mulx    r9, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    rbp, r10
+    mulx    rdi, r10, [rsp+40]
+    adox    r10, r9
+    adcx    r15, r10
+    adox    rdi, r8
     adc     rdi, 0                          ; result < 2^384
-    xor     eax, eax
+    xor     r8d, r8d
     mov     rdx, [rsp+24]
-    mulx    r15, rax, rbp
-    adcx    rcx, rax
-    mov     [rsp+24], r14
-    mulx    rax, r14, r12
-    adox    r14, r15
-    adcx    r10, r14
-    mulx    r14, r15, [rsp+48]
-    adox    r15, rax
-    adcx    r9, r15
-    mulx    rax, r15, [rsp+40]
-    adox    r15, r14
-    adcx    rdi, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^448
-    xor     r14d, r14d
+    mulx    r9, r10, [rsp+80]
+    adcx    r13, r10
+    mulx    r10, r8, [rsp+64]
+    adox    r8, r9
+    adcx    rbp, r8
+    mulx    r8, r9, [rsp+56]
+    adox    r9, r10
+    adcx    r15, r9
+    mulx    r9, r10, [rsp+40]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^448
+    xor     r8d, r8d
     mov     rdx, [rsp+16]
-    mulx    rbp, r15, rbp
-    adcx    r10, r15
-    mulx    r12, r15, r12
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rsp+48]
-    adox    r15, r12
-    adcx    rdi, r15
-    mulx    r12, r15, [rsp+40]
-    adox    r15, rbp
-    adcx    rax, r15
-    adox    r12, r14
-    adc     r14, r12                        ; result < 2^511
+    mulx    r10, r8, [rsp+80]
+    adcx    rbp, r8
+    mov     [rsp+80], rcx
+    mulx    r8, rcx, [rsp+64]
+    adox    rcx, r10
+    adcx    r15, rcx
+    mulx    rcx, r10, [rsp+56]
+    adox    r10, r8
+    adcx    rdi, r10
+    mulx    r8, r10, [rsp+40]
+    adox    r10, rcx
+    adcx    r9, r10
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^511
     ; t6 = t5 - t4
-    sub     r8, r11
-    sbb     rbx, rsi
-    sbb     rcx, [rsp+112]
-    sbb     r10, r13
-    sbb     r9, [rsp+24]
-    sbb     rdi, [rsp+32]
-    sbb     rax, [rsp+128]
-    sbb     r14, [rsp+120]                  ; result in [-2^509, 2^511)
+    sub     r12, [rsp+48]
+    sbb     rsi, [rsp+96]
+    sbb     r13, [rsp+112]
+    sbb     rbp, rax
+    sbb     r15, r14
+    sbb     rdi, rbx
+    sbb     r9, r11
+    sbb     r8, [rsp+80]                    ; result in [-2^509, 2^511)
     ; t7 = t6 - t3
-    sub     r8, [rsp+8]
-    mov     rbp, [rsp]
-    mov     [rbp], r8
-    sbb     rbx, [rsp+56]
-    mov     [rbp+8], rbx
-    sbb     rcx, [rsp+64]
-    mov     [rbp+16], rcx
-    sbb     r10, [rsp+104]
-    mov     [rbp+24], r10
-    sbb     r9, [rsp+96]
-    mov     [rbp+32], r9
-    sbb     rdi, [rsp+88]
-    mov     [rbp+40], rdi
-    sbb     rax, [rsp+80]
-    mov     [rbp+48], rax
-    sbb     r14, [rsp+72]                   ; result in [-2^510, 2^511)
-    mov     [rbp+56], r14
+    sub     r12, [rsp+8]
+    mov     rcx, [rsp]
+    mov     [rcx], r12
+    sbb     rsi, [rsp+88]
+    mov     [rcx+8], rsi
+    sbb     r13, [rsp+104]
+    mov     [rcx+16], r13
+    sbb     rbp, [rsp+32]
+    mov     [rcx+24], rbp
+    sbb     r15, [rsp+136]
+    mov     [rcx+32], r15
+    sbb     rdi, [rsp+128]
+    mov     [rcx+40], rdi
+    sbb     r9, [rsp+120]
+    mov     [rcx+48], r9
+    sbb     r8, [rsp+72]                    ; result in [-2^510, 2^511)
+    mov     [rcx+56], r8
     ; t8 = t3 - t4
-    mov     rax, [rsp+8]
-    sub     rax, r11
-    mov     [rbp+64], rax
-    mov     rax, [rsp+56]
-    sbb     rax, rsi
-    mov     [rbp+72], rax
-    mov     rax, [rsp+64]
-    sbb     rax, [rsp+112]
-    mov     [rbp+80], rax
-    mov     rax, [rsp+104]
-    sbb     rax, r13
-    mov     [rbp+88], rax
-    mov     rax, [rsp+96]
-    sbb     rax, [rsp+24]
-    mov     [rbp+96], rax
-    mov     rax, [rsp+88]
-    sbb     rax, [rsp+32]
-    mov     [rbp+104], rax
-    mov     rax, [rsp+80]
-    sbb     rax, [rsp+128]
-    mov     [rbp+112], rax
+    mov     rsi, [rsp+8]
+    sub     rsi, [rsp+48]
+    mov     [rcx+64], rsi
+    mov     rsi, [rsp+88]
+    sbb     rsi, [rsp+96]
+    mov     [rcx+72], rsi
+    mov     rsi, [rsp+104]
+    sbb     rsi, [rsp+112]
+    mov     [rcx+80], rsi
+    mov     rsi, [rsp+32]
+    sbb     rsi, rax
+    mov     [rcx+88], rsi
+    mov     rax, [rsp+136]
+    sbb     rax, r14
+    mov     [rcx+96], rax
+    mov     rax, [rsp+128]
+    sbb     rax, rbx
+    mov     [rcx+104], rax
+    mov     rax, [rsp+120]
+    sbb     rax, r11
+    mov     [rcx+112], rax
     mov     rax, [rsp+72]
-    sbb     rax, [rsp+120]                  ; result in [-2^509, 2^509)
-    mov     [rbp+120], rax
-    add     rsp, 136
+    sbb     rax, [rsp+80]                   ; result in [-2^509, 2^509)
+    mov     [rcx+120], rax
+    add     rsp, 144
     ret
 .end:
 
@@ -13577,7 +13567,7 @@ bn254n_asm_fe_narrow_2:
 ; in: a, b < 2p
 ; out: r < 2p
 ; r may be a, r may be b
-; constant time; 384 bytes of stack
+; constant time; 392 bytes of stack
 kernel bn254n_asm_fe2_mul
 align 32, int3
 bn254n_asm_fe2_mul:
@@ -14765,11 +14755,11 @@ bn254n_asm_fe_sum_4:
 .end:
 
 ; fe_quadratic_mul_2(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 152 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_2
 align 32, int3
 bn254n_asm_fe_quadratic_mul_2:
-    sub     rsp, 136
+    sub     rsp, 144
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -14803,228 +14793,236 @@ bn254n_asm_fe_quadratic_mul_2:
     mulx    rdi, r10, [r9+24]
     adc     r10, r15
     adc     rdi, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+40], r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [r9]
-    adcx    rbx, r13
-    mov     [rsp+56], rbx
-    mulx    r13, rbx, [r9+8]
-    adox    rbx, r14
-    adcx    r11, rbx
-    mulx    rbx, r14, [r9+16]
-    adox    r14, r13
-    adcx    r10, r14
-    mulx    r13, r14, [r9+24]
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r13, r15
-    adc     r13, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    rbx, r14, [r9]
-    adcx    r11, r14
-    mov     [rsp+64], r11
-    mulx    r14, r11, [r9+8]
-    adox    r11, rbx
-    adcx    r10, r11
-    mulx    r11, rbx, [r9+16]
-    adox    rbx, r14
-    adcx    rdi, rbx
-    mulx    rbx, r14, [r9+24]
-    adox    r14, r11
-    adcx    r13, r14
-    adox    rbx, r15
-    adc     rbx, 0                          ; result < 2^446
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    r11, r14, [r9]
-    adcx    r10, r14
-    mulx    rsi, r14, [r9+8]
-    adox    r14, r11
-    adcx    rdi, r14
-    mulx    r11, r14, [r9+16]
-    adox    r14, rsi
-    adcx    r13, r14
-    mulx    rsi, r14, [r9+24]
-    adox    r14, r11
-    adcx    rbx, r14
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^509
     ; t4 = b * c
     mov     rdx, [rcx]
-    mulx    r9, r11, [r8]
-    mov     [rsp+72], rsi
-    mulx    r14, rsi, [r8+8]
-    add     rsi, r9
-    mov     [rsp+80], rbx
-    mulx    r9, rbx, [r8+16]
-    adc     rbx, r14
-    mov     [rsp+88], r13
-    mulx    r14, r13, [r8+24]
-    adc     r13, r9
+    mov     [rsp+40], r14
+    mulx    r15, r14, [r8]
+    mov     [rsp+48], r14
+    mov     [rsp+56], r13
+    mulx    r14, r13, [r8+8]
+    add     r13, r15
+    mov     [rsp+64], r12
+    mulx    r15, r12, [r8+16]
+    adc     r12, r14
+    mov     [rsp+72], rax
+    mulx    r14, rax, [r8+24]
+    adc     rax, r15
     adc     r14, 0
+    ; t3 = a * d
     xor     r15d, r15d
+    mov     rdx, [rsi+8]
+    mov     [rsp+80], rbp
+    mulx    rbp, r15, [r9]
+    adcx    rbx, r15
+    mov     [rsp+88], rbx
+    mulx    r15, rbx, [r9+8]
+    adox    rbx, rbp
+    adcx    r11, rbx
+    mulx    rbx, rbp, [r9+16]
+    adox    rbp, r15
+    adcx    r10, rbp
+    mulx    rbp, r15, [r9+24]
+    adox    r15, rbx
+    adcx    rdi, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^382
+    ; t4 = b * c
+    xor     ebx, ebx
     mov     rdx, [rcx+8]
-    mov     [rsp+96], rdi
-    mulx    r9, rdi, [r8]
-    adcx    rsi, rdi
-    mov     [rsp+104], r10
-    mulx    rdi, r10, [r8+8]
-    adox    r10, r9
-    adcx    rbx, r10
-    mulx    r9, r10, [r8+16]
-    adox    r10, rdi
-    adcx    r13, r10
-    mulx    rdi, r10, [r8+24]
-    adox    r10, r9
-    adcx    r14, r10
-    adox    rdi, r15
-    adc     rdi, 0                          ; result < 2^382
-    xor     r15d, r15d
+    mulx    r15, rbx, [r8]
+    adcx    r13, rbx
+    mov     [rsp+96], r13
+    mulx    rbx, r13, [r8+8]
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, [r8+16]
+    adox    r15, rbx
+    adcx    rax, r15
+    mulx    rbx, r15, [r8+24]
+    adox    r15, r13
+    adcx    r14, r15
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^382
+    ; t3 = a * d
+    xor     r13d, r13d
+    mov     rdx, [rsi+16]
+    mulx    r15, r13, [r9]
+    adcx    r11, r13
+    mov     [rsp+104], r11
+    mulx    r13, r11, [r9+8]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [r9+16]
+    adox    r15, r13
+    adcx    rdi, r15
+    mulx    r13, r15, [r9+24]
+    adox    r15, r11
+    adcx    rbp, r15
+    adox    r13, [bn254n_asm_constants+272]
+    adc     r13, 0                          ; result < 2^446
+    ; t4 = b * c
+    xor     r11d, r11d
     mov     rdx, [rcx+16]
-    mulx    r9, r10, [r8]
-    adcx    rbx, r10
-    mov     [rsp+112], rbx
-    mulx    r10, rbx, [r8+8]
-    adox    rbx, r9
-    adcx    r13, rbx
-    mulx    r9, rbx, [r8+16]
-    adox    rbx, r10
-    adcx    r14, rbx
-    mulx    r10, rbx, [r8+24]
-    adox    rbx, r9
-    adcx    rdi, rbx
-    adox    r10, r15
-    adc     r10, 0                          ; result < 2^446
-    xor     r15d, r15d
+    mulx    r15, r11, [r8]
+    adcx    r12, r11
+    mov     [rsp+112], r12
+    mulx    r11, r12, [r8+8]
+    adox    r12, r15
+    adcx    rax, r12
+    mulx    r12, r15, [r8+16]
+    adox    r15, r11
+    adcx    r14, r15
+    mulx    r11, r15, [r8+24]
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^446
+    ; t3 = a * d
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    r15, r12, [r9]
+    adcx    r10, r12
+    mulx    rsi, r12, [r9+8]
+    adox    r12, r15
+    adcx    rdi, r12
+    mulx    r12, r15, [r9+16]
+    adox    r15, rsi
+    adcx    rbp, r15
+    mulx    rsi, r15, [r9+24]
+    adox    r15, r12
+    adcx    r13, r15
+    adox    rsi, [bn254n_asm_constants+272]
+    adc     rsi, 0                          ; result < 2^509
+    ; t4 = b * c
+    xor     r9d, r9d
     mov     rdx, [rcx+24]
-    mulx    r9, rbx, [r8]
-    adcx    r13, rbx
-    mulx    rcx, rbx, [r8+8]
-    adox    rbx, r9
-    adcx    r14, rbx
-    mulx    r9, rbx, [r8+16]
-    adox    rbx, rcx
-    adcx    rdi, rbx
-    mulx    rcx, rbx, [r8+24]
-    adox    rbx, r9
-    adcx    r10, rbx
-    adox    rcx, r15
+    mulx    r12, r15, [r8]
+    adcx    rax, r15
+    mulx    rcx, r15, [r8+8]
+    adox    r15, r12
+    adcx    r14, r15
+    mulx    r12, r15, [r8+16]
+    adox    r15, rcx
+    adcx    rbx, r15
+    mulx    rcx, r15, [r8+24]
+    adox    r15, r12
+    adcx    r11, r15
+    adox    rcx, r9
     adc     rcx, 0                          ; result < 2^508
     ; t5 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, r8, rbp
-    mulx    r9, rbx, r12
-    add     rbx, rax
-    mov     [rsp+120], rcx
-    mulx    rax, rcx, [rsp+48]
-    adc     rcx, r9
-    mov     [rsp+128], r10
-    mulx    r9, r10, [rsp+40]
-    adc     r10, rax
-    adc     r9, 0
-    xor     r15d, r15d
+    mov     rdx, [rsp+72]
+    mulx    r8, r12, [rsp+80]
+    mov     [rsp+72], rsi
+    mulx    r15, rsi, [rsp+64]
+    add     rsi, r8
+    mov     [rsp+120], r13
+    mulx    r8, r13, [rsp+56]
+    adc     r13, r15
+    mov     [rsp+128], rbp
+    mulx    r15, rbp, [rsp+40]
+    adc     rbp, r8
+    adc     r15, 0
+    xor     r9d, r9d
     mov     rdx, [rsp+32]
-    mulx    rax, r15, rbp
-    adcx    rbx, r15
-    mov     [rsp+32], rdi
-    mulx    r15, rdi, r12
-    adox    rdi, rax
-    adcx    rcx, rdi
-    mulx    rax, rdi, [rsp+48]
-    adox    rdi, r15
-    adcx    r10, rdi
-    mulx    rdi, r15, [rsp+40]
-    adox    r15, rax
-    adcx    r9, r15
-    adox    rdi, [bn254n_asm_constants+272]
+    mov     [rsp+136], rdi
+    mulx    r8, rdi, [rsp+80]
+    adcx    rsi, rdi
+    mov     [rsp+32], r10
+    mulx    rdi, r10, [rsp+64]
+    adox    r10, r8
+    adcx    r13, r10
+    mulx    r8, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    rbp, r10
+    mulx    rdi, r10, [rsp+40]
+    adox    r10, r8
+    adcx    r15, r10
+    adox    rdi, r9
     adc     rdi, 0                          ; result < 2^383
-    xor     eax, eax
+    xor     r9d, r9d
     mov     rdx, [rsp+24]
-    mulx    r15, rax, rbp
-    adcx    rcx, rax
-    mov     [rsp+24], r14
-    mulx    rax, r14, r12
-    adox    r14, r15
-    adcx    r10, r14
-    mulx    r14, r15, [rsp+48]
-    adox    r15, rax
-    adcx    r9, r15
-    mulx    rax, r15, [rsp+40]
-    adox    r15, r14
-    adcx    rdi, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^447
-    xor     r14d, r14d
+    mulx    r8, r10, [rsp+80]
+    adcx    r13, r10
+    mulx    r10, r9, [rsp+64]
+    adox    r9, r8
+    adcx    rbp, r9
+    mulx    r8, r9, [rsp+56]
+    adox    r9, r10
+    adcx    r15, r9
+    mulx    r9, r10, [rsp+40]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^447
+    xor     r8d, r8d
     mov     rdx, [rsp+16]
-    mulx    rbp, r15, rbp
-    adcx    r10, r15
-    mulx    r12, r15, r12
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rsp+48]
-    adox    r15, r12
-    adcx    rdi, r15
-    mulx    r12, r15, [rsp+40]
-    adox    r15, rbp
-    adcx    rax, r15
-    adox    r12, r14
-    adc     r14, r12                        ; result < 2^510
+    mulx    r10, r8, [rsp+80]
+    adcx    rbp, r8
+    mov     [rsp+80], rcx
+    mulx    r8, rcx, [rsp+64]
+    adox    rcx, r10
+    adcx    r15, rcx
+    mulx    rcx, r10, [rsp+56]
+    adox    r10, r8
+    adcx    rdi, r10
+    mulx    r8, r10, [rsp+40]
+    adox    r10, rcx
+    adcx    r9, r10
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^510
     ; t6 = t5 - t4
-    sub     r8, r11
-    sbb     rbx, rsi
-    sbb     rcx, [rsp+112]
-    sbb     r10, r13
-    sbb     r9, [rsp+24]
-    sbb     rdi, [rsp+32]
-    sbb     rax, [rsp+128]
-    sbb     r14, [rsp+120]                  ; result in [-2^508, 2^510)
+    sub     r12, [rsp+48]
+    sbb     rsi, [rsp+96]
+    sbb     r13, [rsp+112]
+    sbb     rbp, rax
+    sbb     r15, r14
+    sbb     rdi, rbx
+    sbb     r9, r11
+    sbb     r8, [rsp+80]                    ; result in [-2^508, 2^510)
     ; t7 = t6 - t3
-    sub     r8, [rsp+8]
-    mov     rbp, [rsp]
-    mov     [rbp], r8
-    sbb     rbx, [rsp+56]
-    mov     [rbp+8], rbx
-    sbb     rcx, [rsp+64]
-    mov     [rbp+16], rcx
-    sbb     r10, [rsp+104]
-    mov     [rbp+24], r10
-    sbb     r9, [rsp+96]
-    mov     [rbp+32], r9
-    sbb     rdi, [rsp+88]
-    mov     [rbp+40], rdi
-    sbb     rax, [rsp+80]
-    mov     [rbp+48], rax
-    sbb     r14, [rsp+72]                   ; result in [-2^509, 2^510)
-    mov     [rbp+56], r14
+    sub     r12, [rsp+8]
+    mov     rcx, [rsp]
+    mov     [rcx], r12
+    sbb     rsi, [rsp+88]
+    mov     [rcx+8], rsi
+    sbb     r13, [rsp+104]
+    mov     [rcx+16], r13
+    sbb     rbp, [rsp+32]
+    mov     [rcx+24], rbp
+    sbb     r15, [rsp+136]
+    mov     [rcx+32], r15
+    sbb     rdi, [rsp+128]
+    mov     [rcx+40], rdi
+    sbb     r9, [rsp+120]
+    mov     [rcx+48], r9
+    sbb     r8, [rsp+72]                    ; result in [-2^509, 2^510)
+    mov     [rcx+56], r8
     ; t8 = t3 - t4
-    mov     rax, [rsp+8]
-    sub     rax, r11
-    mov     [rbp+64], rax
-    mov     rax, [rsp+56]
-    sbb     rax, rsi
-    mov     [rbp+72], rax
-    mov     rax, [rsp+64]
-    sbb     rax, [rsp+112]
-    mov     [rbp+80], rax
-    mov     rax, [rsp+104]
-    sbb     rax, r13
-    mov     [rbp+88], rax
-    mov     rax, [rsp+96]
-    sbb     rax, [rsp+24]
-    mov     [rbp+96], rax
-    mov     rax, [rsp+88]
-    sbb     rax, [rsp+32]
-    mov     [rbp+104], rax
-    mov     rax, [rsp+80]
-    sbb     rax, [rsp+128]
-    mov     [rbp+112], rax
+    mov     rsi, [rsp+8]
+    sub     rsi, [rsp+48]
+    mov     [rcx+64], rsi
+    mov     rsi, [rsp+88]
+    sbb     rsi, [rsp+96]
+    mov     [rcx+72], rsi
+    mov     rsi, [rsp+104]
+    sbb     rsi, [rsp+112]
+    mov     [rcx+80], rsi
+    mov     rsi, [rsp+32]
+    sbb     rsi, rax
+    mov     [rcx+88], rsi
+    mov     rax, [rsp+136]
+    sbb     rax, r14
+    mov     [rcx+96], rax
+    mov     rax, [rsp+128]
+    sbb     rax, rbx
+    mov     [rcx+104], rax
+    mov     rax, [rsp+120]
+    sbb     rax, r11
+    mov     [rcx+112], rax
     mov     rax, [rsp+72]
-    sbb     rax, [rsp+120]                  ; result in [-2^508, 2^509)
-    mov     [rbp+120], rax
-    add     rsp, 136
+    sbb     rax, [rsp+80]                   ; result in [-2^508, 2^509)
+    mov     [rcx+120], rax
+    add     rsp, 144
     ret
 .end:
 
@@ -15524,11 +15522,11 @@ bn254n_asm_fe_sum_11:
 .end:
 
 ; fe_quadratic_mul_3(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 160 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_3
 align 32, int3
 bn254n_asm_fe_quadratic_mul_3:
-    sub     rsp, 136
+    sub     rsp, 152
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -15562,230 +15560,237 @@ bn254n_asm_fe_quadratic_mul_3:
     mulx    r11, r13, [r9+24]
     adc     r13, r15
     adc     r11, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], r12
-    mov     [rsp+48], rax
-    mulx    r12, rax, [r9]
-    adcx    r10, rax
-    mov     [rsp+56], rbp
-    mulx    rax, rbp, [r9+8]
-    adox    rbp, r12
-    adcx    r14, rbp
-    mulx    rbp, r12, [r9+16]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [r9+24]
-    adox    r12, rbp
-    adcx    r11, r12
-    adox    rax, r15
-    adc     rax, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbp, r12, [r9]
-    adcx    r14, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [r9+24]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    rbp, r14, [r9]
-    adcx    r13, r14
-    mulx    rcx, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, rcx
-    adcx    rax, r14
-    mulx    rcx, r14, [r9+24]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^509
     ; t4 = a * c
     mov     rdx, [rsi]
-    mulx    r9, rbp, [r8]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r8+8]
-    add     rcx, r9
+    mov     [rsp+40], r12
+    mulx    r15, r12, [r8]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r8+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r8+16]
+    adc     rdi, rax
+    mov     [rsp+72], rbx
+    mulx    rax, rbx, [r8+24]
+    adc     rbx, r15
+    adc     rax, 0
+    ; t3 = b * d
+    xor     r15d, r15d
+    mov     rdx, [rcx+8]
     mov     [rsp+80], r12
-    mulx    r9, r12, [r8+16]
-    adc     r12, r14
-    mov     [rsp+88], rax
-    mulx    r14, rax, [r8+24]
-    adc     rax, r9
-    adc     r14, 0
-    xor     r15d, r15d
+    mulx    r12, r15, [r9]
+    adcx    r10, r15
+    mov     [rsp+88], r10
+    mulx    r15, r10, [r9+8]
+    adox    r10, r12
+    adcx    r14, r10
+    mulx    r10, r12, [r9+16]
+    adox    r12, r15
+    adcx    r13, r12
+    mulx    r12, r15, [r9+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^383
+    ; t4 = a * c
+    xor     r10d, r10d
     mov     rdx, [rsi+8]
-    mov     [rsp+96], r11
-    mulx    r9, r11, [r8]
-    adcx    rcx, r11
-    mov     [rsp+104], r13
-    mulx    r11, r13, [r8+8]
-    adox    r13, r9
-    adcx    r12, r13
-    mulx    r9, r13, [r8+16]
-    adox    r13, r11
-    adcx    rax, r13
-    mulx    r11, r13, [r8+24]
-    adox    r13, r9
-    adcx    r14, r13
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^383
-    xor     r15d, r15d
+    mulx    r15, r10, [r8]
+    adcx    rbp, r10
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, [r8+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r8+16]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r8+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^383
+    ; t3 = b * d
+    xor     ebp, ebp
+    mov     rdx, [rcx+16]
+    mulx    r15, rbp, [r9]
+    adcx    r14, rbp
+    mov     [rsp+104], r14
+    mulx    rbp, r14, [r9+8]
+    adox    r14, r15
+    adcx    r13, r14
+    mulx    r14, r15, [r9+16]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [r9+24]
+    adox    r15, r14
+    adcx    r12, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^447
+    ; t4 = a * c
+    xor     r14d, r14d
     mov     rdx, [rsi+16]
-    mulx    r9, r13, [r8]
-    adcx    r12, r13
-    mulx    r13, r15, [r8+8]
+    mulx    r15, r14, [r8]
+    adcx    rdi, r14
+    mov     [rsp+112], rdi
+    mulx    r14, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    rbx, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, r14
+    adcx    rax, r15
+    mulx    r14, r15, [r8+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^447
+    ; t3 = b * d
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r15, rdi, [r9]
+    adcx    r13, rdi
+    mulx    rcx, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    r11, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, rcx
+    adcx    r12, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^509
+    ; t4 = a * c
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r9, r15, [r8]
+    adcx    rbx, r15
+    mulx    rsi, r15, [r8+8]
     adox    r15, r9
     adcx    rax, r15
     mulx    r9, r15, [r8+16]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [r8+24]
-    adox    r15, r9
-    adcx    r11, r15
-    adox    r13, [bn254n_asm_constants+272]
-    adc     r13, 0                          ; result < 2^447
-    xor     r9d, r9d
-    mov     rdx, [rsi+24]
-    mulx    r15, r9, [r8]
-    adcx    rax, r9
-    mulx    rsi, r9, [r8+8]
-    adox    r9, r15
-    adcx    r14, r9
-    mulx    r9, r15, [r8+16]
     adox    r15, rsi
-    adcx    r11, r15
+    adcx    r10, r15
     mulx    rsi, r15, [r8+24]
     adox    r15, r9
-    adcx    r13, r15
-    adox    rsi, [bn254n_asm_constants+272]
+    adcx    r14, r15
+    adox    rsi, rdi
     adc     rsi, 0                          ; result < 2^508
     ; t5 = t3 - t4
-    mov     r8, rbx
-    sub     r8, rbp
-    mov     [rdi], r8
-    mov     r8, r10
-    sbb     r8, rcx
-    mov     [rdi+8], r8
-    mov     r8, [rsp+64]
-    sbb     r8, r12
-    mov     [rdi+16], r8
-    mov     r8, [rsp+104]
-    sbb     r8, rax
-    mov     [rdi+24], r8
-    mov     r8, [rsp+96]
-    sbb     r8, r14
-    mov     [rdi+32], r8
-    mov     r8, [rsp+88]
-    sbb     r8, r11
-    mov     [rdi+40], r8
-    mov     r8, [rsp+80]
-    sbb     r8, r13
-    mov     [rdi+48], r8
     mov     r8, [rsp+72]
+    sub     r8, [rsp+80]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r13
+    sbb     r8, rbx
+    mov     [r9+24], r8
+    mov     r8, r11
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r12
+    sbb     r8, r10
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, r14
+    mov     [r9+48], r8
+    mov     r8, rcx
     sbb     r8, rsi                         ; result in [-2^508, 2^509)
-    mov     [rdi+56], r8
+    mov     [r9+56], r8
     ; t6 = t1 * t2
     mov     rdx, [rsp+48]
-    mulx    r8, r9, [rsp+56]
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsp+40]
-    add     r10, r8
-    mov     [rsp+112], rdi
-    mulx    r8, rdi, [rsp+32]
-    adc     rdi, r15
-    mov     [rsp+120], rbx
-    mulx    r15, rbx, [rsp+24]
-    adc     rbx, r8
-    adc     r15, 0
-    xor     r8d, r8d
+    mulx    r8, r15, [rsp+56]
+    mov     [rsp+48], rcx
+    mov     [rsp+120], rbp
+    mulx    rcx, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r12
+    mulx    r8, r12, [rsp+32]
+    adc     r12, rcx
+    mov     [rsp+136], r11
+    mulx    rcx, r11, [rsp+24]
+    adc     r11, r8
+    adc     rcx, 0
+    xor     edi, edi
     mov     rdx, [rsp+16]
-    mov     [rsp+128], rsi
-    mulx    rsi, r8, [rsp+56]
-    adcx    r10, r8
-    mov     [rsp+16], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rsi
-    adcx    rdi, r13
-    mulx    rsi, r13, [rsp+32]
+    mov     [rsp+144], r13
+    mulx    r8, r13, [rsp+56]
+    adcx    rbp, r13
+    mulx    r13, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r12, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r13
+    adcx    r11, r9
+    mulx    r9, r13, [rsp+24]
     adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rsi
-    adcx    r15, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^384
-    xor     esi, esi
+    adcx    rcx, r13
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^384
+    xor     edi, edi
     mov     rdx, [rsp+8]
-    mulx    r13, rsi, [rsp+56]
-    adcx    rdi, rsi
-    mov     [rsp+8], r11
-    mulx    rsi, r11, [rsp+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, rsi
-    adcx    r15, r13
-    mulx    rsi, r13, [rsp+24]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    rsi, [bn254n_asm_constants+272]
-    adc     rsi, 0                          ; result < 2^448
-    xor     r11d, r11d
+    mulx    r8, r13, [rsp+56]
+    adcx    r12, r13
+    mulx    r13, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r13
+    adcx    rcx, r8
+    mulx    r8, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^448
+    xor     edi, edi
     mov     rdx, [rsp]
-    mulx    r13, r11, [rsp+56]
-    adcx    rbx, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [rsp+40]
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r13, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+24]
-    adox    r14, r13
-    adcx    rsi, r14
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^511
+    mulx    r13, rdi, [rsp+56]
+    adcx    r11, rdi
+    mov     [rsp+56], rsi
+    mulx    rdi, rsi, [rsp+40]
+    adox    rsi, r13
+    adcx    rcx, rsi
+    mulx    rsi, r13, [rsp+32]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^511
     ; t7 = t6 - t4
-    sub     r9, rbp
-    sbb     r10, rcx
-    sbb     rdi, r12
-    sbb     rbx, rax
-    sbb     r15, [rsp+56]
-    sbb     r8, [rsp+8]
-    sbb     rsi, [rsp+16]
-    sbb     r11, [rsp+128]                  ; result in [-2^508, 2^511)
+    sub     r15, [rsp+80]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+112]
+    sbb     r11, rbx
+    sbb     rcx, rax
+    sbb     r9, r10
+    sbb     r8, r14
+    sbb     rdi, [rsp+56]                   ; result in [-2^508, 2^511)
     ; t8 = t7 - t3
-    sub     r9, [rsp+120]
-    mov     rax, [rsp+112]
-    mov     [rax+64], r9
-    sbb     r10, [rsp+48]
-    mov     [rax+72], r10
-    sbb     rdi, [rsp+64]
-    mov     [rax+80], rdi
-    sbb     rbx, [rsp+104]
-    mov     [rax+88], rbx
-    sbb     r15, [rsp+96]
-    mov     [rax+96], r15
-    sbb     r8, [rsp+88]
-    mov     [rax+104], r8
-    sbb     rsi, [rsp+80]
-    mov     [rax+112], rsi
-    sbb     r11, [rsp+72]                   ; result in [-2^510, 2^511)
-    mov     [rax+120], r11
-    add     rsp, 136
+    sub     r15, [rsp+72]
+    mov     rax, [rsp+64]
+    mov     [rax+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rax+72], rbp
+    sbb     r12, [rsp+104]
+    mov     [rax+80], r12
+    sbb     r11, [rsp+144]
+    mov     [rax+88], r11
+    sbb     rcx, [rsp+136]
+    mov     [rax+96], rcx
+    sbb     r9, [rsp+128]
+    mov     [rax+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rax+112], r8
+    sbb     rdi, [rsp+48]                   ; result in [-2^510, 2^511)
+    mov     [rax+120], rdi
+    add     rsp, 152
     ret
 .end:
 
@@ -15891,7 +15896,7 @@ bn254n_asm_fe_narrow_5:
 ; in: p < 2p
 ; out: r < 2p
 ; r may be p
-; constant time; 728 bytes of stack
+; constant time; 744 bytes of stack
 kernel bn254n_asm_g2_double
 align 32, int3
 bn254n_asm_g2_double:
@@ -16151,7 +16156,7 @@ bn254n_asm_g2_double:
 ; in: p < 2p
 ; out: r < 2p
 ; r may be p
-; constant time; 24 bytes of stack
+; constant time; 48 bytes of stack
 kernel bn254n_asm_g2_neg
 align 32, int3
 bn254n_asm_g2_neg:
@@ -16160,12 +16165,18 @@ bn254n_asm_g2_neg:
     push    rsi
     push    rbx
     push    rbp
+    push    r12
+    push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
 %else
     endbr64
     push    rbx
     push    rbp
+    push    r12
+    push    r13
+    push    r14
 %endif
     ; p.x.c0
     mov     rax, [rsi]
@@ -16212,58 +16223,64 @@ bn254n_asm_g2_neg:
     sbb     r8, [rsi+80]
     mov     r9d, 0
     sbb     r9, [rsi+88]                    ; result in [-2^255, 2^0)
-    ; t1 = - p.y.c0: add 2p if negative, leaving a value < 2p
-    mov     r10, r9
-    sar     r10, 63
-    mov     r11, [bn254n_asm_constants]
-    and     r11, r10
-    mov     rbx, [bn254n_asm_constants+8]
-    and     rbx, r10
-    mov     rbp, [bn254n_asm_constants+16]
-    and     rbp, r10
-    and     r10, [bn254n_asm_constants+24]
-    add     rax, r11
-    mov     [rdi+64], rax
-    adc     rcx, rbx
-    mov     [rdi+72], rcx
-    adc     r8, rbp
-    mov     [rdi+80], r8
-    adc     r9, r10                         ; result < 2^255
-    mov     [rdi+88], r9
     ; t2 = - p.y.c1
-    mov     rax, [rsi+96]
-    neg     rax
-    mov     ecx, 0
-    sbb     rcx, [rsi+104]
-    mov     r8d, 0
-    sbb     r8, [rsi+112]
-    mov     r9d, 0
-    sbb     r9, [rsi+120]                   ; result in [-2^255, 2^0)
-    ; t2 = - p.y.c1: add 2p if negative, leaving a value < 2p
+    mov     r10, [rsi+96]
+    neg     r10
+    mov     r11d, 0
+    sbb     r11, [rsi+104]
+    mov     ebx, 0
+    sbb     rbx, [rsi+112]
+    mov     ebp, 0
+    sbb     rbp, [rsi+120]                  ; result in [-2^255, 2^0)
+    ; t1 = - p.y.c0: add 2p if negative, leaving a value < 2p
     mov     rsi, r9
     sar     rsi, 63
-    mov     r10, [bn254n_asm_constants]
-    and     r10, rsi
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, rsi
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rsi
+    mov     r12, [bn254n_asm_constants]
+    and     r12, rsi
+    mov     r13, [bn254n_asm_constants+8]
+    and     r13, rsi
+    mov     r14, [bn254n_asm_constants+16]
+    and     r14, rsi
     and     rsi, [bn254n_asm_constants+24]
-    add     rax, r10
-    mov     [rdi+96], rax
-    adc     rcx, r11
-    mov     [rdi+104], rcx
-    adc     r8, rbx
-    mov     [rdi+112], r8
+    add     rax, r12
+    mov     [rdi+64], rax
+    adc     rcx, r13
+    mov     [rdi+72], rcx
+    adc     r8, r14
+    mov     [rdi+80], r8
     adc     r9, rsi                         ; result < 2^255
-    mov     [rdi+120], r9
+    mov     [rdi+88], r9
+    ; t2 = - p.y.c1: add 2p if negative, leaving a value < 2p
+    mov     rax, rbp
+    sar     rax, 63
+    mov     rcx, [bn254n_asm_constants]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+8]
+    and     rsi, rax
+    mov     r8, [bn254n_asm_constants+16]
+    and     r8, rax
+    and     rax, [bn254n_asm_constants+24]
+    add     r10, rcx
+    mov     [rdi+96], r10
+    adc     r11, rsi
+    mov     [rdi+104], r11
+    adc     rbx, r8
+    mov     [rdi+112], rbx
+    adc     rbp, rax                        ; result < 2^255
+    mov     [rdi+120], rbp
 %ifdef WINDOWS_ABI
+    pop     r14
+    pop     r13
+    pop     r12
     pop     rbp
     pop     rbx
     pop     rsi
     pop     rdi
     ret
 %else
+    pop     r14
+    pop     r13
+    pop     r12
     pop     rbp
     pop     rbx
     ret
@@ -16273,7 +16290,7 @@ bn254n_asm_g2_neg:
 ; g2_double_n(acc, n): acc = 2^n acc
 ; in: acc < 2p
 ; out: acc < 2p
-; constant time; 728 bytes of stack
+; constant time; 744 bytes of stack
 kernel bn254n_asm_g2_double_n
 align 32, int3
 bn254n_asm_g2_double_n:
@@ -16533,11 +16550,11 @@ bn254n_asm_g2_double_n:
 .end:
 
 ; fe_quadratic_mul_4(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 152 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_4
 align 32, int3
 bn254n_asm_fe_quadratic_mul_4:
-    sub     rsp, 136
+    sub     rsp, 144
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -16571,228 +16588,236 @@ bn254n_asm_fe_quadratic_mul_4:
     mulx    rdi, r10, [r8+24]
     adc     r10, r15
     adc     rdi, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [r8]
-    adcx    rbx, r13
-    mov     [rsp+56], rbx
-    mulx    r13, rbx, [r8+8]
-    adox    rbx, r14
-    adcx    r11, rbx
-    mulx    rbx, r14, [r8+16]
-    adox    r14, r13
-    adcx    r10, r14
-    mulx    r13, r14, [r8+24]
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r13, r15
-    adc     r13, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbx, r14, [r8]
-    adcx    r11, r14
-    mov     [rsp+64], r11
-    mulx    r14, r11, [r8+8]
-    adox    r11, rbx
-    adcx    r10, r11
-    mulx    r11, rbx, [r8+16]
-    adox    rbx, r14
-    adcx    rdi, rbx
-    mulx    rbx, r14, [r8+24]
-    adox    r14, r11
-    adcx    r13, r14
-    adox    rbx, r15
-    adc     rbx, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    r11, r14, [r8]
-    adcx    r10, r14
-    mulx    rcx, r14, [r8+8]
-    adox    r14, r11
-    adcx    rdi, r14
-    mulx    r11, r14, [r8+16]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [r8+24]
-    adox    r14, r11
-    adcx    rbx, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^509
     ; t4 = a * d
     mov     rdx, [rsi]
-    mulx    r8, r11, [r9]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r9+8]
-    add     rcx, r8
-    mov     [rsp+80], rbx
-    mulx    r8, rbx, [r9+16]
-    adc     rbx, r14
-    mov     [rsp+88], r13
-    mulx    r14, r13, [r9+24]
-    adc     r13, r8
+    mov     [rsp+40], r14
+    mulx    r15, r14, [r9]
+    mov     [rsp+48], r14
+    mov     [rsp+56], r13
+    mulx    r14, r13, [r9+8]
+    add     r13, r15
+    mov     [rsp+64], r12
+    mulx    r15, r12, [r9+16]
+    adc     r12, r14
+    mov     [rsp+72], rax
+    mulx    r14, rax, [r9+24]
+    adc     rax, r15
     adc     r14, 0
+    ; t3 = b * c
     xor     r15d, r15d
+    mov     rdx, [rcx+8]
+    mov     [rsp+80], rbp
+    mulx    rbp, r15, [r8]
+    adcx    rbx, r15
+    mov     [rsp+88], rbx
+    mulx    r15, rbx, [r8+8]
+    adox    rbx, rbp
+    adcx    r11, rbx
+    mulx    rbx, rbp, [r8+16]
+    adox    rbp, r15
+    adcx    r10, rbp
+    mulx    rbp, r15, [r8+24]
+    adox    r15, rbx
+    adcx    rdi, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^383
+    ; t4 = a * d
+    xor     ebx, ebx
     mov     rdx, [rsi+8]
-    mov     [rsp+96], rdi
-    mulx    r8, rdi, [r9]
-    adcx    rcx, rdi
-    mov     [rsp+104], r10
-    mulx    rdi, r10, [r9+8]
-    adox    r10, r8
-    adcx    rbx, r10
-    mulx    r8, r10, [r9+16]
-    adox    r10, rdi
-    adcx    r13, r10
-    mulx    rdi, r10, [r9+24]
-    adox    r10, r8
-    adcx    r14, r10
-    adox    rdi, r15
-    adc     rdi, 0                          ; result < 2^383
-    xor     r15d, r15d
+    mulx    r15, rbx, [r9]
+    adcx    r13, rbx
+    mov     [rsp+96], r13
+    mulx    rbx, r13, [r9+8]
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, [r9+16]
+    adox    r15, rbx
+    adcx    rax, r15
+    mulx    rbx, r15, [r9+24]
+    adox    r15, r13
+    adcx    r14, r15
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^383
+    ; t3 = b * c
+    xor     r13d, r13d
+    mov     rdx, [rcx+16]
+    mulx    r15, r13, [r8]
+    adcx    r11, r13
+    mov     [rsp+104], r11
+    mulx    r13, r11, [r8+8]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [r8+16]
+    adox    r15, r13
+    adcx    rdi, r15
+    mulx    r13, r15, [r8+24]
+    adox    r15, r11
+    adcx    rbp, r15
+    adox    r13, [bn254n_asm_constants+272]
+    adc     r13, 0                          ; result < 2^447
+    ; t4 = a * d
+    xor     r11d, r11d
     mov     rdx, [rsi+16]
-    mulx    r8, r10, [r9]
-    adcx    rbx, r10
-    mov     [rsp+112], rbx
-    mulx    r10, rbx, [r9+8]
-    adox    rbx, r8
-    adcx    r13, rbx
-    mulx    r8, rbx, [r9+16]
-    adox    rbx, r10
-    adcx    r14, rbx
-    mulx    r10, rbx, [r9+24]
-    adox    rbx, r8
-    adcx    rdi, rbx
-    adox    r10, r15
-    adc     r10, 0                          ; result < 2^447
-    xor     r15d, r15d
+    mulx    r15, r11, [r9]
+    adcx    r12, r11
+    mov     [rsp+112], r12
+    mulx    r11, r12, [r9+8]
+    adox    r12, r15
+    adcx    rax, r12
+    mulx    r12, r15, [r9+16]
+    adox    r15, r11
+    adcx    r14, r15
+    mulx    r11, r15, [r9+24]
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^447
+    ; t3 = b * c
+    xor     r12d, r12d
+    mov     rdx, [rcx+24]
+    mulx    r15, r12, [r8]
+    adcx    r10, r12
+    mulx    rcx, r12, [r8+8]
+    adox    r12, r15
+    adcx    rdi, r12
+    mulx    r12, r15, [r8+16]
+    adox    r15, rcx
+    adcx    rbp, r15
+    mulx    rcx, r15, [r8+24]
+    adox    r15, r12
+    adcx    r13, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^509
+    ; t4 = a * d
+    xor     r8d, r8d
     mov     rdx, [rsi+24]
-    mulx    r8, rbx, [r9]
-    adcx    r13, rbx
-    mulx    rsi, rbx, [r9+8]
-    adox    rbx, r8
-    adcx    r14, rbx
-    mulx    r8, rbx, [r9+16]
-    adox    rbx, rsi
-    adcx    rdi, rbx
-    mulx    rsi, rbx, [r9+24]
-    adox    rbx, r8
-    adcx    r10, rbx
-    adox    rsi, r15
+    mulx    r12, r15, [r9]
+    adcx    rax, r15
+    mulx    rsi, r15, [r9+8]
+    adox    r15, r12
+    adcx    r14, r15
+    mulx    r12, r15, [r9+16]
+    adox    r15, rsi
+    adcx    rbx, r15
+    mulx    rsi, r15, [r9+24]
+    adox    r15, r12
+    adcx    r11, r15
+    adox    rsi, r8
     adc     rsi, 0                          ; result < 2^508
     ; t5 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, r8, rbp
-    mulx    r9, rbx, r12
-    add     rbx, rax
-    mov     [rsp+120], rsi
-    mulx    rax, rsi, [rsp+48]
-    adc     rsi, r9
-    mov     [rsp+128], r10
-    mulx    r9, r10, [rsp+40]
-    adc     r10, rax
-    adc     r9, 0
-    xor     r15d, r15d
+    mov     rdx, [rsp+72]
+    mulx    r9, r12, [rsp+80]
+    mov     [rsp+72], rcx
+    mulx    r15, rcx, [rsp+64]
+    add     rcx, r9
+    mov     [rsp+120], r13
+    mulx    r9, r13, [rsp+56]
+    adc     r13, r15
+    mov     [rsp+128], rbp
+    mulx    r15, rbp, [rsp+40]
+    adc     rbp, r9
+    adc     r15, 0
+    xor     r8d, r8d
     mov     rdx, [rsp+32]
-    mulx    rax, r15, rbp
-    adcx    rbx, r15
-    mov     [rsp+32], rdi
-    mulx    r15, rdi, r12
-    adox    rdi, rax
-    adcx    rsi, rdi
-    mulx    rax, rdi, [rsp+48]
-    adox    rdi, r15
-    adcx    r10, rdi
-    mulx    rdi, r15, [rsp+40]
-    adox    r15, rax
-    adcx    r9, r15
-    adox    rdi, [bn254n_asm_constants+272]
+    mov     [rsp+136], rdi
+    mulx    r9, rdi, [rsp+80]
+    adcx    rcx, rdi
+    mov     [rsp+32], r10
+    mulx    rdi, r10, [rsp+64]
+    adox    r10, r9
+    adcx    r13, r10
+    mulx    r9, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    rbp, r10
+    mulx    rdi, r10, [rsp+40]
+    adox    r10, r9
+    adcx    r15, r10
+    adox    rdi, r8
     adc     rdi, 0                          ; result < 2^384
-    xor     eax, eax
+    xor     r8d, r8d
     mov     rdx, [rsp+24]
-    mulx    r15, rax, rbp
-    adcx    rsi, rax
-    mov     [rsp+24], r14
-    mulx    rax, r14, r12
-    adox    r14, r15
-    adcx    r10, r14
-    mulx    r14, r15, [rsp+48]
-    adox    r15, rax
-    adcx    r9, r15
-    mulx    rax, r15, [rsp+40]
-    adox    r15, r14
-    adcx    rdi, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^448
-    xor     r14d, r14d
+    mulx    r9, r10, [rsp+80]
+    adcx    r13, r10
+    mulx    r10, r8, [rsp+64]
+    adox    r8, r9
+    adcx    rbp, r8
+    mulx    r8, r9, [rsp+56]
+    adox    r9, r10
+    adcx    r15, r9
+    mulx    r9, r10, [rsp+40]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^448
+    xor     r8d, r8d
     mov     rdx, [rsp+16]
-    mulx    rbp, r15, rbp
-    adcx    r10, r15
-    mulx    r12, r15, r12
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rsp+48]
-    adox    r15, r12
-    adcx    rdi, r15
-    mulx    r12, r15, [rsp+40]
-    adox    r15, rbp
-    adcx    rax, r15
-    adox    r12, r14
-    adc     r14, r12                        ; result < 2^511
+    mulx    r10, r8, [rsp+80]
+    adcx    rbp, r8
+    mov     [rsp+80], rsi
+    mulx    r8, rsi, [rsp+64]
+    adox    rsi, r10
+    adcx    r15, rsi
+    mulx    rsi, r10, [rsp+56]
+    adox    r10, r8
+    adcx    rdi, r10
+    mulx    r8, r10, [rsp+40]
+    adox    r10, rsi
+    adcx    r9, r10
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^511
     ; t6 = t5 - t4
-    sub     r8, r11
-    sbb     rbx, rcx
-    sbb     rsi, [rsp+112]
-    sbb     r10, r13
-    sbb     r9, [rsp+24]
-    sbb     rdi, [rsp+32]
-    sbb     rax, [rsp+128]
-    sbb     r14, [rsp+120]                  ; result in [-2^508, 2^511)
+    sub     r12, [rsp+48]
+    sbb     rcx, [rsp+96]
+    sbb     r13, [rsp+112]
+    sbb     rbp, rax
+    sbb     r15, r14
+    sbb     rdi, rbx
+    sbb     r9, r11
+    sbb     r8, [rsp+80]                    ; result in [-2^508, 2^511)
     ; t7 = t6 - t3
-    sub     r8, [rsp+8]
-    mov     rbp, [rsp]
-    mov     [rbp], r8
-    sbb     rbx, [rsp+56]
-    mov     [rbp+8], rbx
-    sbb     rsi, [rsp+64]
-    mov     [rbp+16], rsi
-    sbb     r10, [rsp+104]
-    mov     [rbp+24], r10
-    sbb     r9, [rsp+96]
-    mov     [rbp+32], r9
-    sbb     rdi, [rsp+88]
-    mov     [rbp+40], rdi
-    sbb     rax, [rsp+80]
-    mov     [rbp+48], rax
-    sbb     r14, [rsp+72]                   ; result in [-2^510, 2^511)
-    mov     [rbp+56], r14
+    sub     r12, [rsp+8]
+    mov     rsi, [rsp]
+    mov     [rsi], r12
+    sbb     rcx, [rsp+88]
+    mov     [rsi+8], rcx
+    sbb     r13, [rsp+104]
+    mov     [rsi+16], r13
+    sbb     rbp, [rsp+32]
+    mov     [rsi+24], rbp
+    sbb     r15, [rsp+136]
+    mov     [rsi+32], r15
+    sbb     rdi, [rsp+128]
+    mov     [rsi+40], rdi
+    sbb     r9, [rsp+120]
+    mov     [rsi+48], r9
+    sbb     r8, [rsp+72]                    ; result in [-2^510, 2^511)
+    mov     [rsi+56], r8
     ; t8 = t3 - t4
-    mov     rax, [rsp+8]
-    sub     rax, r11
-    mov     [rbp+64], rax
-    mov     rax, [rsp+56]
-    sbb     rax, rcx
-    mov     [rbp+72], rax
-    mov     rax, [rsp+64]
-    sbb     rax, [rsp+112]
-    mov     [rbp+80], rax
-    mov     rax, [rsp+104]
-    sbb     rax, r13
-    mov     [rbp+88], rax
-    mov     rax, [rsp+96]
-    sbb     rax, [rsp+24]
-    mov     [rbp+96], rax
-    mov     rax, [rsp+88]
-    sbb     rax, [rsp+32]
-    mov     [rbp+104], rax
-    mov     rax, [rsp+80]
-    sbb     rax, [rsp+128]
-    mov     [rbp+112], rax
+    mov     rcx, [rsp+8]
+    sub     rcx, [rsp+48]
+    mov     [rsi+64], rcx
+    mov     rcx, [rsp+88]
+    sbb     rcx, [rsp+96]
+    mov     [rsi+72], rcx
+    mov     rcx, [rsp+104]
+    sbb     rcx, [rsp+112]
+    mov     [rsi+80], rcx
+    mov     rcx, [rsp+32]
+    sbb     rcx, rax
+    mov     [rsi+88], rcx
+    mov     rax, [rsp+136]
+    sbb     rax, r14
+    mov     [rsi+96], rax
+    mov     rax, [rsp+128]
+    sbb     rax, rbx
+    mov     [rsi+104], rax
+    mov     rax, [rsp+120]
+    sbb     rax, r11
+    mov     [rsi+112], rax
     mov     rax, [rsp+72]
-    sbb     rax, [rsp+120]                  ; result in [-2^508, 2^509)
-    mov     [rbp+120], rax
-    add     rsp, 136
+    sbb     rax, [rsp+80]                   ; result in [-2^508, 2^509)
+    mov     [rsi+120], rax
+    add     rsp, 144
     ret
 .end:
 
@@ -16831,11 +16856,11 @@ bn254n_asm_fe_narrow_6:
 .end:
 
 ; fe_quadratic_mul_5(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 160 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_5
 align 32, int3
 bn254n_asm_fe_quadratic_mul_5:
-    sub     rsp, 136
+    sub     rsp, 152
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -16869,239 +16894,246 @@ bn254n_asm_fe_quadratic_mul_5:
     mulx    r11, r13, [r9+24]
     adc     r13, r15
     adc     r11, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+40], r12
-    mov     [rsp+48], rax
-    mulx    r12, rax, [r9]
-    adcx    r10, rax
-    mov     [rsp+56], rbp
-    mulx    rax, rbp, [r9+8]
-    adox    rbp, r12
-    adcx    r14, rbp
-    mulx    rbp, r12, [r9+16]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [r9+24]
-    adox    r12, rbp
-    adcx    r11, r12
-    adox    rax, r15
-    adc     rax, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    rbp, r12, [r9]
-    adcx    r14, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [r9+24]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [r9]
-    adcx    r13, r14
-    mulx    rsi, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, rsi
-    adcx    rax, r14
-    mulx    rsi, r14, [r9+24]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^509
     ; t4 = b * c
     mov     rdx, [rcx]
-    mulx    r9, rbp, [r8]
-    mov     [rsp+72], rsi
-    mulx    r14, rsi, [r8+8]
-    add     rsi, r9
+    mov     [rsp+40], r12
+    mulx    r15, r12, [r8]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r8+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r8+16]
+    adc     rdi, rax
+    mov     [rsp+72], rbx
+    mulx    rax, rbx, [r8+24]
+    adc     rbx, r15
+    adc     rax, 0
+    ; t3 = a * d
+    xor     r15d, r15d
+    mov     rdx, [rsi+8]
     mov     [rsp+80], r12
-    mulx    r9, r12, [r8+16]
-    adc     r12, r14
-    mov     [rsp+88], rax
-    mulx    r14, rax, [r8+24]
-    adc     rax, r9
-    adc     r14, 0
-    xor     r15d, r15d
+    mulx    r12, r15, [r9]
+    adcx    r10, r15
+    mov     [rsp+88], r10
+    mulx    r15, r10, [r9+8]
+    adox    r10, r12
+    adcx    r14, r10
+    mulx    r10, r12, [r9+16]
+    adox    r12, r15
+    adcx    r13, r12
+    mulx    r12, r15, [r9+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^383
+    ; t4 = b * c
+    xor     r10d, r10d
     mov     rdx, [rcx+8]
-    mov     [rsp+96], r11
-    mulx    r9, r11, [r8]
-    adcx    rsi, r11
-    mov     [rsp+104], r13
-    mulx    r11, r13, [r8+8]
-    adox    r13, r9
-    adcx    r12, r13
-    mulx    r9, r13, [r8+16]
-    adox    r13, r11
-    adcx    rax, r13
-    mulx    r11, r13, [r8+24]
-    adox    r13, r9
-    adcx    r14, r13
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^382
-    xor     r15d, r15d
+    mulx    r15, r10, [r8]
+    adcx    rbp, r10
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, [r8+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r8+16]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r8+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^382
+    ; t3 = a * d
+    xor     ebp, ebp
+    mov     rdx, [rsi+16]
+    mulx    r15, rbp, [r9]
+    adcx    r14, rbp
+    mov     [rsp+104], r14
+    mulx    rbp, r14, [r9+8]
+    adox    r14, r15
+    adcx    r13, r14
+    mulx    r14, r15, [r9+16]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [r9+24]
+    adox    r15, r14
+    adcx    r12, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^447
+    ; t4 = b * c
+    xor     r14d, r14d
     mov     rdx, [rcx+16]
-    mulx    r9, r13, [r8]
-    adcx    r12, r13
-    mulx    r13, r15, [r8+8]
+    mulx    r15, r14, [r8]
+    adcx    rdi, r14
+    mov     [rsp+112], rdi
+    mulx    r14, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    rbx, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, r14
+    adcx    rax, r15
+    mulx    r14, r15, [r8+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^446
+    ; t3 = a * d
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r15, rdi, [r9]
+    adcx    r13, rdi
+    mulx    rsi, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    r11, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, rsi
+    adcx    r12, r15
+    mulx    rsi, r15, [r9+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rsi, [bn254n_asm_constants+272]
+    adc     rsi, 0                          ; result < 2^509
+    ; t4 = b * c
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r9, r15, [r8]
+    adcx    rbx, r15
+    mulx    rcx, r15, [r8+8]
     adox    r15, r9
     adcx    rax, r15
     mulx    r9, r15, [r8+16]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [r8+24]
-    adox    r15, r9
-    adcx    r11, r15
-    adox    r13, [bn254n_asm_constants+272]
-    adc     r13, 0                          ; result < 2^446
-    xor     r9d, r9d
-    mov     rdx, [rcx+24]
-    mulx    r15, r9, [r8]
-    adcx    rax, r9
-    mulx    rcx, r9, [r8+8]
-    adox    r9, r15
-    adcx    r14, r9
-    mulx    r9, r15, [r8+16]
     adox    r15, rcx
-    adcx    r11, r15
+    adcx    r10, r15
     mulx    rcx, r15, [r8+24]
     adox    r15, r9
-    adcx    r13, r15
-    adox    rcx, [bn254n_asm_constants+272]
+    adcx    r14, r15
+    adox    rcx, rdi
     adc     rcx, 0                          ; result < 2^508
     ; t5 = t3 - t4
-    mov     r8, rbx
-    sub     r8, rbp
-    mov     [rdi], r8
-    mov     r8, r10
-    sbb     r8, rsi
-    mov     [rdi+8], r8
-    mov     r8, [rsp+64]
-    sbb     r8, r12
-    mov     [rdi+16], r8
-    mov     r8, [rsp+104]
-    sbb     r8, rax
-    mov     [rdi+24], r8
-    mov     r8, [rsp+96]
-    sbb     r8, r14
-    mov     [rdi+32], r8
-    mov     r8, [rsp+88]
-    sbb     r8, r11
-    mov     [rdi+40], r8
-    mov     r8, [rsp+80]
-    sbb     r8, r13
-    mov     [rdi+48], r8
     mov     r8, [rsp+72]
+    sub     r8, [rsp+80]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r13
+    sbb     r8, rbx
+    mov     [r9+24], r8
+    mov     r8, r11
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r12
+    sbb     r8, r10
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, r14
+    mov     [r9+48], r8
+    mov     r8, rsi
     sbb     r8, rcx                         ; result in [-2^508, 2^509)
-    mov     [rdi+56], r8
+    mov     [r9+56], r8
     ; t6 = t1 * t2
     mov     rdx, [rsp+48]
-    mulx    r8, r9, [rsp+56]
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsp+40]
-    add     r10, r8
-    mov     [rsp+112], rdi
-    mulx    r8, rdi, [rsp+32]
-    adc     rdi, r15
-    mov     [rsp+120], rbx
-    mulx    r15, rbx, [rsp+24]
-    adc     rbx, r8
-    adc     r15, 0
-    xor     r8d, r8d
+    mulx    r8, r15, [rsp+56]
+    mov     [rsp+48], rsi
+    mov     [rsp+120], rbp
+    mulx    rsi, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r12
+    mulx    r8, r12, [rsp+32]
+    adc     r12, rsi
+    mov     [rsp+136], r11
+    mulx    rsi, r11, [rsp+24]
+    adc     r11, r8
+    adc     rsi, 0
+    xor     edi, edi
     mov     rdx, [rsp+16]
-    mov     [rsp+128], rcx
-    mulx    rcx, r8, [rsp+56]
-    adcx    r10, r8
-    mov     [rsp+16], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rcx
-    adcx    rdi, r13
-    mulx    rcx, r13, [rsp+32]
+    mov     [rsp+144], r13
+    mulx    r8, r13, [rsp+56]
+    adcx    rbp, r13
+    mulx    r13, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r12, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r13
+    adcx    r11, r9
+    mulx    r9, r13, [rsp+24]
     adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rcx
-    adcx    r15, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^383
-    xor     ecx, ecx
+    adcx    rsi, r13
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^383
+    xor     edi, edi
     mov     rdx, [rsp+8]
-    mulx    r13, rcx, [rsp+56]
-    adcx    rdi, rcx
-    mov     [rsp+8], r11
-    mulx    rcx, r11, [rsp+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, rcx
-    adcx    r15, r13
-    mulx    rcx, r13, [rsp+24]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    rcx, [bn254n_asm_constants+272]
-    adc     rcx, 0                          ; result < 2^447
-    xor     r11d, r11d
+    mulx    r8, r13, [rsp+56]
+    adcx    r12, r13
+    mulx    r13, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r13
+    adcx    rsi, r8
+    mulx    r8, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^447
+    xor     edi, edi
     mov     rdx, [rsp]
-    mulx    r13, r11, [rsp+56]
-    adcx    rbx, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [rsp+40]
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r13, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+24]
-    adox    r14, r13
-    adcx    rcx, r14
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^511
+    mulx    r13, rdi, [rsp+56]
+    adcx    r11, rdi
+    mov     [rsp+56], rcx
+    mulx    rdi, rcx, [rsp+40]
+    adox    rcx, r13
+    adcx    rsi, rcx
+    mulx    rcx, r13, [rsp+32]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^511
     ; t7 = t6 - t4
-    sub     r9, rbp
-    sbb     r10, rsi
-    sbb     rdi, r12
-    sbb     rbx, rax
-    sbb     r15, [rsp+56]
-    sbb     r8, [rsp+8]
-    sbb     rcx, [rsp+16]
-    sbb     r11, [rsp+128]                  ; result in [-2^508, 2^511)
+    sub     r15, [rsp+80]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+112]
+    sbb     r11, rbx
+    sbb     rsi, rax
+    sbb     r9, r10
+    sbb     r8, r14
+    sbb     rdi, [rsp+56]                   ; result in [-2^508, 2^511)
     ; t8 = t7 - t3
-    sub     r9, [rsp+120]
-    mov     rax, [rsp+112]
-    mov     [rax+64], r9
-    sbb     r10, [rsp+48]
-    mov     [rax+72], r10
-    sbb     rdi, [rsp+64]
-    mov     [rax+80], rdi
-    sbb     rbx, [rsp+104]
-    mov     [rax+88], rbx
-    sbb     r15, [rsp+96]
-    mov     [rax+96], r15
-    sbb     r8, [rsp+88]
-    mov     [rax+104], r8
-    sbb     rcx, [rsp+80]
-    mov     [rax+112], rcx
-    sbb     r11, [rsp+72]                   ; result in [-2^510, 2^511)
-    mov     [rax+120], r11
-    add     rsp, 136
+    sub     r15, [rsp+72]
+    mov     rax, [rsp+64]
+    mov     [rax+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rax+72], rbp
+    sbb     r12, [rsp+104]
+    mov     [rax+80], r12
+    sbb     r11, [rsp+144]
+    mov     [rax+88], r11
+    sbb     rsi, [rsp+136]
+    mov     [rax+96], rsi
+    sbb     r9, [rsp+128]
+    mov     [rax+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rax+112], r8
+    sbb     rdi, [rsp+48]                   ; result in [-2^510, 2^511)
+    mov     [rax+120], rdi
+    add     rsp, 152
     ret
 .end:
 
 ; fe_quadratic_mul_6(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
+; preserves no register; 160 bytes of stack
 subroutine bn254n_asm_fe_quadratic_mul_6
 align 32, int3
 bn254n_asm_fe_quadratic_mul_6:
-    sub     rsp, 136
+    sub     rsp, 152
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -17135,230 +17167,237 @@ bn254n_asm_fe_quadratic_mul_6:
     mulx    r11, r13, [r8+24]
     adc     r13, r15
     adc     r11, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+40], r12
-    mov     [rsp+48], rax
-    mulx    r12, rax, [r8]
-    adcx    r10, rax
-    mov     [rsp+56], rbp
-    mulx    rax, rbp, [r8+8]
-    adox    rbp, r12
-    adcx    r14, rbp
-    mulx    rbp, r12, [r8+16]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [r8+24]
-    adox    r12, rbp
-    adcx    r11, r12
-    adox    rax, r15
-    adc     rax, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    rbp, r12, [r8]
-    adcx    r14, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [r8+8]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [r8+16]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [r8+24]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^446
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [r8]
-    adcx    r13, r14
-    mulx    rsi, r14, [r8+8]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [r8+16]
-    adox    r14, rsi
-    adcx    rax, r14
-    mulx    rsi, r14, [r8+24]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^509
     ; t4 = b * d
     mov     rdx, [rcx]
-    mulx    r8, rbp, [r9]
-    mov     [rsp+72], rsi
-    mulx    r14, rsi, [r9+8]
-    add     rsi, r8
+    mov     [rsp+40], r12
+    mulx    r15, r12, [r9]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r9+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r9+16]
+    adc     rdi, rax
+    mov     [rsp+72], rbx
+    mulx    rax, rbx, [r9+24]
+    adc     rbx, r15
+    adc     rax, 0
+    ; t3 = a * c
+    xor     r15d, r15d
+    mov     rdx, [rsi+8]
     mov     [rsp+80], r12
-    mulx    r8, r12, [r9+16]
-    adc     r12, r14
-    mov     [rsp+88], rax
-    mulx    r14, rax, [r9+24]
-    adc     rax, r8
-    adc     r14, 0
-    xor     r15d, r15d
+    mulx    r12, r15, [r8]
+    adcx    r10, r15
+    mov     [rsp+88], r10
+    mulx    r15, r10, [r8+8]
+    adox    r10, r12
+    adcx    r14, r10
+    mulx    r10, r12, [r8+16]
+    adox    r12, r15
+    adcx    r13, r12
+    mulx    r12, r15, [r8+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^382
+    ; t4 = b * d
+    xor     r10d, r10d
     mov     rdx, [rcx+8]
-    mov     [rsp+96], r11
-    mulx    r8, r11, [r9]
-    adcx    rsi, r11
-    mov     [rsp+104], r13
-    mulx    r11, r13, [r9+8]
-    adox    r13, r8
-    adcx    r12, r13
-    mulx    r8, r13, [r9+16]
-    adox    r13, r11
-    adcx    rax, r13
-    mulx    r11, r13, [r9+24]
-    adox    r13, r8
-    adcx    r14, r13
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^383
-    xor     r15d, r15d
+    mulx    r15, r10, [r9]
+    adcx    rbp, r10
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, [r9+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r9+16]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r9+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^383
+    ; t3 = a * c
+    xor     ebp, ebp
+    mov     rdx, [rsi+16]
+    mulx    r15, rbp, [r8]
+    adcx    r14, rbp
+    mov     [rsp+104], r14
+    mulx    rbp, r14, [r8+8]
+    adox    r14, r15
+    adcx    r13, r14
+    mulx    r14, r15, [r8+16]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [r8+24]
+    adox    r15, r14
+    adcx    r12, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^446
+    ; t4 = b * d
+    xor     r14d, r14d
     mov     rdx, [rcx+16]
-    mulx    r8, r13, [r9]
-    adcx    r12, r13
-    mulx    r13, r15, [r9+8]
+    mulx    r15, r14, [r9]
+    adcx    rdi, r14
+    mov     [rsp+112], rdi
+    mulx    r14, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    rbx, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, r14
+    adcx    rax, r15
+    mulx    r14, r15, [r9+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^447
+    ; t3 = a * c
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r15, rdi, [r8]
+    adcx    r13, rdi
+    mulx    rsi, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    r11, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, rsi
+    adcx    r12, r15
+    mulx    rsi, r15, [r8+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rsi, [bn254n_asm_constants+272]
+    adc     rsi, 0                          ; result < 2^509
+    ; t4 = b * d
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r8, r15, [r9]
+    adcx    rbx, r15
+    mulx    rcx, r15, [r9+8]
     adox    r15, r8
     adcx    rax, r15
     mulx    r8, r15, [r9+16]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [r9+24]
-    adox    r15, r8
-    adcx    r11, r15
-    adox    r13, [bn254n_asm_constants+272]
-    adc     r13, 0                          ; result < 2^447
-    xor     r8d, r8d
-    mov     rdx, [rcx+24]
-    mulx    r15, r8, [r9]
-    adcx    rax, r8
-    mulx    rcx, r8, [r9+8]
-    adox    r8, r15
-    adcx    r14, r8
-    mulx    r8, r15, [r9+16]
     adox    r15, rcx
-    adcx    r11, r15
+    adcx    r10, r15
     mulx    rcx, r15, [r9+24]
     adox    r15, r8
-    adcx    r13, r15
-    adox    rcx, [bn254n_asm_constants+272]
+    adcx    r14, r15
+    adox    rcx, rdi
     adc     rcx, 0                          ; result < 2^509
     ; t5 = t3 - t4
-    mov     r8, rbx
-    sub     r8, rbp
-    mov     [rdi], r8
-    mov     r8, r10
-    sbb     r8, rsi
-    mov     [rdi+8], r8
-    mov     r8, [rsp+64]
-    sbb     r8, r12
-    mov     [rdi+16], r8
-    mov     r8, [rsp+104]
-    sbb     r8, rax
-    mov     [rdi+24], r8
-    mov     r8, [rsp+96]
-    sbb     r8, r14
-    mov     [rdi+32], r8
-    mov     r8, [rsp+88]
-    sbb     r8, r11
-    mov     [rdi+40], r8
-    mov     r8, [rsp+80]
-    sbb     r8, r13
-    mov     [rdi+48], r8
     mov     r8, [rsp+72]
+    sub     r8, [rsp+80]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r13
+    sbb     r8, rbx
+    mov     [r9+24], r8
+    mov     r8, r11
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r12
+    sbb     r8, r10
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, r14
+    mov     [r9+48], r8
+    mov     r8, rsi
     sbb     r8, rcx                         ; result in [-2^509, 2^509)
-    mov     [rdi+56], r8
+    mov     [r9+56], r8
     ; t6 = t1 * t2
     mov     rdx, [rsp+48]
-    mulx    r8, r9, [rsp+56]
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsp+40]
-    add     r10, r8
-    mov     [rsp+112], rdi
-    mulx    r8, rdi, [rsp+32]
-    adc     rdi, r15
-    mov     [rsp+120], rbx
-    mulx    r15, rbx, [rsp+24]
-    adc     rbx, r8
-    adc     r15, 0
-    xor     r8d, r8d
+    mulx    r8, r15, [rsp+56]
+    mov     [rsp+48], rsi
+    mov     [rsp+120], rbp
+    mulx    rsi, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r12
+    mulx    r8, r12, [rsp+32]
+    adc     r12, rsi
+    mov     [rsp+136], r11
+    mulx    rsi, r11, [rsp+24]
+    adc     r11, r8
+    adc     rsi, 0
+    xor     edi, edi
     mov     rdx, [rsp+16]
-    mov     [rsp+128], rcx
-    mulx    rcx, r8, [rsp+56]
-    adcx    r10, r8
-    mov     [rsp+16], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rcx
-    adcx    rdi, r13
-    mulx    rcx, r13, [rsp+32]
+    mov     [rsp+144], r13
+    mulx    r8, r13, [rsp+56]
+    adcx    rbp, r13
+    mulx    r13, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r12, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r13
+    adcx    r11, r9
+    mulx    r9, r13, [rsp+24]
     adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rcx
-    adcx    r15, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^384
-    xor     ecx, ecx
+    adcx    rsi, r13
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^384
+    xor     edi, edi
     mov     rdx, [rsp+8]
-    mulx    r13, rcx, [rsp+56]
-    adcx    rdi, rcx
-    mov     [rsp+8], r11
-    mulx    rcx, r11, [rsp+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, rcx
-    adcx    r15, r13
-    mulx    rcx, r13, [rsp+24]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    rcx, [bn254n_asm_constants+272]
-    adc     rcx, 0                          ; result < 2^448
-    xor     r11d, r11d
+    mulx    r8, r13, [rsp+56]
+    adcx    r12, r13
+    mulx    r13, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r13
+    adcx    rsi, r8
+    mulx    r8, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^448
+    xor     edi, edi
     mov     rdx, [rsp]
-    mulx    r13, r11, [rsp+56]
-    adcx    rbx, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [rsp+40]
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r13, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+24]
-    adox    r14, r13
-    adcx    rcx, r14
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^511
+    mulx    r13, rdi, [rsp+56]
+    adcx    r11, rdi
+    mov     [rsp+56], rcx
+    mulx    rdi, rcx, [rsp+40]
+    adox    rcx, r13
+    adcx    rsi, rcx
+    mulx    rcx, r13, [rsp+32]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^511
     ; t7 = t6 - t4
-    sub     r9, rbp
-    sbb     r10, rsi
-    sbb     rdi, r12
-    sbb     rbx, rax
-    sbb     r15, [rsp+56]
-    sbb     r8, [rsp+8]
-    sbb     rcx, [rsp+16]
-    sbb     r11, [rsp+128]                  ; result in [-2^509, 2^511)
+    sub     r15, [rsp+80]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+112]
+    sbb     r11, rbx
+    sbb     rsi, rax
+    sbb     r9, r10
+    sbb     r8, r14
+    sbb     rdi, [rsp+56]                   ; result in [-2^509, 2^511)
     ; t8 = t7 - t3
-    sub     r9, [rsp+120]
-    mov     rax, [rsp+112]
-    mov     [rax+64], r9
-    sbb     r10, [rsp+48]
-    mov     [rax+72], r10
-    sbb     rdi, [rsp+64]
-    mov     [rax+80], rdi
-    sbb     rbx, [rsp+104]
-    mov     [rax+88], rbx
-    sbb     r15, [rsp+96]
-    mov     [rax+96], r15
-    sbb     r8, [rsp+88]
-    mov     [rax+104], r8
-    sbb     rcx, [rsp+80]
-    mov     [rax+112], rcx
-    sbb     r11, [rsp+72]                   ; result in [-2^510, 2^511)
-    mov     [rax+120], r11
-    add     rsp, 136
+    sub     r15, [rsp+72]
+    mov     rax, [rsp+64]
+    mov     [rax+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rax+72], rbp
+    sbb     r12, [rsp+104]
+    mov     [rax+80], r12
+    sbb     r11, [rsp+144]
+    mov     [rax+88], r11
+    sbb     rsi, [rsp+136]
+    mov     [rax+96], rsi
+    sbb     r9, [rsp+128]
+    mov     [rax+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rax+112], r8
+    sbb     rdi, [rsp+48]                   ; result in [-2^510, 2^511)
+    mov     [rax+120], rdi
+    add     rsp, 152
     ret
 .end:
 
@@ -17486,7 +17525,7 @@ bn254n_asm_fe_narrow_7:
 ; g2_differences(dx, dy, p, q): dx and dy are multiples of the differences of the affine coordinates of p and q
 ; in: p, q < 2p
 ; out: dx, dy < 2p
-; constant time; 904 bytes of stack
+; constant time; 920 bytes of stack
 kernel bn254n_asm_g2_differences
 align 32, int3
 bn254n_asm_g2_differences:
@@ -17812,7 +17851,7 @@ bn254n_asm_g2_from_source:
 ; g2_to_source(x, y, d, p, z_is_zero): p is (x/d, y/d) on the spec's curve
 ; in: p < 2p
 ; out: x, y, d < 2p
-; constant time; 480 bytes of stack
+; constant time; 488 bytes of stack
 kernel bn254n_asm_g2_to_source
 align 32, int3
 bn254n_asm_g2_to_source:
@@ -18052,10 +18091,10 @@ bn254n_asm_fe_sum_13:
     ret
 .end:
 
-; g2_add_begin(pair, p, q, p_identity): pair = p and q, with one Z
+; g2_add_begin(pair, p, q, p_identity): pair = the line from p to q
 ; in: p, q < 2p
 ; out: pair < 2p
-; constant time; 1032 bytes of stack
+; constant time; 848 bytes of stack
 kernel bn254n_asm_g2_add_begin
 align 32, int3
 bn254n_asm_g2_add_begin:
@@ -18068,7 +18107,7 @@ bn254n_asm_g2_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 832
+    sub     rsp, 640
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -18081,37 +18120,37 @@ bn254n_asm_g2_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 832
+    sub     rsp, 640
 %endif
     mov     rax, rdx
     ; t9 = q.z.c0 - q.z.c1
-    mov     [rsp+800], rdi
-    mov     [rsp+808], rsi
-    mov     [rsp+816], rcx
-    mov     [rsp+824], rax
+    mov     [rsp+608], rdi
+    mov     [rsp+616], rsi
+    mov     [rsp+624], rcx
+    mov     [rsp+632], rax
     lea     rdi, [rsp]
-    mov     rsi, [rsp+824]
+    mov     rsi, [rsp+632]
     add     rsi, 128
-    mov     rcx, [rsp+824]
+    mov     rcx, [rsp+632]
     add     rcx, 160
     call    bn254n_asm_fe_sum_4
     ; t8 = q.z.c0 + q.z.c1
     lea     rdi, [rsp+32]
-    mov     rsi, [rsp+824]
+    mov     rsi, [rsp+632]
     add     rsi, 128
-    mov     rcx, [rsp+824]
+    mov     rcx, [rsp+632]
     add     rcx, 160
     call    bn254n_asm_fe_sum_2
     ; t12 = q.z.c0 + q.z.c0
     lea     rdi, [rsp+64]
-    mov     rsi, [rsp+824]
+    mov     rsi, [rsp+632]
     add     rsi, 128
     call    bn254n_asm_fe_sum_3
     ; t2 = p.z.c0 - p.z.c1
     lea     rdi, [rsp+96]
-    mov     rsi, [rsp+808]
+    mov     rsi, [rsp+616]
     add     rsi, 128
-    mov     rcx, [rsp+808]
+    mov     rcx, [rsp+616]
     add     rcx, 160
     call    bn254n_asm_fe_sum_4
     ; t11 = t8 * t9
@@ -18122,302 +18161,284 @@ bn254n_asm_g2_add_begin:
     ; t14 = t12 * q.z.c1
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
-    mov     rcx, [rsp+824]
+    mov     rcx, [rsp+632]
     add     rcx, 160
     call    bn254n_asm_fe_mul_4
     ; t1 = p.z.c0 + p.z.c1
     lea     rdi, [rsp+32]
-    mov     rsi, [rsp+808]
+    mov     rsi, [rsp+616]
     add     rsi, 128
-    mov     rcx, [rsp+808]
+    mov     rcx, [rsp+616]
     add     rcx, 160
     call    bn254n_asm_fe_sum_2
     ; t5 = p.z.c0 + p.z.c0
     lea     rdi, [rsp+64]
-    mov     rsi, [rsp+808]
+    mov     rsi, [rsp+616]
     add     rsi, 128
     call    bn254n_asm_fe_sum_3
-    ; t81, t83 = quadratic_mul(p.z.c0, p.z.c1, q.z.c0, q.z.c1)
-    lea     rdi, [rsp+160]
-    mov     rsi, [rsp+808]
-    add     rsi, 128
-    mov     rcx, [rsp+808]
-    add     rcx, 160
-    mov     r8, [rsp+824]
-    add     r8, 128
-    mov     r9, [rsp+824]
-    add     r9, 160
-    call    bn254n_asm_fe_quadratic_mul_1
+    ; t79 = p_identity ? q.x.c0 : p.x.c0
+    test    qword [rsp+624], 1
+    mov     rax, [rsp+632]
+    mov     rsi, [rsp+616]
+    mov     rcx, [rsi]
+    cmovnz  rcx, [rax]
+    mov     rdi, [rsp+608]
+    mov     [rdi+256], rcx
+    mov     rcx, [rsi+8]
+    cmovnz  rcx, [rax+8]
+    mov     [rdi+264], rcx
+    mov     rcx, [rsi+16]
+    cmovnz  rcx, [rax+16]
+    mov     [rdi+272], rcx
+    mov     rcx, [rsi+24]
+    cmovnz  rcx, [rax+24]
+    mov     [rdi+280], rcx
     ; t4 = t1 * t2
-    lea     rdi, [rsp+288]
+    mov     rdi, [rsp+608]
+    add     rdi, 448
     lea     rsi, [rsp+32]
     lea     rcx, [rsp+96]
     call    bn254n_asm_fe_mul_3
     ; t7 = t5 * p.z.c1
-    lea     rdi, [rsp+32]
+    mov     rdi, [rsp+608]
+    add     rdi, 480
     lea     rsi, [rsp+64]
-    mov     rcx, [rsp+808]
+    mov     rcx, [rsp+616]
     add     rcx, 160
     call    bn254n_asm_fe_mul_4
-    ; t21, t23 = quadratic_mul(t14, t11, q.z.c0, q.z.c1)
-    lea     rdi, [rsp+320]
+    ; t41, t43 = quadratic_mul(t14, t11, q.z.c0, q.z.c1)
+    lea     rdi, [rsp+160]
     lea     rsi, [rsp]
     lea     rcx, [rsp+128]
-    mov     r8, [rsp+824]
+    mov     r8, [rsp+632]
     add     r8, 128
-    mov     r9, [rsp+824]
+    mov     r9, [rsp+632]
     add     r9, 160
     call    bn254n_asm_fe_quadratic_mul_4
-    ; t41, t43 = quadratic_mul(t7, t4, p.z.c0, p.z.c1)
-    lea     rdi, [rsp+448]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+288]
-    mov     r8, [rsp+808]
+    ; t61, t63 = quadratic_mul(t7, t4, p.z.c0, p.z.c1)
+    lea     rdi, [rsp+288]
+    mov     rsi, [rsp+608]
+    add     rsi, 480
+    mov     rcx, [rsp+608]
+    add     rcx, 448
+    mov     r8, [rsp+616]
     add     r8, 128
-    mov     r9, [rsp+808]
+    mov     r9, [rsp+616]
     add     r9, 160
     call    bn254n_asm_fe_quadratic_mul_4
-    ; t22 = reduce(t21)
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+320]
-    call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_narrow_6
-    ; t24 = reduce(t23)
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+384]
-    call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+320]
-    lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_narrow_8
     ; t42 = reduce(t41)
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+448]
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+160]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+352]
-    lea     rsi, [rsp+64]
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+32]
     call    bn254n_asm_fe_narrow_6
     ; t44 = reduce(t43)
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+512]
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+224]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+384]
-    lea     rsi, [rsp+64]
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+32]
+    call    bn254n_asm_fe_narrow_8
+    ; t62 = reduce(t61)
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+32]
+    call    bn254n_asm_fe_narrow_6
+    ; t64 = reduce(t63)
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+352]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+32]
     call    bn254n_asm_fe_narrow_2
-    ; t61, t63 = quadratic_mul(p.x.c0, p.x.c1, t14, t11)
-    lea     rdi, [rsp+416]
-    mov     rsi, [rsp+808]
-    mov     rcx, [rsp+808]
+    ; t21, t23 = quadratic_mul(p.x.c0, p.x.c1, t14, t11)
+    lea     rdi, [rsp+224]
+    mov     rsi, [rsp+616]
+    mov     rcx, [rsp+616]
     add     rcx, 32
     lea     r8, [rsp]
     lea     r9, [rsp+128]
     call    bn254n_asm_fe_quadratic_mul_2
-    ; t71, t73 = quadratic_mul(p.y.c0, p.y.c1, t24, t22)
-    lea     rdi, [rsp+544]
-    mov     rsi, [rsp+808]
+    ; t51, t53 = quadratic_mul(p.y.c0, p.y.c1, t44, t42)
+    lea     rdi, [rsp+352]
+    mov     rsi, [rsp+616]
     add     rsi, 64
-    mov     rcx, [rsp+808]
+    mov     rcx, [rsp+616]
     add     rcx, 96
-    lea     r8, [rsp+320]
-    lea     r9, [rsp+96]
+    lea     r8, [rsp+96]
+    lea     r9, [rsp+64]
     call    bn254n_asm_fe_quadratic_mul_1
     ; t31, t33 = quadratic_mul(q.x.c0, q.x.c1, t7, t4)
-    lea     rdi, [rsp+672]
-    mov     rsi, [rsp+824]
-    mov     rcx, [rsp+824]
-    add     rcx, 32
-    lea     r8, [rsp+32]
-    lea     r9, [rsp+288]
-    call    bn254n_asm_fe_quadratic_mul_2
-    ; t51, t53 = quadratic_mul(q.y.c0, q.y.c1, t44, t42)
     lea     rdi, [rsp]
-    mov     rsi, [rsp+824]
+    mov     rsi, [rsp+632]
+    mov     rcx, [rsp+632]
+    add     rcx, 32
+    mov     r8, [rsp+608]
+    add     r8, 480
+    mov     r9, [rsp+608]
+    add     r9, 448
+    call    bn254n_asm_fe_quadratic_mul_2
+    ; t71, t73 = quadratic_mul(q.y.c0, q.y.c1, t64, t62)
+    lea     rdi, [rsp+480]
+    mov     rsi, [rsp+632]
     add     rsi, 64
-    mov     rcx, [rsp+824]
+    mov     rcx, [rsp+632]
     add     rcx, 96
-    lea     r8, [rsp+384]
-    lea     r9, [rsp+352]
+    lea     r8, [rsp+192]
+    lea     r9, [rsp+160]
     call    bn254n_asm_fe_quadratic_mul_1
-    ; t62 = reduce(t61)
+    ; t22 = reduce(t21)
     lea     rdi, [rsp+128]
-    lea     rsi, [rsp+416]
+    lea     rsi, [rsp+224]
     call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
+    mov     rdi, [rsp+608]
     add     rdi, 32
     lea     rsi, [rsp+128]
     call    bn254n_asm_fe_narrow_6
-    ; t72 = reduce(t71)
+    ; t52 = reduce(t51)
     lea     rdi, [rsp+128]
-    lea     rsi, [rsp+544]
+    lea     rsi, [rsp+352]
     call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
+    mov     rdi, [rsp+608]
     add     rdi, 96
     lea     rsi, [rsp+128]
     call    bn254n_asm_fe_narrow_6
-    ; t64 = reduce(t63)
+    ; t24 = reduce(t23)
     lea     rdi, [rsp+128]
-    lea     rsi, [rsp+480]
+    lea     rsi, [rsp+288]
     call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
+    mov     rdi, [rsp+608]
     lea     rsi, [rsp+128]
     call    bn254n_asm_fe_narrow_2
-    ; t74 = reduce(t73)
+    ; t54 = reduce(t53)
     lea     rdi, [rsp+128]
-    lea     rsi, [rsp+608]
+    lea     rsi, [rsp+416]
     call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
+    mov     rdi, [rsp+608]
     add     rdi, 64
     lea     rsi, [rsp+128]
     call    bn254n_asm_fe_narrow_2
     ; t32 = reduce(t31)
     lea     rdi, [rsp+128]
-    lea     rsi, [rsp+672]
-    call    bn254n_asm_fe_reduce_1
-    ; t86 = t32 - t62
-    mov     rdi, [rsp+800]
-    add     rdi, 224
-    lea     rsi, [rsp+128]
-    mov     rcx, [rsp+800]
-    add     rcx, 32
-    call    bn254n_asm_fe_sum_11
-    ; t52 = reduce(t51)
-    lea     rdi, [rsp+128]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t88 = t52 - t72
-    mov     rdi, [rsp+800]
-    add     rdi, 288
+    ; t76 = t32 - t22
+    mov     rdi, [rsp+608]
+    add     rdi, 160
     lea     rsi, [rsp+128]
-    mov     rcx, [rsp+800]
+    mov     rcx, [rsp+608]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_11
+    ; t72 = reduce(t71)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+480]
+    call    bn254n_asm_fe_reduce_1
+    ; t78 = t72 - t52
+    mov     rdi, [rsp+608]
+    add     rdi, 224
+    lea     rsi, [rsp]
+    mov     rcx, [rsp+608]
     add     rcx, 96
     call    bn254n_asm_fe_sum_13
     ; t34 = reduce(t33)
     lea     rdi, [rsp]
-    lea     rsi, [rsp+736]
-    call    bn254n_asm_fe_reduce_1
-    ; t85 = t34 - t64
-    mov     rdi, [rsp+800]
-    add     rdi, 192
-    lea     rsi, [rsp]
-    mov     rcx, [rsp+800]
-    call    bn254n_asm_fe_sum_8
-    ; t54 = reduce(t53)
-    lea     rdi, [rsp]
     lea     rsi, [rsp+64]
     call    bn254n_asm_fe_reduce_1
-    ; t87 = t54 - t74
-    mov     rdi, [rsp+800]
-    add     rdi, 256
-    lea     rsi, [rsp]
-    mov     rcx, [rsp+800]
-    add     rcx, 64
-    call    bn254n_asm_fe_sum_8
-    ; t82 = reduce(t81)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+160]
-    call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
-    add     rdi, 160
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_narrow_1
-    ; t84 = reduce(t83)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+224]
-    call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+800]
+    ; t75 = t34 - t24
+    mov     rdi, [rsp+608]
     add     rdi, 128
     lea     rsi, [rsp]
-    call    bn254n_asm_fe_narrow_2
-    ; t89 = p_identity ? q.x.c0 : p.x.c0
-    test    qword [rsp+816], 1
-    mov     rax, [rsp+824]
-    mov     rsi, [rsp+808]
-    mov     rcx, [rsi]
-    cmovnz  rcx, [rax]
-    mov     rdi, [rsp+800]
-    mov     [rdi+320], rcx
-    mov     rcx, [rsi+8]
-    cmovnz  rcx, [rax+8]
-    mov     [rdi+328], rcx
-    mov     rcx, [rsi+16]
-    cmovnz  rcx, [rax+16]
-    mov     [rdi+336], rcx
-    mov     rcx, [rsi+24]
-    cmovnz  rcx, [rax+24]
-    mov     [rdi+344], rcx
-    ; t90 = p_identity ? q.x.c1 : p.x.c1
-    test    qword [rsp+816], 1
+    mov     rcx, [rsp+608]
+    call    bn254n_asm_fe_sum_8
+    ; t74 = reduce(t73)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+544]
+    call    bn254n_asm_fe_reduce_1
+    ; t77 = t74 - t54
+    mov     rdi, [rsp+608]
+    add     rdi, 192
+    lea     rsi, [rsp]
+    mov     rcx, [rsp+608]
+    add     rcx, 64
+    call    bn254n_asm_fe_sum_8
+    ; t80 = p_identity ? q.x.c1 : p.x.c1
+    test    qword [rsp+624], 1
+    mov     rax, [rsp+632]
+    mov     rsi, [rsp+616]
     mov     rcx, [rsi+32]
     cmovnz  rcx, [rax+32]
-    mov     [rdi+352], rcx
+    mov     rdi, [rsp+608]
+    mov     [rdi+288], rcx
     mov     rcx, [rsi+40]
     cmovnz  rcx, [rax+40]
-    mov     [rdi+360], rcx
+    mov     [rdi+296], rcx
     mov     rcx, [rsi+48]
     cmovnz  rcx, [rax+48]
-    mov     [rdi+368], rcx
+    mov     [rdi+304], rcx
     mov     rcx, [rsi+56]
     cmovnz  rcx, [rax+56]
-    mov     [rdi+376], rcx
-    ; t91 = p_identity ? q.y.c0 : p.y.c0
-    test    qword [rsp+816], 1
+    mov     [rdi+312], rcx
+    ; t81 = p_identity ? q.y.c0 : p.y.c0
+    test    qword [rsp+624], 1
     mov     rcx, [rsi+64]
     cmovnz  rcx, [rax+64]
-    mov     [rdi+384], rcx
+    mov     [rdi+320], rcx
     mov     rcx, [rsi+72]
     cmovnz  rcx, [rax+72]
-    mov     [rdi+392], rcx
+    mov     [rdi+328], rcx
     mov     rcx, [rsi+80]
     cmovnz  rcx, [rax+80]
-    mov     [rdi+400], rcx
+    mov     [rdi+336], rcx
     mov     rcx, [rsi+88]
     cmovnz  rcx, [rax+88]
-    mov     [rdi+408], rcx
-    ; t92 = p_identity ? q.y.c1 : p.y.c1
-    test    qword [rsp+816], 1
+    mov     [rdi+344], rcx
+    ; t82 = p_identity ? q.y.c1 : p.y.c1
+    test    qword [rsp+624], 1
     mov     rcx, [rsi+96]
     cmovnz  rcx, [rax+96]
-    mov     [rdi+416], rcx
+    mov     [rdi+352], rcx
     mov     rcx, [rsi+104]
     cmovnz  rcx, [rax+104]
-    mov     [rdi+424], rcx
+    mov     [rdi+360], rcx
     mov     rcx, [rsi+112]
     cmovnz  rcx, [rax+112]
-    mov     [rdi+432], rcx
+    mov     [rdi+368], rcx
     mov     rcx, [rsi+120]
     cmovnz  rcx, [rax+120]
-    mov     [rdi+440], rcx
-    ; t93 = p_identity ? q.z.c0 : p.z.c0
-    test    qword [rsp+816], 1
+    mov     [rdi+376], rcx
+    ; t83 = p_identity ? q.z.c0 : p.z.c0
+    test    qword [rsp+624], 1
     mov     rcx, [rsi+128]
     cmovnz  rcx, [rax+128]
-    mov     [rdi+448], rcx
+    mov     [rdi+384], rcx
     mov     rcx, [rsi+136]
     cmovnz  rcx, [rax+136]
-    mov     [rdi+456], rcx
+    mov     [rdi+392], rcx
     mov     rcx, [rsi+144]
     cmovnz  rcx, [rax+144]
-    mov     [rdi+464], rcx
+    mov     [rdi+400], rcx
     mov     rcx, [rsi+152]
     cmovnz  rcx, [rax+152]
-    mov     [rdi+472], rcx
-    ; t94 = p_identity ? q.z.c1 : p.z.c1
-    test    qword [rsp+816], 1
+    mov     [rdi+408], rcx
+    ; t84 = p_identity ? q.z.c1 : p.z.c1
+    test    qword [rsp+624], 1
     mov     rcx, [rsi+160]
     cmovnz  rcx, [rax+160]
-    mov     [rdi+480], rcx
+    mov     [rdi+416], rcx
     mov     rcx, [rsi+168]
     cmovnz  rcx, [rax+168]
-    mov     [rdi+488], rcx
+    mov     [rdi+424], rcx
     mov     rcx, [rsi+176]
     cmovnz  rcx, [rax+176]
-    mov     [rdi+496], rcx
+    mov     [rdi+432], rcx
     mov     rcx, [rsi+184]
     cmovnz  rcx, [rax+184]
-    mov     [rdi+504], rcx
+    mov     [rdi+440], rcx
 %ifdef WINDOWS_ABI
-    add     rsp, 832
+    add     rsp, 640
     pop     r15
     pop     r14
     pop     r13
@@ -18428,7 +18449,7 @@ bn254n_asm_g2_add_begin:
     pop     rdi
     ret
 %else
-    add     rsp, 832
+    add     rsp, 640
     pop     r15
     pop     r14
     pop     r13
@@ -18437,6 +18458,278 @@ bn254n_asm_g2_add_begin:
     pop     rbx
     ret
 %endif
+.end:
+
+; fe_quadratic_mul_7(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
+; preserves no register; 152 bytes of stack
+subroutine bn254n_asm_fe_quadratic_mul_7
+align 32, int3
+bn254n_asm_fe_quadratic_mul_7:
+    sub     rsp, 144
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]                   ; result < 2^255
+    ; t2 = c + d
+    mov     rbp, [r8]
+    add     rbp, [r9]
+    mov     r12, [r8+8]
+    adc     r12, [r9+8]
+    mov     r13, [r8+16]
+    adc     r13, [r9+16]
+    mov     r14, [r8+24]
+    adc     r14, [r9+24]                    ; result < 2^256
+    ; t3 = b * d
+    mov     rdx, [rcx]
+    mov     [rsp], rdi
+    mulx    r15, rdi, [r9]
+    mov     [rsp+8], rdi
+    mov     [rsp+16], rbx
+    mulx    rdi, rbx, [r9+8]
+    add     rbx, r15
+    mov     [rsp+24], r11
+    mulx    r15, r11, [r9+16]
+    adc     r11, rdi
+    mov     [rsp+32], r10
+    mulx    rdi, r10, [r9+24]
+    adc     r10, r15
+    adc     rdi, 0
+    ; t4 = a * c
+    mov     rdx, [rsi]
+    mov     [rsp+40], r14
+    mulx    r15, r14, [r8]
+    mov     [rsp+48], r14
+    mov     [rsp+56], r13
+    mulx    r14, r13, [r8+8]
+    add     r13, r15
+    mov     [rsp+64], r12
+    mulx    r15, r12, [r8+16]
+    adc     r12, r14
+    mov     [rsp+72], rax
+    mulx    r14, rax, [r8+24]
+    adc     rax, r15
+    adc     r14, 0
+    ; t3 = b * d
+    xor     r15d, r15d
+    mov     rdx, [rcx+8]
+    mov     [rsp+80], rbp
+    mulx    rbp, r15, [r9]
+    adcx    rbx, r15
+    mov     [rsp+88], rbx
+    mulx    r15, rbx, [r9+8]
+    adox    rbx, rbp
+    adcx    r11, rbx
+    mulx    rbx, rbp, [r9+16]
+    adox    rbp, r15
+    adcx    r10, rbp
+    mulx    rbp, r15, [r9+24]
+    adox    r15, rbx
+    adcx    rdi, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^383
+    ; t4 = a * c
+    xor     ebx, ebx
+    mov     rdx, [rsi+8]
+    mulx    r15, rbx, [r8]
+    adcx    r13, rbx
+    mov     [rsp+96], r13
+    mulx    rbx, r13, [r8+8]
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, [r8+16]
+    adox    r15, rbx
+    adcx    rax, r15
+    mulx    rbx, r15, [r8+24]
+    adox    r15, r13
+    adcx    r14, r15
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^383
+    ; t3 = b * d
+    xor     r13d, r13d
+    mov     rdx, [rcx+16]
+    mulx    r15, r13, [r9]
+    adcx    r11, r13
+    mov     [rsp+104], r11
+    mulx    r13, r11, [r9+8]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [r9+16]
+    adox    r15, r13
+    adcx    rdi, r15
+    mulx    r13, r15, [r9+24]
+    adox    r15, r11
+    adcx    rbp, r15
+    adox    r13, [bn254n_asm_constants+272]
+    adc     r13, 0                          ; result < 2^447
+    ; t4 = a * c
+    xor     r11d, r11d
+    mov     rdx, [rsi+16]
+    mulx    r15, r11, [r8]
+    adcx    r12, r11
+    mov     [rsp+112], r12
+    mulx    r11, r12, [r8+8]
+    adox    r12, r15
+    adcx    rax, r12
+    mulx    r12, r15, [r8+16]
+    adox    r15, r11
+    adcx    r14, r15
+    mulx    r11, r15, [r8+24]
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^447
+    ; t3 = b * d
+    xor     r12d, r12d
+    mov     rdx, [rcx+24]
+    mulx    r15, r12, [r9]
+    adcx    r10, r12
+    mulx    rcx, r12, [r9+8]
+    adox    r12, r15
+    adcx    rdi, r12
+    mulx    r12, r15, [r9+16]
+    adox    r15, rcx
+    adcx    rbp, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, r12
+    adcx    r13, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^508
+    ; t4 = a * c
+    xor     r9d, r9d
+    mov     rdx, [rsi+24]
+    mulx    r12, r15, [r8]
+    adcx    rax, r15
+    mulx    rsi, r15, [r8+8]
+    adox    r15, r12
+    adcx    r14, r15
+    mulx    r12, r15, [r8+16]
+    adox    r15, rsi
+    adcx    rbx, r15
+    mulx    rsi, r15, [r8+24]
+    adox    r15, r12
+    adcx    r11, r15
+    adox    rsi, r9
+    adc     rsi, 0                          ; result < 2^509
+    ; t5 = t1 * t2
+    mov     rdx, [rsp+72]
+    mulx    r8, r12, [rsp+80]
+    mov     [rsp+72], rcx
+    mulx    r15, rcx, [rsp+64]
+    add     rcx, r8
+    mov     [rsp+120], r13
+    mulx    r8, r13, [rsp+56]
+    adc     r13, r15
+    mov     [rsp+128], rbp
+    mulx    r15, rbp, [rsp+40]
+    adc     rbp, r8
+    adc     r15, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+32]
+    mov     [rsp+136], rdi
+    mulx    r8, rdi, [rsp+80]
+    adcx    rcx, rdi
+    mov     [rsp+32], r10
+    mulx    rdi, r10, [rsp+64]
+    adox    r10, r8
+    adcx    r13, r10
+    mulx    r8, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    rbp, r10
+    mulx    rdi, r10, [rsp+40]
+    adox    r10, r8
+    adcx    r15, r10
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rsp+24]
+    mulx    r8, r10, [rsp+80]
+    adcx    r13, r10
+    mulx    r10, r9, [rsp+64]
+    adox    r9, r8
+    adcx    rbp, r9
+    mulx    r8, r9, [rsp+56]
+    adox    r9, r10
+    adcx    r15, r9
+    mulx    r9, r10, [rsp+40]
+    adox    r10, r8
+    adcx    rdi, r10
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, [rsp+16]
+    mulx    r10, r8, [rsp+80]
+    adcx    rbp, r8
+    mov     [rsp+80], rsi
+    mulx    r8, rsi, [rsp+64]
+    adox    rsi, r10
+    adcx    r15, rsi
+    mulx    rsi, r10, [rsp+56]
+    adox    r10, r8
+    adcx    rdi, r10
+    mulx    r8, r10, [rsp+40]
+    adox    r10, rsi
+    adcx    r9, r10
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^511
+    ; t6 = t5 - t4
+    sub     r12, [rsp+48]
+    sbb     rcx, [rsp+96]
+    sbb     r13, [rsp+112]
+    sbb     rbp, rax
+    sbb     r15, r14
+    sbb     rdi, rbx
+    sbb     r9, r11
+    sbb     r8, [rsp+80]                    ; result in [-2^509, 2^511)
+    ; t7 = t6 - t3
+    sub     r12, [rsp+8]
+    mov     rsi, [rsp]
+    mov     [rsi], r12
+    sbb     rcx, [rsp+88]
+    mov     [rsi+8], rcx
+    sbb     r13, [rsp+104]
+    mov     [rsi+16], r13
+    sbb     rbp, [rsp+32]
+    mov     [rsi+24], rbp
+    sbb     r15, [rsp+136]
+    mov     [rsi+32], r15
+    sbb     rdi, [rsp+128]
+    mov     [rsi+40], rdi
+    sbb     r9, [rsp+120]
+    mov     [rsi+48], r9
+    sbb     r8, [rsp+72]                    ; result in [-2^510, 2^511)
+    mov     [rsi+56], r8
+    ; t8 = t3 - t4
+    mov     rcx, [rsp+8]
+    sub     rcx, [rsp+48]
+    mov     [rsi+64], rcx
+    mov     rcx, [rsp+88]
+    sbb     rcx, [rsp+96]
+    mov     [rsi+72], rcx
+    mov     rcx, [rsp+104]
+    sbb     rcx, [rsp+112]
+    mov     [rsi+80], rcx
+    mov     rcx, [rsp+32]
+    sbb     rcx, rax
+    mov     [rsi+88], rcx
+    mov     rax, [rsp+136]
+    sbb     rax, r14
+    mov     [rsi+96], rax
+    mov     rax, [rsp+128]
+    sbb     rax, rbx
+    mov     [rsi+104], rax
+    mov     rax, [rsp+120]
+    sbb     rax, r11
+    mov     [rsi+112], rax
+    mov     rax, [rsp+72]
+    sbb     rax, [rsp+80]                   ; result in [-2^509, 2^508)
+    mov     [rsi+120], rax
+    add     rsp, 144
+    ret
 .end:
 
 ; fe_sum_14(r, a, b): r = t1; the bounds noted are those of the first caller
@@ -18465,314 +18758,11 @@ bn254n_asm_fe_sum_14:
     ret
 .end:
 
-; fe_quadratic_mul_7(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
-subroutine bn254n_asm_fe_quadratic_mul_7
-align 32, int3
-bn254n_asm_fe_quadratic_mul_7:
-    sub     rsp, 136
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r10, [rsi+8]
-    adc     r10, [rcx+8]
-    mov     r11, [rsi+16]
-    adc     r11, [rcx+16]
-    mov     rbx, [rsi+24]
-    adc     rbx, [rcx+24]                   ; result < 2^255
-    ; t2 = c + d
-    mov     rbp, [r8]
-    add     rbp, [r9]
-    mov     r12, [r8+8]
-    adc     r12, [r9+8]
-    mov     r13, [r8+16]
-    adc     r13, [r9+16]
-    mov     r14, [r8+24]
-    adc     r14, [r9+24]                    ; result < 2^255
-    ; t3 = b * d
-    mov     rdx, [rcx]
-    mov     [rsp], rdi
-    mulx    r15, rdi, [r9]
-    mov     [rsp+8], rdi
-    mov     [rsp+16], rbx
-    mulx    rdi, rbx, [r9+8]
-    add     rbx, r15
-    mov     [rsp+24], r11
-    mulx    r15, r11, [r9+16]
-    adc     r11, rdi
-    mov     [rsp+32], r10
-    mulx    rdi, r10, [r9+24]
-    adc     r10, r15
-    adc     rdi, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [r9]
-    adcx    rbx, r13
-    mov     [rsp+56], rbx
-    mulx    r13, rbx, [r9+8]
-    adox    rbx, r14
-    adcx    r11, rbx
-    mulx    rbx, r14, [r9+16]
-    adox    r14, r13
-    adcx    r10, r14
-    mulx    r13, r14, [r9+24]
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r13, r15
-    adc     r13, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbx, r14, [r9]
-    adcx    r11, r14
-    mov     [rsp+64], r11
-    mulx    r14, r11, [r9+8]
-    adox    r11, rbx
-    adcx    r10, r11
-    mulx    r11, rbx, [r9+16]
-    adox    rbx, r14
-    adcx    rdi, rbx
-    mulx    rbx, r14, [r9+24]
-    adox    r14, r11
-    adcx    r13, r14
-    adox    rbx, r15
-    adc     rbx, 0                          ; result < 2^446
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    r11, r14, [r9]
-    adcx    r10, r14
-    mulx    rcx, r14, [r9+8]
-    adox    r14, r11
-    adcx    rdi, r14
-    mulx    r11, r14, [r9+16]
-    adox    r14, rcx
-    adcx    r13, r14
-    mulx    rcx, r14, [r9+24]
-    adox    r14, r11
-    adcx    rbx, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^508
-    ; t4 = a * c
-    mov     rdx, [rsi]
-    mulx    r9, r11, [r8]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r8+8]
-    add     rcx, r9
-    mov     [rsp+80], rbx
-    mulx    r9, rbx, [r8+16]
-    adc     rbx, r14
-    mov     [rsp+88], r13
-    mulx    r14, r13, [r8+24]
-    adc     r13, r9
-    adc     r14, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+96], rdi
-    mulx    r9, rdi, [r8]
-    adcx    rcx, rdi
-    mov     [rsp+104], r10
-    mulx    rdi, r10, [r8+8]
-    adox    r10, r9
-    adcx    rbx, r10
-    mulx    r9, r10, [r8+16]
-    adox    r10, rdi
-    adcx    r13, r10
-    mulx    rdi, r10, [r8+24]
-    adox    r10, r9
-    adcx    r14, r10
-    adox    rdi, r15
-    adc     rdi, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    r9, r10, [r8]
-    adcx    rbx, r10
-    mov     [rsp+112], rbx
-    mulx    r10, rbx, [r8+8]
-    adox    rbx, r9
-    adcx    r13, rbx
-    mulx    r9, rbx, [r8+16]
-    adox    rbx, r10
-    adcx    r14, rbx
-    mulx    r10, rbx, [r8+24]
-    adox    rbx, r9
-    adcx    rdi, rbx
-    adox    r10, r15
-    adc     r10, 0                          ; result < 2^446
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    r9, rbx, [r8]
-    adcx    r13, rbx
-    mulx    rsi, rbx, [r8+8]
-    adox    rbx, r9
-    adcx    r14, rbx
-    mulx    r9, rbx, [r8+16]
-    adox    rbx, rsi
-    adcx    rdi, rbx
-    mulx    rsi, rbx, [r8+24]
-    adox    rbx, r9
-    adcx    r10, rbx
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^507
-    ; t5 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, r8, rbp
-    mulx    r9, rbx, r12
-    add     rbx, rax
-    mov     [rsp+120], rsi
-    mulx    rax, rsi, [rsp+48]
-    adc     rsi, r9
-    mov     [rsp+128], r10
-    mulx    r9, r10, [rsp+40]
-    adc     r10, rax
-    adc     r9, 0
-    xor     r15d, r15d
-    mov     rdx, [rsp+32]
-    mulx    rax, r15, rbp
-    adcx    rbx, r15
-    mov     [rsp+32], rdi
-    mulx    r15, rdi, r12
-    adox    rdi, rax
-    adcx    rsi, rdi
-    mulx    rax, rdi, [rsp+48]
-    adox    rdi, r15
-    adcx    r10, rdi
-    mulx    rdi, r15, [rsp+40]
-    adox    r15, rax
-    adcx    r9, r15
-    adox    rdi, [bn254n_asm_constants+272]
-    adc     rdi, 0                          ; result < 2^383
-    xor     eax, eax
-    mov     rdx, [rsp+24]
-    mulx    r15, rax, rbp
-    adcx    rsi, rax
-    mov     [rsp+24], r14
-    mulx    rax, r14, r12
-    adox    r14, r15
-    adcx    r10, r14
-    mulx    r14, r15, [rsp+48]
-    adox    r15, rax
-    adcx    r9, r15
-    mulx    rax, r15, [rsp+40]
-    adox    r15, r14
-    adcx    rdi, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^447
-    xor     r14d, r14d
-    mov     rdx, [rsp+16]
-    mulx    rbp, r15, rbp
-    adcx    r10, r15
-    mulx    r12, r15, r12
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rsp+48]
-    adox    r15, r12
-    adcx    rdi, r15
-    mulx    r12, r15, [rsp+40]
-    adox    r15, rbp
-    adcx    rax, r15
-    adox    r12, r14
-    adc     r14, r12                        ; result < 2^509
-    ; t6 = t5 - t4
-    sub     r8, r11
-    sbb     rbx, rcx
-    sbb     rsi, [rsp+112]
-    sbb     r10, r13
-    sbb     r9, [rsp+24]
-    sbb     rdi, [rsp+32]
-    sbb     rax, [rsp+128]
-    sbb     r14, [rsp+120]                  ; result in [-2^507, 2^509)
-    ; t7 = t6 - t3
-    sub     r8, [rsp+8]
-    mov     rbp, [rsp]
-    mov     [rbp], r8
-    sbb     rbx, [rsp+56]
-    mov     [rbp+8], rbx
-    sbb     rsi, [rsp+64]
-    mov     [rbp+16], rsi
-    sbb     r10, [rsp+104]
-    mov     [rbp+24], r10
-    sbb     r9, [rsp+96]
-    mov     [rbp+32], r9
-    sbb     rdi, [rsp+88]
-    mov     [rbp+40], rdi
-    sbb     rax, [rsp+80]
-    mov     [rbp+48], rax
-    sbb     r14, [rsp+72]                   ; result in [-2^508, 2^509)
-    mov     [rbp+56], r14
-    ; t8 = t3 - t4
-    mov     rax, [rsp+8]
-    sub     rax, r11
-    mov     [rbp+64], rax
-    mov     rax, [rsp+56]
-    sbb     rax, rcx
-    mov     [rbp+72], rax
-    mov     rax, [rsp+64]
-    sbb     rax, [rsp+112]
-    mov     [rbp+80], rax
-    mov     rax, [rsp+104]
-    sbb     rax, r13
-    mov     [rbp+88], rax
-    mov     rax, [rsp+96]
-    sbb     rax, [rsp+24]
-    mov     [rbp+96], rax
-    mov     rax, [rsp+88]
-    sbb     rax, [rsp+32]
-    mov     [rbp+104], rax
-    mov     rax, [rsp+80]
-    sbb     rax, [rsp+128]
-    mov     [rbp+112], rax
-    mov     rax, [rsp+72]
-    sbb     rax, [rsp+120]                  ; result in [-2^507, 2^508)
-    mov     [rbp+120], rax
-    add     rsp, 136
-    ret
-.end:
-
 ; fe_sum_15(r, a): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
 subroutine bn254n_asm_fe_sum_15
 align 32, int3
 bn254n_asm_fe_sum_15:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     rcx, [rsi+8]
-    adc     rcx, rcx
-    mov     r8, [rsi+16]
-    adc     r8, r8
-    mov     r9, [rsi+24]
-    adc     r9, r9                          ; result < 2^255
-    ; t1 = a + a: subtract p unless that borrows, leaving a value < 1.39p
-    mov     r10, rax
-    sub     r10, [bn254n_asm_constants+72]
-    mov     r11, rcx
-    sbb     r11, [bn254n_asm_constants+80]
-    mov     rbx, r8
-    sbb     rbx, [bn254n_asm_constants+88]
-    mov     rbp, r9
-    sbb     rbp, [bn254n_asm_constants+96]
-    cmovc   r10, rax
-    cmovc   r11, rcx
-    cmovc   rbx, r8
-    cmovc   rbp, r9
-    ; t2 = t1 + a
-    add     r10, [rsi]
-    mov     [rdi], r10
-    adc     r11, [rsi+8]
-    mov     [rdi+8], r11
-    adc     rbx, [rsi+16]
-    mov     [rdi+16], rbx
-    adc     rbp, [rsi+24]                   ; result < 2^255
-    mov     [rdi+24], rbp
-    ret
-.end:
-
-; fe_sum_16(r, a): r = t2; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_16
-align 32, int3
-bn254n_asm_fe_sum_16:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -18789,16 +18779,16 @@ bn254n_asm_fe_sum_16:
     mov     [rdi+8], rcx
     adc     r8, [rsi+16]
     mov     [rdi+16], r8
-    adc     r9, [rsi+24]                    ; result < 2^256
+    adc     r9, [rsi+24]                    ; result < 2^255
     mov     [rdi+24], r9
     ret
 .end:
 
-; fe_sum_17(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_16(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_17
+subroutine bn254n_asm_fe_sum_16
 align 32, int3
-bn254n_asm_fe_sum_17:
+bn254n_asm_fe_sum_16:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -18815,11 +18805,11 @@ bn254n_asm_fe_sum_17:
     ret
 .end:
 
-; fe_sum_18(r, a, b): r = t2; the bounds noted are those of the first caller
+; fe_sum_17(r, a, b): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_18
+subroutine bn254n_asm_fe_sum_17
 align 32, int3
-bn254n_asm_fe_sum_18:
+bn254n_asm_fe_sum_17:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -18829,11 +18819,11 @@ bn254n_asm_fe_sum_18:
     sbb     r9, [rcx+16]
     mov     r10, [rsi+24]
     sbb     r10, [rcx+24]                   ; result in [-2^255, 2^254)
-    ; t1 = a - b: add 2p, leaving a value < 3.5p
+    ; t1 = a - b: add 2p, leaving a value < 3.33p
     add     rax, [bn254n_asm_constants]
     adc     r8, [bn254n_asm_constants+8]
     adc     r9, [bn254n_asm_constants+16]
-    adc     r10, [bn254n_asm_constants+24]  ; result < 2^256
+    adc     r10, [bn254n_asm_constants+24]  ; result < 2^255
     ; t2 = t1 - b
     sub     rax, [rcx]
     mov     [rdi], rax
@@ -18841,65 +18831,338 @@ bn254n_asm_fe_sum_18:
     mov     [rdi+8], r8
     sbb     r9, [rcx+16]
     mov     [rdi+16], r9
-    sbb     r10, [rcx+24]
+    sbb     r10, [rcx+24]                   ; result in [-2^255, 2^255)
     mov     [rdi+24], r10
-    sbb     rax, rax
-    mov     [rdi+32], rax
     ret
 .end:
 
-; fe_sum_19(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_18(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_19
+subroutine bn254n_asm_fe_sum_18
 align 32, int3
-bn254n_asm_fe_sum_19:
+bn254n_asm_fe_sum_18:
     ; t1 = a - b
-    mov     rax, [rsi]
-    sub     rax, [rcx]
-    mov     r8, [rsi+8]
-    sbb     r8, [rcx+8]
-    mov     r9, [rsi+16]
-    sbb     r9, [rcx+16]
-    mov     r10, [rsi+24]
-    sbb     r10, [rcx+24]
-    mov     rcx, [rsi+32]
-    sbb     rcx, 0                          ; result in [-2^256, 2^256)
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    sub     r8, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    sbb     rax, 0                          ; result in [-2^256, 2^255)
     ; t1 = a - b: add 4p if negative, leaving a value < 4p
-    mov     rsi, [bn254n_asm_constants+280]
-    and     rsi, rcx
-    mov     r11, [bn254n_asm_constants+288]
-    and     r11, rcx
+    mov     rcx, [bn254n_asm_constants+280]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+288]
+    and     rsi, rax
     mov     rbx, [bn254n_asm_constants+296]
-    and     rbx, rcx
-    and     rcx, [bn254n_asm_constants+304]
-    add     rax, rsi
-    adc     r8, r11
-    adc     r9, rbx
-    adc     r10, rcx                        ; result < 2^256
+    and     rbx, rax
+    and     rax, [bn254n_asm_constants+304]
+    add     r8, rcx
+    adc     r9, rsi
+    adc     r10, rbx
+    adc     r11, rax                        ; result < 2^256
     ; t1 = a - b: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rcx, rax
-    sub     rcx, [bn254n_asm_constants]
-    mov     rsi, r8
-    sbb     rsi, [bn254n_asm_constants+8]
-    mov     r11, r9
-    sbb     r11, [bn254n_asm_constants+16]
-    mov     rbx, r10
+    mov     rax, r8
+    sub     rax, [bn254n_asm_constants]
+    mov     rcx, r9
+    sbb     rcx, [bn254n_asm_constants+8]
+    mov     rsi, r10
+    sbb     rsi, [bn254n_asm_constants+16]
+    mov     rbx, r11
     sbb     rbx, [bn254n_asm_constants+24]
-    cmovc   rcx, rax
-    mov     [rdi], rcx
-    cmovc   rsi, r8
-    mov     [rdi+8], rsi
-    cmovc   r11, r9
-    mov     [rdi+16], r11
-    cmovc   rbx, r10
+    cmovc   rax, r8
+    mov     [rdi], rax
+    cmovc   rcx, r9
+    mov     [rdi+8], rcx
+    cmovc   rsi, r10
+    mov     [rdi+16], rsi
+    cmovc   rbx, r11
     mov     [rdi+24], rbx
     ret
 .end:
 
-; g2_add_end(r, pair, equal, either_identity): r = the sum of the pair, whichever case it is
-; in: pair < 2p
+; fe_quadratic_mul_8(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
+; preserves no register; 160 bytes of stack
+subroutine bn254n_asm_fe_quadratic_mul_8
+align 32, int3
+bn254n_asm_fe_quadratic_mul_8:
+    sub     rsp, 152
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]                   ; result < 2^256
+    ; t2 = c + d
+    mov     rbp, [r8]
+    add     rbp, [r9]
+    mov     r12, [r8+8]
+    adc     r12, [r9+8]
+    mov     r13, [r8+16]
+    adc     r13, [r9+16]
+    mov     r14, [r8+24]
+    adc     r14, [r9+24]                    ; result < 2^255
+    ; t3 = b * c
+    mov     rdx, [rcx]
+    mov     [rsp], rbx
+    mulx    r15, rbx, [r8]
+    mov     [rsp+8], r11
+    mov     [rsp+16], r10
+    mulx    r11, r10, [r8+8]
+    add     r10, r15
+    mov     [rsp+24], r14
+    mulx    r15, r14, [r8+16]
+    adc     r14, r11
+    mov     [rsp+32], r13
+    mulx    r11, r13, [r8+24]
+    adc     r13, r15
+    adc     r11, 0
+    ; t4 = a * d
+    mov     rdx, [rsi]
+    mov     [rsp+40], r12
+    mulx    r15, r12, [r9]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r9+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r9+16]
+    adc     rdi, rax
+    mov     [rsp+72], rbx
+    mulx    rax, rbx, [r9+24]
+    adc     rbx, r15
+    adc     rax, 0
+    ; t3 = b * c
+    xor     r15d, r15d
+    mov     rdx, [rcx+8]
+    mov     [rsp+80], r12
+    mulx    r12, r15, [r8]
+    adcx    r10, r15
+    mov     [rsp+88], r10
+    mulx    r15, r10, [r8+8]
+    adox    r10, r12
+    adcx    r14, r10
+    mulx    r10, r12, [r8+16]
+    adox    r12, r15
+    adcx    r13, r12
+    mulx    r12, r15, [r8+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^382
+    ; t4 = a * d
+    xor     r10d, r10d
+    mov     rdx, [rsi+8]
+    mulx    r15, r10, [r9]
+    adcx    rbp, r10
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, [r9+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r9+16]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r9+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^383
+    ; t3 = b * c
+    xor     ebp, ebp
+    mov     rdx, [rcx+16]
+    mulx    r15, rbp, [r8]
+    adcx    r14, rbp
+    mov     [rsp+104], r14
+    mulx    rbp, r14, [r8+8]
+    adox    r14, r15
+    adcx    r13, r14
+    mulx    r14, r15, [r8+16]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [r8+24]
+    adox    r15, r14
+    adcx    r12, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^446
+    ; t4 = a * d
+    xor     r14d, r14d
+    mov     rdx, [rsi+16]
+    mulx    r15, r14, [r9]
+    adcx    rdi, r14
+    mov     [rsp+112], rdi
+    mulx    r14, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    rbx, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, r14
+    adcx    rax, r15
+    mulx    r14, r15, [r9+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^447
+    ; t3 = b * c
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r15, rdi, [r8]
+    adcx    r13, rdi
+    mulx    rcx, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    r11, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, rcx
+    adcx    r12, r15
+    mulx    rcx, r15, [r8+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^508
+    ; t4 = a * d
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r8, r15, [r9]
+    adcx    rbx, r15
+    mulx    rsi, r15, [r9+8]
+    adox    r15, r8
+    adcx    rax, r15
+    mulx    r8, r15, [r9+16]
+    adox    r15, rsi
+    adcx    r10, r15
+    mulx    rsi, r15, [r9+24]
+    adox    r15, r8
+    adcx    r14, r15
+    adox    rsi, rdi
+    adc     rsi, 0                          ; result < 2^509
+    ; t5 = t3 - t4
+    mov     r8, [rsp+72]
+    sub     r8, [rsp+80]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r13
+    sbb     r8, rbx
+    mov     [r9+24], r8
+    mov     r8, r11
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r12
+    sbb     r8, r10
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, r14
+    mov     [r9+48], r8
+    mov     r8, rcx
+    sbb     r8, rsi                         ; result in [-2^509, 2^508)
+    mov     [r9+56], r8
+    ; t6 = t1 * t2
+    mov     rdx, [rsp+48]
+    mulx    r8, r15, [rsp+56]
+    mov     [rsp+48], rcx
+    mov     [rsp+120], rbp
+    mulx    rcx, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r12
+    mulx    r8, r12, [rsp+32]
+    adc     r12, rcx
+    mov     [rsp+136], r11
+    mulx    rcx, r11, [rsp+24]
+    adc     r11, r8
+    adc     rcx, 0
+    xor     edi, edi
+    mov     rdx, [rsp+16]
+    mov     [rsp+144], r13
+    mulx    r8, r13, [rsp+56]
+    adcx    rbp, r13
+    mulx    r13, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r12, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r13
+    adcx    r11, r9
+    mulx    r9, r13, [rsp+24]
+    adox    r13, r8
+    adcx    rcx, r13
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^383
+    xor     edi, edi
+    mov     rdx, [rsp+8]
+    mulx    r8, r13, [rsp+56]
+    adcx    r12, r13
+    mulx    r13, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r13
+    adcx    rcx, r8
+    mulx    r8, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^447
+    xor     edi, edi
+    mov     rdx, [rsp]
+    mulx    r13, rdi, [rsp+56]
+    adcx    r11, rdi
+    mov     [rsp+56], rsi
+    mulx    rdi, rsi, [rsp+40]
+    adox    rsi, r13
+    adcx    rcx, rsi
+    mulx    rsi, r13, [rsp+32]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^511
+    ; t7 = t6 - t4
+    sub     r15, [rsp+80]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+112]
+    sbb     r11, rbx
+    sbb     rcx, rax
+    sbb     r9, r10
+    sbb     r8, r14
+    sbb     rdi, [rsp+56]                   ; result in [-2^509, 2^511)
+    ; t8 = t7 - t3
+    sub     r15, [rsp+72]
+    mov     rax, [rsp+64]
+    mov     [rax+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rax+72], rbp
+    sbb     r12, [rsp+104]
+    mov     [rax+80], r12
+    sbb     r11, [rsp+144]
+    mov     [rax+88], r11
+    sbb     rcx, [rsp+136]
+    mov     [rax+96], rcx
+    sbb     r9, [rsp+128]
+    mov     [rax+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rax+112], r8
+    sbb     rdi, [rsp+48]                   ; result in [-2^510, 2^511)
+    mov     [rax+120], rdi
+    add     rsp, 152
+    ret
+.end:
+
+; g2_add_end(r, pair, q, same_x, opposite, either_identity): r = the sum of the pair, whichever case it is
+; in: pair, q < 2p
 ; out: r < 2p
-; constant time; 872 bytes of stack
+; r may be q
+; constant time; 1024 bytes of stack
 kernel bn254n_asm_g2_add_end
 align 32, int3
 bn254n_asm_g2_add_end:
@@ -18912,11 +19175,13 @@ bn254n_asm_g2_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 672
+    sub     rsp, 808
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
     mov     rcx, r9
+    mov     r8, [rsp+912]
+    mov     r9, [rsp+920]
 %else
     endbr64
     push    rbx
@@ -18925,30 +19190,100 @@ bn254n_asm_g2_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 672
+    sub     rsp, 808
 %endif
     mov     rax, rdx
-    ; t14 = pair.first.y.c0 + pair.first.y.c0
-    mov     [rsp+640], rdi
-    mov     [rsp+648], rsi
-    mov     [rsp+656], rcx
-    mov     [rsp+664], rax
-    lea     rdi, [rsp]
-    mov     rsi, [rsp+648]
-    add     rsi, 64
+    ; t1 = same_x ? pair.p.x.c0 : pair.p.z.c0
+    test    rcx, 1
+    mov     r10, [rsi+384]
+    cmovnz  r10, [rsi+256]
+    mov     r11, [rsi+392]
+    cmovnz  r11, [rsi+264]
+    mov     rbx, [rsi+400]
+    cmovnz  rbx, [rsi+272]
+    mov     rbp, [rsi+408]
+    cmovnz  rbp, [rsi+280]
+    ; t1 = same_x ? pair.p.x.c0 : pair.p.z.c0: subtract p unless that borrows, leaving a value < p
+    mov     r12, r10
+    sub     r12, [bn254n_asm_constants+72]
+    mov     r13, r11
+    sbb     r13, [bn254n_asm_constants+80]
+    mov     r14, rbx
+    sbb     r14, [bn254n_asm_constants+88]
+    mov     r15, rbp
+    sbb     r15, [bn254n_asm_constants+96]
+    cmovc   r12, r10
+    mov     [rsp], r12
+    cmovc   r13, r11
+    mov     [rsp+8], r13
+    cmovc   r14, rbx
+    mov     [rsp+16], r14
+    cmovc   r15, rbp
+    mov     [rsp+24], r15
+    ; t2 = same_x ? pair.p.x.c1 : pair.p.z.c1
+    test    rcx, 1
+    mov     r10, [rsi+416]
+    cmovnz  r10, [rsi+288]
+    mov     [rsp+32], r10
+    mov     r10, [rsi+424]
+    cmovnz  r10, [rsi+296]
+    mov     [rsp+40], r10
+    mov     r10, [rsi+432]
+    cmovnz  r10, [rsi+304]
+    mov     [rsp+48], r10
+    mov     r10, [rsi+440]
+    cmovnz  r10, [rsi+312]
+    mov     [rsp+56], r10
+    ; t3 = same_x ? pair.p.x.c0 : q.z.c0
+    test    rcx, 1
+    mov     r10, [rax+128]
+    cmovnz  r10, [rsi+256]
+    mov     [rsp+64], r10
+    mov     r10, [rax+136]
+    cmovnz  r10, [rsi+264]
+    mov     [rsp+72], r10
+    mov     r10, [rax+144]
+    cmovnz  r10, [rsi+272]
+    mov     [rsp+80], r10
+    mov     r10, [rax+152]
+    cmovnz  r10, [rsi+280]
+    mov     [rsp+88], r10
+    ; t4 = same_x ? pair.p.x.c1 : q.z.c1
+    test    rcx, 1
+    mov     r10, [rax+160]
+    cmovnz  r10, [rsi+288]
+    mov     [rsp+96], r10
+    mov     r10, [rax+168]
+    cmovnz  r10, [rsi+296]
+    mov     [rsp+104], r10
+    mov     r10, [rax+176]
+    cmovnz  r10, [rsi+304]
+    mov     [rsp+112], r10
+    mov     r10, [rax+184]
+    cmovnz  r10, [rsi+312]
+    mov     [rsp+120], r10
+    ; t27 = pair.p.y.c0 + pair.p.y.c0
+    mov     [rsp+768], rdi
+    mov     [rsp+776], rsi
+    mov     [rsp+784], rcx
+    mov     [rsp+792], r8
+    mov     [rsp+800], r9
+    lea     rdi, [rsp+128]
+    mov     rsi, [rsp+776]
+    add     rsi, 320
     call    bn254n_asm_fe_sum_3
-    ; t15 = equal ? t14 : pair.dx.c0
-    test    qword [rsp+664], 1
-    mov     rcx, [rsp+648]
-    mov     rax, [rcx+192]
-    cmovnz  rax, [rsp]
-    mov     rsi, [rcx+200]
-    cmovnz  rsi, [rsp+8]
-    mov     rdi, [rcx+208]
-    cmovnz  rdi, [rsp+16]
-    mov     r8, [rcx+216]
-    cmovnz  r8, [rsp+24]
-    ; t15 = equal ? t14 : pair.dx.c0: subtract 2p unless that borrows, leaving a value < 2p
+    ; t28 = same_x ? t27 : pair.line.dx.c0
+    test    qword [rsp+784], 1
+    mov     rcx, [rsp+776]
+    mov     rax, [rcx+128]
+    cmovnz  rax, [rsp+128]
+    mov     rsi, [rcx+136]
+    cmovnz  rsi, [rsp+136]
+    mov     rdi, [rcx+144]
+    cmovnz  rdi, [rsp+144]
+    mov     r8, [rcx+152]
+    cmovnz  r8, [rsp+152]
+    ; t28 = same_x ? t27 : pair.line.dx.c0: subtract 2p unless that borrows, leaving a value < 2p
     mov     r9, rax
     sub     r9, [bn254n_asm_constants]
     mov     r10, rsi
@@ -18961,7 +19296,60 @@ bn254n_asm_g2_add_end:
     cmovc   r10, rsi
     cmovc   r11, rdi
     cmovc   rbx, r8
-    ; t15 = equal ? t14 : pair.dx.c0: subtract p unless that borrows, leaving a value < p
+    ; t28 = same_x ? t27 : pair.line.dx.c0: subtract p unless that borrows, leaving a value < p
+    mov     rax, r9
+    sub     rax, [bn254n_asm_constants+72]
+    mov     rsi, r10
+    sbb     rsi, [bn254n_asm_constants+80]
+    mov     rdi, r11
+    sbb     rdi, [bn254n_asm_constants+88]
+    mov     r8, rbx
+    sbb     r8, [bn254n_asm_constants+96]
+    cmovc   rax, r9
+    mov     [rsp+160], rax
+    cmovc   rsi, r10
+    mov     [rsp+168], rsi
+    cmovc   rdi, r11
+    mov     [rsp+176], rdi
+    cmovc   r8, rbx
+    mov     [rsp+184], r8
+    ; t11, t13 = quadratic_mul(t2, t1, t4, t3)
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+96]
+    lea     r9, [rsp+64]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t29 = pair.p.y.c1 + pair.p.y.c1
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+776]
+    add     rsi, 352
+    call    bn254n_asm_fe_sum_3
+    ; t30 = same_x ? t29 : pair.line.dx.c1
+    test    qword [rsp+784], 1
+    mov     rcx, [rsp+776]
+    mov     rax, [rcx+160]
+    cmovnz  rax, [rsp]
+    mov     rsi, [rcx+168]
+    cmovnz  rsi, [rsp+8]
+    mov     rdi, [rcx+176]
+    cmovnz  rdi, [rsp+16]
+    mov     r8, [rcx+184]
+    cmovnz  r8, [rsp+24]
+    ; t30 = same_x ? t29 : pair.line.dx.c1: subtract 2p unless that borrows, leaving a value < 2p
+    mov     r9, rax
+    sub     r9, [bn254n_asm_constants]
+    mov     r10, rsi
+    sbb     r10, [bn254n_asm_constants+8]
+    mov     r11, rdi
+    sbb     r11, [bn254n_asm_constants+16]
+    mov     rbx, r8
+    sbb     rbx, [bn254n_asm_constants+24]
+    cmovc   r9, rax
+    cmovc   r10, rsi
+    cmovc   r11, rdi
+    cmovc   rbx, r8
+    ; t30 = same_x ? t29 : pair.line.dx.c1: subtract p unless that borrows, leaving a value < p
     mov     rax, r9
     sub     rax, [bn254n_asm_constants+72]
     mov     rsi, r10
@@ -18978,23 +19366,190 @@ bn254n_asm_g2_add_end:
     mov     [rsp+48], rdi
     cmovc   r8, rbx
     mov     [rsp+56], r8
-    ; t16 = pair.first.y.c1 + pair.first.y.c1
+    ; t35 = t28 + t28
     lea     rdi, [rsp]
-    mov     rsi, [rsp+648]
-    add     rsi, 96
+    lea     rsi, [rsp+160]
     call    bn254n_asm_fe_sum_3
-    ; t17 = equal ? t16 : pair.dx.c1
-    test    qword [rsp+664], 1
-    mov     rcx, [rsp+648]
+    ; t12 = reduce(t11)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+192]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_narrow_3
+    ; t32 = t28 - t30
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_14
+    ; t31 = t30 + t28
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_2
+    ; t37 = t35 * t30
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_mul_1
+    ; t34 = t31 * t32
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_mul_1
+    ; t14 = reduce(t13)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+256]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_narrow_2
+    ; t15 = same_x ? pair.p.x.c0 : pair.line.first.x.c0
+    test    qword [rsp+784], 1
+    mov     rax, [rsp+776]
+    mov     rcx, [rax]
+    cmovnz  rcx, [rax+256]
+    mov     [rsp+64], rcx
+    mov     rcx, [rax+8]
+    cmovnz  rcx, [rax+264]
+    mov     [rsp+72], rcx
+    mov     rcx, [rax+16]
+    cmovnz  rcx, [rax+272]
+    mov     [rsp+80], rcx
+    mov     rcx, [rax+24]
+    cmovnz  rcx, [rax+280]
+    mov     [rsp+88], rcx
+    ; t16 = same_x ? pair.p.x.c1 : pair.line.first.x.c1
+    test    qword [rsp+784], 1
+    mov     rcx, [rax+32]
+    cmovnz  rcx, [rax+288]
+    mov     [rsp+224], rcx
+    mov     rcx, [rax+40]
+    cmovnz  rcx, [rax+296]
+    mov     [rsp+232], rcx
+    mov     rcx, [rax+48]
+    cmovnz  rcx, [rax+304]
+    mov     [rsp+240], rcx
+    mov     rcx, [rax+56]
+    cmovnz  rcx, [rax+312]
+    mov     [rsp+248], rcx
+    ; t24 = t12 + t12; t25 = t24 + t12
+    lea     rdi, [rsp+256]
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_sum_15
+    ; t26 = same_x ? t25 : pair.line.dy.c1
+    test    qword [rsp+784], 1
+    mov     rcx, [rsp+776]
     mov     rax, [rcx+224]
-    cmovnz  rax, [rsp]
+    cmovnz  rax, [rsp+256]
     mov     rsi, [rcx+232]
-    cmovnz  rsi, [rsp+8]
+    cmovnz  rsi, [rsp+264]
     mov     rdi, [rcx+240]
-    cmovnz  rdi, [rsp+16]
+    cmovnz  rdi, [rsp+272]
     mov     r8, [rcx+248]
+    cmovnz  r8, [rsp+280]
+    ; t26 = same_x ? t25 : pair.line.dy.c1: subtract p unless that borrows, leaving a value < 2p
+    mov     r9, rax
+    sub     r9, [bn254n_asm_constants+72]
+    mov     r10, rsi
+    sbb     r10, [bn254n_asm_constants+80]
+    mov     r11, rdi
+    sbb     r11, [bn254n_asm_constants+88]
+    mov     rbx, r8
+    sbb     rbx, [bn254n_asm_constants+96]
+    cmovc   r9, rax
+    cmovc   r10, rsi
+    cmovc   r11, rdi
+    cmovc   rbx, r8
+    ; t26 = same_x ? t25 : pair.line.dy.c1: subtract p unless that borrows, leaving a value < p
+    mov     rax, r9
+    sub     rax, [bn254n_asm_constants+72]
+    mov     rsi, r10
+    sbb     rsi, [bn254n_asm_constants+80]
+    mov     rdi, r11
+    sbb     rdi, [bn254n_asm_constants+88]
+    mov     r8, rbx
+    sbb     r8, [bn254n_asm_constants+96]
+    cmovc   rax, r9
+    mov     [rsp+288], rax
+    cmovc   rsi, r10
+    mov     [rsp+296], rsi
+    cmovc   rdi, r11
+    mov     [rsp+304], rdi
+    cmovc   r8, rbx
+    mov     [rsp+312], r8
+    ; t17 = same_x ? pair.p.y.c0 : pair.line.first.y.c0
+    test    qword [rsp+784], 1
+    mov     rax, [rcx+64]
+    cmovnz  rax, [rcx+320]
+    mov     [rsp+256], rax
+    mov     rax, [rcx+72]
+    cmovnz  rax, [rcx+328]
+    mov     [rsp+264], rax
+    mov     rax, [rcx+80]
+    cmovnz  rax, [rcx+336]
+    mov     [rsp+272], rax
+    mov     rax, [rcx+88]
+    cmovnz  rax, [rcx+344]
+    mov     [rsp+280], rax
+    ; t18 = same_x ? pair.p.y.c1 : pair.line.first.y.c1
+    test    qword [rsp+784], 1
+    mov     rax, [rcx+96]
+    cmovnz  rax, [rcx+352]
+    mov     [rsp+320], rax
+    mov     rax, [rcx+104]
+    cmovnz  rax, [rcx+360]
+    mov     [rsp+328], rax
+    mov     rax, [rcx+112]
+    cmovnz  rax, [rcx+368]
+    mov     [rsp+336], rax
+    mov     rax, [rcx+120]
+    cmovnz  rax, [rcx+376]
+    mov     [rsp+344], rax
+    ; t20 = same_x ? pair.p.z.c1 : t12
+    test    qword [rsp+784], 1
+    mov     rax, [rsp+96]
+    cmovnz  rax, [rcx+416]
+    mov     [rsp+352], rax
+    mov     rax, [rsp+104]
+    cmovnz  rax, [rcx+424]
+    mov     [rsp+360], rax
+    mov     rax, [rsp+112]
+    cmovnz  rax, [rcx+432]
+    mov     [rsp+368], rax
+    mov     rax, [rsp+120]
+    cmovnz  rax, [rcx+440]
+    mov     [rsp+376], rax
+    ; t44, t46 = quadratic_mul(t30, t28, t37, t34)
+    lea     rdi, [rsp+384]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+160]
+    lea     r8, [rsp+192]
+    lea     r9, [rsp]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t54, t56 = quadratic_mul(t16, t15, t37, t34)
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+64]
+    lea     r8, [rsp+192]
+    lea     r9, [rsp]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t21 = t14 + t14; t22 = t21 + t14
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_sum_15
+    ; t23 = same_x ? t22 : pair.line.dy.c0
+    test    qword [rsp+784], 1
+    mov     rcx, [rsp+776]
+    mov     rax, [rcx+192]
+    cmovnz  rax, [rsp]
+    mov     rsi, [rcx+200]
+    cmovnz  rsi, [rsp+8]
+    mov     rdi, [rcx+208]
+    cmovnz  rdi, [rsp+16]
+    mov     r8, [rcx+216]
     cmovnz  r8, [rsp+24]
-    ; t17 = equal ? t16 : pair.dx.c1: subtract 2p unless that borrows, leaving a value < 2p
+    ; t23 = same_x ? t22 : pair.line.dy.c0: subtract 2p unless that borrows, leaving a value < 2p
     mov     r9, rax
     sub     r9, [bn254n_asm_constants]
     mov     r10, rsi
@@ -19007,7 +19562,7 @@ bn254n_asm_g2_add_end:
     cmovc   r10, rsi
     cmovc   r11, rdi
     cmovc   rbx, r8
-    ; t17 = equal ? t16 : pair.dx.c1: subtract p unless that borrows, leaving a value < p
+    ; t23 = same_x ? t22 : pair.line.dy.c0: subtract p unless that borrows, leaving a value < p
     mov     rax, r9
     sub     rax, [bn254n_asm_constants+72]
     mov     rsi, r10
@@ -19024,238 +19579,108 @@ bn254n_asm_g2_add_end:
     mov     [rsp+80], rdi
     cmovc   r8, rbx
     mov     [rsp+88], r8
-    ; t2 = pair.first.x.c0 - pair.first.x.c1
+    ; t47 = reduce(t46)
     lea     rdi, [rsp]
-    mov     rsi, [rsp+648]
-    mov     rcx, [rsp+648]
-    add     rcx, 32
-    call    bn254n_asm_fe_sum_8
-    ; t1 = pair.first.x.c0 + pair.first.x.c1
-    lea     rdi, [rsp+96]
-    mov     rsi, [rsp+648]
-    mov     rcx, [rsp+648]
-    add     rcx, 32
-    call    bn254n_asm_fe_sum_2
-    ; t5 = pair.first.x.c0 + pair.first.x.c0
-    lea     rdi, [rsp+128]
-    mov     rsi, [rsp+648]
-    call    bn254n_asm_fe_sum_3
-    ; t22 = t15 + t15
-    lea     rdi, [rsp+160]
-    lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_sum_3
-    ; t7 = t5 * pair.first.x.c1
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+128]
-    mov     rcx, [rsp+648]
-    add     rcx, 32
-    call    bn254n_asm_fe_mul_4
-    ; t19 = t15 - t17
-    lea     rdi, [rsp+128]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_14
-    ; t18 = t17 + t15
-    lea     rdi, [rsp+224]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_2
-    ; t24 = t22 * t17
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+160]
-    lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_mul_1
-    ; t21 = t18 * t19
-    lea     rdi, [rsp+160]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_mul_1
-    ; t4 = t1 * t2
-    lea     rdi, [rsp+128]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp]
-    call    bn254n_asm_fe_mul_4
-    ; t31, t33 = quadratic_mul(t17, t15, t24, t21)
-    lea     rdi, [rsp+288]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+32]
-    lea     r8, [rsp+256]
-    lea     r9, [rsp+160]
-    call    bn254n_asm_fe_quadratic_mul_7
-    ; t41, t43 = quadratic_mul(pair.first.x.c0, pair.first.x.c1, t24, t21)
-    lea     rdi, [rsp+416]
-    mov     rsi, [rsp+648]
-    mov     rcx, [rsp+648]
-    add     rcx, 32
-    lea     r8, [rsp+256]
-    lea     r9, [rsp+160]
-    call    bn254n_asm_fe_quadratic_mul_2
-    ; t8 = t4 + t4; t9 = t8 + t4
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_sum_15
-    ; t10 = equal ? t9 : pair.dy.c0
-    test    qword [rsp+664], 1
-    mov     rcx, [rsp+648]
-    mov     rax, [rcx+256]
-    cmovnz  rax, [rsp]
-    mov     rsi, [rcx+264]
-    cmovnz  rsi, [rsp+8]
-    mov     rdi, [rcx+272]
-    cmovnz  rdi, [rsp+16]
-    mov     r8, [rcx+280]
-    cmovnz  r8, [rsp+24]
-    ; t10 = equal ? t9 : pair.dy.c0: subtract p unless that borrows, leaving a value < 1.58p
-    mov     r9, rax
-    sub     r9, [bn254n_asm_constants+72]
-    mov     r10, rsi
-    sbb     r10, [bn254n_asm_constants+80]
-    mov     r11, rdi
-    sbb     r11, [bn254n_asm_constants+88]
-    mov     rbx, r8
-    sbb     rbx, [bn254n_asm_constants+96]
-    cmovc   r9, rax
-    mov     [rsp+96], r9
-    cmovc   r10, rsi
-    mov     [rsp+104], r10
-    cmovc   r11, rdi
-    mov     [rsp+112], r11
-    cmovc   rbx, r8
-    mov     [rsp+120], rbx
-    ; t11 = t7 + t7; t12 = t11 + t7
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_16
-    ; t13 = equal ? t12 : pair.dy.c1
-    test    qword [rsp+664], 1
-    mov     rcx, [rsp+648]
-    mov     rax, [rcx+288]
-    cmovnz  rax, [rsp]
-    mov     rsi, [rcx+296]
-    cmovnz  rsi, [rsp+8]
-    mov     rdi, [rcx+304]
-    cmovnz  rdi, [rsp+16]
-    mov     r8, [rcx+312]
-    cmovnz  r8, [rsp+24]
-    ; t13 = equal ? t12 : pair.dy.c1: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r9, rax
-    sub     r9, [bn254n_asm_constants]
-    mov     r10, rsi
-    sbb     r10, [bn254n_asm_constants+8]
-    mov     r11, rdi
-    sbb     r11, [bn254n_asm_constants+16]
-    mov     rbx, r8
-    sbb     rbx, [bn254n_asm_constants+24]
-    cmovc   r9, rax
-    cmovc   r10, rsi
-    cmovc   r11, rdi
-    cmovc   rbx, r8
-    ; t13 = equal ? t12 : pair.dy.c1: subtract p unless that borrows, leaving a value < p
-    mov     rax, r9
-    sub     rax, [bn254n_asm_constants+72]
-    mov     rsi, r10
-    sbb     rsi, [bn254n_asm_constants+80]
-    mov     rdi, r11
-    sbb     rdi, [bn254n_asm_constants+88]
-    mov     r8, rbx
-    sbb     r8, [bn254n_asm_constants+96]
-    cmovc   rax, r9
-    mov     [rsp+128], rax
-    cmovc   rsi, r10
-    mov     [rsp+136], rsi
-    cmovc   rdi, r11
-    mov     [rsp+144], rdi
-    cmovc   r8, rbx
-    mov     [rsp+152], r8
-    ; t34 = reduce(t33)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+352]
+    lea     rsi, [rsp+448]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+160]
+    lea     rdi, [rsp+96]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_narrow_2
-    ; t46 = t10 - t13
+    ; t59 = t23 - t26
     lea     rdi, [rsp]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp+128]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+288]
     call    bn254n_asm_fe_sum_14
-    ; t45 = t13 + t10
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+128]
-    lea     rcx, [rsp+96]
-    call    bn254n_asm_fe_sum_2
-    ; t49 = t10 + t10
-    lea     rdi, [rsp+224]
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_sum_3
-    ; t44 = reduce(t43)
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+480]
-    call    bn254n_asm_fe_reduce_1
-    ; t48 = t45 * t46
-    lea     rdi, [rsp+352]
-    lea     rsi, [rsp+192]
-    lea     rcx, [rsp]
-    call    bn254n_asm_fe_mul_1
-    ; t51 = t49 * t13
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_mul_1
-    ; t32 = reduce(t31)
+    ; t58 = t26 + t23
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+288]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_2
+    ; t62 = t23 + t23
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_sum_3
+    ; t57 = reduce(t56)
+    lea     rdi, [rsp+448]
+    lea     rsi, [rsp+576]
+    call    bn254n_asm_fe_reduce_1
+    ; t61 = t58 * t59
+    lea     rdi, [rsp+480]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_mul_1
+    ; t64 = t62 * t26
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_mul_1
+    ; t45 = reduce(t44)
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+384]
     call    bn254n_asm_fe_reduce_1
     lea     rdi, [rsp+224]
     lea     rsi, [rsp+192]
     call    bn254n_asm_fe_narrow_2
-    ; t42 = reduce(t41)
+    ; t55 = reduce(t54)
     lea     rdi, [rsp+192]
-    lea     rsi, [rsp+416]
+    lea     rsi, [rsp+512]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+288]
+    lea     rdi, [rsp+384]
     lea     rsi, [rsp+192]
     call    bn254n_asm_fe_narrow_6
-    ; t54 = t48 - t44; t55 = t54 - t44
+    ; t67 = t61 - t57; t68 = t67 - t57
     lea     rdi, [rsp+192]
-    lea     rsi, [rsp+352]
-    lea     rcx, [rsp+256]
+    lea     rsi, [rsp+480]
+    lea     rcx, [rsp+448]
     call    bn254n_asm_fe_sum_9
-    ; t52 = equal ? 0 : t34
-    test    qword [rsp+664], 1
+    ; t65 = same_x ? 0 : t47
+    test    qword [rsp+784], 1
     mov     eax, 0
-    cmovz   rax, [rsp+160]
-    mov     [rsp+320], rax
+    cmovz   rax, [rsp+96]
+    mov     [rsp+416], rax
     mov     eax, 0
-    cmovz   rax, [rsp+168]
-    mov     [rsp+328], rax
+    cmovz   rax, [rsp+104]
+    mov     [rsp+424], rax
     mov     eax, 0
-    cmovz   rax, [rsp+176]
-    mov     [rsp+336], rax
+    cmovz   rax, [rsp+112]
+    mov     [rsp+432], rax
     mov     eax, 0
-    cmovz   rax, [rsp+184]
-    mov     [rsp+344], rax
-    ; t56 = t55 - t52
-    lea     rdi, [rsp+352]
+    cmovz   rax, [rsp+120]
+    mov     [rsp+440], rax
+    ; t69 = t68 - t65
+    lea     rdi, [rsp+480]
     lea     rsi, [rsp+192]
-    lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_sum_17
-    ; t88, t90 = quadratic_mul(pair.z.c0, pair.z.c1, t17, t15)
-    lea     rdi, [rsp+384]
-    mov     rsi, [rsp+648]
-    add     rsi, 128
-    mov     rcx, [rsp+648]
-    add     rcx, 160
-    lea     r8, [rsp+64]
-    lea     r9, [rsp+32]
-    call    bn254n_asm_fe_quadratic_mul_2
-    ; t57 = t51 - t42; t58 = t57 - t42
+    lea     rcx, [rsp+416]
+    call    bn254n_asm_fe_sum_16
+    ; t19 = same_x ? pair.p.z.c0 : t14
+    test    qword [rsp+784], 1
+    mov     rax, [rsp+776]
+    mov     rcx, [rsp+128]
+    cmovnz  rcx, [rax+384]
+    mov     [rsp+192], rcx
+    mov     rcx, [rsp+136]
+    cmovnz  rcx, [rax+392]
+    mov     [rsp+200], rcx
+    mov     rcx, [rsp+144]
+    cmovnz  rcx, [rax+400]
+    mov     [rsp+208], rcx
+    mov     rcx, [rsp+152]
+    cmovnz  rcx, [rax+408]
+    mov     [rsp+216], rcx
+    ; t101, t103 = quadratic_mul(t20, t19, t30, t28)
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+352]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+32]
+    lea     r9, [rsp+160]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t70 = t64 - t55; t71 = t70 - t55
     lea     rdi, [rsp+32]
     lea     rsi, [rsp]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_18
-    ; t53 = equal ? 0 : t32
-    test    qword [rsp+664], 1
+    lea     rcx, [rsp+384]
+    call    bn254n_asm_fe_sum_17
+    ; t66 = same_x ? 0 : t45
+    test    qword [rsp+784], 1
     mov     eax, 0
     cmovz   rax, [rsp+224]
     mov     [rsp], rax
@@ -19268,92 +19693,102 @@ bn254n_asm_g2_add_end:
     mov     eax, 0
     cmovz   rax, [rsp+248]
     mov     [rsp+24], rax
-    ; t59 = t58 - t53
-    lea     rdi, [rsp+192]
+    ; t72 = t71 - t66
+    lea     rdi, [rsp+128]
     lea     rsi, [rsp+32]
     lea     rcx, [rsp]
-    call    bn254n_asm_fe_sum_19
-    ; t60 = t44 - t56
+    call    bn254n_asm_fe_sum_18
+    ; t75 = t57 - t69
     lea     rdi, [rsp]
-    lea     rsi, [rsp+256]
-    lea     rcx, [rsp+352]
+    lea     rsi, [rsp+448]
+    lea     rcx, [rsp+480]
     call    bn254n_asm_fe_sum_11
-    ; t71, t79 = quadratic_mul(pair.first.y.c0, pair.first.y.c1, t34, t32)
-    lea     rdi, [rsp+512]
-    mov     rsi, [rsp+648]
-    add     rsi, 64
-    mov     rcx, [rsp+648]
-    add     rcx, 96
-    lea     r8, [rsp+160]
+    ; t84, t92 = quadratic_mul(t18, t17, t47, t45)
+    lea     rdi, [rsp+640]
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+256]
+    lea     r8, [rsp+96]
     lea     r9, [rsp+224]
-    call    bn254n_asm_fe_quadratic_mul_6
-    ; t61 = t42 - t59
+    call    bn254n_asm_fe_quadratic_mul_8
+    ; t76 = t55 - t72
     lea     rdi, [rsp+32]
-    lea     rsi, [rsp+288]
-    lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_8
-    ; t89 = reduce(t88)
-    lea     rdi, [rsp+64]
     lea     rsi, [rsp+384]
+    lea     rcx, [rsp+128]
+    call    bn254n_asm_fe_sum_8
+    ; t102 = reduce(t101)
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+512]
     call    bn254n_asm_fe_reduce_1
-    ; t97 = either_identity ? pair.trivial.z.c1 : t89
-    test    qword [rsp+656], 1
-    mov     rax, [rsp+648]
-    mov     rcx, [rsp+64]
-    cmovnz  rcx, [rax+480]
-    mov     rsi, [rsp+72]
-    cmovnz  rsi, [rax+488]
-    mov     rdi, [rsp+80]
-    cmovnz  rdi, [rax+496]
-    mov     r8, [rsp+88]
-    cmovnz  r8, [rax+504]
-    ; t97 = either_identity ? pair.trivial.z.c1 : t89: add p, leaving a value < 3.2p
-    add     rcx, [bn254n_asm_constants+72]
-    adc     rsi, [bn254n_asm_constants+80]
-    adc     rdi, [bn254n_asm_constants+88]
-    adc     r8, [bn254n_asm_constants+96]   ; result < 2^255
-    ; t97 = either_identity ? pair.trivial.z.c1 : t89: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r9, rcx
+    ; t106 = opposite ? 0 : t102
+    test    qword [rsp+792], 1
+    mov     eax, 0
+    cmovz   rax, [rsp+96]
+    mov     ecx, 0
+    cmovz   rcx, [rsp+104]
+    mov     esi, 0
+    cmovz   rsi, [rsp+112]
+    mov     edi, 0
+    cmovz   rdi, [rsp+120]
+    ; t112 = either_identity ? pair.p.z.c1 : t106
+    test    qword [rsp+800], 1
+    mov     r8, [rsp+776]
+    cmovnz  rax, [r8+416]
+    cmovnz  rcx, [r8+424]
+    cmovnz  rsi, [r8+432]
+    cmovnz  rdi, [r8+440]
+    ; t112 = either_identity ? pair.p.z.c1 : t106: add p, leaving a value < 3.2p
+    add     rax, [bn254n_asm_constants+72]
+    adc     rcx, [bn254n_asm_constants+80]
+    adc     rsi, [bn254n_asm_constants+88]
+    adc     rdi, [bn254n_asm_constants+96]  ; result < 2^255
+    ; t112 = either_identity ? pair.p.z.c1 : t106: subtract 2p unless that borrows, leaving a value < 2p
+    mov     r9, rax
     sub     r9, [bn254n_asm_constants]
-    mov     r10, rsi
+    mov     r10, rcx
     sbb     r10, [bn254n_asm_constants+8]
-    mov     r11, rdi
+    mov     r11, rsi
     sbb     r11, [bn254n_asm_constants+16]
-    mov     rbx, r8
+    mov     rbx, rdi
     sbb     rbx, [bn254n_asm_constants+24]
-    cmovc   r9, rcx
-    mov     rcx, [rsp+640]
-    mov     [rcx+160], r9
-    cmovc   r10, rsi
-    mov     [rcx+168], r10
-    cmovc   r11, rdi
-    mov     [rcx+176], r11
-    cmovc   rbx, r8
-    mov     [rcx+184], rbx
-    ; t68, t76 = quadratic_mul(t13, t10, t61, t60)
-    lea     rdi, [rsp+224]
-    lea     rsi, [rsp+128]
-    lea     rcx, [rsp+96]
+    cmovc   r9, rax
+    mov     rax, [rsp+768]
+    mov     [rax+160], r9
+    cmovc   r10, rcx
+    mov     [rax+168], r10
+    cmovc   r11, rsi
+    mov     [rax+176], r11
+    cmovc   rbx, rdi
+    mov     [rax+184], rbx
+    ; t81, t89 = quadratic_mul(t26, t23, t76, t75)
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+64]
     lea     r8, [rsp+32]
     lea     r9, [rsp]
     call    bn254n_asm_fe_quadratic_mul_3
-    ; t91 = reduce(t90)
+    ; t104 = reduce(t103)
     lea     rdi, [rsp]
-    lea     rsi, [rsp+448]
+    lea     rsi, [rsp+576]
     call    bn254n_asm_fe_reduce_1
-    ; t96 = either_identity ? pair.trivial.z.c0 : t91
-    test    qword [rsp+656], 1
-    mov     rax, [rsp+648]
-    mov     rcx, [rsp]
-    cmovnz  rcx, [rax+448]
-    mov     rsi, [rsp+8]
-    cmovnz  rsi, [rax+456]
-    mov     rdi, [rsp+16]
-    cmovnz  rdi, [rax+464]
-    mov     r8, [rsp+24]
-    cmovnz  r8, [rax+472]
-    ; t96 = either_identity ? pair.trivial.z.c0 : t91: add p if negative, leaving a value < 2p
-    mov     r9, r8
+    ; t105 = opposite ? 0 : t104
+    test    qword [rsp+792], 1
+    mov     eax, 0
+    cmovz   rax, [rsp]
+    mov     ecx, 0
+    cmovz   rcx, [rsp+8]
+    mov     esi, 0
+    cmovz   rsi, [rsp+16]
+    mov     edi, 0
+    cmovz   rdi, [rsp+24]
+    ; t111 = either_identity ? pair.p.z.c0 : t105
+    test    qword [rsp+800], 1
+    mov     r8, [rsp+776]
+    cmovnz  rax, [r8+384]
+    cmovnz  rcx, [r8+392]
+    cmovnz  rsi, [r8+400]
+    cmovnz  rdi, [r8+408]
+    ; t111 = either_identity ? pair.p.z.c0 : t105: add p if negative, leaving a value < 2p
+    mov     r9, rdi
     sar     r9, 63
     mov     r10, [bn254n_asm_constants+72]
     and     r10, r9
@@ -19362,36 +19797,36 @@ bn254n_asm_g2_add_end:
     mov     rbx, [bn254n_asm_constants+88]
     and     rbx, r9
     and     r9, [bn254n_asm_constants+96]
-    add     rcx, r10
-    mov     r10, [rsp+640]
-    mov     [r10+128], rcx
-    adc     rsi, r11
-    mov     [r10+136], rsi
-    adc     rdi, rbx
-    mov     [r10+144], rdi
-    adc     r8, r9                          ; result < 2^255
-    mov     [r10+152], r8
-    ; t80 = t76 - t79
+    add     rax, r10
+    mov     r10, [rsp+768]
+    mov     [r10+128], rax
+    adc     rcx, r11
+    mov     [r10+136], rcx
+    adc     rsi, rbx
+    mov     [r10+144], rsi
+    adc     rdi, r9                         ; result < 2^255
+    mov     [r10+152], rdi
+    ; t93 = t89 - t92
     lea     rdi, [rsp]
-    lea     rsi, [rsp+288]
-    lea     rcx, [rsp+576]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+704]
     call    bn254n_asm_fe_sum_12
-    ; t81 = reduce(t80)
+    ; t94 = reduce(t93)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t95 = either_identity ? pair.trivial.y.c1 : t81
-    test    qword [rsp+656], 1
-    mov     rax, [rsp+648]
+    ; t110 = either_identity ? pair.p.y.c1 : t94
+    test    qword [rsp+800], 1
+    mov     rax, [rsp+776]
     mov     rcx, [rsp+64]
-    cmovnz  rcx, [rax+416]
+    cmovnz  rcx, [rax+352]
     mov     rsi, [rsp+72]
-    cmovnz  rsi, [rax+424]
+    cmovnz  rsi, [rax+360]
     mov     rdi, [rsp+80]
-    cmovnz  rdi, [rax+432]
+    cmovnz  rdi, [rax+368]
     mov     r8, [rsp+88]
-    cmovnz  r8, [rax+440]
-    ; t95 = either_identity ? pair.trivial.y.c1 : t81: add 3p if negative, leaving a value < 2^255
+    cmovnz  r8, [rax+376]
+    ; t110 = either_identity ? pair.p.y.c1 : t94: add 3p if negative, leaving a value < 3.11p
     mov     r9, r8
     sar     r9, 63
     mov     r10, [bn254n_asm_constants+408]
@@ -19405,7 +19840,7 @@ bn254n_asm_g2_add_end:
     adc     rsi, r11
     adc     rdi, rbx
     adc     r8, r9                          ; result < 2^255
-    ; t95 = either_identity ? pair.trivial.y.c1 : t81: subtract 2p unless that borrows, leaving a value < 2p
+    ; t110 = either_identity ? pair.p.y.c1 : t94: subtract 2p unless that borrows, leaving a value < 2p
     mov     r9, rcx
     sub     r9, [bn254n_asm_constants]
     mov     r10, rsi
@@ -19415,7 +19850,7 @@ bn254n_asm_g2_add_end:
     mov     rbx, r8
     sbb     rbx, [bn254n_asm_constants+24]
     cmovc   r9, rcx
-    mov     rcx, [rsp+640]
+    mov     rcx, [rsp+768]
     mov     [rcx+96], r9
     cmovc   r10, rsi
     mov     [rcx+104], r10
@@ -19423,93 +19858,89 @@ bn254n_asm_g2_add_end:
     mov     [rcx+112], r11
     cmovc   rbx, r8
     mov     [rcx+120], rbx
-    ; t72 = t68 - t71
+    ; t85 = t81 - t84
     lea     rdi, [rsp]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+512]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+640]
     call    bn254n_asm_fe_sum_12
-    ; t73 = reduce(t72)
+    ; t86 = reduce(t85)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t94 = either_identity ? pair.trivial.y.c0 : t73
-    test    qword [rsp+656], 1
-    mov     rax, [rsp+648]
+    ; t109 = either_identity ? pair.p.y.c0 : t86
+    test    qword [rsp+800], 1
+    mov     rax, [rsp+776]
     mov     rcx, [rsp+64]
-    cmovnz  rcx, [rax+384]
+    cmovnz  rcx, [rax+320]
     mov     rsi, [rsp+72]
-    cmovnz  rsi, [rax+392]
+    cmovnz  rsi, [rax+328]
     mov     rdi, [rsp+80]
-    cmovnz  rdi, [rax+400]
+    cmovnz  rdi, [rax+336]
     mov     r8, [rsp+88]
-    cmovnz  r8, [rax+408]
-    ; t94 = either_identity ? pair.trivial.y.c0 : t73: add p, leaving a value < 3.04p
-    add     rcx, [bn254n_asm_constants+72]
-    adc     rsi, [bn254n_asm_constants+80]
-    adc     rdi, [bn254n_asm_constants+88]
-    adc     r8, [bn254n_asm_constants+96]   ; result < 2^255
-    ; t94 = either_identity ? pair.trivial.y.c0 : t73: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r9, rcx
-    sub     r9, [bn254n_asm_constants]
-    mov     r10, rsi
-    sbb     r10, [bn254n_asm_constants+8]
-    mov     r11, rdi
-    sbb     r11, [bn254n_asm_constants+16]
-    mov     rbx, r8
-    sbb     rbx, [bn254n_asm_constants+24]
-    cmovc   r9, rcx
-    mov     rcx, [rsp+640]
-    mov     [rcx+64], r9
-    cmovc   r10, rsi
-    mov     [rcx+72], r10
-    cmovc   r11, rdi
-    mov     [rcx+80], r11
-    cmovc   rbx, r8
-    mov     [rcx+88], rbx
-    ; t92 = either_identity ? pair.trivial.x.c0 : t56
-    test    qword [rsp+656], 1
-    mov     rsi, [rsp+352]
-    cmovnz  rsi, [rax+320]
-    mov     rdi, [rsp+360]
-    cmovnz  rdi, [rax+328]
-    mov     r8, [rsp+368]
-    cmovnz  r8, [rax+336]
-    mov     r9, [rsp+376]
-    cmovnz  r9, [rax+344]
-    ; t92 = either_identity ? pair.trivial.x.c0 : t56: add 2p if negative, leaving a value < 2p
-    mov     r10, r9
-    sar     r10, 63
-    mov     r11, [bn254n_asm_constants]
-    and     r11, r10
-    mov     rbx, [bn254n_asm_constants+8]
-    and     rbx, r10
-    mov     rbp, [bn254n_asm_constants+16]
-    and     rbp, r10
-    and     r10, [bn254n_asm_constants+24]
-    add     rsi, r11
-    mov     [rcx], rsi
+    cmovnz  r8, [rax+344]
+    ; t109 = either_identity ? pair.p.y.c0 : t86: add p if negative, leaving a value < 2p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r10, [bn254n_asm_constants+72]
+    and     r10, r9
+    mov     r11, [bn254n_asm_constants+80]
+    and     r11, r9
+    mov     rbx, [bn254n_asm_constants+88]
+    and     rbx, r9
+    and     r9, [bn254n_asm_constants+96]
+    add     rcx, r10
+    mov     r10, [rsp+768]
+    mov     [r10+64], rcx
+    adc     rsi, r11
+    mov     [r10+72], rsi
     adc     rdi, rbx
-    mov     [rcx+8], rdi
-    adc     r8, rbp
-    mov     [rcx+16], r8
-    adc     r9, r10                         ; result < 2^255
-    mov     [rcx+24], r9
-    ; t93 = either_identity ? pair.trivial.x.c1 : t59
-    test    qword [rsp+656], 1
-    mov     rsi, [rsp+192]
-    cmovnz  rsi, [rax+352]
-    mov     [rcx+32], rsi
-    mov     rsi, [rsp+200]
-    cmovnz  rsi, [rax+360]
-    mov     [rcx+40], rsi
-    mov     rsi, [rsp+208]
-    cmovnz  rsi, [rax+368]
-    mov     [rcx+48], rsi
-    mov     rsi, [rsp+216]
-    cmovnz  rsi, [rax+376]
-    mov     [rcx+56], rsi
+    mov     [r10+80], rdi
+    adc     r8, r9                          ; result < 2^255
+    mov     [r10+88], r8
+    ; t107 = either_identity ? pair.p.x.c0 : t69
+    test    qword [rsp+800], 1
+    mov     rcx, [rsp+480]
+    cmovnz  rcx, [rax+256]
+    mov     rsi, [rsp+488]
+    cmovnz  rsi, [rax+264]
+    mov     rdi, [rsp+496]
+    cmovnz  rdi, [rax+272]
+    mov     r8, [rsp+504]
+    cmovnz  r8, [rax+280]
+    ; t107 = either_identity ? pair.p.x.c0 : t69: add 2p if negative, leaving a value < 2p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r11, [bn254n_asm_constants]
+    and     r11, r9
+    mov     rbx, [bn254n_asm_constants+8]
+    and     rbx, r9
+    mov     rbp, [bn254n_asm_constants+16]
+    and     rbp, r9
+    and     r9, [bn254n_asm_constants+24]
+    add     rcx, r11
+    mov     [r10], rcx
+    adc     rsi, rbx
+    mov     [r10+8], rsi
+    adc     rdi, rbp
+    mov     [r10+16], rdi
+    adc     r8, r9                          ; result < 2^255
+    mov     [r10+24], r8
+    ; t108 = either_identity ? pair.p.x.c1 : t72
+    test    qword [rsp+800], 1
+    mov     rcx, [rsp+128]
+    cmovnz  rcx, [rax+288]
+    mov     [r10+32], rcx
+    mov     rcx, [rsp+136]
+    cmovnz  rcx, [rax+296]
+    mov     [r10+40], rcx
+    mov     rcx, [rsp+144]
+    cmovnz  rcx, [rax+304]
+    mov     [r10+48], rcx
+    mov     rcx, [rsp+152]
+    cmovnz  rcx, [rax+312]
+    mov     [r10+56], rcx
 %ifdef WINDOWS_ABI
-    add     rsp, 672
+    add     rsp, 808
     pop     r15
     pop     r14
     pop     r13
@@ -19520,7 +19951,7 @@ bn254n_asm_g2_add_end:
     pop     rdi
     ret
 %else
-    add     rsp, 672
+    add     rsp, 808
     pop     r15
     pop     r14
     pop     r13
@@ -19552,11 +19983,11 @@ bn254n_asm_fe_narrow_9:
     ret
 .end:
 
-; fe_sum_20(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_19(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_20
+subroutine bn254n_asm_fe_sum_19
 align 32, int3
-bn254n_asm_fe_sum_20:
+bn254n_asm_fe_sum_19:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -19611,11 +20042,11 @@ bn254n_asm_fe_sum_20:
     ret
 .end:
 
-; fe_sum_21(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_20(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_21
+subroutine bn254n_asm_fe_sum_20
 align 32, int3
-bn254n_asm_fe_sum_21:
+bn254n_asm_fe_sum_20:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -19678,7 +20109,7 @@ bn254n_asm_fe_sum_21:
 ; in: p, q < 2p
 ; out: r < 2p
 ; r may be p, r may be q
-; constant time; 1120 bytes of stack
+; constant time; 1136 bytes of stack
 kernel bn254n_asm_g2_add_distinct
 align 32, int3
 bn254n_asm_g2_add_distinct:
@@ -20033,14 +20464,14 @@ bn254n_asm_g2_add_distinct:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+416]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_20
+    call    bn254n_asm_fe_sum_19
     ; t126 = t122 - t113; t127 = t126 - t113; t128 = t127 - t103
     mov     rdi, [rsp+896]
     add     rdi, 32
     lea     rsi, [rsp+96]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_21
+    call    bn254n_asm_fe_sum_20
     ; t140, t148 = quadratic_mul(t74, t72, t105, t103)
     lea     rdi, [rsp+576]
     lea     rsi, [rsp+480]
@@ -20141,7 +20572,7 @@ bn254n_asm_g2_add_distinct:
 ; g2_start_affine(acc, q, negate): acc = q, or -q if negate is 1
 ; in: q < 2p
 ; out: acc < 2p
-; constant time; 32 bytes of stack
+; constant time; 48 bytes of stack
 kernel bn254n_asm_g2_start_affine
 align 32, int3
 bn254n_asm_g2_start_affine:
@@ -20151,6 +20582,8 @@ bn254n_asm_g2_start_affine:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -20159,6 +20592,8 @@ bn254n_asm_g2_start_affine:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
 %endif
     mov     rax, rdx
     ; q.x.c0
@@ -20208,58 +20643,61 @@ bn254n_asm_g2_start_affine:
     cmovz   r8, [rsi+72]
     cmovz   r9, [rsi+80]
     cmovz   r10, [rsi+88]
-    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
-    mov     r11, r10
-    sar     r11, 63
-    mov     rbx, [bn254n_asm_constants]
-    and     rbx, r11
-    mov     rbp, [bn254n_asm_constants+8]
-    and     rbp, r11
-    mov     r12, [bn254n_asm_constants+16]
-    and     r12, r11
-    and     r11, [bn254n_asm_constants+24]
-    add     rcx, rbx
-    mov     [rdi+64], rcx
-    adc     r8, rbp
-    mov     [rdi+72], r8
-    adc     r9, r12
-    mov     [rdi+80], r9
-    adc     r10, r11                        ; result < 2^255
-    mov     [rdi+88], r10
     ; t3 = - q.y.c1
-    mov     rcx, [rsi+96]
-    neg     rcx
-    mov     r8d, 0
-    sbb     r8, [rsi+104]
-    mov     r9d, 0
-    sbb     r9, [rsi+112]
-    mov     r10d, 0
-    sbb     r10, [rsi+120]                  ; result in [-2^255, 2^0)
+    mov     r11, [rsi+96]
+    neg     r11
+    mov     ebx, 0
+    sbb     rbx, [rsi+104]
+    mov     ebp, 0
+    sbb     rbp, [rsi+112]
+    mov     r12d, 0
+    sbb     r12, [rsi+120]                  ; result in [-2^255, 2^0)
+    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
+    mov     r13, r10
+    sar     r13, 63
     ; t4 = negate ? t3 : q.y.c1
     test    rax, 1
-    cmovz   rcx, [rsi+96]
-    cmovz   r8, [rsi+104]
-    cmovz   r9, [rsi+112]
-    cmovz   r10, [rsi+120]
+    cmovz   r11, [rsi+96]
+    cmovz   rbx, [rsi+104]
+    cmovz   rbp, [rsi+112]
+    cmovz   r12, [rsi+120]
+    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
+    mov     rax, [bn254n_asm_constants]
+    and     rax, r13
+    mov     rsi, [bn254n_asm_constants+8]
+    and     rsi, r13
+    mov     r14, [bn254n_asm_constants+16]
+    and     r14, r13
+    and     r13, [bn254n_asm_constants+24]
+    add     rcx, rax
+    mov     [rdi+64], rcx
+    adc     r8, rsi
+    mov     [rdi+72], r8
+    adc     r9, r14
+    mov     [rdi+80], r9
+    adc     r10, r13                        ; result < 2^255
+    mov     [rdi+88], r10
     ; t4 = negate ? t3 : q.y.c1: add 2p if negative, leaving a value < 2p
-    mov     rax, r10
+    mov     rax, r12
     sar     rax, 63
-    mov     rsi, [bn254n_asm_constants]
+    mov     rcx, [bn254n_asm_constants]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+8]
     and     rsi, rax
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, rax
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rax
+    mov     r8, [bn254n_asm_constants+16]
+    and     r8, rax
     and     rax, [bn254n_asm_constants+24]
-    add     rcx, rsi
-    mov     [rdi+96], rcx
-    adc     r8, r11
-    mov     [rdi+104], r8
-    adc     r9, rbx
-    mov     [rdi+112], r9
-    adc     r10, rax                        ; result < 2^255
-    mov     [rdi+120], r10
+    add     r11, rcx
+    mov     [rdi+96], r11
+    adc     rbx, rsi
+    mov     [rdi+104], rbx
+    adc     rbp, r8
+    mov     [rdi+112], rbp
+    adc     r12, rax                        ; result < 2^255
+    mov     [rdi+120], r12
 %ifdef WINDOWS_ABI
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -20267,6 +20705,8 @@ bn254n_asm_g2_start_affine:
     pop     rdi
     ret
 %else
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -20274,11 +20714,11 @@ bn254n_asm_g2_start_affine:
 %endif
 .end:
 
-; fe_sum_22(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_21(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_22
+subroutine bn254n_asm_fe_sum_21
 align 32, int3
-bn254n_asm_fe_sum_22:
+bn254n_asm_fe_sum_21:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -20295,11 +20735,11 @@ bn254n_asm_fe_sum_22:
     ret
 .end:
 
-; fe_sum_23(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_22(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_23
+subroutine bn254n_asm_fe_sum_22
 align 32, int3
-bn254n_asm_fe_sum_23:
+bn254n_asm_fe_sum_22:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -20356,11 +20796,11 @@ bn254n_asm_fe_sum_23:
     ret
 .end:
 
-; fe_sum_24(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_23(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_24
+subroutine bn254n_asm_fe_sum_23
 align 32, int3
-bn254n_asm_fe_sum_24:
+bn254n_asm_fe_sum_23:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -20421,7 +20861,7 @@ bn254n_asm_fe_sum_24:
 ; g2_add_affine(acc, q, negate): acc = acc + q, or acc - q if negate is 1
 ; in: acc, q < 2p
 ; out: acc < 2p
-; constant time; 768 bytes of stack
+; constant time; 784 bytes of stack
 kernel bn254n_asm_g2_add_affine
 align 32, int3
 bn254n_asm_g2_add_affine:
@@ -20475,7 +20915,7 @@ bn254n_asm_g2_add_affine:
     lea     rdi, [rsp+96]
     mov     rsi, [rsp+552]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_22
+    call    bn254n_asm_fe_sum_21
     ; t9 = negate ? t8 : q.y.c0
     test    qword [rsp+560], 1
     mov     rcx, [rsp+552]
@@ -20520,7 +20960,7 @@ bn254n_asm_g2_add_affine:
     lea     rdi, [rsp+32]
     mov     rsi, [rsp+552]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_22
+    call    bn254n_asm_fe_sum_21
     ; t11 = negate ? t10 : q.y.c1
     test    qword [rsp+560], 1
     mov     rcx, [rsp+552]
@@ -20575,7 +21015,7 @@ bn254n_asm_g2_add_affine:
     lea     rdi, [rsp+32]
     lea     rsi, [rsp]
     mov     rcx, [rsp+544]
-    call    bn254n_asm_fe_sum_23
+    call    bn254n_asm_fe_sum_22
     ; t19 = reduce(t18)
     lea     rdi, [rsp]
     lea     rsi, [rsp+160]
@@ -20585,7 +21025,7 @@ bn254n_asm_g2_add_affine:
     lea     rsi, [rsp]
     mov     rcx, [rsp+544]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_23
+    call    bn254n_asm_fe_sum_22
     ; t29 = reduce(t28)
     lea     rdi, [rsp]
     lea     rsi, [rsp+288]
@@ -20752,7 +21192,7 @@ bn254n_asm_g2_add_affine:
     lea     rsi, [rsp+160]
     lea     rcx, [rsp+224]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_21
+    call    bn254n_asm_fe_sum_20
     ; t97, t105 = quadratic_mul(acc.y.c0, acc.y.c1, t62, t60)
     lea     rdi, [rsp+288]
     mov     rsi, [rsp+544]
@@ -20767,7 +21207,7 @@ bn254n_asm_g2_add_affine:
     lea     rsi, [rsp+96]
     lea     rcx, [rsp+256]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_24
+    call    bn254n_asm_fe_sum_23
     ; t89 = t70 - t85
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+224]
@@ -20998,7 +21438,7 @@ bn254n_asm_g2_endomorphism_affine:
 ; g2_run_open(acc, p): acc = p
 ; in: p < 2p
 ; out: acc < 2p
-; constant time; 376 bytes of stack
+; constant time; 384 bytes of stack
 kernel bn254n_asm_g2_run_open
 align 32, int3
 bn254n_asm_g2_run_open:
@@ -21147,7 +21587,7 @@ bn254n_asm_g2_run_open:
 ; g2_run_close(r, acc): r = acc
 ; in: acc < 2p
 ; out: r < 2p
-; constant time; 504 bytes of stack
+; constant time; 512 bytes of stack
 kernel bn254n_asm_g2_run_close
 align 32, int3
 bn254n_asm_g2_run_close:
@@ -21271,7 +21711,7 @@ bn254n_asm_g2_run_close:
 ; g2_run_start_affine(acc, q, negate): acc = q, or -q if negate is 1
 ; in: q < 2p
 ; out: acc < 2p
-; constant time; 32 bytes of stack
+; constant time; 48 bytes of stack
 kernel bn254n_asm_g2_run_start_affine
 align 32, int3
 bn254n_asm_g2_run_start_affine:
@@ -21281,6 +21721,8 @@ bn254n_asm_g2_run_start_affine:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -21289,6 +21731,8 @@ bn254n_asm_g2_run_start_affine:
     push    rbx
     push    rbp
     push    r12
+    push    r13
+    push    r14
 %endif
     mov     rax, rdx
     ; q.x.c0
@@ -21346,58 +21790,61 @@ bn254n_asm_g2_run_start_affine:
     cmovz   r8, [rsi+72]
     cmovz   r9, [rsi+80]
     cmovz   r10, [rsi+88]
-    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
-    mov     r11, r10
-    sar     r11, 63
-    mov     rbx, [bn254n_asm_constants]
-    and     rbx, r11
-    mov     rbp, [bn254n_asm_constants+8]
-    and     rbp, r11
-    mov     r12, [bn254n_asm_constants+16]
-    and     r12, r11
-    and     r11, [bn254n_asm_constants+24]
-    add     rcx, rbx
-    mov     [rdi+64], rcx
-    adc     r8, rbp
-    mov     [rdi+72], r8
-    adc     r9, r12
-    mov     [rdi+80], r9
-    adc     r10, r11                        ; result < 2^255
-    mov     [rdi+88], r10
     ; t3 = - q.y.c1
-    mov     rcx, [rsi+96]
-    neg     rcx
-    mov     r8d, 0
-    sbb     r8, [rsi+104]
-    mov     r9d, 0
-    sbb     r9, [rsi+112]
-    mov     r10d, 0
-    sbb     r10, [rsi+120]                  ; result in [-2^255, 2^0)
+    mov     r11, [rsi+96]
+    neg     r11
+    mov     ebx, 0
+    sbb     rbx, [rsi+104]
+    mov     ebp, 0
+    sbb     rbp, [rsi+112]
+    mov     r12d, 0
+    sbb     r12, [rsi+120]                  ; result in [-2^255, 2^0)
+    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
+    mov     r13, r10
+    sar     r13, 63
     ; t4 = negate ? t3 : q.y.c1
     test    rax, 1
-    cmovz   rcx, [rsi+96]
-    cmovz   r8, [rsi+104]
-    cmovz   r9, [rsi+112]
-    cmovz   r10, [rsi+120]
+    cmovz   r11, [rsi+96]
+    cmovz   rbx, [rsi+104]
+    cmovz   rbp, [rsi+112]
+    cmovz   r12, [rsi+120]
+    ; t2 = negate ? t1 : q.y.c0: add 2p if negative, leaving a value < 2p
+    mov     rax, [bn254n_asm_constants]
+    and     rax, r13
+    mov     rsi, [bn254n_asm_constants+8]
+    and     rsi, r13
+    mov     r14, [bn254n_asm_constants+16]
+    and     r14, r13
+    and     r13, [bn254n_asm_constants+24]
+    add     rcx, rax
+    mov     [rdi+64], rcx
+    adc     r8, rsi
+    mov     [rdi+72], r8
+    adc     r9, r14
+    mov     [rdi+80], r9
+    adc     r10, r13                        ; result < 2^255
+    mov     [rdi+88], r10
     ; t4 = negate ? t3 : q.y.c1: add 2p if negative, leaving a value < 2p
-    mov     rax, r10
+    mov     rax, r12
     sar     rax, 63
-    mov     rsi, [bn254n_asm_constants]
+    mov     rcx, [bn254n_asm_constants]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+8]
     and     rsi, rax
-    mov     r11, [bn254n_asm_constants+8]
-    and     r11, rax
-    mov     rbx, [bn254n_asm_constants+16]
-    and     rbx, rax
+    mov     r8, [bn254n_asm_constants+16]
+    and     r8, rax
     and     rax, [bn254n_asm_constants+24]
-    add     rcx, rsi
-    mov     [rdi+96], rcx
-    adc     r8, r11
-    mov     [rdi+104], r8
-    adc     r9, rbx
-    mov     [rdi+112], r9
-    adc     r10, rax                        ; result < 2^255
-    mov     [rdi+120], r10
+    add     r11, rcx
+    mov     [rdi+96], r11
+    adc     rbx, rsi
+    mov     [rdi+104], rbx
+    adc     rbp, r8
+    mov     [rdi+112], rbp
+    adc     r12, rax                        ; result < 2^255
+    mov     [rdi+120], r12
 %ifdef WINDOWS_ABI
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -21405,6 +21852,8 @@ bn254n_asm_g2_run_start_affine:
     pop     rdi
     ret
 %else
+    pop     r14
+    pop     r13
     pop     r12
     pop     rbp
     pop     rbx
@@ -21412,11 +21861,11 @@ bn254n_asm_g2_run_start_affine:
 %endif
 .end:
 
-; fe_sum_25(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_24(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_25
+subroutine bn254n_asm_fe_sum_24
 align 32, int3
-bn254n_asm_fe_sum_25:
+bn254n_asm_fe_sum_24:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -21438,11 +21887,11 @@ bn254n_asm_fe_sum_25:
     ret
 .end:
 
-; fe_sum_26(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_25(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_26
+subroutine bn254n_asm_fe_sum_25
 align 32, int3
-bn254n_asm_fe_sum_26:
+bn254n_asm_fe_sum_25:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -21499,11 +21948,11 @@ bn254n_asm_fe_sum_26:
     ret
 .end:
 
-; fe_sum_27(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_26(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_27
+subroutine bn254n_asm_fe_sum_26
 align 32, int3
-bn254n_asm_fe_sum_27:
+bn254n_asm_fe_sum_26:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -21565,7 +22014,7 @@ bn254n_asm_fe_sum_27:
 ; g2_run_add_affine(acc, q, negate): acc = acc + q, or acc - q if negate is 1
 ; in: acc, q < 2p
 ; out: acc < 2p
-; constant time; 800 bytes of stack
+; constant time; 816 bytes of stack
 kernel bn254n_asm_g2_run_add_affine
 align 32, int3
 bn254n_asm_g2_run_add_affine:
@@ -21610,7 +22059,7 @@ bn254n_asm_g2_run_add_affine:
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+584]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_25
+    call    bn254n_asm_fe_sum_24
     ; t2 = negate ? t1 : q.y.c0
     test    qword [rsp+592], 1
     mov     rcx, [rsp+584]
@@ -21647,7 +22096,7 @@ bn254n_asm_g2_run_add_affine:
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+128]
     mov     rcx, [rsp+576]
-    call    bn254n_asm_fe_sum_23
+    call    bn254n_asm_fe_sum_22
     ; t12 = reduce(t11)
     lea     rdi, [rsp+96]
     lea     rsi, [rsp]
@@ -21657,12 +22106,12 @@ bn254n_asm_g2_run_add_affine:
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+576]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_26
+    call    bn254n_asm_fe_sum_25
     ; t3 = - q.y.c1
     lea     rdi, [rsp+32]
     mov     rsi, [rsp+584]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_22
+    call    bn254n_asm_fe_sum_21
     ; t4 = negate ? t3 : q.y.c1
     test    qword [rsp+592], 1
     mov     rcx, [rsp+584]
@@ -21854,14 +22303,14 @@ bn254n_asm_g2_run_add_affine:
     lea     rsi, [rsp+224]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_27
+    call    bn254n_asm_fe_sum_26
     ; t66 = t62 - t53; t67 = t66 - t53; t68 = t67 - t43
     mov     rdi, [rsp+576]
     add     rdi, 32
     lea     rsi, [rsp]
     lea     rcx, [rsp+256]
     lea     r8, [rsp+32]
-    call    bn254n_asm_fe_sum_21
+    call    bn254n_asm_fe_sum_20
     ; t80, t88 = quadratic_mul(acc.y.c0, acc.y.c1, t45, t43)
     lea     rdi, [rsp+416]
     mov     rsi, [rsp+576]
@@ -21954,11 +22403,11 @@ bn254n_asm_g2_run_add_affine:
 %endif
 .end:
 
-; fe_sum_28(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_27(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_28
+subroutine bn254n_asm_fe_sum_27
 align 32, int3
-bn254n_asm_fe_sum_28:
+bn254n_asm_fe_sum_27:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -21997,7 +22446,7 @@ bn254n_asm_fe_sum_28:
 ; in: x < 2p
 ; out: n, d < 2p
 ; n may be x, d may be x
-; constant time; 528 bytes of stack
+; constant time; 536 bytes of stack
 kernel bn254n_asm_g2_y_squared
 align 32, int3
 bn254n_asm_g2_y_squared:
@@ -22095,7 +22544,7 @@ bn254n_asm_g2_y_squared:
     mov     rdi, [rsp+320]
     lea     rsi, [rsp]
     lea     rcx, [bn254n_asm_constants+640]
-    call    bn254n_asm_fe_sum_28
+    call    bn254n_asm_fe_sum_27
     ; t15 = reduce(t14)
     lea     rdi, [rsp]
     lea     rsi, [rsp+192]
@@ -22105,7 +22554,7 @@ bn254n_asm_g2_y_squared:
     add     rdi, 32
     lea     rsi, [rsp]
     lea     rcx, [bn254n_asm_constants+672]
-    call    bn254n_asm_fe_sum_28
+    call    bn254n_asm_fe_sum_27
 %ifdef WINDOWS_ABI
     add     rsp, 328
     pop     r15
@@ -22132,7 +22581,7 @@ bn254n_asm_g2_y_squared:
 ; g2_co_z_begin(s, p): s = 2p and p, with one Z
 ; in: p < 2p
 ; out: s < 2p
-; constant time; 664 bytes of stack
+; constant time; 672 bytes of stack
 kernel bn254n_asm_g2_co_z_begin
 align 32, int3
 bn254n_asm_g2_co_z_begin:
@@ -22417,7 +22866,7 @@ bn254n_asm_g2_co_z_begin:
 ; g2_co_z_step(s, ratio): adds 2P to the latest multiple; ratio.h is the new Z over the old
 ; in: s < 2p
 ; out: s, ratio < 2p
-; constant time; 792 bytes of stack
+; constant time; 800 bytes of stack
 kernel bn254n_asm_g2_co_z_step
 align 32, int3
 bn254n_asm_g2_co_z_step:
@@ -22605,7 +23054,7 @@ bn254n_asm_g2_co_z_step:
     mov     rcx, [rsp+576]
     mov     r8, [rsp+584]
     add     r8, 128
-    call    bn254n_asm_fe_sum_27
+    call    bn254n_asm_fe_sum_26
     ; t42 = t38 - t29; t43 = t42 - t29; t44 = t43 - t19
     mov     rdi, [rsp+576]
     add     rdi, 160
@@ -22614,7 +23063,7 @@ bn254n_asm_g2_co_z_step:
     add     rcx, 32
     mov     r8, [rsp+584]
     add     r8, 160
-    call    bn254n_asm_fe_sum_21
+    call    bn254n_asm_fe_sum_20
     ; t52 = reduce(t51)
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+320]
@@ -22715,7 +23164,7 @@ bn254n_asm_g2_co_z_step:
 ; g2_co_z_back(q, scale, ratio): multiplies scale by (h^2, h^3), then q by scale
 ; in: q, scale, ratio < 2p
 ; out: q, scale < 2p
-; constant time; 512 bytes of stack
+; constant time; 520 bytes of stack
 kernel bn254n_asm_g2_co_z_back
 align 32, int3
 bn254n_asm_g2_co_z_back:
@@ -23274,1023 +23723,1041 @@ bn254n_asm_point_add_mixed:
     adc     rcx, r14
     adc     rax, r15
     adc     rdi, r10                        ; result < 2^255
+    ; t8 = q.y * t6
+    mov     r10, [rsp+16]
+    mov     rdx, [r10+32]
+    mulx    r13, r14, r12
+    mulx    r15, rbx, rbp
+    add     rbx, r13
+    mov     [rsp+24], rbp
+    mulx    r13, rbp, rsi
+    adc     rbp, r15
+    mov     [rsp+32], rsi
+    mulx    r15, rsi, r8
+    adc     rsi, r13
+    adc     r15, 0
     ; t12 = t9^2
     mov     rdx, r11
-    mulx    r10, r13, rcx
-    mulx    r14, r15, rax
-    add     r15, r10
-    mulx    r10, rbx, rdi
-    adc     rbx, r14
-    adc     r10, 0
+    mov     [rsp+40], r8
+    mulx    r13, r8, rcx
+    mov     [rsp+48], r12
+    mulx    r10, r12, rax
+    add     r12, r13
+    mov     [rsp+56], r15
+    mulx    r13, r15, rdi
+    adc     r15, r10
+    adc     r13, 0
     xor     r9d, r9d
     mov     rdx, rcx
-    mov     [rsp+24], r8
-    mulx    r14, r8, rax
-    adcx    rbx, r8
-    mov     [rsp+32], rsi
-    mulx    r8, rsi, rdi
-    adox    rsi, r14
-    adcx    r10, rsi
-    adox    r8, r9
-    adc     r8, 0                           ; result < 2^383
+    mov     [rsp+64], rsi
+    mulx    r10, rsi, rax
+    adcx    r15, rsi
+    mov     [rsp+72], rbp
+    mulx    rsi, rbp, rdi
+    adox    rbp, r10
+    adcx    r13, rbp
+    adox    rsi, r9
+    adc     rsi, 0                          ; result < 2^383
     mov     rdx, rax
-    mulx    rsi, r14, rdi
-    add     r8, r14
-    adc     rsi, 0                          ; result < 2^447
+    mulx    r10, rbp, rdi
+    add     rsi, rbp
+    adc     r10, 0                          ; result < 2^447
     xor     r9d, r9d
     mov     rdx, r11
-    mov     [rsp+40], rbp
-    mulx    r14, rbp, rdx
-    adox    r13, r13
-    adcx    r13, r14
-    mov     rdx, rcx
-    mov     [rsp+48], r11
-    mulx    r14, r11, rdx
-    adox    r15, r15
-    adcx    r15, r11
-    adox    rbx, rbx
-    adcx    rbx, r14
-    mov     rdx, rax
-    mulx    r11, r14, rdx
-    adox    r10, r10
-    adcx    r10, r14
+    mov     [rsp+80], rbx
+    mulx    rbp, rbx, rdx
     adox    r8, r8
-    adcx    r8, r11
+    adcx    r8, rbp
+    mov     rdx, rcx
+    mov     [rsp+88], r11
+    mulx    rbp, r11, rdx
+    adox    r12, r12
+    adcx    r12, r11
+    adox    r15, r15
+    adcx    r15, rbp
+    mov     rdx, rax
+    mulx    r11, rbp, rdx
+    adox    r13, r13
+    adcx    r13, rbp
+    adox    rsi, rsi
+    adcx    rsi, r11
     mov     rdx, rdi
-    mulx    r11, r14, rdx
-    adox    rsi, rsi                        ; result < 2^448
-    adc     rsi, r14
+    mulx    r11, rbp, rdx
+    adox    r10, r10                        ; result < 2^448
+    adc     r10, rbp
     adc     r11, 0                          ; result < 2^509
     xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, r14, [bn254n_asm_constants+32]
-    adcx    r13, r14
-    mov     [rsp+56], rdi
-    mulx    r14, rdi, [bn254n_asm_constants+40]
-    adox    rdi, rbp
-    adcx    r15, rdi
-    mulx    rdi, rbp, [bn254n_asm_constants+48]
-    adox    rbp, r14
-    adcx    rbx, rbp
-    mulx    rbp, r14, [bn254n_asm_constants+56]
-    adox    r14, rdi
-    adcx    r14, r9
-    adox    rbp, r9
-    adc     rbp, 0                          ; result < 2^313
+    mov     rdx, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+32]
+    adcx    r8, rbp
+    mov     [rsp+96], rdi
+    mulx    rbp, rdi, [bn254n_asm_constants+40]
+    adox    rdi, rbx
+    adcx    r12, rdi
+    mulx    rdi, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rbp
+    adcx    r15, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rdi
+    adcx    rbp, r9
+    adox    rbx, r9
+    adc     rbx, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, rdi, [bn254n_asm_constants+32]
-    adcx    r15, rdi
-    mov     [rsp+64], rax
+    mov     rdx, r8
+    mulx    r8, rdi, [bn254n_asm_constants+32]
+    adcx    r12, rdi
+    mov     [rsp+104], rax
     mulx    rdi, rax, [bn254n_asm_constants+40]
-    adox    rax, r13
-    adcx    rbx, rax
-    mulx    rax, r13, [bn254n_asm_constants+48]
-    adox    r13, rdi
-    adcx    r14, r13
-    mulx    rdi, r13, [bn254n_asm_constants+56]
-    adox    r13, rax
-    adcx    rbp, r13
+    adox    rax, r8
+    adcx    r15, rax
+    mulx    rax, r8, [bn254n_asm_constants+48]
+    adox    r8, rdi
+    adcx    rbp, r8
+    mulx    rdi, r8, [bn254n_asm_constants+56]
+    adox    r8, rax
+    adcx    rbx, r8
     adox    rdi, r9
     adc     rdi, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, r15
-    mulx    r15, rax, [bn254n_asm_constants+32]
-    adcx    rbx, rax
-    mulx    rax, r13, [bn254n_asm_constants+40]
-    adox    r13, r15
-    adcx    r14, r13
-    mulx    r13, r15, [bn254n_asm_constants+48]
-    adox    r15, rax
-    adcx    rbp, r15
-    mulx    rax, r15, [bn254n_asm_constants+56]
-    adox    r15, r13
-    adcx    rdi, r15
+    mov     rdx, r12
+    mulx    r12, rax, [bn254n_asm_constants+32]
+    adcx    r15, rax
+    mulx    rax, r8, [bn254n_asm_constants+40]
+    adox    r8, r12
+    adcx    rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+48]
+    adox    r12, rax
+    adcx    rbx, r12
+    mulx    rax, r12, [bn254n_asm_constants+56]
+    adox    r12, r8
+    adcx    rdi, r12
     adox    rax, r9
     adc     rax, 0                          ; result < 2^313
-    mov     r13, [bn254n_asm_constants+64]
-    imul    r13, rbx
+    mov     r8, [bn254n_asm_constants+64]
+    imul    r8, r15
     xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, r15, [bn254n_asm_constants+72]
-    adcx    rbx, r15
-    mulx    rbx, r15, [bn254n_asm_constants+80]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [bn254n_asm_constants+88]
-    adox    r15, rbx
+    mov     rdx, r8
+    mulx    r8, r12, [bn254n_asm_constants+72]
+    adcx    r15, r12
+    mulx    r12, r15, [bn254n_asm_constants+80]
+    adox    r15, r8
     adcx    rbp, r15
-    mulx    rbx, r15, [bn254n_asm_constants+96]
-    adox    r15, r13
+    mulx    r8, r15, [bn254n_asm_constants+88]
+    adox    r15, r12
+    adcx    rbx, r15
+    mulx    r12, r15, [bn254n_asm_constants+96]
+    adox    r15, r8
     adcx    rdi, r15
-    adox    rbx, r9
-    adc     rax, rbx                        ; result < 2^318
-    add     r14, r10
-    adc     rbp, r8
-    adc     rdi, rsi
+    adox    r12, r9
+    adc     rax, r12                        ; result < 2^318
+    add     rbp, r13
+    adc     rbx, rsi
+    adc     rdi, r10
     adc     rax, r11                        ; result < 2^254
     ; t8 = q.y * t6
-    mov     rsi, [rsp+16]
-    mov     rdx, [rsi+32]
-    mulx    r8, r10, r12
-    mulx    r11, rbx, [rsp+40]
-    add     rbx, r8
-    mulx    r8, r13, [rsp+32]
-    adc     r13, r11
-    mulx    r11, r15, [rsp+24]
-    adc     r15, r8
-    adc     r11, 0
     xor     r9d, r9d
-    mov     rdx, r10
-    mulx    r10, r8, [bn254n_asm_constants+32]
-    adcx    rbx, r8
-    mov     [rsp+72], rcx
-    mulx    r8, rcx, [bn254n_asm_constants+40]
-    adox    rcx, r10
-    adcx    r13, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+48]
-    adox    r10, r8
-    adcx    r15, r10
-    mulx    r8, r10, [bn254n_asm_constants+56]
-    adox    r10, rcx
-    adcx    r11, r10
+    mov     rdx, r14
+    mulx    r14, rsi, [bn254n_asm_constants+32]
+    adcx    rsi, [rsp+80]
+    mulx    r8, r10, [bn254n_asm_constants+40]
+    adox    r10, r14
+    adcx    r10, [rsp+72]
+    mulx    r11, r12, [bn254n_asm_constants+48]
+    adox    r12, r8
+    adcx    r12, [rsp+64]
+    mulx    r8, r13, [bn254n_asm_constants+56]
+    adox    r13, r11
+    adcx    r13, [rsp+56]
     adox    r8, r9
     adc     r8, 0                           ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, [rsi+40]
-    mulx    rcx, r10, r12
-    adcx    rbx, r10
-    mov     [rsp+80], rax
-    mulx    r10, rax, [rsp+40]
-    adox    rax, rcx
-    adcx    r13, rax
-    mulx    rax, rcx, [rsp+32]
-    adox    rcx, r10
-    adcx    r15, rcx
-    mulx    rcx, r10, [rsp+24]
-    adox    r10, rax
-    adcx    r11, r10
-    adox    rcx, r9
-    adc     r8, rcx                         ; result < 2^318
+    mov     r11, [rsp+16]
+    mov     rdx, [r11+40]
+    mulx    r14, r15, [rsp+48]
+    adcx    rsi, r15
+    mov     [rsp+56], rcx
+    mulx    r15, rcx, [rsp+24]
+    adox    rcx, r14
+    adcx    r10, rcx
+    mulx    rcx, r14, [rsp+32]
+    adox    r14, r15
+    adcx    r12, r14
+    mulx    r14, r15, [rsp+40]
+    adox    r15, rcx
+    adcx    r13, r15
+    adox    r14, r9
+    adc     r8, r14                         ; result < 2^318
     xor     r9d, r9d
-    mov     rdx, rbx
-    mulx    rbx, rax, [bn254n_asm_constants+32]
-    adcx    r13, rax
-    mulx    rax, rcx, [bn254n_asm_constants+40]
-    adox    rcx, rbx
-    adcx    r15, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+48]
-    adox    r10, rax
-    adcx    r11, r10
-    mulx    rax, r10, [bn254n_asm_constants+56]
-    adox    r10, rcx
-    adcx    r8, r10
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsi+48]
-    mulx    rcx, r10, r12
-    adcx    r13, r10
-    mulx    r10, rbx, [rsp+40]
-    adox    rbx, rcx
-    adcx    r15, rbx
-    mulx    rcx, rbx, [rsp+32]
-    adox    rbx, r10
-    adcx    r11, rbx
-    mulx    r10, rbx, [rsp+24]
-    adox    rbx, rcx
-    adcx    r8, rbx
-    adox    r10, r9
-    adc     rax, r10                        ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+40]
-    adox    r10, r13
-    adcx    r11, r10
-    mulx    r10, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rcx
-    adcx    r8, rbx
-    mulx    rcx, rbx, [bn254n_asm_constants+56]
-    adox    rbx, r10
-    adcx    rax, rbx
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+32]
+    adcx    r10, rcx
+    mulx    rcx, r14, [bn254n_asm_constants+40]
+    adox    r14, rsi
+    adcx    r12, r14
+    mulx    rsi, r14, [bn254n_asm_constants+48]
+    adox    r14, rcx
+    adcx    r13, r14
+    mulx    rcx, r14, [bn254n_asm_constants+56]
+    adox    r14, rsi
+    adcx    r8, r14
     adox    rcx, r9
     adc     rcx, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, [rsi+56]
-    mulx    r12, r10, r12
-    adcx    r15, r10
-    mulx    rsi, r10, [rsp+40]
-    adox    r10, r12
-    adcx    r11, r10
-    mulx    r10, rbx, [rsp+32]
-    adox    rbx, rsi
-    adcx    r8, rbx
-    mulx    rsi, rbx, [rsp+24]
-    adox    rbx, r10
-    adcx    rax, rbx
-    adox    rsi, r9
-    adc     rcx, rsi                        ; result < 2^317
-    mov     rsi, [bn254n_asm_constants+64]
-    imul    rsi, r15
-    xor     r9d, r9d
-    mov     rdx, rsi
-    mulx    rsi, r10, [bn254n_asm_constants+72]
-    adcx    r15, r10
-    mulx    r10, rbx, [bn254n_asm_constants+80]
-    adox    rbx, rsi
-    adcx    r11, rbx
-    mulx    rsi, rbx, [bn254n_asm_constants+88]
-    adox    rbx, r10
-    adcx    r8, rbx
-    mulx    r10, rbx, [bn254n_asm_constants+96]
-    adox    rbx, rsi
-    adcx    rax, rbx
-    adox    r10, r9
-    adc     rcx, r10                        ; result < 2^318
-    ; t14 = t9 * t12
-    mov     rdx, [rsp+48]
-    mulx    rsi, r10, r14
-    mulx    rbx, r12, rbp
-    add     r12, rsi
-    mulx    rsi, r13, rdi
-    adc     r13, rbx
-    mulx    rbx, r15, [rsp+80]
-    adc     r15, rsi
-    adc     rbx, 0
+    mov     rdx, [r11+48]
+    mulx    rsi, r14, [rsp+48]
+    adcx    r10, r14
+    mulx    r14, r15, [rsp+24]
+    adox    r15, rsi
+    adcx    r12, r15
+    mulx    rsi, r15, [rsp+32]
+    adox    r15, r14
+    adcx    r13, r15
+    mulx    r14, r15, [rsp+40]
+    adox    r15, rsi
+    adcx    r8, r15
+    adox    r14, r9
+    adc     rcx, r14                        ; result < 2^318
     xor     r9d, r9d
     mov     rdx, r10
     mulx    r10, rsi, [bn254n_asm_constants+32]
     adcx    r12, rsi
-    mov     [rsp+24], rcx
-    mulx    rsi, rcx, [bn254n_asm_constants+40]
-    adox    rcx, r10
-    adcx    r13, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+48]
-    adox    r10, rsi
-    adcx    r15, r10
-    mulx    rsi, r10, [bn254n_asm_constants+56]
-    adox    r10, rcx
-    adcx    rbx, r10
+    mulx    rsi, r14, [bn254n_asm_constants+40]
+    adox    r14, r10
+    adcx    r13, r14
+    mulx    r10, r14, [bn254n_asm_constants+48]
+    adox    r14, rsi
+    adcx    r8, r14
+    mulx    rsi, r14, [bn254n_asm_constants+56]
+    adox    r14, r10
+    adcx    rcx, r14
     adox    rsi, r9
     adc     rsi, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, [rsp+72]
-    mulx    rcx, r10, r14
-    adcx    r12, r10
-    mov     [rsp+32], rax
-    mulx    r10, rax, rbp
-    adox    rax, rcx
-    adcx    r13, rax
-    mulx    rax, rcx, rdi
-    adox    rcx, r10
-    adcx    r15, rcx
-    mulx    rcx, r10, [rsp+80]
-    adox    r10, rax
-    adcx    rbx, r10
-    adox    rcx, r9
-    adc     rsi, rcx                        ; result < 2^318
+    mov     rdx, [r11+56]
+    mulx    r10, r14, [rsp+48]
+    adcx    r12, r14
+    mulx    r11, r14, [rsp+24]
+    adox    r14, r10
+    adcx    r13, r14
+    mulx    r10, r14, [rsp+32]
+    adox    r14, r11
+    adcx    r8, r14
+    mulx    r11, r14, [rsp+40]
+    adox    r14, r10
+    adcx    rcx, r14
+    adox    r11, r9
+    adc     rsi, r11                        ; result < 2^317
+    mov     r10, [bn254n_asm_constants+64]
+    imul    r10, r12
     xor     r9d, r9d
-    mov     rdx, r12
-    mulx    r12, rax, [bn254n_asm_constants+32]
-    adcx    r13, rax
-    mulx    rax, rcx, [bn254n_asm_constants+40]
-    adox    rcx, r12
-    adcx    r15, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+48]
-    adox    r10, rax
-    adcx    rbx, r10
-    mulx    rax, r10, [bn254n_asm_constants+56]
-    adox    r10, rcx
-    adcx    rsi, r10
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [rsp+64]
-    mulx    rcx, r10, r14
-    adcx    r13, r10
-    mulx    r10, r12, rbp
-    adox    r12, rcx
-    adcx    r15, r12
-    mulx    rcx, r12, rdi
+    mov     rdx, r10
+    mulx    r10, r11, [bn254n_asm_constants+72]
+    adcx    r12, r11
+    mulx    r11, r12, [bn254n_asm_constants+80]
     adox    r12, r10
-    adcx    rbx, r12
-    mulx    r10, r12, [rsp+80]
-    adox    r12, rcx
-    adcx    rsi, r12
+    adcx    r13, r12
+    mulx    r10, r12, [bn254n_asm_constants+88]
+    adox    r12, r11
+    adcx    r8, r12
+    mulx    r11, r12, [bn254n_asm_constants+96]
+    adox    r12, r10
+    adcx    rcx, r12
+    adox    r11, r9
+    adc     rsi, r11                        ; result < 2^318
+    ; t14 = t9 * t12
+    mov     rdx, [rsp+88]
+    mulx    r10, r11, rbp
+    mulx    r12, r14, rbx
+    add     r14, r10
+    mulx    r10, r15, rdi
+    adc     r15, r12
+    mov     [rsp+40], rsi
+    mulx    r12, rsi, rax
+    adc     rsi, r10
+    adc     r12, 0
+    xor     r9d, r9d
+    mov     rdx, r11
+    mulx    r11, r10, [bn254n_asm_constants+32]
+    adcx    r14, r10
+    mov     [rsp+32], rcx
+    mulx    r10, rcx, [bn254n_asm_constants+40]
+    adox    rcx, r11
+    adcx    r15, rcx
+    mulx    rcx, r11, [bn254n_asm_constants+48]
+    adox    r11, r10
+    adcx    rsi, r11
+    mulx    r10, r11, [bn254n_asm_constants+56]
+    adox    r11, rcx
+    adcx    r12, r11
     adox    r10, r9
-    adc     rax, r10                        ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, r13
-    mulx    r13, rcx, [bn254n_asm_constants+32]
-    adcx    r15, rcx
-    mulx    rcx, r10, [bn254n_asm_constants+40]
-    adox    r10, r13
-    adcx    rbx, r10
-    mulx    r10, r12, [bn254n_asm_constants+48]
-    adox    r12, rcx
-    adcx    rsi, r12
-    mulx    rcx, r12, [bn254n_asm_constants+56]
-    adox    r12, r10
-    adcx    rax, r12
-    adox    rcx, r9
-    adc     rcx, 0                          ; result < 2^313
+    adc     r10, 0                          ; result < 2^313
     xor     r9d, r9d
     mov     rdx, [rsp+56]
-    mulx    r10, r12, r14
-    adcx    r15, r12
-    mulx    r12, r13, rbp
-    adox    r13, r10
-    adcx    rbx, r13
-    mulx    r10, r13, rdi
-    adox    r13, r12
-    adcx    rsi, r13
-    mulx    r12, r13, [rsp+80]
-    adox    r13, r10
-    adcx    rax, r13
-    adox    r12, r9
-    adc     rcx, r12                        ; result < 2^317
-    mov     r10, [bn254n_asm_constants+64]
-    imul    r10, r15
-    xor     r9d, r9d
-    mov     rdx, r10
-    mulx    r10, r12, [bn254n_asm_constants+72]
-    adcx    r15, r12
-    mulx    r12, r13, [bn254n_asm_constants+80]
-    adox    r13, r10
-    adcx    rbx, r13
-    mulx    r10, r13, [bn254n_asm_constants+88]
-    adox    r13, r12
-    adcx    rsi, r13
-    mulx    r12, r13, [bn254n_asm_constants+96]
-    adox    r13, r10
-    adcx    rax, r13
-    adox    r12, r9
-    adc     rcx, r12                        ; result < 2^318
-    ; t10 = t8 - p.y
-    mov     r10, [rsp+8]
-    sub     r11, [r10+32]
-    sbb     r8, [r10+40]
-    mov     r12, [rsp+32]
-    sbb     r12, [r10+48]
-    mov     r13, [rsp+24]
-    sbb     r13, [r10+56]                   ; result in [-2^255, 2^254)
-    ; t10 = t8 - p.y: add 2p if negative, leaving a value < 2p
-    mov     r15, r13
-    sar     r15, 63
-    mov     [rsp+24], rcx
-    mov     rcx, [bn254n_asm_constants]
-    and     rcx, r15
-    mov     [rsp+32], rax
-    mov     rax, [bn254n_asm_constants+8]
-    and     rax, r15
-    mov     [rsp+40], rsi
-    mov     rsi, [bn254n_asm_constants+16]
-    and     rsi, r15
-    and     r15, [bn254n_asm_constants+24]
-    add     r11, rcx
-    adc     r8, rax
-    adc     r12, rsi
-    adc     r13, r15                        ; result < 2^255
-    ; t16 = p.x * t12
-    mov     rdx, [r10]
-    mulx    rax, rcx, r14
-    mulx    rsi, r15, rbp
-    add     r15, rax
-    mov     [rsp+16], rbx
-    mulx    rax, rbx, rdi
-    adc     rbx, rsi
-    mov     [rsp+88], r13
-    mulx    rsi, r13, [rsp+80]
-    adc     r13, rax
-    adc     rsi, 0
-    xor     r9d, r9d
-    mov     rdx, rcx
-    mulx    rcx, rax, [bn254n_asm_constants+32]
-    adcx    r15, rax
-    mov     [rsp+96], r12
-    mulx    rax, r12, [bn254n_asm_constants+40]
-    adox    r12, rcx
-    adcx    rbx, r12
-    mulx    rcx, r12, [bn254n_asm_constants+48]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
-    adox    r12, rcx
-    adcx    rsi, r12
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+8]
-    mulx    rcx, r12, r14
-    adcx    r15, r12
-    mov     [rsp+104], r8
-    mulx    r12, r8, rbp
-    adox    r8, rcx
-    adcx    rbx, r8
-    mulx    rcx, r8, rdi
-    adox    r8, r12
-    adcx    r13, r8
-    mulx    r8, r12, [rsp+80]
-    adox    r12, rcx
-    adcx    rsi, r12
-    adox    r8, r9
-    adc     rax, r8                         ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, r15
-    mulx    r15, rcx, [bn254n_asm_constants+32]
-    adcx    rbx, rcx
-    mulx    rcx, r8, [bn254n_asm_constants+40]
-    adox    r8, r15
-    adcx    r13, r8
-    mulx    r8, r12, [bn254n_asm_constants+48]
-    adox    r12, rcx
-    adcx    rsi, r12
-    mulx    rcx, r12, [bn254n_asm_constants+56]
-    adox    r12, r8
-    adcx    rax, r12
-    adox    rcx, r9
-    adc     rcx, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+16]
-    mulx    r8, r12, r14
-    adcx    rbx, r12
-    mulx    r12, r15, rbp
-    adox    r15, r8
-    adcx    r13, r15
-    mulx    r8, r15, rdi
-    adox    r15, r12
-    adcx    rsi, r15
-    mulx    r12, r15, [rsp+80]
-    adox    r15, r8
-    adcx    rax, r15
-    adox    r12, r9
-    adc     rcx, r12                        ; result < 2^318
-    xor     r9d, r9d
-    mov     rdx, rbx
-    mulx    rbx, r8, [bn254n_asm_constants+32]
-    adcx    r13, r8
-    mulx    r8, r12, [bn254n_asm_constants+40]
-    adox    r12, rbx
-    adcx    rsi, r12
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, r8
-    adcx    rax, r12
-    mulx    r8, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    rcx, r12
-    adox    r8, r9
-    adc     r8, 0                           ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+24]
-    mulx    r14, rbx, r14
-    adcx    r13, rbx
-    mulx    rbp, rbx, rbp
-    adox    rbx, r14
-    adcx    rsi, rbx
-    mulx    rdi, rbx, rdi
-    adox    rbx, rbp
-    adcx    rax, rbx
-    mulx    rbx, rbp, [rsp+80]
-    adox    rbp, rdi
-    adcx    rcx, rbp
-    adox    rbx, r9
-    adc     r8, rbx                         ; result < 2^317
-    mov     rdi, [bn254n_asm_constants+64]
-    imul    rdi, r13
-    xor     r9d, r9d
-    mov     rdx, rdi
-    mulx    rdi, rbx, [bn254n_asm_constants+72]
-    adcx    r13, rbx
-    mulx    rbx, rbp, [bn254n_asm_constants+80]
-    adox    rbp, rdi
-    adcx    rsi, rbp
-    mulx    rdi, rbp, [bn254n_asm_constants+88]
-    adox    rbp, rbx
-    adcx    rax, rbp
-    mulx    rbx, rbp, [bn254n_asm_constants+96]
-    adox    rbp, rdi
-    adcx    rcx, rbp
-    adox    rbx, r9
-    adc     r8, rbx                         ; result < 2^318
-    ; t18 = t10^2
-    mov     rdx, r11
-    mulx    rdi, rbx, [rsp+104]
-    mulx    rbp, r12, [rsp+96]
-    add     r12, rdi
-    mulx    rdi, r13, [rsp+88]
-    adc     r13, rbp
-    adc     rdi, 0
-    xor     r9d, r9d
-    mov     rdx, [rsp+104]
-    mulx    rbp, r14, [rsp+96]
-    adcx    r13, r14
-    mulx    r14, r15, [rsp+88]
-    adox    r15, rbp
-    adcx    rdi, r15
-    adox    r14, r9
-    adc     r14, 0                          ; result < 2^383
-    mov     rdx, [rsp+96]
-    mulx    rbp, r15, [rsp+88]
-    add     r14, r15
-    adc     rbp, 0                          ; result < 2^447
-    xor     r9d, r9d
-    mov     rdx, r11
-    mov     [rsp+80], r8
-    mulx    r15, r8, rdx
-    adox    rbx, rbx
-    adcx    rbx, r15
-    mov     rdx, [rsp+104]
-    mov     [rsp+112], r11
-    mulx    r15, r11, rdx
-    adox    r12, r12
-    adcx    r12, r11
-    adox    r13, r13
-    adcx    r13, r15
-    mov     rdx, [rsp+96]
-    mulx    r11, r15, rdx
-    adox    rdi, rdi
-    adcx    rdi, r15
-    adox    r14, r14
+    mulx    rcx, r11, rbp
     adcx    r14, r11
-    mov     rdx, [rsp+88]
-    mulx    r11, r15, rdx
-    adox    rbp, rbp                        ; result < 2^448
-    adc     rbp, r15
-    adc     r11, 0                          ; result < 2^509
-    xor     r9d, r9d
-    mov     rdx, r8
-    mulx    r8, r15, [bn254n_asm_constants+32]
-    adcx    rbx, r15
-    mov     [rsp+120], rcx
-    mulx    r15, rcx, [bn254n_asm_constants+40]
-    adox    rcx, r8
-    adcx    r12, rcx
-    mulx    rcx, r8, [bn254n_asm_constants+48]
-    adox    r8, r15
-    adcx    r13, r8
-    mulx    r8, r15, [bn254n_asm_constants+56]
-    adox    r15, rcx
-    adcx    r15, r9
+    mov     [rsp+24], r8
+    mulx    r11, r8, rbx
+    adox    r8, rcx
+    adcx    r15, r8
+    mulx    rcx, r8, rdi
+    adox    r8, r11
+    adcx    rsi, r8
+    mulx    r8, r11, rax
+    adox    r11, rcx
+    adcx    r12, r11
     adox    r8, r9
-    adc     r8, 0                           ; result < 2^313
+    adc     r10, r8                         ; result < 2^318
     xor     r9d, r9d
-    mov     rdx, rbx
-    mulx    rbx, rcx, [bn254n_asm_constants+32]
-    adcx    r12, rcx
-    mov     [rsp+128], rax
-    mulx    rcx, rax, [bn254n_asm_constants+40]
-    adox    rax, rbx
-    adcx    r13, rax
-    mulx    rax, rbx, [bn254n_asm_constants+48]
-    adox    rbx, rcx
-    adcx    r15, rbx
-    mulx    rcx, rbx, [bn254n_asm_constants+56]
-    adox    rbx, rax
-    adcx    r8, rbx
+    mov     rdx, r14
+    mulx    r14, rcx, [bn254n_asm_constants+32]
+    adcx    r15, rcx
+    mulx    rcx, r8, [bn254n_asm_constants+40]
+    adox    r8, r14
+    adcx    rsi, r8
+    mulx    r8, r11, [bn254n_asm_constants+48]
+    adox    r11, rcx
+    adcx    r12, r11
+    mulx    rcx, r11, [bn254n_asm_constants+56]
+    adox    r11, r8
+    adcx    r10, r11
     adox    rcx, r9
     adc     rcx, 0                          ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, r12
-    mulx    r12, rax, [bn254n_asm_constants+32]
-    adcx    r13, rax
-    mulx    rax, rbx, [bn254n_asm_constants+40]
-    adox    rbx, r12
-    adcx    r15, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+48]
-    adox    r12, rax
-    adcx    r8, r12
-    mulx    rax, r12, [bn254n_asm_constants+56]
-    adox    r12, rbx
-    adcx    rcx, r12
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    mov     rbx, [bn254n_asm_constants+64]
-    imul    rbx, r13
-    xor     r9d, r9d
-    mov     rdx, rbx
-    mulx    rbx, r12, [bn254n_asm_constants+72]
-    adcx    r13, r12
-    mulx    r12, r13, [bn254n_asm_constants+80]
-    adox    r13, rbx
-    adcx    r15, r13
-    mulx    rbx, r13, [bn254n_asm_constants+88]
-    adox    r13, r12
-    adcx    r8, r13
-    mulx    r12, r13, [bn254n_asm_constants+96]
-    adox    r13, rbx
-    adcx    rcx, r13
-    adox    r12, r9
-    adc     rax, r12                        ; result < 2^318
-    add     r15, rdi
-    adc     r8, r14
-    adc     rcx, rbp
-    adc     rax, r11                        ; result < 2^254
-    ; t28 = p.z * t9
-    mov     rdx, [r10+64]
-    mulx    rdi, r11, [rsp+48]
-    mulx    rbx, rbp, [rsp+72]
-    add     rbp, rdi
-    mulx    rdi, r12, [rsp+64]
-    adc     r12, rbx
-    mulx    rbx, r13, [rsp+56]
-    adc     r13, rdi
-    adc     rbx, 0
-    xor     r9d, r9d
-    mov     rdx, r11
-    mulx    r11, rdi, [bn254n_asm_constants+32]
-    adcx    rbp, rdi
-    mulx    rdi, r14, [bn254n_asm_constants+40]
+    mov     rdx, [rsp+104]
+    mulx    r8, r11, rbp
+    adcx    r15, r11
+    mulx    r11, r14, rbx
+    adox    r14, r8
+    adcx    rsi, r14
+    mulx    r8, r14, rdi
     adox    r14, r11
     adcx    r12, r14
+    mulx    r11, r14, rax
+    adox    r14, r8
+    adcx    r10, r14
+    adox    r11, r9
+    adc     rcx, r11                        ; result < 2^318
+    xor     r9d, r9d
+    mov     rdx, r15
+    mulx    r15, r8, [bn254n_asm_constants+32]
+    adcx    rsi, r8
+    mulx    r8, r11, [bn254n_asm_constants+40]
+    adox    r11, r15
+    adcx    r12, r11
     mulx    r11, r14, [bn254n_asm_constants+48]
-    adox    r14, rdi
-    adcx    r13, r14
-    mulx    rdi, r14, [bn254n_asm_constants+56]
+    adox    r14, r8
+    adcx    r10, r14
+    mulx    r8, r14, [bn254n_asm_constants+56]
     adox    r14, r11
-    adcx    rbx, r14
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^313
+    adcx    rcx, r14
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^313
     xor     r9d, r9d
-    mov     rdx, [r10+72]
-    mulx    r11, r14, [rsp+48]
-    adcx    rbp, r14
-    mov     [rsp+136], rax
-    mulx    r14, rax, [rsp+72]
-    adox    rax, r11
-    adcx    r12, rax
-    mulx    rax, r11, [rsp+64]
-    adox    r11, r14
-    adcx    r13, r11
-    mulx    r11, r14, [rsp+56]
-    adox    r14, rax
-    adcx    rbx, r14
-    adox    r11, r9
-    adc     rdi, r11                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, rax, [bn254n_asm_constants+32]
-    adcx    r12, rax
-    mulx    rax, r11, [bn254n_asm_constants+40]
-    adox    r11, rbp
-    adcx    r13, r11
-    mulx    r11, rbp, [bn254n_asm_constants+48]
-    adox    rbp, rax
-    adcx    rbx, rbp
-    mulx    rax, rbp, [bn254n_asm_constants+56]
-    adox    rbp, r11
-    adcx    rdi, rbp
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+80]
-    mulx    r11, rbp, [rsp+48]
-    adcx    r12, rbp
-    mulx    rbp, r14, [rsp+72]
-    adox    r14, r11
-    adcx    r13, r14
-    mulx    r11, r14, [rsp+64]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rsp+56]
-    adox    r14, r11
-    adcx    rdi, r14
-    adox    rbp, r9
-    adc     rax, rbp                        ; result < 2^319
-    xor     r9d, r9d
-    mov     rdx, r12
-    mulx    r12, r11, [bn254n_asm_constants+32]
-    adcx    r13, r11
-    mulx    r11, rbp, [bn254n_asm_constants+40]
-    adox    rbp, r12
-    adcx    rbx, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+48]
-    adox    r12, r11
-    adcx    rdi, r12
-    mulx    r11, r12, [bn254n_asm_constants+56]
-    adox    r12, rbp
-    adcx    rax, r12
-    adox    r11, r9
-    adc     r11, 0                          ; result < 2^313
-    xor     r9d, r9d
-    mov     rdx, [r10+88]
-    mulx    rbp, r12, [rsp+48]
-    adcx    r13, r12
-    mulx    r12, r14, [rsp+72]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rsp+64]
-    adox    r14, r12
-    adcx    rdi, r14
-    mulx    r12, r14, [rsp+56]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r9
-    adc     r11, r12                        ; result < 2^317
-    mov     rbp, [bn254n_asm_constants+64]
-    imul    rbp, r13
-    xor     r9d, r9d
-    mov     rdx, rbp
-    mulx    rbp, r12, [bn254n_asm_constants+72]
-    adcx    r13, r12
-    mulx    r12, r13, [bn254n_asm_constants+80]
-    adox    r13, rbp
-    adcx    rbx, r13
-    mov     rbp, [rsp]
-    mov     [rbp+64], rbx
-    mulx    rbx, r13, [bn254n_asm_constants+88]
-    adox    r13, r12
-    adcx    rdi, r13
-    mov     [rbp+72], rdi
-    mulx    rdi, r12, [bn254n_asm_constants+96]
-    adox    r12, rbx
-    adcx    rax, r12
-    mov     [rbp+80], rax
-    adox    rdi, r9
-    adc     r11, rdi                        ; result < 2^318
-    mov     [rbp+88], r11
-    ; t19 = t18 - t16
-    sub     r15, rsi
-    sbb     r8, [rsp+128]
-    sbb     rcx, [rsp+120]
-    mov     rax, [rsp+136]
-    sbb     rax, [rsp+80]                   ; result in [-2^254, 2^254)
-    ; t20 = t19 - t16
-    sub     r15, rsi
-    sbb     r8, [rsp+128]
-    sbb     rcx, [rsp+120]
-    sbb     rax, [rsp+80]                   ; result in [-2^255, 2^254)
-    ; t21 = t20 - t14
-    sub     r15, [rsp+16]
-    sbb     r8, [rsp+40]
-    sbb     rcx, [rsp+32]
-    sbb     rax, [rsp+24]
-    ; t21 = t20 - t14: add 5p, leaving a value < 6.62p
-    add     r15, [bn254n_asm_constants+344]
-    adc     r8, [bn254n_asm_constants+352]
-    adc     rcx, [bn254n_asm_constants+360]
-    adc     rax, [bn254n_asm_constants+368] ; result < 2^256
-    ; t21 = t20 - t14: subtract 4p unless that borrows, leaving a value < 4p
-    mov     rdi, r15
-    sub     rdi, [bn254n_asm_constants+280]
-    mov     r11, r8
-    sbb     r11, [bn254n_asm_constants+288]
-    mov     rbx, rcx
-    sbb     rbx, [bn254n_asm_constants+296]
-    mov     r12, rax
-    sbb     r12, [bn254n_asm_constants+304]
-    cmovc   rdi, r15
-    cmovc   r11, r8
-    cmovc   rbx, rcx
-    cmovc   r12, rax
-    ; t21 = t20 - t14: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rax, rdi
-    sub     rax, [bn254n_asm_constants]
-    mov     rcx, r11
-    sbb     rcx, [bn254n_asm_constants+8]
-    mov     r8, rbx
-    sbb     r8, [bn254n_asm_constants+16]
-    mov     r13, r12
-    sbb     r13, [bn254n_asm_constants+24]
-    cmovc   rax, rdi
-    mov     [rbp], rax
-    cmovc   rcx, r11
-    mov     [rbp+8], rcx
-    cmovc   r8, rbx
-    mov     [rbp+16], r8
-    cmovc   r13, r12
-    mov     [rbp+24], r13
-    ; t24 = p.y * t14
-    mov     rdx, [r10+32]
-    mulx    rdi, r11, [rsp+16]
-    mulx    rbx, r12, [rsp+40]
-    add     r12, rdi
-    mulx    rdi, r14, [rsp+32]
-    adc     r14, rbx
-    mulx    rbx, r15, [rsp+24]
-    adc     r15, rdi
-    adc     rbx, 0
-    ; t22 = t16 - t21
-    sub     rsi, rax
-    mov     rax, [rsp+128]
-    sbb     rax, rcx
-    mov     rcx, [rsp+120]
-    sbb     rcx, r8
-    mov     rdi, [rsp+80]
-    sbb     rdi, r13                        ; result in [-2^255, 2^254)
-    ; t22 = t16 - t21: add 2p, leaving a value < 3.51p
-    add     rsi, [bn254n_asm_constants]
-    adc     rax, [bn254n_asm_constants+8]
-    adc     rcx, [bn254n_asm_constants+16]
-    adc     rdi, [bn254n_asm_constants+24]  ; result < 2^256
-    ; t23 = t10 * t22
-    mov     rdx, [rsp+112]
-    mulx    r8, r13, rsi
-    mov     [rsp+112], r11
-    mulx    rbp, r11, rax
-    add     r11, r8
-    mov     [rsp+80], r13
-    mulx    r8, r13, rcx
-    adc     r13, rbp
-    mov     [rsp+120], rbx
-    mulx    rbp, rbx, rdi
-    adc     rbx, r8
-    adc     rbp, 0
-    xor     r9d, r9d
-    mov     rdx, [rsp+104]
-    mulx    r8, r9, rsi
-    adcx    r11, r9
-    mov     [rsp+104], r11
-    mulx    r9, r11, rax
-    adox    r11, r8
-    adcx    r13, r11
-    mulx    r8, r11, rcx
-    adox    r11, r9
-    adcx    rbx, r11
-    mulx    r9, r11, rdi
-    adox    r11, r8
-    adcx    rbp, r11
-    adox    r9, [bn254n_asm_constants+272]
-    adc     r9, 0                           ; result < 2^384
-    xor     r8d, r8d
     mov     rdx, [rsp+96]
-    mulx    r11, r8, rsi
-    adcx    r13, r8
-    mov     [rsp+96], r13
-    mulx    r8, r13, rax
-    adox    r13, r11
-    adcx    rbx, r13
-    mulx    r11, r13, rcx
-    adox    r13, r8
-    adcx    rbp, r13
-    mulx    r8, r13, rdi
-    adox    r13, r11
-    adcx    r9, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^448
-    xor     r11d, r11d
-    mov     rdx, [rsp+88]
-    mulx    rsi, r13, rsi
-    adcx    rbx, r13
-    mulx    rax, r13, rax
-    adox    r13, rsi
-    adcx    rbp, r13
-    mulx    rcx, rsi, rcx
-    adox    rsi, rax
-    adcx    r9, rsi
-    mulx    rdi, rax, rdi
-    adox    rax, rcx
-    adcx    r8, rax
-    adox    rdi, r11
-    adc     rdi, 0                          ; result < 2^510
-    ; t24 = p.y * t14
-    xor     r11d, r11d
-    mov     rdx, [r10+40]
-    mulx    rax, rcx, [rsp+16]
-    adcx    r12, rcx
-    mulx    rcx, rsi, [rsp+40]
-    adox    rsi, rax
-    adcx    r14, rsi
-    mulx    rax, rsi, [rsp+32]
-    adox    rsi, rcx
-    adcx    r15, rsi
-    mulx    rcx, rsi, [rsp+24]
-    adox    rsi, rax
-    adcx    rsi, [rsp+120]
-    adox    rcx, r11
-    adc     rcx, 0                          ; result < 2^382
-    xor     r11d, r11d
-    mov     rdx, [r10+48]
-    mulx    rax, r13, [rsp+16]
-    adcx    r14, r13
-    mulx    r13, r11, [rsp+40]
-    adox    r11, rax
-    adcx    r15, r11
-    mulx    rax, r11, [rsp+32]
-    adox    r11, r13
-    adcx    rsi, r11
-    mulx    r11, r13, [rsp+24]
-    adox    r13, rax
-    adcx    rcx, r13
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^446
+    mulx    r11, r14, rbp
+    adcx    rsi, r14
+    mulx    r14, r15, rbx
+    adox    r15, r11
+    adcx    r12, r15
+    mulx    r11, r15, rdi
+    adox    r15, r14
+    adcx    r10, r15
+    mulx    r14, r15, rax
+    adox    r15, r11
+    adcx    rcx, r15
+    adox    r14, r9
+    adc     r8, r14                         ; result < 2^317
+    mov     r11, [bn254n_asm_constants+64]
+    imul    r11, rsi
+    xor     r9d, r9d
+    mov     rdx, r11
+    mulx    r11, r14, [bn254n_asm_constants+72]
+    adcx    rsi, r14
+    mulx    rsi, r14, [bn254n_asm_constants+80]
+    adox    r14, r11
+    adcx    r12, r14
+    mulx    r11, r14, [bn254n_asm_constants+88]
+    adox    r14, rsi
+    adcx    r10, r14
+    mulx    rsi, r14, [bn254n_asm_constants+96]
+    adox    r14, r11
+    adcx    rcx, r14
+    adox    rsi, r9
+    adc     r8, rsi                         ; result < 2^318
+    ; t10 = t8 - p.y
+    mov     rsi, [rsp+8]
+    sub     r13, [rsi+32]
+    mov     r11, [rsp+24]
+    sbb     r11, [rsi+40]
+    mov     r14, [rsp+32]
+    sbb     r14, [rsi+48]
+    mov     r15, [rsp+40]
+    sbb     r15, [rsi+56]                   ; result in [-2^255, 2^254)
+    ; t16 = p.x * t12
+    mov     rdx, [rsi]
+    mov     [rsp+40], r8
+    mov     [rsp+32], rcx
+    mulx    r8, rcx, rbp
+    mov     [rsp+24], r10
+    mov     [rsp+16], r12
+    mulx    r10, r12, rbx
+    add     r12, r8
+    mov     [rsp+48], rbx
+    mulx    r8, rbx, rdi
+    adc     rbx, r10
+    mov     [rsp+64], rdi
+    mulx    r10, rdi, rax
+    adc     rdi, r8
+    adc     r10, 0
+    ; t10 = t8 - p.y: add 2p if negative, leaving a value < 2p
+    mov     r8, r15
+    sar     r8, 63
+    mov     r9, [bn254n_asm_constants]
+    and     r9, r8
+    mov     [rsp+72], rax
+    mov     rax, [bn254n_asm_constants+8]
+    and     rax, r8
+    mov     rsi, [bn254n_asm_constants+16]
+    and     rsi, r8
+    and     r8, [bn254n_asm_constants+24]
+    add     r13, r9
+    adc     r11, rax
+    adc     r14, rsi
+    adc     r15, r8                         ; result < 2^255
+    ; t16 = p.x * t12
     xor     eax, eax
-    mov     rdx, [r10+56]
-    mulx    r13, rax, [rsp+16]
-    adcx    r15, rax
-    mulx    rax, r10, [rsp+40]
-    adox    r10, r13
-    adcx    rsi, r10
-    mulx    r10, r13, [rsp+32]
-    adox    r13, rax
-    adcx    rcx, r13
-    mulx    rax, r13, [rsp+24]
-    adox    r13, r10
-    adcx    r11, r13
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^509
-    ; t25 = t23 - t24
-    mov     r10, [rsp+80]
-    sub     r10, [rsp+112]
-    mov     r13, [rsp+104]
-    sbb     r13, r12
-    mov     r12, [rsp+96]
-    sbb     r12, r14
-    sbb     rbx, r15
-    sbb     rbp, rsi
-    sbb     r9, rcx
-    sbb     r8, r11
-    sbb     rdi, rax                        ; result in [-2^509, 2^510)
-    ; t26 = reduce(t25)
-    xor     eax, eax
-    mov     rdx, r10
-    mulx    r10, rcx, [bn254n_asm_constants+32]
-    adcx    r13, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+40]
-    adox    rsi, r10
+    mov     rdx, rcx
+    mulx    rcx, rsi, [bn254n_asm_constants+32]
     adcx    r12, rsi
-    mulx    rsi, r10, [bn254n_asm_constants+48]
-    adox    r10, rcx
-    adcx    rbx, r10
-    mulx    rcx, r10, [bn254n_asm_constants+56]
-    adox    r10, rsi
-    adcx    r10, rax
-    adox    rcx, rax
-    adc     rcx, 0                          ; result < 2^313
+    mulx    rsi, r8, [bn254n_asm_constants+40]
+    adox    r8, rcx
+    adcx    rbx, r8
+    mulx    rcx, r8, [bn254n_asm_constants+48]
+    adox    r8, rsi
+    adcx    rdi, r8
+    mulx    rsi, r8, [bn254n_asm_constants+56]
+    adox    r8, rcx
+    adcx    r10, r8
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rcx, [rsp+8]
+    mov     rdx, [rcx+8]
+    mulx    r8, r9, rbp
+    adcx    r12, r9
+    mov     [rsp+80], r15
+    mulx    r9, r15, [rsp+48]
+    adox    r15, r8
+    adcx    rbx, r15
+    mulx    r8, r15, [rsp+64]
+    adox    r15, r9
+    adcx    rdi, r15
+    mulx    r9, r15, [rsp+72]
+    adox    r15, r8
+    adcx    r10, r15
+    adox    r9, rax
+    adc     rsi, r9                         ; result < 2^318
+    xor     eax, eax
+    mov     rdx, r12
+    mulx    r12, r8, [bn254n_asm_constants+32]
+    adcx    rbx, r8
+    mulx    r8, r9, [bn254n_asm_constants+40]
+    adox    r9, r12
+    adcx    rdi, r9
+    mulx    r9, r12, [bn254n_asm_constants+48]
+    adox    r12, r8
+    adcx    r10, r12
+    mulx    r8, r12, [bn254n_asm_constants+56]
+    adox    r12, r9
+    adcx    rsi, r12
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rcx+16]
+    mulx    r9, r12, rbp
+    adcx    rbx, r12
+    mulx    r12, r15, [rsp+48]
+    adox    r15, r9
+    adcx    rdi, r15
+    mulx    r9, r15, [rsp+64]
+    adox    r15, r12
+    adcx    r10, r15
+    mulx    r12, r15, [rsp+72]
+    adox    r15, r9
+    adcx    rsi, r15
+    adox    r12, rax
+    adc     r8, r12                         ; result < 2^318
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, r9, [bn254n_asm_constants+32]
+    adcx    rdi, r9
+    mulx    r9, r12, [bn254n_asm_constants+40]
+    adox    r12, rbx
+    adcx    r10, r12
+    mulx    rbx, r12, [bn254n_asm_constants+48]
+    adox    r12, r9
+    adcx    rsi, r12
+    mulx    r9, r12, [bn254n_asm_constants+56]
+    adox    r12, rbx
+    adcx    r8, r12
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rcx+24]
+    mulx    rbp, rbx, rbp
+    adcx    rdi, rbx
+    mulx    rbx, r12, [rsp+48]
+    adox    r12, rbp
+    adcx    r10, r12
+    mulx    rbp, r12, [rsp+64]
+    adox    r12, rbx
+    adcx    rsi, r12
+    mulx    rbx, r12, [rsp+72]
+    adox    r12, rbp
+    adcx    r8, r12
+    adox    rbx, rax
+    adc     r9, rbx                         ; result < 2^317
+    mov     rbx, [bn254n_asm_constants+64]
+    imul    rbx, rdi
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+72]
+    adcx    rdi, rbp
+    mulx    rdi, rbp, [bn254n_asm_constants+80]
+    adox    rbp, rbx
+    adcx    r10, rbp
+    mulx    rbx, rbp, [bn254n_asm_constants+88]
+    adox    rbp, rdi
+    adcx    rsi, rbp
+    mulx    rdi, rbp, [bn254n_asm_constants+96]
+    adox    rbp, rbx
+    adcx    r8, rbp
+    adox    rdi, rax
+    adc     r9, rdi                         ; result < 2^318
+    ; t18 = t10^2
+    mov     rdx, r13
+    mulx    rdi, rbx, r11
+    mulx    rbp, r12, r14
+    add     r12, rdi
+    mulx    rdi, r15, [rsp+80]
+    adc     r15, rbp
+    adc     rdi, 0
+    xor     eax, eax
+    mov     rdx, r11
+    mov     [rsp+72], r9
+    mulx    rbp, r9, r14
+    adcx    r15, r9
+    mov     [rsp+64], r8
+    mulx    r9, r8, [rsp+80]
+    adox    r8, rbp
+    adcx    rdi, r8
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^383
+    mov     rdx, r14
+    mulx    r8, rbp, [rsp+80]
+    add     r9, rbp
+    adc     r8, 0                           ; result < 2^447
     xor     eax, eax
     mov     rdx, r13
-    mulx    r13, rsi, [bn254n_asm_constants+32]
+    mov     [rsp+48], rsi
+    mulx    rbp, rsi, rdx
+    adox    rbx, rbx
+    adcx    rbx, rbp
+    mov     rdx, r11
+    mov     [rsp+112], r13
+    mulx    rbp, r13, rdx
+    adox    r12, r12
+    adcx    r12, r13
+    adox    r15, r15
+    adcx    r15, rbp
+    mov     rdx, r14
+    mulx    rbp, r13, rdx
+    adox    rdi, rdi
+    adcx    rdi, r13
+    adox    r9, r9
+    adcx    r9, rbp
+    mov     rdx, [rsp+80]
+    mulx    rbp, r13, rdx
+    adox    r8, r8                          ; result < 2^448
+    adc     r8, r13
+    adc     rbp, 0                          ; result < 2^509
+    xor     eax, eax
+    mov     rdx, rsi
+    mulx    rsi, r13, [bn254n_asm_constants+32]
+    adcx    rbx, r13
+    mov     [rsp+120], r14
+    mulx    r13, r14, [bn254n_asm_constants+40]
+    adox    r14, rsi
+    adcx    r12, r14
+    mulx    rsi, r14, [bn254n_asm_constants+48]
+    adox    r14, r13
+    adcx    r15, r14
+    mulx    r13, r14, [bn254n_asm_constants+56]
+    adox    r14, rsi
+    adcx    r14, rax
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, rsi, [bn254n_asm_constants+32]
     adcx    r12, rsi
+    mov     [rsp+128], r11
     mulx    rsi, r11, [bn254n_asm_constants+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [bn254n_asm_constants+48]
-    adox    r13, rsi
-    adcx    r10, r13
-    mulx    rsi, r13, [bn254n_asm_constants+56]
-    adox    r13, r11
-    adcx    rcx, r13
+    adox    r11, rbx
+    adcx    r15, r11
+    mulx    r11, rbx, [bn254n_asm_constants+48]
+    adox    rbx, rsi
+    adcx    r14, rbx
+    mulx    rsi, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r11
+    adcx    r13, rbx
     adox    rsi, rax
     adc     rsi, 0                          ; result < 2^313
     xor     eax, eax
     mov     rdx, r12
     mulx    r12, r11, [bn254n_asm_constants+32]
-    adcx    rbx, r11
-    mulx    r11, r13, [bn254n_asm_constants+40]
-    adox    r13, r12
-    adcx    r10, r13
-    mulx    r12, r13, [bn254n_asm_constants+48]
-    adox    r13, r11
-    adcx    rcx, r13
-    mulx    r11, r13, [bn254n_asm_constants+56]
-    adox    r13, r12
-    adcx    rsi, r13
+    adcx    r15, r11
+    mulx    r11, rbx, [bn254n_asm_constants+40]
+    adox    rbx, r12
+    adcx    r14, rbx
+    mulx    rbx, r12, [bn254n_asm_constants+48]
+    adox    r12, r11
+    adcx    r13, r12
+    mulx    r11, r12, [bn254n_asm_constants+56]
+    adox    r12, rbx
+    adcx    rsi, r12
     adox    r11, rax
     adc     r11, 0                          ; result < 2^313
-    mov     r12, [bn254n_asm_constants+64]
-    imul    r12, rbx
+    mov     rbx, [bn254n_asm_constants+64]
+    imul    rbx, r15
     xor     eax, eax
-    mov     rdx, r12
-    mulx    r12, r13, [bn254n_asm_constants+72]
-    adcx    rbx, r13
-    mulx    rbx, r13, [bn254n_asm_constants+80]
-    adox    r13, r12
-    adcx    r10, r13
-    mulx    r12, r13, [bn254n_asm_constants+88]
-    adox    r13, rbx
-    adcx    rcx, r13
-    mulx    rbx, r13, [bn254n_asm_constants+96]
-    adox    r13, r12
-    adcx    rsi, r13
-    adox    rax, rbx
-    adc     r11, rax                        ; result < 2^318
-    add     r10, rbp
-    adc     rcx, r9
+    mov     rdx, rbx
+    mulx    rbx, r12, [bn254n_asm_constants+72]
+    adcx    r15, r12
+    mulx    r12, r15, [bn254n_asm_constants+80]
+    adox    r15, rbx
+    adcx    r14, r15
+    mulx    rbx, r15, [bn254n_asm_constants+88]
+    adox    r15, r12
+    adcx    r13, r15
+    mulx    r12, r15, [bn254n_asm_constants+96]
+    adox    r15, rbx
+    adcx    rsi, r15
+    adox    r12, rax
+    adc     r11, r12                        ; result < 2^318
+    add     r14, rdi
+    adc     r13, r9
     adc     rsi, r8
-    adc     r11, rdi                        ; result in [-2^253, 2^255)
+    adc     r11, rbp                        ; result < 2^254
+    ; t28 = p.z * t9
+    mov     rdx, [rcx+64]
+    mulx    rdi, r8, [rsp+88]
+    mulx    r9, rbx, [rsp+56]
+    add     rbx, rdi
+    mulx    rdi, rbp, [rsp+104]
+    adc     rbp, r9
+    mulx    r9, r12, [rsp+96]
+    adc     r12, rdi
+    adc     r9, 0
+    xor     eax, eax
+    mov     rdx, r8
+    mulx    r8, rdi, [bn254n_asm_constants+32]
+    adcx    rbx, rdi
+    mulx    rdi, r15, [bn254n_asm_constants+40]
+    adox    r15, r8
+    adcx    rbp, r15
+    mulx    r8, r15, [bn254n_asm_constants+48]
+    adox    r15, rdi
+    adcx    r12, r15
+    mulx    rdi, r15, [bn254n_asm_constants+56]
+    adox    r15, r8
+    adcx    r9, r15
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rcx+72]
+    mulx    r8, r15, [rsp+88]
+    adcx    rbx, r15
+    mov     [rsp+136], r11
+    mulx    r15, r11, [rsp+56]
+    adox    r11, r8
+    adcx    rbp, r11
+    mulx    r8, r11, [rsp+104]
+    adox    r11, r15
+    adcx    r12, r11
+    mulx    r11, r15, [rsp+96]
+    adox    r15, r8
+    adcx    r9, r15
+    adox    r11, rax
+    adc     rdi, r11                        ; result < 2^319
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, r8, [bn254n_asm_constants+32]
+    adcx    rbp, r8
+    mulx    r8, r11, [bn254n_asm_constants+40]
+    adox    r11, rbx
+    adcx    r12, r11
+    mulx    r11, rbx, [bn254n_asm_constants+48]
+    adox    rbx, r8
+    adcx    r9, rbx
+    mulx    r8, rbx, [bn254n_asm_constants+56]
+    adox    rbx, r11
+    adcx    rdi, rbx
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rcx+80]
+    mulx    r11, rbx, [rsp+88]
+    adcx    rbp, rbx
+    mulx    rbx, r15, [rsp+56]
+    adox    r15, r11
+    adcx    r12, r15
+    mulx    r11, r15, [rsp+104]
+    adox    r15, rbx
+    adcx    r9, r15
+    mulx    rbx, r15, [rsp+96]
+    adox    r15, r11
+    adcx    rdi, r15
+    adox    rbx, rax
+    adc     r8, rbx                         ; result < 2^319
+    xor     eax, eax
+    mov     rdx, rbp
+    mulx    rbp, r11, [bn254n_asm_constants+32]
+    adcx    r12, r11
+    mulx    r11, rbx, [bn254n_asm_constants+40]
+    adox    rbx, rbp
+    adcx    r9, rbx
+    mulx    rbx, rbp, [bn254n_asm_constants+48]
+    adox    rbp, r11
+    adcx    rdi, rbp
+    mulx    r11, rbp, [bn254n_asm_constants+56]
+    adox    rbp, rbx
+    adcx    r8, rbp
+    adox    r11, rax
+    adc     r11, 0                          ; result < 2^313
+    xor     eax, eax
+    mov     rdx, [rcx+88]
+    mulx    rbx, rbp, [rsp+88]
+    adcx    r12, rbp
+    mulx    rbp, r15, [rsp+56]
+    adox    r15, rbx
+    adcx    r9, r15
+    mulx    rbx, r15, [rsp+104]
+    adox    r15, rbp
+    adcx    rdi, r15
+    mulx    rbp, r15, [rsp+96]
+    adox    r15, rbx
+    adcx    r8, r15
+    adox    rbp, rax
+    adc     r11, rbp                        ; result < 2^317
+    mov     rbx, [bn254n_asm_constants+64]
+    imul    rbx, r12
+    ; t19 = t18 - t16
+    sub     r14, r10
+    sbb     r13, [rsp+48]
+    sbb     rsi, [rsp+64]
+    mov     rbp, [rsp+136]
+    sbb     rbp, [rsp+72]                   ; result in [-2^254, 2^254)
+    ; t20 = t19 - t16
+    sub     r14, r10
+    sbb     r13, [rsp+48]
+    sbb     rsi, [rsp+64]
+    sbb     rbp, [rsp+72]                   ; result in [-2^255, 2^254)
+    ; t28 = p.z * t9
+    xor     eax, eax
+    mov     rdx, rbx
+    mulx    rbx, r15, [bn254n_asm_constants+72]
+    adcx    r12, r15
+    mulx    r12, r15, [bn254n_asm_constants+80]
+    adox    r15, rbx
+    adcx    r9, r15
+    mov     rbx, [rsp]
+    mov     [rbx+64], r9
+    mulx    r9, r15, [bn254n_asm_constants+88]
+    adox    r15, r12
+    adcx    rdi, r15
+    mov     [rbx+72], rdi
+    mulx    rdi, r12, [bn254n_asm_constants+96]
+    adox    r12, r9
+    adcx    r8, r12
+    mov     [rbx+80], r8
+    adox    rdi, rax
+    adc     r11, rdi                        ; result < 2^318
+    mov     [rbx+88], r11
+    ; t21 = t20 - t14
+    sub     r14, [rsp+16]
+    sbb     r13, [rsp+24]
+    sbb     rsi, [rsp+32]
+    sbb     rbp, [rsp+40]
+    ; t21 = t20 - t14: add 5p, leaving a value < 6.62p
+    add     r14, [bn254n_asm_constants+344]
+    adc     r13, [bn254n_asm_constants+352]
+    adc     rsi, [bn254n_asm_constants+360]
+    adc     rbp, [bn254n_asm_constants+368] ; result < 2^256
+    ; t21 = t20 - t14: subtract 4p unless that borrows, leaving a value < 4p
+    mov     rdi, r14
+    sub     rdi, [bn254n_asm_constants+280]
+    mov     r8, r13
+    sbb     r8, [bn254n_asm_constants+288]
+    mov     r9, rsi
+    sbb     r9, [bn254n_asm_constants+296]
+    mov     r11, rbp
+    sbb     r11, [bn254n_asm_constants+304]
+    cmovc   rdi, r14
+    cmovc   r8, r13
+    cmovc   r9, rsi
+    cmovc   r11, rbp
+    ; t24 = p.y * t14
+    mov     rdx, [rcx+32]
+    mulx    rsi, rbp, [rsp+16]
+    mulx    r12, r13, [rsp+24]
+    add     r13, rsi
+    mulx    rsi, r14, [rsp+32]
+    adc     r14, r12
+    mulx    r12, r15, [rsp+40]
+    adc     r15, rsi
+    adc     r12, 0
+    ; t21 = t20 - t14: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rsi, rdi
+    sub     rsi, [bn254n_asm_constants]
+    mov     [rsp+136], rbp
+    mov     rbp, r8
+    sbb     rbp, [bn254n_asm_constants+8]
+    mov     rax, r9
+    sbb     rax, [bn254n_asm_constants+16]
+    mov     [rsp+96], r10
+    mov     r10, r11
+    sbb     r10, [bn254n_asm_constants+24]
+    cmovc   rsi, rdi
+    mov     [rbx], rsi
+    cmovc   rbp, r8
+    mov     [rbx+8], rbp
+    cmovc   rax, r9
+    mov     [rbx+16], rax
+    cmovc   r10, r11
+    mov     [rbx+24], r10
+    ; t24 = p.y * t14
+    xor     edi, edi
+    mov     rdx, [rcx+40]
+    mulx    r8, r9, [rsp+16]
+    adcx    r13, r9
+    mulx    r9, r11, [rsp+24]
+    adox    r11, r8
+    adcx    r14, r11
+    mulx    r8, r11, [rsp+32]
+    adox    r11, r9
+    adcx    r15, r11
+    mulx    r9, r11, [rsp+40]
+    adox    r11, r8
+    adcx    r12, r11
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^382
+    ; t22 = t16 - t21
+    mov     r8, [rsp+96]
+    sub     r8, rsi
+    mov     rsi, [rsp+48]
+    sbb     rsi, rbp
+    mov     r11, [rsp+64]
+    sbb     r11, rax
+    mov     rax, [rsp+72]
+    sbb     rax, r10                        ; result in [-2^255, 2^254)
+    ; t22 = t16 - t21: add 2p, leaving a value < 3.51p
+    add     r8, [bn254n_asm_constants]
+    adc     rsi, [bn254n_asm_constants+8]
+    adc     r11, [bn254n_asm_constants+16]
+    adc     rax, [bn254n_asm_constants+24]  ; result < 2^256
+    ; t23 = t10 * t22
+    mov     rdx, [rsp+112]
+    mulx    r10, rbp, r8
+    mov     [rsp+112], r13
+    mulx    rbx, r13, rsi
+    add     r13, r10
+    mov     [rsp+72], rbp
+    mulx    r10, rbp, r11
+    adc     rbp, rbx
+    mov     [rsp+64], r9
+    mulx    rbx, r9, rax
+    adc     r9, r10
+    adc     rbx, 0
+    xor     edi, edi
+    mov     rdx, [rsp+128]
+    mulx    r10, rdi, r8
+    adcx    r13, rdi
+    mov     [rsp+128], r13
+    mulx    rdi, r13, rsi
+    adox    r13, r10
+    adcx    rbp, r13
+    mulx    r10, r13, r11
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, rax
+    adox    r13, r10
+    adcx    rbx, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+120]
+    mulx    r13, r10, r8
+    adcx    rbp, r10
+    mov     [rsp+120], rbp
+    mulx    r10, rbp, rsi
+    adox    rbp, r13
+    adcx    r9, rbp
+    mulx    rbp, r13, r11
+    adox    r13, r10
+    adcx    rbx, r13
+    mulx    r10, r13, rax
+    adox    r13, rbp
+    adcx    rdi, r13
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^448
+    xor     ebp, ebp
+    mov     rdx, [rsp+80]
+    mulx    r8, r13, r8
+    adcx    r9, r13
+    mulx    rsi, r13, rsi
+    adox    r13, r8
+    adcx    rbx, r13
+    mulx    r11, r8, r11
+    adox    r8, rsi
+    adcx    rdi, r8
+    mulx    rax, rsi, rax
+    adox    rsi, r11
+    adcx    r10, rsi
+    adox    rax, rbp
+    adc     rax, 0                          ; result < 2^510
+    ; t24 = p.y * t14
+    xor     ebp, ebp
+    mov     rdx, [rcx+48]
+    mulx    rsi, r8, [rsp+16]
+    adcx    r14, r8
+    mulx    r8, r11, [rsp+24]
+    adox    r11, rsi
+    adcx    r15, r11
+    mulx    rsi, r11, [rsp+32]
+    adox    r11, r8
+    adcx    r12, r11
+    mulx    r8, r11, [rsp+40]
+    adox    r11, rsi
+    adcx    r11, [rsp+64]
+    adox    r8, rbp
+    adc     r8, 0                           ; result < 2^446
+    xor     ebp, ebp
+    mov     rdx, [rcx+56]
+    mulx    rsi, r13, [rsp+16]
+    adcx    r15, r13
+    mulx    rcx, r13, [rsp+24]
+    adox    r13, rsi
+    adcx    r12, r13
+    mulx    rsi, r13, [rsp+32]
+    adox    r13, rcx
+    adcx    r11, r13
+    mulx    rcx, r13, [rsp+40]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rcx, rbp
+    adc     rcx, 0                          ; result < 2^509
+    ; t25 = t23 - t24
+    mov     rsi, [rsp+72]
+    sub     rsi, [rsp+136]
+    mov     r13, [rsp+128]
+    sbb     r13, [rsp+112]
+    mov     rbp, [rsp+120]
+    sbb     rbp, r14
+    sbb     r9, r15
+    sbb     rbx, r12
+    sbb     rdi, r11
+    sbb     r10, r8
+    sbb     rax, rcx                        ; result in [-2^509, 2^510)
+    ; t26 = reduce(t25)
+    xor     ecx, ecx
+    mov     rdx, rsi
+    mulx    rsi, r8, [bn254n_asm_constants+32]
+    adcx    r13, r8
+    mulx    r8, r11, [bn254n_asm_constants+40]
+    adox    r11, rsi
+    adcx    rbp, r11
+    mulx    rsi, r11, [bn254n_asm_constants+48]
+    adox    r11, r8
+    adcx    r9, r11
+    mulx    r8, r11, [bn254n_asm_constants+56]
+    adox    r11, rsi
+    adcx    r11, rcx
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, r13
+    mulx    r13, rsi, [bn254n_asm_constants+32]
+    adcx    rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+40]
+    adox    r12, r13
+    adcx    r9, r12
+    mulx    r12, r13, [bn254n_asm_constants+48]
+    adox    r13, rsi
+    adcx    r11, r13
+    mulx    rsi, r13, [bn254n_asm_constants+56]
+    adox    r13, r12
+    adcx    r8, r13
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^313
+    xor     ecx, ecx
+    mov     rdx, rbp
+    mulx    rbp, r12, [bn254n_asm_constants+32]
+    adcx    r9, r12
+    mulx    r12, r13, [bn254n_asm_constants+40]
+    adox    r13, rbp
+    adcx    r11, r13
+    mulx    rbp, r13, [bn254n_asm_constants+48]
+    adox    r13, r12
+    adcx    r8, r13
+    mulx    r12, r13, [bn254n_asm_constants+56]
+    adox    r13, rbp
+    adcx    rsi, r13
+    adox    r12, rcx
+    adc     r12, 0                          ; result < 2^313
+    mov     rbp, [bn254n_asm_constants+64]
+    imul    rbp, r9
+    xor     ecx, ecx
+    mov     rdx, rbp
+    mulx    rbp, r13, [bn254n_asm_constants+72]
+    adcx    r9, r13
+    mulx    r9, r13, [bn254n_asm_constants+80]
+    adox    r13, rbp
+    adcx    r11, r13
+    mulx    rbp, r13, [bn254n_asm_constants+88]
+    adox    r13, r9
+    adcx    r8, r13
+    mulx    r9, r13, [bn254n_asm_constants+96]
+    adox    r13, rbp
+    adcx    rsi, r13
+    adox    rcx, r9
+    adc     r12, rcx                        ; result < 2^318
+    add     r11, rbx
+    adc     r8, rdi
+    adc     rsi, r10
+    adc     r12, rax                        ; result in [-2^253, 2^255)
     ; t26 = reduce(t25): add p, leaving a value < 3.05p
-    add     r10, [bn254n_asm_constants+72]
-    adc     rcx, [bn254n_asm_constants+80]
+    add     r11, [bn254n_asm_constants+72]
+    adc     r8, [bn254n_asm_constants+80]
     adc     rsi, [bn254n_asm_constants+88]
-    adc     r11, [bn254n_asm_constants+96]  ; result < 2^255
+    adc     r12, [bn254n_asm_constants+96]  ; result < 2^255
     ; t26 = reduce(t25): subtract 2p unless that borrows, leaving a value < 2p
-    mov     rax, r10
+    mov     rax, r11
     sub     rax, [bn254n_asm_constants]
-    mov     rdi, rcx
-    sbb     rdi, [bn254n_asm_constants+8]
-    mov     r8, rsi
-    sbb     r8, [bn254n_asm_constants+16]
-    mov     r9, r11
+    mov     rcx, r8
+    sbb     rcx, [bn254n_asm_constants+8]
+    mov     rdi, rsi
+    sbb     rdi, [bn254n_asm_constants+16]
+    mov     r9, r12
     sbb     r9, [bn254n_asm_constants+24]
-    cmovc   rax, r10
+    cmovc   rax, r11
     mov     r10, [rsp]
     mov     [r10+32], rax
-    cmovc   rdi, rcx
-    mov     [r10+40], rdi
-    cmovc   r8, rsi
-    mov     [r10+48], r8
-    cmovc   r9, r11
+    cmovc   rcx, r8
+    mov     [r10+40], rcx
+    cmovc   rdi, rsi
+    mov     [r10+48], rdi
+    cmovc   r9, r12
     mov     [r10+56], r9
 %ifdef WINDOWS_ABI
     add     rsp, 144
@@ -24516,7 +24983,7 @@ bn254n_asm_g2_psi:
 ; in: p, q < 2p
 ; out: r < 2p
 ; r may be p, r may be q
-; constant time; 832 bytes of stack
+; constant time; 848 bytes of stack
 kernel bn254n_asm_g2_add_mixed
 align 32, int3
 bn254n_asm_g2_add_mixed:
@@ -24602,7 +25069,7 @@ bn254n_asm_g2_add_mixed:
     lea     rdi, [rsp+32]
     lea     rsi, [rsp]
     mov     rcx, [rsp+616]
-    call    bn254n_asm_fe_sum_23
+    call    bn254n_asm_fe_sum_22
     ; t15 = reduce(t14)
     lea     rdi, [rsp]
     lea     rsi, [rsp+128]
@@ -24612,7 +25079,7 @@ bn254n_asm_g2_add_mixed:
     lea     rsi, [rsp]
     mov     rcx, [rsp+616]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_23
+    call    bn254n_asm_fe_sum_22
     ; t25 = reduce(t24)
     lea     rdi, [rsp]
     lea     rsi, [rsp+256]
@@ -24756,7 +25223,7 @@ bn254n_asm_g2_add_mixed:
     lea     rsi, [rsp+256]
     lea     rcx, [rsp+288]
     lea     r8, [rsp+160]
-    call    bn254n_asm_fe_sum_21
+    call    bn254n_asm_fe_sum_20
     ; t110, t112 = quadratic_mul(p.z.c0, p.z.c1, t39, t38)
     lea     rdi, [rsp+352]
     mov     rsi, [rsp+616]
@@ -24771,7 +25238,7 @@ bn254n_asm_g2_add_mixed:
     lea     rsi, [rsp+192]
     lea     rcx, [rsp+320]
     lea     r8, [rsp+224]
-    call    bn254n_asm_fe_sum_24
+    call    bn254n_asm_fe_sum_23
     ; t85 = t66 - t81
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+288]
@@ -24864,12 +25331,12 @@ bn254n_asm_g2_add_mixed:
 %endif
 .end:
 
-; fe_quadratic_mul_8(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
-subroutine bn254n_asm_fe_quadratic_mul_8
+; fe_quadratic_mul_9(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
+; preserves no register; 160 bytes of stack
+subroutine bn254n_asm_fe_quadratic_mul_9
 align 32, int3
-bn254n_asm_fe_quadratic_mul_8:
-    sub     rsp, 136
+bn254n_asm_fe_quadratic_mul_9:
+    sub     rsp, 152
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -24903,241 +25370,248 @@ bn254n_asm_fe_quadratic_mul_8:
     mulx    r11, r13, [r9+24]
     adc     r13, r15
     adc     r11, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], r12
-    mov     [rsp+48], rax
-    mulx    r12, rax, [r9]
-    adcx    r10, rax
-    mov     [rsp+56], rbp
-    mulx    rax, rbp, [r9+8]
-    adox    rbp, r12
-    adcx    r14, rbp
-    mulx    rbp, r12, [r9+16]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [r9+24]
-    adox    r12, rbp
-    adcx    r11, r12
-    adox    rax, r15
-    adc     rax, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbp, r12, [r9]
-    adcx    r14, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [r9+24]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    rbp, r14, [r9]
-    adcx    r13, r14
-    mulx    rcx, r14, [r9+8]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [r9+16]
-    adox    r14, rcx
-    adcx    rax, r14
-    mulx    rcx, r14, [r9+24]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^510
     ; t4 = a * c
     mov     rdx, [rsi]
-    mulx    r9, rbp, [r8]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r8+8]
-    add     rcx, r9
+    mov     [rsp+40], r12
+    mulx    r15, r12, [r8]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r8+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r8+16]
+    adc     rdi, rax
+    mov     [rsp+72], rbx
+    mulx    rax, rbx, [r8+24]
+    adc     rbx, r15
+    adc     rax, 0
+    ; t3 = b * d
+    xor     r15d, r15d
+    mov     rdx, [rcx+8]
     mov     [rsp+80], r12
-    mulx    r9, r12, [r8+16]
-    adc     r12, r14
-    mov     [rsp+88], rax
-    mulx    r14, rax, [r8+24]
-    adc     rax, r9
-    adc     r14, 0
-    xor     r15d, r15d
+    mulx    r12, r15, [r9]
+    adcx    r10, r15
+    mov     [rsp+88], r10
+    mulx    r15, r10, [r9+8]
+    adox    r10, r12
+    adcx    r14, r10
+    mulx    r10, r12, [r9+16]
+    adox    r12, r15
+    adcx    r13, r12
+    mulx    r12, r15, [r9+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^383
+    ; t4 = a * c
+    xor     r10d, r10d
     mov     rdx, [rsi+8]
-    mov     [rsp+96], r11
-    mulx    r9, r11, [r8]
-    adcx    rcx, r11
-    mov     [rsp+104], r13
-    mulx    r11, r13, [r8+8]
-    adox    r13, r9
-    adcx    r12, r13
-    mulx    r9, r13, [r8+16]
-    adox    r13, r11
-    adcx    rax, r13
-    mulx    r11, r13, [r8+24]
-    adox    r13, r9
-    adcx    r14, r13
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^383
-    xor     r15d, r15d
+    mulx    r15, r10, [r8]
+    adcx    rbp, r10
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, [r8+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r8+16]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r8+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r10, [bn254n_asm_constants+272]
+    adc     r10, 0                          ; result < 2^383
+    ; t3 = b * d
+    xor     ebp, ebp
+    mov     rdx, [rcx+16]
+    mulx    r15, rbp, [r9]
+    adcx    r14, rbp
+    mov     [rsp+104], r14
+    mulx    rbp, r14, [r9+8]
+    adox    r14, r15
+    adcx    r13, r14
+    mulx    r14, r15, [r9+16]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [r9+24]
+    adox    r15, r14
+    adcx    r12, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^447
+    ; t4 = a * c
+    xor     r14d, r14d
     mov     rdx, [rsi+16]
-    mulx    r9, r13, [r8]
-    adcx    r12, r13
-    mulx    r13, r15, [r8+8]
+    mulx    r15, r14, [r8]
+    adcx    rdi, r14
+    mov     [rsp+112], rdi
+    mulx    r14, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    rbx, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, r14
+    adcx    rax, r15
+    mulx    r14, r15, [r8+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^447
+    ; t3 = b * d
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r15, rdi, [r9]
+    adcx    r13, rdi
+    mulx    rcx, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    r11, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, rcx
+    adcx    r12, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^510
+    ; t4 = a * c
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r9, r15, [r8]
+    adcx    rbx, r15
+    mulx    rsi, r15, [r8+8]
     adox    r15, r9
     adcx    rax, r15
     mulx    r9, r15, [r8+16]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [r8+24]
-    adox    r15, r9
-    adcx    r11, r15
-    adox    r13, [bn254n_asm_constants+272]
-    adc     r13, 0                          ; result < 2^447
-    xor     r9d, r9d
-    mov     rdx, [rsi+24]
-    mulx    r15, r9, [r8]
-    adcx    rax, r9
-    mulx    rsi, r9, [r8+8]
-    adox    r9, r15
-    adcx    r14, r9
-    mulx    r9, r15, [r8+16]
     adox    r15, rsi
-    adcx    r11, r15
+    adcx    r10, r15
     mulx    rsi, r15, [r8+24]
     adox    r15, r9
-    adcx    r13, r15
-    adox    rsi, [bn254n_asm_constants+272]
+    adcx    r14, r15
+    adox    rsi, rdi
     adc     rsi, 0                          ; result < 2^510
     ; t5 = t3 - t4
-    mov     r8, rbx
-    sub     r8, rbp
-    mov     [rdi], r8
-    mov     r8, r10
-    sbb     r8, rcx
-    mov     [rdi+8], r8
-    mov     r8, [rsp+64]
-    sbb     r8, r12
-    mov     [rdi+16], r8
-    mov     r8, [rsp+104]
-    sbb     r8, rax
-    mov     [rdi+24], r8
-    mov     r8, [rsp+96]
-    sbb     r8, r14
-    mov     [rdi+32], r8
-    mov     r8, [rsp+88]
-    sbb     r8, r11
-    mov     [rdi+40], r8
-    mov     r8, [rsp+80]
-    sbb     r8, r13
-    mov     [rdi+48], r8
     mov     r8, [rsp+72]
+    sub     r8, [rsp+80]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r13
+    sbb     r8, rbx
+    mov     [r9+24], r8
+    mov     r8, r11
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r12
+    sbb     r8, r10
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, r14
+    mov     [r9+48], r8
+    mov     r8, rcx
     sbb     r8, rsi                         ; result in [-2^510, 2^510)
-    mov     [rdi+56], r8
+    mov     [r9+56], r8
     ; t6 = t1 * t2
     mov     rdx, [rsp+48]
-    mulx    r8, r9, [rsp+56]
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsp+40]
-    add     r10, r8
-    mov     [rsp+112], rdi
-    mulx    r8, rdi, [rsp+32]
-    adc     rdi, r15
-    mov     [rsp+120], rbx
-    mulx    r15, rbx, [rsp+24]
-    adc     rbx, r8
-    adc     r15, 0
-    xor     r8d, r8d
+    mulx    r8, r15, [rsp+56]
+    mov     [rsp+48], rcx
+    mov     [rsp+120], rbp
+    mulx    rcx, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r12
+    mulx    r8, r12, [rsp+32]
+    adc     r12, rcx
+    mov     [rsp+136], r11
+    mulx    rcx, r11, [rsp+24]
+    adc     r11, r8
+    adc     rcx, 0
+    xor     edi, edi
     mov     rdx, [rsp+16]
-    mov     [rsp+128], rsi
-    mulx    rsi, r8, [rsp+56]
-    adcx    r10, r8
-    mov     [rsp+16], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rsi
-    adcx    rdi, r13
-    mulx    rsi, r13, [rsp+32]
+    mov     [rsp+144], r13
+    mulx    r8, r13, [rsp+56]
+    adcx    rbp, r13
+    mulx    r13, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r12, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r13
+    adcx    r11, r9
+    mulx    r9, r13, [rsp+24]
     adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rsi
-    adcx    r15, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^384
-    xor     esi, esi
+    adcx    rcx, r13
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^384
+    xor     edi, edi
     mov     rdx, [rsp+8]
-    mulx    r13, rsi, [rsp+56]
-    adcx    rdi, rsi
-    mov     [rsp+8], r11
-    mulx    rsi, r11, [rsp+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, rsi
-    adcx    r15, r13
-    mulx    rsi, r13, [rsp+24]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    rsi, [bn254n_asm_constants+272]
-    adc     rsi, 0                          ; result < 2^448
-    xor     r11d, r11d
+    mulx    r8, r13, [rsp+56]
+    adcx    r12, r13
+    mulx    r13, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r13
+    adcx    rcx, r8
+    mulx    r8, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r9, r13
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^448
+    xor     edi, edi
     mov     rdx, [rsp]
-    mulx    r13, r11, [rsp+56]
-    adcx    rbx, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [rsp+40]
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r13, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+24]
-    adox    r14, r13
-    adcx    rsi, r14
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^512
+    mulx    r13, rdi, [rsp+56]
+    adcx    r11, rdi
+    mov     [rsp+56], rsi
+    mulx    rdi, rsi, [rsp+40]
+    adox    rsi, r13
+    adcx    rcx, rsi
+    mulx    rsi, r13, [rsp+32]
+    adox    r13, rdi
+    adcx    r9, r13
+    mulx    rdi, r13, [rsp+24]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^512
     ; t7 = t6 - t4
-    sub     r9, rbp
-    sbb     r10, rcx
-    sbb     rdi, r12
-    sbb     rbx, rax
-    sbb     r15, [rsp+56]
-    sbb     r8, [rsp+8]
-    sbb     rsi, [rsp+16]
-    sbb     r11, [rsp+128]
+    sub     r15, [rsp+80]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+112]
+    sbb     r11, rbx
+    sbb     rcx, rax
+    sbb     r9, r10
+    sbb     r8, r14
+    sbb     rdi, [rsp+56]
     sbb     rax, rax
     ; t8 = t7 - t3
-    sub     r9, [rsp+120]
-    mov     rcx, [rsp+112]
-    mov     [rcx+64], r9
-    sbb     r10, [rsp+48]
-    mov     [rcx+72], r10
-    sbb     rdi, [rsp+64]
-    mov     [rcx+80], rdi
-    sbb     rbx, [rsp+104]
-    mov     [rcx+88], rbx
-    sbb     r15, [rsp+96]
-    mov     [rcx+96], r15
-    sbb     r8, [rsp+88]
-    mov     [rcx+104], r8
-    sbb     rsi, [rsp+80]
-    mov     [rcx+112], rsi
-    sbb     r11, [rsp+72]
-    mov     [rcx+120], r11
+    sub     r15, [rsp+72]
+    mov     rsi, [rsp+64]
+    mov     [rsi+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rsi+72], rbp
+    sbb     r12, [rsp+104]
+    mov     [rsi+80], r12
+    sbb     r11, [rsp+144]
+    mov     [rsi+88], r11
+    sbb     rcx, [rsp+136]
+    mov     [rsi+96], rcx
+    sbb     r9, [rsp+128]
+    mov     [rsi+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rsi+112], r8
+    sbb     rdi, [rsp+48]
+    mov     [rsi+120], rdi
     sbb     rax, 0                          ; result in [-2^511, 2^512)
-    mov     [rcx+128], rax
-    add     rsp, 136
+    mov     [rsi+128], rax
+    add     rsp, 152
     ret
 .end:
 
-; fe_sum_29(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_28(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_29
+subroutine bn254n_asm_fe_sum_28
 align 32, int3
-bn254n_asm_fe_sum_29:
+bn254n_asm_fe_sum_28:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25199,11 +25673,11 @@ bn254n_asm_fe_sum_29:
     ret
 .end:
 
-; fe_sum_30(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_29(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_30
+subroutine bn254n_asm_fe_sum_29
 align 32, int3
-bn254n_asm_fe_sum_30:
+bn254n_asm_fe_sum_29:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25259,11 +25733,11 @@ bn254n_asm_fe_sum_30:
     ret
 .end:
 
-; fe_sum_31(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_30(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_31
+subroutine bn254n_asm_fe_sum_30
 align 32, int3
-bn254n_asm_fe_sum_31:
+bn254n_asm_fe_sum_30:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -25301,11 +25775,11 @@ bn254n_asm_fe_sum_31:
     ret
 .end:
 
-; fe_sum_32(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
+; fe_sum_31(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_32
+subroutine bn254n_asm_fe_sum_31
 align 32, int3
-bn254n_asm_fe_sum_32:
+bn254n_asm_fe_sum_31:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25358,11 +25832,11 @@ bn254n_asm_fe_sum_32:
     ret
 .end:
 
-; fe_sum_33(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
+; fe_sum_32(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_33
+subroutine bn254n_asm_fe_sum_32
 align 32, int3
-bn254n_asm_fe_sum_33:
+bn254n_asm_fe_sum_32:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25409,11 +25883,11 @@ bn254n_asm_fe_sum_33:
     ret
 .end:
 
-; fe_sum_34(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_33(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_34
+subroutine bn254n_asm_fe_sum_33
 align 32, int3
-bn254n_asm_fe_sum_34:
+bn254n_asm_fe_sum_33:
     ; t1 = a + b
     mov     rax, [rsi+56]
     sar     rax, 63
@@ -25460,11 +25934,11 @@ bn254n_asm_fe_sum_34:
     ret
 .end:
 
-; fe_sum_35(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_34(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_35
+subroutine bn254n_asm_fe_sum_34
 align 32, int3
-bn254n_asm_fe_sum_35:
+bn254n_asm_fe_sum_34:
     ; t1 = a - b
     mov     rax, [rcx+56]
     sar     rax, 63
@@ -25510,11 +25984,11 @@ bn254n_asm_fe_sum_35:
     ret
 .end:
 
-; fe_sum_36(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_35(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_36
+subroutine bn254n_asm_fe_sum_35
 align 32, int3
-bn254n_asm_fe_sum_36:
+bn254n_asm_fe_sum_35:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25558,11 +26032,11 @@ bn254n_asm_fe_sum_36:
     ret
 .end:
 
-; fe_sum_37(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_36(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 24 bytes of stack
-subroutine bn254n_asm_fe_sum_37
+subroutine bn254n_asm_fe_sum_36
 align 32, int3
-bn254n_asm_fe_sum_37:
+bn254n_asm_fe_sum_36:
     sub     rsp, 16
     ; t1 = a + b
     mov     rax, [rsi+56]
@@ -25639,11 +26113,11 @@ bn254n_asm_fe_sum_37:
     ret
 .end:
 
-; fe_sum_38(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_37(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_38
+subroutine bn254n_asm_fe_sum_37
 align 32, int3
-bn254n_asm_fe_sum_38:
+bn254n_asm_fe_sum_37:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -25809,11 +26283,11 @@ bn254n_asm_fe_narrow_10:
     ret
 .end:
 
-; fe_sum_39(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_38(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_39
+subroutine bn254n_asm_fe_sum_38
 align 32, int3
-bn254n_asm_fe_sum_39:
+bn254n_asm_fe_sum_38:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -25880,11 +26354,11 @@ bn254n_asm_fe_sum_39:
     ret
 .end:
 
-; fe_sum_40(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_39(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_40
+subroutine bn254n_asm_fe_sum_39
 align 32, int3
-bn254n_asm_fe_sum_40:
+bn254n_asm_fe_sum_39:
     sub     rsp, 8
     ; t1 = a + b
     mov     rax, [rcx+56]
@@ -25955,11 +26429,11 @@ bn254n_asm_fe_sum_40:
     ret
 .end:
 
-; fe_sum_41(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_40(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_41
+subroutine bn254n_asm_fe_sum_40
 align 32, int3
-bn254n_asm_fe_sum_41:
+bn254n_asm_fe_sum_40:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -25991,11 +26465,11 @@ bn254n_asm_fe_sum_41:
     ret
 .end:
 
-; fe_sum_42(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_41(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_42
+subroutine bn254n_asm_fe_sum_41
 align 32, int3
-bn254n_asm_fe_sum_42:
+bn254n_asm_fe_sum_41:
     ; t1 = a - b
     mov     rax, [rsi+56]
     sar     rax, 63
@@ -26030,11 +26504,11 @@ bn254n_asm_fe_sum_42:
     ret
 .end:
 
-; fe_sum_43(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_42(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_43
+subroutine bn254n_asm_fe_sum_42
 align 32, int3
-bn254n_asm_fe_sum_43:
+bn254n_asm_fe_sum_42:
     sub     rsp, 8
     ; t1 = a + b
     mov     rax, [rsi+56]
@@ -26103,11 +26577,11 @@ bn254n_asm_fe_sum_43:
     ret
 .end:
 
-; fe_sum_44(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_43(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_44
+subroutine bn254n_asm_fe_sum_43
 align 32, int3
-bn254n_asm_fe_sum_44:
+bn254n_asm_fe_sum_43:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -26169,11 +26643,11 @@ bn254n_asm_fe_sum_44:
     ret
 .end:
 
-; fe_sum_45(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_44(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_45
+subroutine bn254n_asm_fe_sum_44
 align 32, int3
-bn254n_asm_fe_sum_45:
+bn254n_asm_fe_sum_44:
     ; t1 = a + b
     mov     rax, [rsi+56]
     sar     rax, 63
@@ -26216,11 +26690,11 @@ bn254n_asm_fe_sum_45:
     ret
 .end:
 
-; fe_sum_46(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_45(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_46
+subroutine bn254n_asm_fe_sum_45
 align 32, int3
-bn254n_asm_fe_sum_46:
+bn254n_asm_fe_sum_45:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -26264,11 +26738,11 @@ bn254n_asm_fe_sum_46:
     ret
 .end:
 
-; fe_sum_47(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_46(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_47
+subroutine bn254n_asm_fe_sum_46
 align 32, int3
-bn254n_asm_fe_sum_47:
+bn254n_asm_fe_sum_46:
     ; t1 = a + b
     mov     rax, [rcx+56]
     sar     rax, 63
@@ -26301,11 +26775,11 @@ bn254n_asm_fe_sum_47:
     ret
 .end:
 
-; fe_sum_48(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_47(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_48
+subroutine bn254n_asm_fe_sum_47
 align 32, int3
-bn254n_asm_fe_sum_48:
+bn254n_asm_fe_sum_47:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -26337,11 +26811,11 @@ bn254n_asm_fe_sum_48:
     ret
 .end:
 
-; fe_sum_49(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_48(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_49
+subroutine bn254n_asm_fe_sum_48
 align 32, int3
-bn254n_asm_fe_sum_49:
+bn254n_asm_fe_sum_48:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -26418,7 +26892,7 @@ bn254n_asm_fe_narrow_11:
 ; in: a, b < 1.02p
 ; out: r < 1.02p
 ; r may be a, r may be b
-; constant time; 2976 bytes of stack
+; constant time; 2992 bytes of stack
 kernel bn254n_asm_fp12_mul
 align 32, int3
 bn254n_asm_fp12_mul:
@@ -26834,7 +27308,7 @@ bn254n_asm_fp12_mul:
     lea     rcx, [rsp+1536]
     lea     r8, [rsp+1632]
     lea     r9, [rsp+1600]
-    call    bn254n_asm_fe_quadratic_mul_8
+    call    bn254n_asm_fe_quadratic_mul_9
     ; t223, t234 = quadratic_mul(t54, t53, t60, t59)
     lea     rdi, [rsp+1536]
     lea     rsi, [rsp+1312]
@@ -26902,7 +27376,7 @@ bn254n_asm_fp12_mul:
     lea     rcx, [rsp+352]
     lea     r8, [rsp+1344]
     lea     r9, [rsp+1312]
-    call    bn254n_asm_fe_quadratic_mul_8
+    call    bn254n_asm_fe_quadratic_mul_9
     ; t177 = t176 + t104; t178 = t177 + t93; t179 = t178 - t147; t180 = t179 - t101
     lea     rdi, [rsp+256]
     lea     rsi, [rsp+832]
@@ -26910,7 +27384,7 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+640]
     lea     r9, [rsp+448]
     lea     r10, [rsp+576]
-    call    bn254n_asm_fe_sum_29
+    call    bn254n_asm_fe_sum_28
     ; t209 = t208 + t135; t210 = t209 + t120; t211 = t210 - t138; t212 = t211 - t132
     lea     rdi, [rsp+1280]
     lea     rsi, [rsp+1216]
@@ -26918,7 +27392,7 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+1024]
     lea     r9, [rsp+960]
     lea     r10, [rsp+64]
-    call    bn254n_asm_fe_sum_29
+    call    bn254n_asm_fe_sum_28
     ; t156 = t155 + t93; t157 = t156 - t109; t158 = t157 - t104; t159 = t158 - t90
     lea     rdi, [rsp+832]
     lea     rsi, [rsp+768]
@@ -26926,7 +27400,7 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+384]
     lea     r9, [rsp+704]
     lea     r10, [rsp+512]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t194 = t193 + t120; t195 = t194 - t135; t196 = t195 - t123; t197 = t196 - t117
     lea     rdi, [rsp+768]
     lea     rsi, [rsp+1152]
@@ -26934,95 +27408,95 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+1088]
     lea     r9, [rsp+896]
     lea     r10, [rsp]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t94 = t87 - t93; t95 = t94 - t90
     lea     rdi, [rsp+1152]
     lea     rsi, [rsp+1792]
     lea     rcx, [rsp+640]
     lea     r8, [rsp+512]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t105 = t98 - t104; t106 = t105 - t101
     lea     rdi, [rsp+1216]
     lea     rsi, [rsp+1856]
     lea     rcx, [rsp+704]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t163 = t162 - t123; t164 = t163 - t120
     lea     rdi, [rsp+1792]
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+896]
     lea     r8, [rsp+1024]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t168 = t167 - t138; t169 = t168 - t135
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+192]
     lea     rcx, [rsp+960]
     lea     r8, [rsp+1088]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t139 = t138 + t129; t140 = t139 - t135; t141 = t140 - t132
     lea     rdi, [rsp+2608]
     lea     rsi, [rsp+960]
     lea     rcx, [rsp+1472]
     lea     r8, [rsp+1088]
     lea     r9, [rsp+64]
-    call    bn254n_asm_fe_sum_32
+    call    bn254n_asm_fe_sum_31
     ; t203 = t202 + t101; t204 = t203 - t147; t205 = t204 - t104
     lea     rdi, [rsp+2680]
     lea     rsi, [rsp+1984]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+448]
     lea     r9, [rsp+704]
-    call    bn254n_asm_fe_sum_32
+    call    bn254n_asm_fe_sum_31
     ; t124 = t123 + t114; t125 = t124 - t120; t126 = t125 - t117
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+896]
     lea     rcx, [rsp+1408]
     lea     r8, [rsp+1024]
     lea     r9, [rsp]
-    call    bn254n_asm_fe_sum_33
+    call    bn254n_asm_fe_sum_32
     ; t188 = t187 + t90; t189 = t188 - t109; t190 = t189 - t93
     lea     rdi, [rsp+576]
     lea     rsi, [rsp+1920]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
     lea     r9, [rsp+640]
-    call    bn254n_asm_fe_sum_33
+    call    bn254n_asm_fe_sum_32
     ; t148 = t147 + t106; t149 = t148 + t95
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+1216]
     lea     r8, [rsp+1152]
-    call    bn254n_asm_fe_sum_34
+    call    bn254n_asm_fe_sum_33
     ; t181 = t169 + t164; t182 = t181 + t132
     lea     rdi, [rsp+448]
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+1792]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_34
+    call    bn254n_asm_fe_sum_33
     ; t235 = t228 - t234; t236 = t235 - t231
     lea     rdi, [rsp+896]
     lea     rsi, [rsp+2240]
     lea     rcx, [rsp+1600]
     lea     r8, [rsp+2112]
-    call    bn254n_asm_fe_sum_35
+    call    bn254n_asm_fe_sum_34
     ; t110 = t109 + t95; t111 = t110 - t106
     lea     rdi, [rsp+968]
     lea     rsi, [rsp+384]
     lea     rcx, [rsp+1152]
     lea     r8, [rsp+1216]
-    call    bn254n_asm_fe_sum_36
+    call    bn254n_asm_fe_sum_35
     ; t170 = t164 + t117; t171 = t170 - t169
     lea     rdi, [rsp+328]
     lea     rsi, [rsp+1792]
     lea     rcx, [rsp]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_36
+    call    bn254n_asm_fe_sum_35
     ; t224 = t217 - t223; t225 = t224 - t220
     lea     rdi, [rsp]
     lea     rsi, [rsp+2176]
     lea     rcx, [rsp+1536]
     lea     r8, [rsp+2048]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t266 = t265 + t234; t267 = t266 + t223; t268 = t267 - t247; t269 = t268 - t231
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+1728]
@@ -27030,13 +27504,13 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+1536]
     lea     r9, [rsp+2408]
     lea     r10, [rsp+2112]
-    call    bn254n_asm_fe_sum_37
+    call    bn254n_asm_fe_sum_36
     ; t270 = t269 - t212; t271 = t270 - t180
     lea     rdi, [rsp+1040]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+1280]
     lea     r8, [rsp+256]
-    call    bn254n_asm_fe_sum_38
+    call    bn254n_asm_fe_sum_37
     ; t272 = reduce(t271)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+1040]
@@ -27052,13 +27526,13 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+2344]
     lea     r9, [rsp+1600]
     lea     r10, [rsp+2048]
-    call    bn254n_asm_fe_sum_39
+    call    bn254n_asm_fe_sum_38
     ; t260 = t259 - t197; t261 = t260 - t159
     lea     rdi, [rsp+1040]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+768]
     lea     r8, [rsp+832]
-    call    bn254n_asm_fe_sum_35
+    call    bn254n_asm_fe_sum_34
     ; t262 = reduce(t261)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+1040]
@@ -27074,12 +27548,12 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+2408]
     lea     r9, [rsp+1600]
     lea     r10, [rsp+2680]
-    call    bn254n_asm_fe_sum_40
+    call    bn254n_asm_fe_sum_39
     ; t289 = t288 - t141
     lea     rdi, [rsp+1040]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+2608]
-    call    bn254n_asm_fe_sum_41
+    call    bn254n_asm_fe_sum_40
     ; t290 = reduce(t289)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+1040]
@@ -27095,12 +27569,12 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+2344]
     lea     r9, [rsp+1536]
     lea     r10, [rsp+576]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t280 = t279 - t126
     lea     rdi, [rsp+1040]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_42
+    call    bn254n_asm_fe_sum_41
     ; t281 = reduce(t280)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+1040]
@@ -27116,7 +27590,7 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp]
     lea     r9, [rsp+448]
     lea     r10, [rsp+640]
-    call    bn254n_asm_fe_sum_43
+    call    bn254n_asm_fe_sum_42
     ; t252 = reduce(t251)
     lea     rdi, [rsp+136]
     lea     rsi, [rsp+64]
@@ -27132,7 +27606,7 @@ bn254n_asm_fp12_mul:
     lea     r8, [rsp+896]
     lea     r9, [rsp+328]
     lea     r10, [rsp+968]
-    call    bn254n_asm_fe_sum_44
+    call    bn254n_asm_fe_sum_43
     ; t244 = reduce(t243)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -27146,7 +27620,7 @@ bn254n_asm_fp12_mul:
     lea     rsi, [rsp+192]
     lea     rcx, [rsp+968]
     lea     r8, [rsp+2608]
-    call    bn254n_asm_fe_sum_45
+    call    bn254n_asm_fe_sum_44
     ; t144 = reduce(t143)
     lea     rdi, [rsp+72]
     lea     rsi, [rsp]
@@ -27159,7 +27633,7 @@ bn254n_asm_fp12_mul:
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+2608]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_46
+    call    bn254n_asm_fe_sum_45
     ; t152 = reduce(t151)
     lea     rdi, [rsp+72]
     lea     rsi, [rsp]
@@ -27172,7 +27646,7 @@ bn254n_asm_fp12_mul:
     lea     rdi, [rsp]
     lea     rsi, [rsp+328]
     lea     rcx, [rsp+832]
-    call    bn254n_asm_fe_sum_47
+    call    bn254n_asm_fe_sum_46
     ; t173 = reduce(t172)
     lea     rdi, [rsp+72]
     lea     rsi, [rsp]
@@ -27185,7 +27659,7 @@ bn254n_asm_fp12_mul:
     lea     rdi, [rsp]
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_48
+    call    bn254n_asm_fe_sum_47
     ; t184 = reduce(t183)
     lea     rdi, [rsp+72]
     lea     rsi, [rsp]
@@ -27198,7 +27672,7 @@ bn254n_asm_fp12_mul:
     lea     rdi, [rsp]
     lea     rsi, [rsp+1280]
     lea     rcx, [rsp+2680]
-    call    bn254n_asm_fe_sum_48
+    call    bn254n_asm_fe_sum_47
     ; t214 = reduce(t213)
     lea     rdi, [rsp+72]
     lea     rsi, [rsp]
@@ -27211,7 +27685,7 @@ bn254n_asm_fp12_mul:
     lea     rdi, [rsp]
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+576]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t199 = reduce(t198)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -27243,11 +27717,11 @@ bn254n_asm_fp12_mul:
 %endif
 .end:
 
-; fe_sum_50(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_49(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_50
+subroutine bn254n_asm_fe_sum_49
 align 32, int3
-bn254n_asm_fe_sum_50:
+bn254n_asm_fe_sum_49:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -27296,11 +27770,11 @@ bn254n_asm_fe_sum_50:
     ret
 .end:
 
-; fe_sum_51(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_50(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_51
+subroutine bn254n_asm_fe_sum_50
 align 32, int3
-bn254n_asm_fe_sum_51:
+bn254n_asm_fe_sum_50:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -27322,11 +27796,11 @@ bn254n_asm_fe_sum_51:
     ret
 .end:
 
-; fe_sum_52(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_51(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_52
+subroutine bn254n_asm_fe_sum_51
 align 32, int3
-bn254n_asm_fe_sum_52:
+bn254n_asm_fe_sum_51:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -27356,11 +27830,11 @@ bn254n_asm_fe_sum_52:
     ret
 .end:
 
-; fe_sum_53(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_52(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_53
+subroutine bn254n_asm_fe_sum_52
 align 32, int3
-bn254n_asm_fe_sum_53:
+bn254n_asm_fe_sum_52:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -27426,11 +27900,11 @@ bn254n_asm_fe_narrow_12:
     ret
 .end:
 
-; fe_sum_54(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_53(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_54
+subroutine bn254n_asm_fe_sum_53
 align 32, int3
-bn254n_asm_fe_sum_54:
+bn254n_asm_fe_sum_53:
     sub     rsp, 8
     ; t1 = a + b
     mov     rax, [rcx+56]
@@ -27503,11 +27977,11 @@ bn254n_asm_fe_sum_54:
     ret
 .end:
 
-; fe_sum_55(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_54(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_55
+subroutine bn254n_asm_fe_sum_54
 align 32, int3
-bn254n_asm_fe_sum_55:
+bn254n_asm_fe_sum_54:
     ; t1 = a - b
     mov     rax, [rsi+56]
     sar     rax, 63
@@ -27552,11 +28026,11 @@ bn254n_asm_fe_sum_55:
     ret
 .end:
 
-; fe_sum_56(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_55(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 24 bytes of stack
-subroutine bn254n_asm_fe_sum_56
+subroutine bn254n_asm_fe_sum_55
 align 32, int3
-bn254n_asm_fe_sum_56:
+bn254n_asm_fe_sum_55:
     sub     rsp, 16
     ; t1 = a + b
     mov     rax, [rsi+56]
@@ -27631,11 +28105,11 @@ bn254n_asm_fe_sum_56:
     ret
 .end:
 
-; fe_sum_57(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_56(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_57
+subroutine bn254n_asm_fe_sum_56
 align 32, int3
-bn254n_asm_fe_sum_57:
+bn254n_asm_fe_sum_56:
     sub     rsp, 8
     ; t1 = a + b
     mov     rax, [rsi+56]
@@ -27706,11 +28180,11 @@ bn254n_asm_fe_sum_57:
     ret
 .end:
 
-; fe_sum_58(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_57(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_58
+subroutine bn254n_asm_fe_sum_57
 align 32, int3
-bn254n_asm_fe_sum_58:
+bn254n_asm_fe_sum_57:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -27775,11 +28249,11 @@ bn254n_asm_fe_sum_58:
     ret
 .end:
 
-; fe_sum_59(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_58(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_59
+subroutine bn254n_asm_fe_sum_58
 align 32, int3
-bn254n_asm_fe_sum_59:
+bn254n_asm_fe_sum_58:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -27821,7 +28295,7 @@ bn254n_asm_fe_sum_59:
 ; fp12_sqr(r): r = r^2
 ; in: r < 1.02p
 ; out: r < 1.02p
-; constant time; 2208 bytes of stack
+; constant time; 2224 bytes of stack
 kernel bn254n_asm_fp12_sqr
 align 32, int3
 bn254n_asm_fp12_sqr:
@@ -27982,7 +28456,7 @@ bn254n_asm_fp12_sqr:
     add     rcx, 320
     mov     r8, [rsp+2000]
     add     r8, 352
-    call    bn254n_asm_fe_sum_50
+    call    bn254n_asm_fe_sum_49
     ; t77, t84 = quadratic_mul(t70, t69, t72, t71)
     lea     rdi, [rsp+896]
     lea     rsi, [rsp+32]
@@ -28026,7 +28500,7 @@ bn254n_asm_fp12_sqr:
     add     rcx, 320
     mov     r8, [rsp+2000]
     add     r8, 352
-    call    bn254n_asm_fe_sum_51
+    call    bn254n_asm_fe_sum_50
     ; t89 = r.c0.c0.c0 + r.c1.c0.c0
     lea     rdi, [rsp+320]
     mov     rsi, [rsp+2000]
@@ -28097,14 +28571,14 @@ bn254n_asm_fp12_sqr:
     lea     rdi, [rsp+1312]
     lea     rsi, [rsp+1120]
     lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_52
+    call    bn254n_asm_fe_sum_51
     ; t129, t140 = quadratic_mul(t110, t109, t112, t111)
     lea     rdi, [rsp+1344]
     lea     rsi, [rsp+1216]
     lea     rcx, [rsp+1184]
     lea     r8, [rsp+1280]
     lea     r9, [rsp+1248]
-    call    bn254n_asm_fe_quadratic_mul_8
+    call    bn254n_asm_fe_quadratic_mul_9
     ; t132, t143 = quadratic_mul(t92, t91, t100, t99)
     lea     rdi, [rsp+1184]
     lea     rsi, [rsp+1056]
@@ -28155,7 +28629,7 @@ bn254n_asm_fp12_sqr:
     lea     rcx, [rsp]
     lea     r8, [rsp+1152]
     lea     r9, [rsp+1056]
-    call    bn254n_asm_fe_quadratic_mul_8
+    call    bn254n_asm_fe_quadratic_mul_9
     ; t151, t160 = quadratic_mul(t90, t89, t98, t96)
     lea     rdi, [rsp+1744]
     lea     rsi, [rsp+352]
@@ -28175,13 +28649,13 @@ bn254n_asm_fp12_sqr:
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t33 = t26 - t32; t34 = t33 - t29
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+704]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+448]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t64 = t63 + t32; t65 = t64 + t21; t66 = t65 - t43; t67 = t66 - t29
     lea     rdi, [rsp+288]
     lea     rsi, [rsp+832]
@@ -28189,7 +28663,7 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+512]
     lea     r9, [rsp+224]
     lea     r10, [rsp+448]
-    call    bn254n_asm_fe_sum_29
+    call    bn254n_asm_fe_sum_28
     ; t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+768]
@@ -28197,33 +28671,33 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+160]
     lea     r9, [rsp+576]
     lea     r10, [rsp+384]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32
     lea     rdi, [rsp+704]
     lea     rsi, [rsp+960]
     lea     rcx, [rsp+448]
     lea     r8, [rsp+224]
     lea     r9, [rsp+576]
-    call    bn254n_asm_fe_sum_32
+    call    bn254n_asm_fe_sum_31
     ; t44 = t43 + t34; t45 = t44 + t23
     lea     rdi, [rsp+776]
     lea     rsi, [rsp+224]
     lea     rcx, [rsp+64]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_34
+    call    bn254n_asm_fe_sum_33
     ; t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21
     lea     rdi, [rsp+224]
     lea     rsi, [rsp+896]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+160]
     lea     r9, [rsp+512]
-    call    bn254n_asm_fe_sum_33
+    call    bn254n_asm_fe_sum_32
     ; t38 = t37 + t23; t39 = t38 - t34
     lea     rdi, [rsp+360]
     lea     rsi, [rsp+160]
     lea     rcx, [rsp]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_36
+    call    bn254n_asm_fe_sum_35
     ; t68 = reduce(t67)
     lea     rdi, [rsp]
     lea     rsi, [rsp+288]
@@ -28232,7 +28706,7 @@ bn254n_asm_fp12_sqr:
     mov     rdi, [rsp+2000]
     add     rdi, 288
     lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_53
+    call    bn254n_asm_fe_sum_52
     ; t88 = reduce(t87)
     lea     rdi, [rsp]
     lea     rsi, [rsp+704]
@@ -28241,7 +28715,7 @@ bn254n_asm_fp12_sqr:
     mov     rdi, [rsp+2000]
     add     rdi, 352
     lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_53
+    call    bn254n_asm_fe_sum_52
     ; t40 = reduce(t39)
     lea     rdi, [rsp]
     lea     rsi, [rsp+360]
@@ -28250,7 +28724,7 @@ bn254n_asm_fp12_sqr:
     mov     rdi, [rsp+2000]
     add     rdi, 192
     lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_53
+    call    bn254n_asm_fe_sum_52
     ; t46 = reduce(t45)
     lea     rdi, [rsp]
     lea     rsi, [rsp+776]
@@ -28259,7 +28733,7 @@ bn254n_asm_fp12_sqr:
     mov     rdi, [rsp+2000]
     add     rdi, 224
     lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_53
+    call    bn254n_asm_fe_sum_52
     ; t60 = reduce(t59)
     lea     rdi, [rsp]
     lea     rsi, [rsp+640]
@@ -28279,13 +28753,13 @@ bn254n_asm_fp12_sqr:
     lea     rsi, [rsp+1408]
     lea     rcx, [rsp+1544]
     lea     r8, [rsp+1248]
-    call    bn254n_asm_fe_sum_35
+    call    bn254n_asm_fe_sum_34
     ; t136 = t129 - t135; t137 = t136 - t132
     lea     rdi, [rsp+432]
     lea     rsi, [rsp+1344]
     lea     rcx, [rsp+1480]
     lea     r8, [rsp+1184]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t180 = t179 + t146; t181 = t180 + t135; t182 = t181 - t160; t183 = t182 - t143
     lea     rdi, [rsp+496]
     lea     rsi, [rsp+1672]
@@ -28293,13 +28767,13 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+1480]
     lea     r9, [rsp+1808]
     lea     r10, [rsp+1248]
-    call    bn254n_asm_fe_sum_54
+    call    bn254n_asm_fe_sum_53
     ; t184 = t183 - t67; t185 = t184 - t45
     lea     rdi, [rsp+568]
     lea     rsi, [rsp+496]
     lea     rcx, [rsp+288]
     lea     r8, [rsp+776]
-    call    bn254n_asm_fe_sum_38
+    call    bn254n_asm_fe_sum_37
     ; t186 = reduce(t185)
     lea     rdi, [rsp+168]
     lea     rsi, [rsp+568]
@@ -28315,13 +28789,13 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+1744]
     lea     r9, [rsp+1544]
     lea     r10, [rsp+1184]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t174 = t173 - t59; t175 = t174 - t39
     lea     rdi, [rsp+560]
     lea     rsi, [rsp+496]
     lea     rcx, [rsp+640]
     lea     r8, [rsp+360]
-    call    bn254n_asm_fe_sum_55
+    call    bn254n_asm_fe_sum_54
     ; t176 = reduce(t175)
     lea     rdi, [rsp+168]
     lea     rsi, [rsp+560]
@@ -28337,12 +28811,12 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+1808]
     lea     r9, [rsp+1544]
     lea     r10, [rsp+704]
-    call    bn254n_asm_fe_sum_56
+    call    bn254n_asm_fe_sum_55
     ; t203 = t202 - t67
     lea     rdi, [rsp+568]
     lea     rsi, [rsp+496]
     lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_41
+    call    bn254n_asm_fe_sum_40
     ; t204 = reduce(t203)
     lea     rdi, [rsp+168]
     lea     rsi, [rsp+568]
@@ -28358,12 +28832,12 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+432]
     lea     r9, [rsp+704]
     lea     r10, [rsp+224]
-    call    bn254n_asm_fe_sum_57
+    call    bn254n_asm_fe_sum_56
     ; t165 = t164 - t45
     lea     rdi, [rsp+496]
     lea     rsi, [rsp+288]
     lea     rcx, [rsp+776]
-    call    bn254n_asm_fe_sum_41
+    call    bn254n_asm_fe_sum_40
     ; t166 = reduce(t165)
     lea     rdi, [rsp+168]
     lea     rsi, [rsp+496]
@@ -28379,12 +28853,12 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+704]
     lea     r9, [rsp+96]
     lea     r10, [rsp+224]
-    call    bn254n_asm_fe_sum_58
+    call    bn254n_asm_fe_sum_57
     ; t156 = t155 - t39
     lea     rdi, [rsp+96]
     lea     rsi, [rsp+288]
     lea     rcx, [rsp+360]
-    call    bn254n_asm_fe_sum_41
+    call    bn254n_asm_fe_sum_40
     ; t157 = reduce(t156)
     lea     rdi, [rsp+168]
     lea     rsi, [rsp+96]
@@ -28399,12 +28873,12 @@ bn254n_asm_fp12_sqr:
     lea     r8, [rsp+1744]
     lea     r9, [rsp+1480]
     lea     r10, [rsp+224]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t194 = t193 - t59
     lea     rdi, [rsp+160]
     lea     rsi, [rsp+96]
     lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_42
+    call    bn254n_asm_fe_sum_41
     ; t195 = reduce(t194)
     lea     rdi, [rsp+96]
     lea     rsi, [rsp+160]
@@ -28417,12 +28891,12 @@ bn254n_asm_fp12_sqr:
     mov     rdi, [rsp+2000]
     add     rdi, 256
     lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_58
     ; t209 = t81 + t81
     mov     rdi, [rsp+2000]
     add     rdi, 320
     lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_58
 %ifdef WINDOWS_ABI
     add     rsp, 2008
     pop     r15
@@ -28446,11 +28920,11 @@ bn254n_asm_fp12_sqr:
 %endif
 .end:
 
-; fe_sum_60(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_59(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_60
+subroutine bn254n_asm_fe_sum_59
 align 32, int3
-bn254n_asm_fe_sum_60:
+bn254n_asm_fe_sum_59:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -28576,37 +29050,37 @@ bn254n_asm_fp12_conjugate:
     add     rdi, 192
     mov     rsi, [rsp+8]
     add     rsi, 192
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t2 = - a.c1.c0.c1
     mov     rdi, [rsp]
     add     rdi, 224
     mov     rsi, [rsp+8]
     add     rsi, 224
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t3 = - a.c1.c1.c0
     mov     rdi, [rsp]
     add     rdi, 256
     mov     rsi, [rsp+8]
     add     rsi, 256
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t4 = - a.c1.c1.c1
     mov     rdi, [rsp]
     add     rdi, 288
     mov     rsi, [rsp+8]
     add     rsi, 288
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t5 = - a.c1.c2.c0
     mov     rdi, [rsp]
     add     rdi, 320
     mov     rsi, [rsp+8]
     add     rsi, 320
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t6 = - a.c1.c2.c1
     mov     rdi, [rsp]
     add     rdi, 352
     mov     rsi, [rsp+8]
     add     rsi, 352
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
 %ifdef WINDOWS_ABI
     add     rsp, 16
     pop     r15
@@ -28655,11 +29129,11 @@ bn254n_asm_fe_narrow_13:
     ret
 .end:
 
-; fe_sum_61(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_60(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_61
+subroutine bn254n_asm_fe_sum_60
 align 32, int3
-bn254n_asm_fe_sum_61:
+bn254n_asm_fe_sum_60:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -28690,11 +29164,11 @@ bn254n_asm_fe_sum_61:
     ret
 .end:
 
-; fe_sum_62(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_61(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_62
+subroutine bn254n_asm_fe_sum_61
 align 32, int3
-bn254n_asm_fe_sum_62:
+bn254n_asm_fe_sum_61:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -28773,7 +29247,7 @@ bn254n_asm_fp12_frobenius:
     lea     rdi, [rsp+128]
     lea     rsi, [rsp]
     lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t4 = reduce(t3)
     lea     rdi, [rsp]
     lea     rsi, [rsp+128]
@@ -28847,7 +29321,7 @@ bn254n_asm_fp12_frobenius:
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t26 = reduce(t25)
     lea     rdi, [rsp]
     lea     rsi, [rsp+192]
@@ -28949,13 +29423,13 @@ bn254n_asm_fp12_frobenius:
     add     rdi, 32
     mov     rsi, [rsp+296]
     add     rsi, 32
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t18 = t14 - t16
     mov     rdi, [rsp+288]
     add     rdi, 256
     lea     rsi, [rsp]
     lea     rcx, [rsp+96]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_60
     ; t17 = t16 + t14
     mov     rdi, [rsp+288]
     add     rdi, 288
@@ -28966,7 +29440,7 @@ bn254n_asm_fp12_frobenius:
     mov     rdi, [rsp+288]
     add     rdi, 64
     lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_sum_62
+    call    bn254n_asm_fe_sum_61
 %ifdef WINDOWS_ABI
     add     rsp, 336
     pop     r15
@@ -29101,13 +29575,13 @@ bn254n_asm_fp12_frobenius_2:
     add     rdi, 256
     mov     rsi, [rsp+8]
     add     rsi, 256
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t18 = - a.c1.c1.c1
     mov     rdi, [rsp]
     add     rdi, 288
     mov     rsi, [rsp+8]
     add     rsi, 288
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
 %ifdef WINDOWS_ABI
     add     rsp, 16
     pop     r15
@@ -29131,11 +29605,2458 @@ bn254n_asm_fp12_frobenius_2:
 %endif
 .end:
 
+; fe_sum_62(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_62
+align 32, int3
+bn254n_asm_fe_sum_62:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]                   ; result < 2^255
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]                    ; result in [-2^254, 2^255)
+    ; t2 = t1 - c: add 2p if negative, leaving a value < 2.04p
+    mov     rcx, r11
+    sar     rcx, 63
+    mov     rsi, [bn254n_asm_constants]
+    and     rsi, rcx
+    mov     r8, [bn254n_asm_constants+8]
+    and     r8, rcx
+    mov     rbx, [bn254n_asm_constants+16]
+    and     rbx, rcx
+    and     rcx, [bn254n_asm_constants+24]
+    add     rax, rsi
+    mov     [rdi], rax
+    adc     r9, r8
+    mov     [rdi+8], r9
+    adc     r10, rbx
+    mov     [rdi+16], r10
+    adc     r11, rcx                        ; result < 2^255
+    mov     [rdi+24], r11
+    ret
+.end:
+
 ; fe_quadratic_sqr_2(r, a, b): r = t4, t5; the bounds noted are those of the first caller
 ; preserves no register; 40 bytes of stack
 subroutine bn254n_asm_fe_quadratic_sqr_2
 align 32, int3
 bn254n_asm_fe_quadratic_sqr_2:
+    sub     rsp, 32
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r8, [rsi+8]
+    adc     r8, [rcx+8]
+    mov     r9, [rsi+16]
+    adc     r9, [rcx+16]
+    mov     r10, [rsi+24]
+    adc     r10, [rcx+24]                   ; result < 2^255
+    ; t2 = a - b
+    mov     r11, [rsi]
+    sub     r11, [rcx]
+    mov     rbx, [rsi+8]
+    sbb     rbx, [rcx+8]
+    mov     rbp, [rsi+16]
+    sbb     rbp, [rcx+16]
+    mov     r12, [rsi+24]
+    sbb     r12, [rcx+24]                   ; result in [-2^254, 2^254)
+    ; t2 = a - b: add 2p, leaving a value < 3.02p
+    add     r11, [bn254n_asm_constants]
+    adc     rbx, [bn254n_asm_constants+8]
+    adc     rbp, [bn254n_asm_constants+16]
+    adc     r12, [bn254n_asm_constants+24]  ; result < 2^255
+    ; t3 = a + a
+    mov     r13, [rsi]
+    add     r13, r13
+    mov     r14, [rsi+8]
+    adc     r14, r14
+    mov     r15, [rsi+16]
+    adc     r15, r15
+    mov     [rsp], r15
+    mov     r15, [rsi+24]
+    adc     r15, r15                        ; result < 2^255
+    ; t4 = t1 * t2
+    mov     rdx, rax
+    mulx    rax, rsi, r11
+    mov     [rdi], rsi
+    mov     [rsp+8], r15
+    mulx    rsi, r15, rbx
+    add     r15, rax
+    mov     [rsp+16], r14
+    mulx    rax, r14, rbp
+    adc     r14, rsi
+    mov     [rsp+24], rcx
+    mulx    rsi, rcx, r12
+    adc     rcx, rax
+    adc     rsi, 0
+    xor     eax, eax
+    mov     rdx, r8
+    mulx    r8, rax, r11
+    adcx    r15, rax
+    mov     [rdi+8], r15
+    mulx    rax, r15, rbx
+    adox    r15, r8
+    adcx    r14, r15
+    mulx    r8, r15, rbp
+    adox    r15, rax
+    adcx    rcx, r15
+    mulx    rax, r15, r12
+    adox    r15, r8
+    adcx    rsi, r15
+    adox    rax, [bn254n_asm_constants+272]
+    adc     rax, 0                          ; result < 2^383
+    xor     r8d, r8d
+    mov     rdx, r9
+    mulx    r9, r15, r11
+    adcx    r14, r15
+    mov     [rdi+16], r14
+    mulx    r14, r15, rbx
+    adox    r15, r9
+    adcx    rcx, r15
+    mulx    r9, r15, rbp
+    adox    r15, r14
+    adcx    rsi, r15
+    mulx    r14, r15, r12
+    adox    r15, r9
+    adcx    rax, r15
+    adox    r14, r8
+    adc     r14, 0                          ; result < 2^447
+    xor     r8d, r8d
+    mov     rdx, r10
+    mulx    r11, r10, r11
+    adcx    rcx, r10
+    mov     [rdi+24], rcx
+    mulx    rbx, rcx, rbx
+    adox    rcx, r11
+    adcx    rsi, rcx
+    mov     [rdi+32], rsi
+    mulx    rbp, rcx, rbp
+    adox    rcx, rbx
+    adcx    rax, rcx
+    mov     [rdi+40], rax
+    mulx    r12, rax, r12
+    adox    rax, rbp
+    adcx    r14, rax
+    mov     [rdi+48], r14
+    adox    r12, r8
+    adc     r12, 0                          ; result < 2^510
+    mov     [rdi+56], r12
+    ; t5 = t3 * b
+    mov     rdx, r13
+    mov     rax, [rsp+24]
+    mulx    r13, rcx, [rax]
+    mov     [rdi+64], rcx
+    mulx    rcx, rsi, [rax+8]
+    add     rsi, r13
+    mulx    r9, r10, [rax+16]
+    adc     r10, rcx
+    mulx    rcx, r11, [rax+24]
+    adc     r11, r9
+    adc     rcx, 0
+    xor     r8d, r8d
+    mov     rdx, [rsp+16]
+    mulx    r9, rbx, [rax]
+    adcx    rsi, rbx
+    mov     [rdi+72], rsi
+    mulx    rsi, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r10, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, rsi
+    adcx    r11, rbx
+    mulx    rsi, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    adox    rsi, r8
+    adc     rsi, 0                          ; result < 2^382
+    xor     r8d, r8d
+    mov     rdx, [rsp]
+    mulx    r9, rbx, [rax]
+    adcx    r10, rbx
+    mov     [rdi+80], r10
+    mulx    r10, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r11, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, r10
+    adcx    rcx, rbx
+    mulx    r10, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rsi, rbx
+    adox    r10, r8
+    adc     r10, 0                          ; result < 2^446
+    xor     r8d, r8d
+    mov     rdx, [rsp+8]
+    mulx    r9, rbx, [rax]
+    adcx    r11, rbx
+    mov     [rdi+88], r11
+    mulx    r11, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    mov     [rdi+96], rcx
+    mulx    rcx, r9, [rax+16]
+    adox    r9, r11
+    adcx    rsi, r9
+    mov     [rdi+104], rsi
+    mulx    rsi, r9, [rax+24]
+    adox    r9, rcx
+    adcx    r10, r9
+    mov     [rdi+112], r10
+    adox    rsi, r8
+    adc     r8, rsi                         ; result < 2^508
+    mov     [rdi+120], r8
+    add     rsp, 32
+    ret
+.end:
+
+; fe_quadratic_sqr_3(r, a, b): r = t4, t5; the bounds noted are those of the first caller
+; preserves no register; 40 bytes of stack
+subroutine bn254n_asm_fe_quadratic_sqr_3
+align 32, int3
+bn254n_asm_fe_quadratic_sqr_3:
+    sub     rsp, 32
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r8, [rsi+8]
+    adc     r8, [rcx+8]
+    mov     r9, [rsi+16]
+    adc     r9, [rcx+16]
+    mov     r10, [rsi+24]
+    adc     r10, [rcx+24]                   ; result < 2^255
+    ; t2 = b - a
+    mov     r11, [rcx]
+    sub     r11, [rsi]
+    mov     rbx, [rcx+8]
+    sbb     rbx, [rsi+8]
+    mov     rbp, [rcx+16]
+    sbb     rbp, [rsi+16]
+    mov     r12, [rcx+24]
+    sbb     r12, [rsi+24]                   ; result in [-2^255, 2^254)
+    ; t2 = b - a: add 3p, leaving a value < 4.04p
+    add     r11, [bn254n_asm_constants+408]
+    adc     rbx, [bn254n_asm_constants+416]
+    adc     rbp, [bn254n_asm_constants+424]
+    adc     r12, [bn254n_asm_constants+432] ; result < 2^256
+    ; t3 = b + b
+    mov     r13, [rcx]
+    add     r13, r13
+    mov     r14, [rcx+8]
+    adc     r14, r14
+    mov     r15, [rcx+16]
+    adc     r15, r15
+    mov     [rsp], r15
+    mov     r15, [rcx+24]
+    adc     r15, r15                        ; result < 2^255
+    ; t4 = t1 * t2
+    mov     rdx, rax
+    mulx    rax, rcx, r11
+    mov     [rdi], rcx
+    mov     [rsp+8], r15
+    mulx    rcx, r15, rbx
+    add     r15, rax
+    mov     [rsp+16], r14
+    mulx    rax, r14, rbp
+    adc     r14, rcx
+    mov     [rsp+24], rsi
+    mulx    rcx, rsi, r12
+    adc     rsi, rax
+    adc     rcx, 0
+    xor     eax, eax
+    mov     rdx, r8
+    mulx    r8, rax, r11
+    adcx    r15, rax
+    mov     [rdi+8], r15
+    mulx    rax, r15, rbx
+    adox    r15, r8
+    adcx    r14, r15
+    mulx    r8, r15, rbp
+    adox    r15, rax
+    adcx    rsi, r15
+    mulx    rax, r15, r12
+    adox    r15, r8
+    adcx    rcx, r15
+    adox    rax, [bn254n_asm_constants+272]
+    adc     rax, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, r9
+    mulx    r9, r15, r11
+    adcx    r14, r15
+    mov     [rdi+16], r14
+    mulx    r14, r15, rbx
+    adox    r15, r9
+    adcx    rsi, r15
+    mulx    r9, r15, rbp
+    adox    r15, r14
+    adcx    rcx, r15
+    mulx    r14, r15, r12
+    adox    r15, r9
+    adcx    rax, r15
+    adox    r14, r8
+    adc     r14, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, r10
+    mulx    r11, r10, r11
+    adcx    rsi, r10
+    mov     [rdi+24], rsi
+    mulx    rbx, rsi, rbx
+    adox    rsi, r11
+    adcx    rcx, rsi
+    mov     [rdi+32], rcx
+    mulx    rbp, rcx, rbp
+    adox    rcx, rbx
+    adcx    rax, rcx
+    mov     [rdi+40], rax
+    mulx    r12, rax, r12
+    adox    rax, rbp
+    adcx    r14, rax
+    mov     [rdi+48], r14
+    adox    r12, r8
+    adc     r12, 0                          ; result < 2^511
+    mov     [rdi+56], r12
+    ; t5 = t3 * a
+    mov     rdx, r13
+    mov     rax, [rsp+24]
+    mulx    r13, rcx, [rax]
+    mov     [rdi+64], rcx
+    mulx    rcx, rsi, [rax+8]
+    add     rsi, r13
+    mulx    r9, r10, [rax+16]
+    adc     r10, rcx
+    mulx    rcx, r11, [rax+24]
+    adc     r11, r9
+    adc     rcx, 0
+    xor     r8d, r8d
+    mov     rdx, [rsp+16]
+    mulx    r9, rbx, [rax]
+    adcx    rsi, rbx
+    mov     [rdi+72], rsi
+    mulx    rsi, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r10, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, rsi
+    adcx    r11, rbx
+    mulx    rsi, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    adox    rsi, r8
+    adc     rsi, 0                          ; result < 2^383
+    xor     r8d, r8d
+    mov     rdx, [rsp]
+    mulx    r9, rbx, [rax]
+    adcx    r10, rbx
+    mov     [rdi+80], r10
+    mulx    r10, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r11, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, r10
+    adcx    rcx, rbx
+    mulx    r10, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rsi, rbx
+    adox    r10, r8
+    adc     r10, 0                          ; result < 2^447
+    xor     r8d, r8d
+    mov     rdx, [rsp+8]
+    mulx    r9, rbx, [rax]
+    adcx    r11, rbx
+    mov     [rdi+88], r11
+    mulx    r11, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    mov     [rdi+96], rcx
+    mulx    rcx, r9, [rax+16]
+    adox    r9, r11
+    adcx    rsi, r9
+    mov     [rdi+104], rsi
+    mulx    rsi, r9, [rax+24]
+    adox    r9, rcx
+    adcx    r10, r9
+    mov     [rdi+112], r10
+    adox    rsi, r8
+    adc     r8, rsi                         ; result < 2^509
+    mov     [rdi+120], r8
+    add     rsp, 32
+    ret
+.end:
+
+; fe_sum_63(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_63
+align 32, int3
+bn254n_asm_fe_sum_63:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]                   ; result < 2^256
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rcx, rcx
+    ; t2 = t1 - c: add 4p if negative, leaving a value < 5.02p
+    mov     rsi, [bn254n_asm_constants+280]
+    and     rsi, rcx
+    mov     r8, [bn254n_asm_constants+288]
+    and     r8, rcx
+    mov     rbx, [bn254n_asm_constants+296]
+    and     rbx, rcx
+    and     rcx, [bn254n_asm_constants+304]
+    add     rax, rsi
+    adc     r9, r8
+    adc     r10, rbx
+    adc     r11, rcx                        ; result < 2^256
+    ; t2 = t1 - c: subtract 3p unless that borrows, leaving a value < 3p
+    mov     rcx, rax
+    sub     rcx, [bn254n_asm_constants+408]
+    mov     rsi, r9
+    sbb     rsi, [bn254n_asm_constants+416]
+    mov     r8, r10
+    sbb     r8, [bn254n_asm_constants+424]
+    mov     rbx, r11
+    sbb     rbx, [bn254n_asm_constants+432]
+    cmovc   rcx, rax
+    mov     [rdi], rcx
+    cmovc   rsi, r9
+    mov     [rdi+8], rsi
+    cmovc   r8, r10
+    mov     [rdi+16], r8
+    cmovc   rbx, r11
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_quadratic_sqr_4(r, a, b): r = t4, t5; the bounds noted are those of the first caller
+; preserves no register; 40 bytes of stack
+subroutine bn254n_asm_fe_quadratic_sqr_4
+align 32, int3
+bn254n_asm_fe_quadratic_sqr_4:
+    sub     rsp, 32
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r8, [rsi+8]
+    adc     r8, [rcx+8]
+    mov     r9, [rsi+16]
+    adc     r9, [rcx+16]
+    mov     r10, [rsi+24]
+    adc     r10, [rcx+24]                   ; result < 2^256
+    ; t2 = b - a
+    mov     r11, [rcx]
+    sub     r11, [rsi]
+    mov     rbx, [rcx+8]
+    sbb     rbx, [rsi+8]
+    mov     rbp, [rcx+16]
+    sbb     rbp, [rsi+16]
+    mov     r12, [rcx+24]
+    sbb     r12, [rsi+24]                   ; result in [-2^255, 2^255)
+    ; t2 = b - a: add 4p, leaving a value < 6p
+    add     r11, [bn254n_asm_constants+280]
+    adc     rbx, [bn254n_asm_constants+288]
+    adc     rbp, [bn254n_asm_constants+296]
+    adc     r12, [bn254n_asm_constants+304] ; result < 2^256
+    ; t3 = b + b
+    mov     r13, [rcx]
+    add     r13, r13
+    mov     r14, [rcx+8]
+    adc     r14, r14
+    mov     r15, [rcx+16]
+    adc     r15, r15
+    mov     [rsp], r15
+    mov     r15, [rcx+24]
+    adc     r15, r15                        ; result < 2^256
+    ; t4 = t1 * t2
+    mov     rdx, rax
+    mulx    rax, rcx, r11
+    mov     [rdi], rcx
+    mov     [rsp+8], r15
+    mulx    rcx, r15, rbx
+    add     r15, rax
+    mov     [rsp+16], r14
+    mulx    rax, r14, rbp
+    adc     r14, rcx
+    mov     [rsp+24], rsi
+    mulx    rcx, rsi, r12
+    adc     rsi, rax
+    adc     rcx, 0
+    xor     eax, eax
+    mov     rdx, r8
+    mulx    r8, rax, r11
+    adcx    r15, rax
+    mov     [rdi+8], r15
+    mulx    rax, r15, rbx
+    adox    r15, r8
+    adcx    r14, r15
+    mulx    r8, r15, rbp
+    adox    r15, rax
+    adcx    rsi, r15
+    mulx    rax, r15, r12
+    adox    r15, r8
+    adcx    rcx, r15
+    adox    rax, [bn254n_asm_constants+272]
+    adc     rax, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, r9
+    mulx    r9, r15, r11
+    adcx    r14, r15
+    mov     [rdi+16], r14
+    mulx    r14, r15, rbx
+    adox    r15, r9
+    adcx    rsi, r15
+    mulx    r9, r15, rbp
+    adox    r15, r14
+    adcx    rcx, r15
+    mulx    r14, r15, r12
+    adox    r15, r9
+    adcx    rax, r15
+    adox    r14, r8
+    adc     r14, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, r10
+    mulx    r11, r10, r11
+    adcx    rsi, r10
+    mov     [rdi+24], rsi
+    mulx    rbx, rsi, rbx
+    adox    rsi, r11
+    adcx    rcx, rsi
+    mov     [rdi+32], rcx
+    mulx    rbp, rcx, rbp
+    adox    rcx, rbx
+    adcx    rax, rcx
+    mov     [rdi+40], rax
+    mulx    r12, rax, r12
+    adox    rax, rbp
+    adcx    r14, rax
+    mov     [rdi+48], r14
+    adox    r12, r8
+    adc     r12, 0                          ; result < 2^512
+    mov     [rdi+56], r12
+    ; t5 = t3 * a
+    mov     rdx, r13
+    mov     rax, [rsp+24]
+    mulx    r13, rcx, [rax]
+    mov     [rdi+64], rcx
+    mulx    rcx, rsi, [rax+8]
+    add     rsi, r13
+    mulx    r9, r10, [rax+16]
+    adc     r10, rcx
+    mulx    rcx, r11, [rax+24]
+    adc     r11, r9
+    adc     rcx, 0
+    xor     r8d, r8d
+    mov     rdx, [rsp+16]
+    mulx    r9, rbx, [rax]
+    adcx    rsi, rbx
+    mov     [rdi+72], rsi
+    mulx    rsi, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r10, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, rsi
+    adcx    r11, rbx
+    mulx    rsi, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    adox    rsi, r8
+    adc     rsi, 0                          ; result < 2^383
+    xor     r8d, r8d
+    mov     rdx, [rsp]
+    mulx    r9, rbx, [rax]
+    adcx    r10, rbx
+    mov     [rdi+80], r10
+    mulx    r10, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    r11, rbx
+    mulx    r9, rbx, [rax+16]
+    adox    rbx, r10
+    adcx    rcx, rbx
+    mulx    r10, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    rsi, rbx
+    adox    r10, r8
+    adc     r10, 0                          ; result < 2^447
+    xor     r8d, r8d
+    mov     rdx, [rsp+8]
+    mulx    r9, rbx, [rax]
+    adcx    r11, rbx
+    mov     [rdi+88], r11
+    mulx    r11, rbx, [rax+8]
+    adox    rbx, r9
+    adcx    rcx, rbx
+    mov     [rdi+96], rcx
+    mulx    rcx, r9, [rax+16]
+    adox    r9, r11
+    adcx    rsi, r9
+    mov     [rdi+104], rsi
+    mulx    rsi, r9, [rax+24]
+    adox    r9, rcx
+    adcx    r10, r9
+    mov     [rdi+112], r10
+    adox    rsi, r8
+    adc     r8, rsi                         ; result < 2^511
+    mov     [rdi+120], r8
+    add     rsp, 32
+    ret
+.end:
+
+; fe_sum_64(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_64
+align 32, int3
+bn254n_asm_fe_sum_64:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r11, [rsi+8]
+    adc     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    adc     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    adc     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    adc     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    adc     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    adc     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    adc     r15, [rcx+56]                   ; result in [-2^507, 2^511)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]                   ; result in [-2^508, 2^511)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
+    ; t5 = t4 - d
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]                    ; result in [-2^510, 2^511)
+    ; t6 = t5 - e
+    sub     rax, [r10]
+    mov     [rdi], rax
+    sbb     r11, [r10+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r10+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r10+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r10+56]                   ; result in [-2^511, 2^511)
+    mov     [rdi+56], r15
+    ret
+.end:
+
+; fe_sum_65(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_65
+align 32, int3
+bn254n_asm_fe_sum_65:
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
+    adc     r11, r11
+    mov     rbx, [rsi+32]
+    adc     rbx, rbx
+    mov     rbp, [rsi+40]
+    adc     rbp, rbp
+    mov     r12, [rsi+48]
+    adc     r12, r12
+    mov     r13, [rsi+56]
+    adc     r13, r13                        ; result in [-2^508, 2^508)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rbx, [r8+32]
+    sbb     rbp, [r8+40]
+    sbb     r12, [r8+48]
+    sbb     r13, [r8+56]                    ; result in [-2^510, 2^510)
+    ; t4 = t3 - c
+    sub     rax, [r8]
+    mov     [rdi], rax
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]                    ; result in [-2^510, 2^511)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_66(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_66
+align 32, int3
+bn254n_asm_fe_sum_66:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    adc     rbx, [rcx+32]
+    mov     rbp, [rsi+40]
+    adc     rbp, [rcx+40]
+    mov     r12, [rsi+48]
+    adc     r12, [rcx+48]
+    mov     r13, [rsi+56]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r9, [r8+8]
+    adc     r10, [r8+16]
+    adc     r11, [r8+24]
+    adc     rbx, [r8+32]
+    adc     rbp, [r8+40]
+    adc     r12, [r8+48]
+    adc     r13, [r8+56]                    ; result in [-2^509, 2^510)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    mov     [rdi], rax
+    adc     r9, [r8+8]
+    mov     [rdi+8], r9
+    adc     r10, [r8+16]
+    mov     [rdi+16], r10
+    adc     r11, [r8+24]
+    mov     [rdi+24], r11
+    adc     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    adc     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    adc     r12, [r8+48]
+    mov     [rdi+48], r12
+    adc     r13, [r8+56]                    ; result in [-2^510, 2^511)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_67(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_67
+align 32, int3
+bn254n_asm_fe_sum_67:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    adc     rbx, [rcx+32]
+    mov     rbp, [rsi+40]
+    adc     rbp, [rcx+40]
+    mov     r12, [rsi+48]
+    adc     r12, [rcx+48]
+    mov     r13, [rsi+56]
+    adc     r13, [rcx+56]                   ; result in [-2^507, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    mov     [rdi], rax
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]                    ; result in [-2^509, 2^510)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_68(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_68
+align 32, int3
+bn254n_asm_fe_sum_68:
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
+    adc     r11, r11
+    mov     rbx, [rsi+32]
+    adc     rbx, rbx
+    mov     rbp, [rsi+40]
+    adc     rbp, rbp
+    mov     r12, [rsi+48]
+    adc     r12, r12
+    mov     r13, [rsi+56]
+    adc     r13, r13                        ; result in [-2^509, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    mov     [rdi], rax
+    adc     r9, [r8+8]
+    mov     [rdi+8], r9
+    adc     r10, [r8+16]
+    mov     [rdi+16], r10
+    adc     r11, [r8+24]
+    mov     [rdi+24], r11
+    adc     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    adc     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    adc     r12, [r8+48]
+    mov     [rdi+48], r12
+    adc     r13, [r8+56]                    ; result in [-2^509, 2^511)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_69(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; preserves no register; 16 bytes of stack
+subroutine bn254n_asm_fe_sum_69
+align 32, int3
+bn254n_asm_fe_sum_69:
+    sub     rsp, 8
+    ; t1 = a + b
+    mov     rax, [rcx+56]
+    sar     rax, 63
+    mov     r11, [rsi]
+    add     r11, [rcx]
+    mov     rbx, [rsi+8]
+    adc     rbx, [rcx+8]
+    mov     rbp, [rsi+16]
+    adc     rbp, [rcx+16]
+    mov     r12, [rsi+24]
+    adc     r12, [rcx+24]
+    mov     r13, [rsi+32]
+    adc     r13, [rcx+32]
+    mov     r14, [rsi+40]
+    adc     r14, [rcx+40]
+    mov     r15, [rsi+48]
+    adc     r15, [rcx+48]
+    mov     [rsp], rdi
+    mov     rdi, [rsi+56]
+    adc     rdi, [rcx+56]
+    mov     rsi, rax
+    adc     rsi, 0                          ; result in [-2^510, 2^512)
+    ; t2 = t1 + b
+    add     r11, [rcx]
+    adc     rbx, [rcx+8]
+    adc     rbp, [rcx+16]
+    adc     r12, [rcx+24]
+    adc     r13, [rcx+32]
+    adc     r14, [rcx+40]
+    adc     r15, [rcx+48]
+    adc     rdi, [rcx+56]
+    adc     rsi, rax                        ; result in [-2^511, 2^513)
+    ; t3 = t2 + c
+    mov     rax, [r8+56]
+    sar     rax, 63
+    add     r11, [r8]
+    adc     rbx, [r8+8]
+    adc     rbp, [r8+16]
+    adc     r12, [r8+24]
+    adc     r13, [r8+32]
+    adc     r14, [r8+40]
+    adc     r15, [r8+48]
+    adc     rdi, [r8+56]
+    adc     rsi, rax                        ; result in [-2^512, 2^513)
+    ; t4 = t3 + c
+    add     r11, [r8]
+    adc     rbx, [r8+8]
+    adc     rbp, [r8+16]
+    adc     r12, [r8+24]
+    adc     r13, [r8+32]
+    adc     r14, [r8+40]
+    adc     r15, [r8+48]
+    adc     rdi, [r8+56]
+    adc     rsi, rax                        ; result in [-2^512, 2^513)
+    ; t5 = t4 - d
+    sub     r11, [r9]
+    sbb     rbx, [r9+8]
+    sbb     rbp, [r9+16]
+    sbb     r12, [r9+24]
+    sbb     r13, [r9+32]
+    sbb     r14, [r9+40]
+    sbb     r15, [r9+48]
+    sbb     rdi, [r9+56]
+    sbb     rsi, 0                          ; result in [-2^513, 2^513)
+    ; t6 = t5 - e
+    sub     r11, [r10]
+    mov     rax, [rsp]
+    mov     [rax], r11
+    sbb     rbx, [r10+8]
+    mov     [rax+8], rbx
+    sbb     rbp, [r10+16]
+    mov     [rax+16], rbp
+    sbb     r12, [r10+24]
+    mov     [rax+24], r12
+    sbb     r13, [r10+32]
+    mov     [rax+32], r13
+    sbb     r14, [r10+40]
+    mov     [rax+40], r14
+    sbb     r15, [r10+48]
+    mov     [rax+48], r15
+    sbb     rdi, [r10+56]
+    mov     [rax+56], rdi
+    sbb     rsi, 0                          ; result in [-2^513, 2^513)
+    mov     [rax+64], rsi
+    add     rsp, 8
+    ret
+.end:
+
+; fe_sum_70(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_70
+align 32, int3
+bn254n_asm_fe_sum_70:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r11, [rsi+8]
+    adc     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    adc     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    adc     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    adc     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    adc     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    adc     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    adc     r15, [rcx+56]
+    mov     rsi, [rcx+64]
+    adc     rsi, 0                          ; result in [-2^511, 2^513)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]
+    adc     rsi, [rcx+64]                   ; result in [-2^512, 2^513)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]
+    adc     rsi, [r8+64]                    ; result in [-2^512, 2^514)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]
+    adc     rsi, [r8+64]                    ; result in [-2^513, 2^514)
+    ; t5 = t4 - d
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]
+    sbb     rsi, 0                          ; result in [-2^513, 2^514)
+    ; t6 = t5 - e
+    sub     rax, [r10]
+    mov     [rdi], rax
+    sbb     r11, [r10+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r10+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r10+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r10+56]
+    mov     [rdi+56], r15
+    sbb     rsi, 0                          ; result in [-2^513, 2^514)
+    mov     [rdi+64], rsi
+    ret
+.end:
+
+; fe_sum_71(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_71
+align 32, int3
+bn254n_asm_fe_sum_71:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r11, [rsi+8]
+    adc     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    adc     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    adc     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    adc     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    adc     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    adc     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    adc     r15, [rcx+56]
+    mov     rsi, [rcx+64]
+    adc     rsi, 0                          ; result in [-2^511, 2^512)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]
+    adc     rsi, [rcx+64]                   ; result in [-2^512, 2^513)
+    ; t3 = t2 + c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]
+    adc     rsi, rcx                        ; result in [-2^512, 2^513)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]
+    adc     rsi, rcx                        ; result in [-2^512, 2^513)
+    ; t5 = t4 - d
+    mov     rcx, [r9+56]
+    sar     rcx, 63
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]
+    sbb     rsi, rcx                        ; result in [-2^513, 2^514)
+    ; t6 = t5 - e
+    mov     rcx, [r10+56]
+    sar     rcx, 63
+    sub     rax, [r10]
+    mov     [rdi], rax
+    sbb     r11, [r10+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r10+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r10+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r10+56]
+    mov     [rdi+56], r15
+    sbb     rsi, rcx                        ; result in [-2^513, 2^514)
+    mov     [rdi+64], rsi
+    ret
+.end:
+
+; fe_sum_72(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; preserves no register; 24 bytes of stack
+subroutine bn254n_asm_fe_sum_72
+align 32, int3
+bn254n_asm_fe_sum_72:
+    sub     rsp, 16
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r11, [rsi+8]
+    adc     r11, r11
+    mov     rbx, [rsi+16]
+    adc     rbx, rbx
+    mov     rbp, [rsi+24]
+    adc     rbp, rbp
+    mov     r12, [rsi+32]
+    adc     r12, r12
+    mov     r13, [rsi+40]
+    adc     r13, r13
+    mov     r14, [rsi+48]
+    adc     r14, r14
+    mov     r15, [rsi+56]
+    adc     r15, r15                        ; result in [-2^511, 2^511)
+    ; t5 = t4 - d
+    mov     rsi, [r9+56]
+    sar     rsi, 63
+    ; t6 = t5 - e
+    mov     [rsp], rdi
+    mov     rdi, [r10+56]
+    sar     rdi, 63
+    ; t2 = t1 + b
+    mov     [rsp+8], rdi
+    mov     rdi, r15
+    sar     rdi, 63
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]
+    adc     rdi, 0                          ; result in [-2^511, 2^513)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    sbb     r11, [r8+8]
+    sbb     rbx, [r8+16]
+    sbb     rbp, [r8+24]
+    sbb     r12, [r8+32]
+    sbb     r13, [r8+40]
+    sbb     r14, [r8+48]
+    sbb     r15, [r8+56]
+    sbb     rdi, [r8+64]                    ; result in [-2^512, 2^513)
+    ; t4 = t3 - c
+    sub     rax, [r8]
+    sbb     r11, [r8+8]
+    sbb     rbx, [r8+16]
+    sbb     rbp, [r8+24]
+    sbb     r12, [r8+32]
+    sbb     r13, [r8+40]
+    sbb     r14, [r8+48]
+    sbb     r15, [r8+56]
+    sbb     rdi, [r8+64]                    ; result in [-2^513, 2^513)
+    ; t5 = t4 - d
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]
+    sbb     rdi, rsi                        ; result in [-2^513, 2^513)
+    ; t6 = t5 - e
+    sub     rax, [r10]
+    mov     rcx, [rsp]
+    mov     [rcx], rax
+    sbb     r11, [r10+8]
+    mov     [rcx+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rcx+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rcx+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rcx+32], r12
+    sbb     r13, [r10+40]
+    mov     [rcx+40], r13
+    sbb     r14, [r10+48]
+    mov     [rcx+48], r14
+    sbb     r15, [r10+56]
+    mov     [rcx+56], r15
+    sbb     rdi, [rsp+8]                    ; result in [-2^514, 2^514)
+    mov     [rcx+64], rdi
+    add     rsp, 16
+    ret
+.end:
+
+; fe_sum_73(r, a, b, c, d, e): r = t5; the bounds noted are those of the first caller
+; preserves no register; 16 bytes of stack
+subroutine bn254n_asm_fe_sum_73
+align 32, int3
+bn254n_asm_fe_sum_73:
+    sub     rsp, 8
+    ; t1 = a + b
+    mov     rax, [rcx+56]
+    sar     rax, 63
+    mov     r11, [rsi]
+    add     r11, [rcx]
+    mov     rbx, [rsi+8]
+    adc     rbx, [rcx+8]
+    mov     rbp, [rsi+16]
+    adc     rbp, [rcx+16]
+    mov     r12, [rsi+24]
+    adc     r12, [rcx+24]
+    mov     r13, [rsi+32]
+    adc     r13, [rcx+32]
+    mov     r14, [rsi+40]
+    adc     r14, [rcx+40]
+    mov     r15, [rsi+48]
+    adc     r15, [rcx+48]
+    mov     [rsp], rdi
+    mov     rdi, [rsi+56]
+    adc     rdi, [rcx+56]
+    mov     rsi, rax
+    adc     rsi, 0                          ; result in [-2^510, 2^512)
+    ; t2 = t1 + b
+    add     r11, [rcx]
+    adc     rbx, [rcx+8]
+    adc     rbp, [rcx+16]
+    adc     r12, [rcx+24]
+    adc     r13, [rcx+32]
+    adc     r14, [rcx+40]
+    adc     r15, [rcx+48]
+    adc     rdi, [rcx+56]
+    adc     rsi, rax                        ; result in [-2^511, 2^512)
+    ; t3 = t2 - c
+    sub     r11, [r8]
+    sbb     rbx, [r8+8]
+    sbb     rbp, [r8+16]
+    sbb     r12, [r8+24]
+    sbb     r13, [r8+32]
+    sbb     r14, [r8+40]
+    sbb     r15, [r8+48]
+    sbb     rdi, [r8+56]
+    sbb     rsi, 0                          ; result in [-2^512, 2^512)
+    ; t4 = t3 - d
+    mov     rax, [r9+56]
+    sar     rax, 63
+    sub     r11, [r9]
+    sbb     rbx, [r9+8]
+    sbb     rbp, [r9+16]
+    sbb     r12, [r9+24]
+    sbb     r13, [r9+32]
+    sbb     r14, [r9+40]
+    sbb     r15, [r9+48]
+    sbb     rdi, [r9+56]
+    sbb     rsi, rax                        ; result in [-2^512, 2^512)
+    ; t5 = t4 - e
+    mov     rax, [r10+56]
+    sar     rax, 63
+    sub     r11, [r10]
+    mov     rcx, [rsp]
+    mov     [rcx], r11
+    sbb     rbx, [r10+8]
+    mov     [rcx+8], rbx
+    sbb     rbp, [r10+16]
+    mov     [rcx+16], rbp
+    sbb     r12, [r10+24]
+    mov     [rcx+24], r12
+    sbb     r13, [r10+32]
+    mov     [rcx+32], r13
+    sbb     r14, [r10+40]
+    mov     [rcx+40], r14
+    sbb     r15, [r10+48]
+    mov     [rcx+48], r15
+    sbb     rdi, [r10+56]
+    mov     [rcx+56], rdi
+    sbb     rsi, rax                        ; result in [-2^512, 2^512)
+    mov     [rcx+64], rsi
+    add     rsp, 8
+    ret
+.end:
+
+; fe_sum_74(r, a, b, c, d, e): r = t5; the bounds noted are those of the first caller
+; preserves no register; 16 bytes of stack
+subroutine bn254n_asm_fe_sum_74
+align 32, int3
+bn254n_asm_fe_sum_74:
+    sub     rsp, 8
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r11, [rsi+8]
+    adc     r11, r11
+    mov     rbx, [rsi+16]
+    adc     rbx, rbx
+    mov     rbp, [rsi+24]
+    adc     rbp, rbp
+    mov     r12, [rsi+32]
+    adc     r12, r12
+    mov     r13, [rsi+40]
+    adc     r13, r13
+    mov     r14, [rsi+48]
+    adc     r14, r14
+    mov     r15, [rsi+56]
+    adc     r15, r15
+    mov     [rsp], rdi
+    mov     rdi, [rsi+64]
+    adc     rdi, rdi                        ; result in [-2^512, 2^513)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]
+    adc     rdi, 0                          ; result in [-2^512, 2^513)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]
+    adc     rdi, 0                          ; result in [-2^512, 2^514)
+    ; t4 = t3 - d
+    mov     rcx, [r9+56]
+    sar     rcx, 63
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]
+    sbb     rdi, rcx                        ; result in [-2^512, 2^514)
+    ; t5 = t4 - e
+    mov     rcx, [r10+56]
+    sar     rcx, 63
+    sub     rax, [r10]
+    mov     rsi, [rsp]
+    mov     [rsi], rax
+    sbb     r11, [r10+8]
+    mov     [rsi+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rsi+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rsi+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rsi+32], r12
+    sbb     r13, [r10+40]
+    mov     [rsi+40], r13
+    sbb     r14, [r10+48]
+    mov     [rsi+48], r14
+    sbb     r15, [r10+56]
+    mov     [rsi+56], r15
+    sbb     rdi, rcx                        ; result in [-2^513, 2^514)
+    mov     [rsi+64], rdi
+    add     rsp, 8
+    ret
+.end:
+
+; fe_sum_75(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_75
+align 32, int3
+bn254n_asm_fe_sum_75:
+    ; t1 = a + b
+    mov     rax, [rcx+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    add     r8, [rcx]
+    mov     [rdi], r8
+    mov     r8, [rsi+8]
+    adc     r8, [rcx+8]
+    mov     [rdi+8], r8
+    mov     r8, [rsi+16]
+    adc     r8, [rcx+16]
+    mov     [rdi+16], r8
+    mov     r8, [rsi+24]
+    adc     r8, [rcx+24]
+    mov     [rdi+24], r8
+    adc     rax, [rsi+32]                   ; result in [-2^256, 2^257)
+    mov     [rdi+32], rax
+    ret
+.end:
+
+; fe_sum_76(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_76
+align 32, int3
+bn254n_asm_fe_sum_76:
+    ; t1 = a - b
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    sub     r8, [rcx]
+    mov     [rdi], r8
+    mov     r8, [rsi+8]
+    sbb     r8, [rcx+8]
+    mov     [rdi+8], r8
+    mov     r8, [rsi+16]
+    sbb     r8, [rcx+16]
+    mov     [rdi+16], r8
+    mov     r8, [rsi+24]
+    sbb     r8, [rcx+24]
+    mov     [rdi+24], r8
+    sbb     rax, [rcx+32]                   ; result in [-2^256, 2^256)
+    mov     [rdi+32], rax
+    ret
+.end:
+
+; fe_sum_77(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_77
+align 32, int3
+bn254n_asm_fe_sum_77:
+    ; t1 = a + b
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rcx+24]
+    sar     r8, 63
+    mov     r9, [rsi]
+    add     r9, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]
+    adc     rax, r8                         ; result in [-2^255, 2^256)
+    ; t1 = a + b: add a multiple of p, leaving a value < 2^267
+    add     r9, 0x13000
+    adc     r10, [bn254n_asm_constants+704]
+    adc     r11, [bn254n_asm_constants+712]
+    adc     rbx, [bn254n_asm_constants+720]
+    adc     rax, 594                        ; result < 2^267
+    ; t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, rbx
+    shr     rcx, 11
+    shl     rax, 53
+    or      rcx, rax
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+72]
+    mulx    rsi, r8, [bn254n_asm_constants+80]
+    add     r8, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     r9, rax
+    mov     [rdi], r9
+    sbb     r10, r8
+    mov     [rdi+8], r10
+    sbb     r11, rbp
+    mov     [rdi+16], r11
+    sbb     rbx, r12                        ; result < 2^254
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_78(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_78
+align 32, int3
+bn254n_asm_fe_sum_78:
+    ; t1 = a + b
+    mov     rax, [rcx+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    add     r8, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    adc     rax, [rsi+32]                   ; result in [-2^257, 2^257)
+    ; t1 = a + b: add a multiple of p, leaving a value < 2^267
+    add     r8, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rax, 594                        ; result < 2^267
+    ; t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, r11
+    shr     rcx, 11
+    shl     rax, 53
+    or      rcx, rax
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+72]
+    mulx    rsi, rbx, [bn254n_asm_constants+80]
+    add     rbx, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     r8, rax
+    mov     [rdi], r8
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_79(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_79
+align 32, int3
+bn254n_asm_fe_sum_79:
+    ; t1 = a + b
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    add     r8, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    adc     rax, [rcx+32]                   ; result in [-2^255, 2^257)
+    ; t1 = a + b: add a multiple of p, leaving a value < 2^267
+    add     r8, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rax, 594                        ; result < 2^267
+    ; t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, r11
+    shr     rcx, 11
+    shl     rax, 53
+    or      rcx, rax
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+72]
+    mulx    rsi, rbx, [bn254n_asm_constants+80]
+    add     rbx, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     r8, rax
+    mov     [rdi], r8
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_80(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_80
+align 32, int3
+bn254n_asm_fe_sum_80:
+    ; t1 = a - b
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    sub     r8, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    sbb     rax, [rcx+32]                   ; result in [-2^256, 2^257)
+    ; t1 = a - b: add a multiple of p, leaving a value < 2^267
+    add     r8, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rax, 594                        ; result < 2^267
+    ; t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, r11
+    shr     rcx, 11
+    shl     rax, 53
+    or      rcx, rax
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+72]
+    mulx    rsi, rbx, [bn254n_asm_constants+80]
+    add     rbx, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     r8, rax
+    mov     [rdi], r8
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_81(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_81
+align 32, int3
+bn254n_asm_fe_sum_81:
+    ; t1 = a - b
+    mov     rax, [rsi+24]
+    sar     rax, 63
+    mov     r8, [rcx+24]
+    sar     r8, 63
+    mov     r9, [rsi]
+    sub     r9, [rcx]
+    mov     r10, [rsi+8]
+    sbb     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    sbb     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    sbb     rbx, [rcx+24]
+    sbb     rax, r8                         ; result in [-2^255, 2^256)
+    ; t1 = a - b: add a multiple of p, leaving a value < 2^267
+    add     r9, 0x13000
+    adc     r10, [bn254n_asm_constants+704]
+    adc     r11, [bn254n_asm_constants+712]
+    adc     rbx, [bn254n_asm_constants+720]
+    adc     rax, 594                        ; result < 2^267
+    ; t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, rbx
+    shr     rcx, 11
+    shl     rax, 53
+    or      rcx, rax
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rax, [bn254n_asm_constants+72]
+    mulx    rsi, r8, [bn254n_asm_constants+80]
+    add     r8, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     r9, rax
+    mov     [rdi], r9
+    sbb     r10, r8
+    mov     [rdi+8], r10
+    sbb     r11, rbp
+    mov     [rdi+16], r11
+    sbb     rbx, r12                        ; result < 2^254
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_82(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_82
+align 32, int3
+bn254n_asm_fe_sum_82:
+    ; t1 = a - b
+    mov     rax, [rcx+24]
+    sar     rax, 63
+    mov     r8, [rsi]
+    sub     r8, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    mov     rcx, [rsi+32]
+    sbb     rcx, rax                        ; result in [-2^256, 2^256)
+    ; t1 = a - b: add a multiple of p, leaving a value < 2^267
+    add     r8, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rcx, 594                        ; result < 2^267
+    ; t1 = a - b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rax, r11
+    shr     rax, 11
+    shl     rcx, 53
+    or      rax, rcx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rax, rax, rax
+    shr     rax, 50
+    mov     rdx, rax
+    mulx    rax, rcx, [bn254n_asm_constants+72]
+    mulx    rsi, rbx, [bn254n_asm_constants+80]
+    add     rbx, rax
+    mulx    rax, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rax
+    sub     r8, rcx
+    mov     [rdi], r8
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fp12_conjugate_ratio(r, norm): replaces r by its conjugate's square, and gives its norm to Fp6
+; in: r < 1.02p
+; out: r, norm < 1.02p
+; constant time; 2504 bytes of stack
+kernel bn254n_asm_fp12_conjugate_ratio
+align 32, int3
+bn254n_asm_fp12_conjugate_ratio:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 2288
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 2288
+%endif
+    ; 0
+    mov     rax, [rdi+192]
+    mov     qword [rsi+192], 0
+    mov     rcx, [rdi+200]
+    mov     qword [rsi+200], 0
+    mov     r8, [rdi+208]
+    mov     qword [rsi+208], 0
+    mov     r9, [rdi+216]
+    mov     qword [rsi+216], 0
+    mov     r10, [rdi+224]
+    mov     qword [rsi+224], 0
+    mov     r11, [rdi+232]
+    mov     qword [rsi+232], 0
+    mov     rbx, [rdi+240]
+    mov     qword [rsi+240], 0
+    mov     rbp, [rdi+248]
+    mov     qword [rsi+248], 0
+    mov     r12, [rdi+256]
+    mov     qword [rsi+256], 0
+    mov     r13, [rdi+264]
+    mov     qword [rsi+264], 0
+    mov     r14, [rdi+272]
+    mov     qword [rsi+272], 0
+    mov     r15, [rdi+280]
+    mov     qword [rsi+280], 0
+    mov     [rsp+2192], r15
+    mov     r15, [rdi+288]
+    mov     qword [rsi+288], 0
+    mov     [rsp+2200], r15
+    mov     r15, [rdi+296]
+    mov     qword [rsi+296], 0
+    mov     [rsp+2208], r15
+    mov     r15, [rdi+304]
+    mov     qword [rsi+304], 0
+    mov     [rsp+2216], r15
+    mov     r15, [rdi+312]
+    mov     qword [rsi+312], 0
+    mov     [rsp+2224], r15
+    mov     r15, [rdi+320]
+    mov     qword [rsi+320], 0
+    mov     [rsp+2232], r15
+    mov     r15, [rdi+328]
+    mov     qword [rsi+328], 0
+    mov     [rsp+2240], r15
+    mov     r15, [rdi+336]
+    mov     qword [rsi+336], 0
+    mov     [rsp+2248], r15
+    mov     r15, [rdi+344]
+    mov     qword [rsi+344], 0
+    mov     [rsp+2256], r15
+    mov     r15, [rdi+352]
+    mov     qword [rsi+352], 0
+    mov     [rsp+2264], r15
+    mov     r15, [rdi+360]
+    mov     qword [rsi+360], 0
+    mov     [rsp+2272], r15
+    mov     r15, [rdi+368]
+    mov     qword [rsi+368], 0
+    mov     [rsp+2280], r15
+    mov     r15, [rdi+376]
+    mov     qword [rsi+376], 0
+    ; t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1)
+    mov     [rsp], rax
+    mov     [rsp+8], rcx
+    mov     [rsp+16], r8
+    mov     [rsp+24], r9
+    mov     [rsp+32], r10
+    mov     [rsp+40], r11
+    mov     [rsp+48], rbx
+    mov     [rsp+56], rbp
+    mov     [rsp+64], r12
+    mov     [rsp+72], r13
+    mov     [rsp+80], r14
+    mov     rax, [rsp+2192]
+    mov     [rsp+88], rax
+    mov     rax, [rsp+2200]
+    mov     [rsp+96], rax
+    mov     rax, [rsp+2208]
+    mov     [rsp+104], rax
+    mov     rax, [rsp+2216]
+    mov     [rsp+112], rax
+    mov     rax, [rsp+2224]
+    mov     [rsp+120], rax
+    mov     [rsp+2224], rdi
+    mov     [rsp+2216], rsi
+    mov     [rsp+2208], r15
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+32]
+    lea     r8, [rsp+64]
+    lea     r9, [rsp+96]
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1)
+    mov     rax, [rsp+2232]
+    mov     [rsp+256], rax
+    mov     rax, [rsp+2240]
+    mov     [rsp+264], rax
+    mov     rax, [rsp+2248]
+    mov     [rsp+272], rax
+    mov     rax, [rsp+2256]
+    mov     [rsp+280], rax
+    mov     rax, [rsp+2264]
+    mov     [rsp+288], rax
+    mov     rax, [rsp+2272]
+    mov     [rsp+296], rax
+    mov     rax, [rsp+2280]
+    mov     [rsp+304], rax
+    mov     rax, [rsp+2208]
+    mov     [rsp+312], rax
+    lea     rdi, [rsp+320]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+96]
+    lea     r8, [rsp+256]
+    lea     r9, [rsp+288]
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t38, t47 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c0.c1.c0, r.c0.c1.c1)
+    lea     rdi, [rsp+448]
+    mov     rsi, [rsp+2224]
+    mov     rcx, [rsp+2224]
+    add     rcx, 32
+    mov     r8, [rsp+2224]
+    add     r8, 64
+    mov     r9, [rsp+2224]
+    add     r9, 96
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t21, t24 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c0.c2.c0, r.c0.c2.c1)
+    lea     rdi, [rsp+576]
+    mov     rsi, [rsp+2224]
+    add     rsi, 64
+    mov     rcx, [rsp+2224]
+    add     rcx, 96
+    mov     r8, [rsp+2224]
+    add     r8, 128
+    mov     r9, [rsp+2224]
+    add     r9, 160
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0
+    lea     rdi, [rsp+704]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+256]
+    lea     r8, [rsp+64]
+    call    bn254n_asm_fe_sum_49
+    ; t6 = r.c0.c0.c0 + r.c0.c2.c0; t7 = t6 - r.c0.c1.c0
+    lea     rdi, [rsp+736]
+    mov     rsi, [rsp+2224]
+    mov     rcx, [rsp+2224]
+    add     rcx, 128
+    mov     r8, [rsp+2224]
+    add     r8, 64
+    call    bn254n_asm_fe_sum_49
+    ; t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1
+    lea     rdi, [rsp+768]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+288]
+    lea     r8, [rsp+96]
+    call    bn254n_asm_fe_sum_62
+    ; t8 = r.c0.c0.c1 + r.c0.c2.c1; t9 = t8 - r.c0.c1.c1
+    lea     rdi, [rsp+800]
+    mov     rsi, [rsp+2224]
+    add     rsi, 32
+    mov     rcx, [rsp+2224]
+    add     rcx, 160
+    mov     r8, [rsp+2224]
+    add     r8, 96
+    call    bn254n_asm_fe_sum_62
+    ; t135 = r.c0.c0.c0 - r.c1.c0.c0
+    lea     rdi, [rsp+832]
+    mov     rsi, [rsp+2224]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_8
+    ; t140 = r.c0.c2.c1 - r.c1.c2.c1
+    lea     rdi, [rsp+864]
+    mov     rsi, [rsp+2224]
+    add     rsi, 160
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_sum_8
+    ; t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1)
+    lea     rdi, [rsp+896]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t119, t127 = quadratic_sqr(t76, t74)
+    lea     rdi, [rsp+1024]
+    lea     rsi, [rsp+768]
+    lea     rcx, [rsp+704]
+    call    bn254n_asm_fe_quadratic_sqr_3
+    ; t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
+    lea     rdi, [rsp+1152]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t136 = r.c0.c0.c1 - r.c1.c0.c1
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+2224]
+    add     rsi, 32
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_4
+    ; t137 = r.c0.c1.c0 - r.c1.c1.c0
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+2224]
+    add     rsi, 64
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_4
+    ; t138 = r.c0.c1.c1 - r.c1.c1.c1
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+2224]
+    add     rsi, 96
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_4
+    ; t139 = r.c0.c2.c0 - r.c1.c2.c0
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+2224]
+    add     rsi, 128
+    lea     rcx, [rsp+256]
+    call    bn254n_asm_fe_sum_4
+    ; t18, t30 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1)
+    lea     rdi, [rsp+1280]
+    mov     rsi, [rsp+2224]
+    mov     rcx, [rsp+2224]
+    add     rcx, 32
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t52, t60 = quadratic_sqr(t9, t7)
+    lea     rdi, [rsp+1408]
+    lea     rsi, [rsp+800]
+    lea     rcx, [rsp+736]
+    call    bn254n_asm_fe_quadratic_sqr_3
+    ; t39, t40 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
+    lea     rdi, [rsp+704]
+    mov     rsi, [rsp+2224]
+    add     rsi, 128
+    mov     rcx, [rsp+2224]
+    add     rcx, 160
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t190, t201 = quadratic_mul(t136, t135, t138, t137)
+    lea     rdi, [rsp+1536]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+832]
+    lea     r8, [rsp+64]
+    lea     r9, [rsp+32]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t169, t172 = quadratic_mul(t138, t137, t140, t139)
+    lea     rdi, [rsp+1672]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+32]
+    lea     r8, [rsp+864]
+    lea     r9, [rsp+96]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t146 = t139 + t135; t147 = t146 - t137
+    lea     rdi, [rsp+256]
+    lea     rsi, [rsp+96]
+    lea     rcx, [rsp+832]
+    lea     r8, [rsp+32]
+    call    bn254n_asm_fe_sum_63
+    ; t148 = t140 + t136; t149 = t148 - t138
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+864]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+64]
+    call    bn254n_asm_fe_sum_63
+    ; t166, t180 = quadratic_sqr(t136, t135)
+    lea     rdi, [rsp+1808]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+832]
+    call    bn254n_asm_fe_quadratic_sqr_4
+    ; t208, t218 = quadratic_sqr(t149, t147)
+    lea     rdi, [rsp+1936]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+256]
+    call    bn254n_asm_fe_quadratic_sqr_3
+    ; t191, t192 = quadratic_sqr(t140, t139)
+    lea     rdi, [rsp+2064]
+    lea     rsi, [rsp+864]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_quadratic_sqr_1
+    ; t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1024]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+320]
+    lea     r9, [rsp+1152]
+    lea     r10, [rsp+896]
+    call    bn254n_asm_fe_sum_64
+    ; t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+1088]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+384]
+    lea     r9, [rsp+1216]
+    lea     r10, [rsp+960]
+    call    bn254n_asm_fe_sum_64
+    ; t53 = t52 + t38; t54 = t53 + t38; t55 = t54 + t21; t56 = t55 + t21; t57 = t56 - t39; t58 = t57 - t18
+    lea     rdi, [rsp+256]
+    lea     rsi, [rsp+1408]
+    lea     rcx, [rsp+448]
+    lea     r8, [rsp+576]
+    lea     r9, [rsp+704]
+    lea     r10, [rsp+1280]
+    call    bn254n_asm_fe_sum_64
+    ; t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30
+    lea     rdi, [rsp+832]
+    lea     rsi, [rsp+1472]
+    lea     rcx, [rsp+512]
+    lea     r8, [rsp+640]
+    lea     r9, [rsp+768]
+    lea     r10, [rsp+1344]
+    call    bn254n_asm_fe_sum_64
+    ; t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24
+    lea     rdi, [rsp+1024]
+    lea     rsi, [rsp+576]
+    lea     rcx, [rsp+1280]
+    lea     r8, [rsp+640]
+    call    bn254n_asm_fe_sum_65
+    ; t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21
+    lea     rdi, [rsp+1088]
+    lea     rsi, [rsp+1344]
+    lea     rcx, [rsp+640]
+    lea     r8, [rsp+576]
+    call    bn254n_asm_fe_sum_66
+    ; t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91
+    lea     rdi, [rsp+576]
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+896]
+    lea     r8, [rsp+384]
+    call    bn254n_asm_fe_sum_65
+    ; t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88
+    lea     rdi, [rsp+640]
+    lea     rsi, [rsp+960]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+320]
+    call    bn254n_asm_fe_sum_66
+    ; t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40
+    lea     rdi, [rsp+320]
+    lea     rsi, [rsp+704]
+    lea     rcx, [rsp+448]
+    lea     r8, [rsp+768]
+    call    bn254n_asm_fe_sum_67
+    ; t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39
+    lea     rdi, [rsp+384]
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+768]
+    lea     r8, [rsp+704]
+    call    bn254n_asm_fe_sum_68
+    ; t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107
+    lea     rdi, [rsp+448]
+    lea     rsi, [rsp+1152]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+1216]
+    call    bn254n_asm_fe_sum_67
+    ; t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp+1216]
+    lea     r8, [rsp+1152]
+    call    bn254n_asm_fe_sum_68
+    ; t126 = reduce(t125)
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    ; t134 = reduce(t133)
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_reduce_2
+    ; t29 = reduce(t28)
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+1024]
+    call    bn254n_asm_fe_reduce_1
+    ; t35 = reduce(t34)
+    lea     rdi, [rsp+704]
+    lea     rsi, [rsp+1088]
+    call    bn254n_asm_fe_reduce_1
+    ; t44 = reduce(t43)
+    lea     rdi, [rsp+736]
+    lea     rsi, [rsp+320]
+    call    bn254n_asm_fe_reduce_1
+    ; t51 = reduce(t50)
+    lea     rdi, [rsp+768]
+    lea     rsi, [rsp+384]
+    call    bn254n_asm_fe_reduce_1
+    ; t59 = reduce(t58)
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+256]
+    call    bn254n_asm_fe_reduce_1
+    ; t67 = reduce(t66)
+    lea     rdi, [rsp+896]
+    lea     rsi, [rsp+832]
+    call    bn254n_asm_fe_reduce_2
+    ; t96 = reduce(t95)
+    lea     rdi, [rsp+936]
+    lea     rsi, [rsp+576]
+    call    bn254n_asm_fe_reduce_1
+    ; t102 = reduce(t101)
+    lea     rdi, [rsp+968]
+    lea     rsi, [rsp+640]
+    call    bn254n_asm_fe_reduce_1
+    ; t111 = reduce(t110)
+    lea     rdi, [rsp+1152]
+    lea     rsi, [rsp+448]
+    call    bn254n_asm_fe_reduce_1
+    ; t118 = reduce(t117)
+    lea     rdi, [rsp+1184]
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_reduce_1
+    ; t209 = t208 + t190; t210 = t209 + t190; t211 = t210 + t169; t212 = t211 + t169; t213 = t212 - t191; t214 = t213 - t166
+    lea     rdi, [rsp+1216]
+    lea     rsi, [rsp+1936]
+    lea     rcx, [rsp+1536]
+    lea     r8, [rsp+1672]
+    lea     r9, [rsp+2064]
+    lea     r10, [rsp+1808]
+    call    bn254n_asm_fe_sum_69
+    ; t215 = t214 - t125; t216 = t215 - t58
+    lea     rdi, [rsp+1288]
+    lea     rsi, [rsp+1216]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+256]
+    call    bn254n_asm_fe_sum_34
+    ; t217 = reduce(t216)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1288]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 320
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_narrow_10
+    ; t219 = t218 + t201; t220 = t219 + t201; t221 = t220 + t172; t222 = t221 + t172; t223 = t222 - t192; t224 = t223 - t180
+    lea     rdi, [rsp+1216]
+    lea     rsi, [rsp+2000]
+    lea     rcx, [rsp+1600]
+    lea     r8, [rsp+1736]
+    lea     r9, [rsp+2128]
+    lea     r10, [rsp+1872]
+    call    bn254n_asm_fe_sum_70
+    ; t225 = t224 - t133; t226 = t225 - t66
+    lea     rdi, [rsp+1288]
+    lea     rsi, [rsp+1216]
+    lea     rcx, [rsp+64]
+    lea     r8, [rsp+832]
+    call    bn254n_asm_fe_sum_34
+    ; t227 = reduce(t226)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1288]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 352
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_narrow_10
+    ; t181 = t180 + t172; t182 = t181 + t172; t183 = t182 + t169; t184 = t183 + t169; t185 = t184 - t101; t186 = t185 - t34
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1872]
+    lea     rcx, [rsp+1736]
+    lea     r8, [rsp+1672]
+    lea     r9, [rsp+640]
+    lea     r10, [rsp+1088]
+    call    bn254n_asm_fe_sum_71
+    ; t187 = reduce(t186)
+    lea     rdi, [rsp+72]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 224
+    lea     rsi, [rsp+72]
+    call    bn254n_asm_fe_narrow_10
+    ; t173 = t169 + t169; t174 = t173 + t166; t175 = t174 - t172; t176 = t175 - t172; t177 = t176 - t95; t178 = t177 - t28
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1672]
+    lea     rcx, [rsp+1808]
+    lea     r8, [rsp+1736]
+    lea     r9, [rsp+576]
+    lea     r10, [rsp+1024]
+    call    bn254n_asm_fe_sum_72
+    ; t179 = reduce(t178)
+    lea     rdi, [rsp+72]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 192
+    lea     rsi, [rsp+72]
+    call    bn254n_asm_fe_narrow_10
+    ; t193 = t191 + t190; t194 = t193 + t190; t195 = t194 - t192; t196 = t195 - t110; t197 = t196 - t43
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+2064]
+    lea     rcx, [rsp+1536]
+    lea     r8, [rsp+2128]
+    lea     r9, [rsp+448]
+    lea     r10, [rsp+320]
+    call    bn254n_asm_fe_sum_73
+    ; t198 = reduce(t197)
+    lea     rdi, [rsp+72]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 256
+    lea     rsi, [rsp+72]
+    call    bn254n_asm_fe_narrow_10
+    ; t202 = t201 + t201; t203 = t202 + t192; t204 = t203 + t191; t205 = t204 - t117; t206 = t205 - t50
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+1600]
+    lea     rcx, [rsp+2128]
+    lea     r8, [rsp+2064]
+    lea     r9, [rsp+128]
+    lea     r10, [rsp+384]
+    call    bn254n_asm_fe_sum_74
+    ; t207 = reduce(t206)
+    lea     rdi, [rsp+72]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+2224]
+    add     rdi, 288
+    lea     rsi, [rsp+72]
+    call    bn254n_asm_fe_narrow_10
+    ; t158 = t134 + t126
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+192]
+    call    bn254n_asm_fe_sum_75
+    ; t159 = t126 - t134
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp+512]
+    call    bn254n_asm_fe_sum_76
+    ; t162 = t96 + t44
+    mov     rdi, [rsp+2224]
+    add     rdi, 64
+    lea     rsi, [rsp+936]
+    lea     rcx, [rsp+736]
+    call    bn254n_asm_fe_sum_77
+    ; t160 = t159 + t29
+    mov     rdi, [rsp+2224]
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+224]
+    call    bn254n_asm_fe_sum_78
+    ; t161 = t158 + t35
+    mov     rdi, [rsp+2224]
+    add     rdi, 32
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+704]
+    call    bn254n_asm_fe_sum_78
+    ; t163 = t102 + t51
+    mov     rdi, [rsp+2224]
+    add     rdi, 96
+    lea     rsi, [rsp+968]
+    lea     rcx, [rsp+768]
+    call    bn254n_asm_fe_sum_77
+    ; t164 = t111 + t59
+    mov     rdi, [rsp+2224]
+    add     rdi, 128
+    lea     rsi, [rsp+1152]
+    lea     rcx, [rsp+800]
+    call    bn254n_asm_fe_sum_77
+    ; t165 = t118 + t67
+    mov     rdi, [rsp+2224]
+    add     rdi, 160
+    lea     rsi, [rsp+1184]
+    lea     rcx, [rsp+896]
+    call    bn254n_asm_fe_sum_79
+    ; t228 = t29 - t159
+    mov     rdi, [rsp+2216]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+40]
+    call    bn254n_asm_fe_sum_80
+    ; t229 = t35 - t158
+    mov     rdi, [rsp+2216]
+    add     rdi, 32
+    lea     rsi, [rsp+704]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_80
+    ; t230 = t44 - t96
+    mov     rdi, [rsp+2216]
+    add     rdi, 64
+    lea     rsi, [rsp+736]
+    lea     rcx, [rsp+936]
+    call    bn254n_asm_fe_sum_81
+    ; t231 = t51 - t102
+    mov     rdi, [rsp+2216]
+    add     rdi, 96
+    lea     rsi, [rsp+768]
+    lea     rcx, [rsp+968]
+    call    bn254n_asm_fe_sum_81
+    ; t232 = t59 - t111
+    mov     rdi, [rsp+2216]
+    add     rdi, 128
+    lea     rsi, [rsp+800]
+    lea     rcx, [rsp+1152]
+    call    bn254n_asm_fe_sum_81
+    ; t233 = t67 - t118
+    mov     rdi, [rsp+2216]
+    add     rdi, 160
+    lea     rsi, [rsp+896]
+    lea     rcx, [rsp+1184]
+    call    bn254n_asm_fe_sum_82
+%ifdef WINDOWS_ABI
+    add     rsp, 2288
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 2288
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
+; fe_quadratic_sqr_5(r, a, b): r = t4, t5; the bounds noted are those of the first caller
+; preserves no register; 40 bytes of stack
+subroutine bn254n_asm_fe_quadratic_sqr_5
+align 32, int3
+bn254n_asm_fe_quadratic_sqr_5:
     sub     rsp, 32
     ; t1 = a + b
     mov     rax, [rsi]
@@ -29317,184 +32238,11 @@ bn254n_asm_fe_quadratic_sqr_2:
     ret
 .end:
 
-; fe_quadratic_sqr_3(r, a, b): r = t4, t5; the bounds noted are those of the first caller
-; preserves no register; 40 bytes of stack
-subroutine bn254n_asm_fe_quadratic_sqr_3
-align 32, int3
-bn254n_asm_fe_quadratic_sqr_3:
-    sub     rsp, 32
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r8, [rsi+8]
-    adc     r8, [rcx+8]
-    mov     r9, [rsi+16]
-    adc     r9, [rcx+16]
-    mov     r10, [rsi+24]
-    adc     r10, [rcx+24]                   ; result < 2^255
-    ; t2 = a - b
-    mov     r11, [rsi]
-    sub     r11, [rcx]
-    mov     rbx, [rsi+8]
-    sbb     rbx, [rcx+8]
-    mov     rbp, [rsi+16]
-    sbb     rbp, [rcx+16]
-    mov     r12, [rsi+24]
-    sbb     r12, [rcx+24]                   ; result in [-2^254, 2^254)
-    ; t2 = a - b: add 2p, leaving a value < 3.02p
-    add     r11, [bn254n_asm_constants]
-    adc     rbx, [bn254n_asm_constants+8]
-    adc     rbp, [bn254n_asm_constants+16]
-    adc     r12, [bn254n_asm_constants+24]  ; result < 2^255
-    ; t3 = a + a
-    mov     r13, [rsi]
-    add     r13, r13
-    mov     r14, [rsi+8]
-    adc     r14, r14
-    mov     r15, [rsi+16]
-    adc     r15, r15
-    mov     [rsp], r15
-    mov     r15, [rsi+24]
-    adc     r15, r15                        ; result < 2^255
-    ; t4 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, rsi, r11
-    mov     [rdi], rsi
-    mov     [rsp+8], r15
-    mulx    rsi, r15, rbx
-    add     r15, rax
-    mov     [rsp+16], r14
-    mulx    rax, r14, rbp
-    adc     r14, rsi
-    mov     [rsp+24], rcx
-    mulx    rsi, rcx, r12
-    adc     rcx, rax
-    adc     rsi, 0
-    xor     eax, eax
-    mov     rdx, r8
-    mulx    r8, rax, r11
-    adcx    r15, rax
-    mov     [rdi+8], r15
-    mulx    rax, r15, rbx
-    adox    r15, r8
-    adcx    r14, r15
-    mulx    r8, r15, rbp
-    adox    r15, rax
-    adcx    rcx, r15
-    mulx    rax, r15, r12
-    adox    r15, r8
-    adcx    rsi, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^383
-    xor     r8d, r8d
-    mov     rdx, r9
-    mulx    r9, r15, r11
-    adcx    r14, r15
-    mov     [rdi+16], r14
-    mulx    r14, r15, rbx
-    adox    r15, r9
-    adcx    rcx, r15
-    mulx    r9, r15, rbp
-    adox    r15, r14
-    adcx    rsi, r15
-    mulx    r14, r15, r12
-    adox    r15, r9
-    adcx    rax, r15
-    adox    r14, r8
-    adc     r14, 0                          ; result < 2^447
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r11, r10, r11
-    adcx    rcx, r10
-    mov     [rdi+24], rcx
-    mulx    rbx, rcx, rbx
-    adox    rcx, r11
-    adcx    rsi, rcx
-    mov     [rdi+32], rsi
-    mulx    rbp, rcx, rbp
-    adox    rcx, rbx
-    adcx    rax, rcx
-    mov     [rdi+40], rax
-    mulx    r12, rax, r12
-    adox    rax, rbp
-    adcx    r14, rax
-    mov     [rdi+48], r14
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^510
-    mov     [rdi+56], r12
-    ; t5 = t3 * b
-    mov     rdx, r13
-    mov     rax, [rsp+24]
-    mulx    r13, rcx, [rax]
-    mov     [rdi+64], rcx
-    mulx    rcx, rsi, [rax+8]
-    add     rsi, r13
-    mulx    r9, r10, [rax+16]
-    adc     r10, rcx
-    mulx    rcx, r11, [rax+24]
-    adc     r11, r9
-    adc     rcx, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+16]
-    mulx    r9, rbx, [rax]
-    adcx    rsi, rbx
-    mov     [rdi+72], rsi
-    mulx    rsi, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    r10, rbx
-    mulx    r9, rbx, [rax+16]
-    adox    rbx, rsi
-    adcx    r11, rbx
-    mulx    rsi, rbx, [rax+24]
-    adox    rbx, r9
-    adcx    rcx, rbx
-    adox    rsi, r8
-    adc     rsi, 0                          ; result < 2^382
-    xor     r8d, r8d
-    mov     rdx, [rsp]
-    mulx    r9, rbx, [rax]
-    adcx    r10, rbx
-    mov     [rdi+80], r10
-    mulx    r10, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    r11, rbx
-    mulx    r9, rbx, [rax+16]
-    adox    rbx, r10
-    adcx    rcx, rbx
-    mulx    r10, rbx, [rax+24]
-    adox    rbx, r9
-    adcx    rsi, rbx
-    adox    r10, r8
-    adc     r10, 0                          ; result < 2^446
-    xor     r8d, r8d
-    mov     rdx, [rsp+8]
-    mulx    r9, rbx, [rax]
-    adcx    r11, rbx
-    mov     [rdi+88], r11
-    mulx    r11, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    rcx, rbx
-    mov     [rdi+96], rcx
-    mulx    rcx, r9, [rax+16]
-    adox    r9, r11
-    adcx    rsi, r9
-    mov     [rdi+104], rsi
-    mulx    rsi, r9, [rax+24]
-    adox    r9, rcx
-    adcx    r10, r9
-    mov     [rdi+112], r10
-    adox    rsi, r8
-    adc     r8, rsi                         ; result < 2^508
-    mov     [rdi+120], r8
-    add     rsp, 32
-    ret
-.end:
-
-; fe_sum_63(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_83(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_63
+subroutine bn254n_asm_fe_sum_83
 align 32, int3
-bn254n_asm_fe_sum_63:
+bn254n_asm_fe_sum_83:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -29532,11 +32280,11 @@ bn254n_asm_fe_sum_63:
     ret
 .end:
 
-; fe_sum_64(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_84(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_64
+subroutine bn254n_asm_fe_sum_84
 align 32, int3
-bn254n_asm_fe_sum_64:
+bn254n_asm_fe_sum_84:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -29577,7 +32325,7 @@ bn254n_asm_fe_sum_64:
 ; fp6_inverse_fraction(r, d): replaces r.c0 by d times its inverse
 ; in: r < 1.02p
 ; out: r < 1.02p; d < 2p
-; constant time; 1208 bytes of stack
+; constant time; 1224 bytes of stack
 kernel bn254n_asm_fp6_inverse_fraction
 align 32, int3
 bn254n_asm_fp6_inverse_fraction:
@@ -29641,27 +32389,27 @@ bn254n_asm_fp6_inverse_fraction:
     mov     rsi, [rsp+832]
     mov     rcx, [rsp+832]
     add     rcx, 32
-    call    bn254n_asm_fe_quadratic_sqr_2
+    call    bn254n_asm_fe_quadratic_sqr_5
     ; t25, t26 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
     lea     rdi, [rsp+512]
     mov     rsi, [rsp+832]
     add     rsi, 128
     mov     rcx, [rsp+832]
     add     rcx, 160
-    call    bn254n_asm_fe_quadratic_sqr_2
+    call    bn254n_asm_fe_quadratic_sqr_5
     ; t44, t50 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1)
     lea     rdi, [rsp+640]
     mov     rsi, [rsp+832]
     add     rsi, 64
     mov     rcx, [rsp+832]
     add     rcx, 96
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t13 = t12 + t6; t14 = t13 - t9
     lea     rdi, [rsp+768]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+384]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t15 = reduce(t14)
     lea     rdi, [rsp+384]
     lea     rsi, [rsp+768]
@@ -29691,7 +32439,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+64]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t19 = reduce(t18)
     lea     rdi, [rsp]
     lea     rsi, [rsp+768]
@@ -29721,7 +32469,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+128]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t32 = reduce(t31)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -29751,7 +32499,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+576]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t38 = reduce(t37)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -29899,18 +32647,18 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rdi, [rsp]
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t78 = t77 + t74
     lea     rdi, [rsp+224]
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t79 = t71 + t64; t80 = t79 - t78
     lea     rdi, [rsp+288]
     lea     rsi, [rsp]
     lea     rcx, [rsp+96]
     lea     r8, [rsp+224]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t81 = reduce(t80)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+288]
@@ -29923,7 +32671,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+160]
     lea     rcx, [rsp+224]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t87 = reduce(t86)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -29958,7 +32706,7 @@ bn254n_asm_fp6_inverse_fraction:
 ; fp6_scale(r, b): multiplies r.c0 by b
 ; in: r < 1.02p; b < 2p
 ; out: r < 1.02p
-; constant time; 632 bytes of stack
+; constant time; 640 bytes of stack
 kernel bn254n_asm_fp6_scale
 align 32, int3
 bn254n_asm_fp6_scale:
@@ -30085,179 +32833,6 @@ bn254n_asm_fp6_scale:
 %endif
 .end:
 
-; fe_quadratic_sqr_4(r, a, b): r = t4, t5; the bounds noted are those of the first caller
-; preserves no register; 40 bytes of stack
-subroutine bn254n_asm_fe_quadratic_sqr_4
-align 32, int3
-bn254n_asm_fe_quadratic_sqr_4:
-    sub     rsp, 32
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r8, [rsi+8]
-    adc     r8, [rcx+8]
-    mov     r9, [rsi+16]
-    adc     r9, [rcx+16]
-    mov     r10, [rsi+24]
-    adc     r10, [rcx+24]                   ; result < 2^256
-    ; t2 = b - a
-    mov     r11, [rcx]
-    sub     r11, [rsi]
-    mov     rbx, [rcx+8]
-    sbb     rbx, [rsi+8]
-    mov     rbp, [rcx+16]
-    sbb     rbp, [rsi+16]
-    mov     r12, [rcx+24]
-    sbb     r12, [rsi+24]                   ; result in [-2^255, 2^255)
-    ; t2 = b - a: add 3p, leaving a value < 5.04p
-    add     r11, [bn254n_asm_constants+408]
-    adc     rbx, [bn254n_asm_constants+416]
-    adc     rbp, [bn254n_asm_constants+424]
-    adc     r12, [bn254n_asm_constants+432] ; result < 2^256
-    ; t3 = b + b
-    mov     r13, [rcx]
-    add     r13, r13
-    mov     r14, [rcx+8]
-    adc     r14, r14
-    mov     r15, [rcx+16]
-    adc     r15, r15
-    mov     [rsp], r15
-    mov     r15, [rcx+24]
-    adc     r15, r15                        ; result < 2^256
-    ; t4 = t1 * t2
-    mov     rdx, rax
-    mulx    rax, rcx, r11
-    mov     [rdi], rcx
-    mov     [rsp+8], r15
-    mulx    rcx, r15, rbx
-    add     r15, rax
-    mov     [rsp+16], r14
-    mulx    rax, r14, rbp
-    adc     r14, rcx
-    mov     [rsp+24], rsi
-    mulx    rcx, rsi, r12
-    adc     rsi, rax
-    adc     rcx, 0
-    xor     eax, eax
-    mov     rdx, r8
-    mulx    r8, rax, r11
-    adcx    r15, rax
-    mov     [rdi+8], r15
-    mulx    rax, r15, rbx
-    adox    r15, r8
-    adcx    r14, r15
-    mulx    r8, r15, rbp
-    adox    r15, rax
-    adcx    rsi, r15
-    mulx    rax, r15, r12
-    adox    r15, r8
-    adcx    rcx, r15
-    adox    rax, [bn254n_asm_constants+272]
-    adc     rax, 0                          ; result < 2^384
-    xor     r8d, r8d
-    mov     rdx, r9
-    mulx    r9, r15, r11
-    adcx    r14, r15
-    mov     [rdi+16], r14
-    mulx    r14, r15, rbx
-    adox    r15, r9
-    adcx    rsi, r15
-    mulx    r9, r15, rbp
-    adox    r15, r14
-    adcx    rcx, r15
-    mulx    r14, r15, r12
-    adox    r15, r9
-    adcx    rax, r15
-    adox    r14, r8
-    adc     r14, 0                          ; result < 2^448
-    xor     r8d, r8d
-    mov     rdx, r10
-    mulx    r11, r10, r11
-    adcx    rsi, r10
-    mov     [rdi+24], rsi
-    mulx    rbx, rsi, rbx
-    adox    rsi, r11
-    adcx    rcx, rsi
-    mov     [rdi+32], rcx
-    mulx    rbp, rcx, rbp
-    adox    rcx, rbx
-    adcx    rax, rcx
-    mov     [rdi+40], rax
-    mulx    r12, rax, r12
-    adox    rax, rbp
-    adcx    r14, rax
-    mov     [rdi+48], r14
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^511
-    mov     [rdi+56], r12
-    ; t5 = t3 * a
-    mov     rdx, r13
-    mov     rax, [rsp+24]
-    mulx    r13, rcx, [rax]
-    mov     [rdi+64], rcx
-    mulx    rcx, rsi, [rax+8]
-    add     rsi, r13
-    mulx    r9, r10, [rax+16]
-    adc     r10, rcx
-    mulx    rcx, r11, [rax+24]
-    adc     r11, r9
-    adc     rcx, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+16]
-    mulx    r9, rbx, [rax]
-    adcx    rsi, rbx
-    mov     [rdi+72], rsi
-    mulx    rsi, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    r10, rbx
-    mulx    r9, rbx, [rax+16]
-    adox    rbx, rsi
-    adcx    r11, rbx
-    mulx    rsi, rbx, [rax+24]
-    adox    rbx, r9
-    adcx    rcx, rbx
-    adox    rsi, r8
-    adc     rsi, 0                          ; result < 2^383
-    xor     r8d, r8d
-    mov     rdx, [rsp]
-    mulx    r9, rbx, [rax]
-    adcx    r10, rbx
-    mov     [rdi+80], r10
-    mulx    r10, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    r11, rbx
-    mulx    r9, rbx, [rax+16]
-    adox    rbx, r10
-    adcx    rcx, rbx
-    mulx    r10, rbx, [rax+24]
-    adox    rbx, r9
-    adcx    rsi, rbx
-    adox    r10, r8
-    adc     r10, 0                          ; result < 2^447
-    xor     r8d, r8d
-    mov     rdx, [rsp+8]
-    mulx    r9, rbx, [rax]
-    adcx    r11, rbx
-    mov     [rdi+88], r11
-    mulx    r11, rbx, [rax+8]
-    adox    rbx, r9
-    adcx    rcx, rbx
-    mov     [rdi+96], rcx
-    mulx    rcx, r9, [rax+16]
-    adox    r9, r11
-    adcx    rsi, r9
-    mov     [rdi+104], rsi
-    mulx    rsi, r9, [rax+24]
-    adox    r9, rcx
-    adcx    r10, r9
-    mov     [rdi+112], r10
-    adox    rsi, r8
-    adc     r8, rsi                         ; result < 2^510
-    mov     [rdi+120], r8
-    add     rsp, 32
-    ret
-.end:
-
 ; fe_narrow_14(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
 subroutine bn254n_asm_fe_narrow_14
@@ -30279,11 +32854,11 @@ bn254n_asm_fe_narrow_14:
     ret
 .end:
 
-; fe_sum_65(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_85(r, a, b): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_65
+subroutine bn254n_asm_fe_sum_85
 align 32, int3
-bn254n_asm_fe_sum_65:
+bn254n_asm_fe_sum_85:
     ; t1 = a + a
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -30348,11 +32923,11 @@ bn254n_asm_fe_sum_65:
     ret
 .end:
 
-; fe_sum_66(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_86(r, a, b): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_66
+subroutine bn254n_asm_fe_sum_86
 align 32, int3
-bn254n_asm_fe_sum_66:
+bn254n_asm_fe_sum_86:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -30414,11 +32989,11 @@ bn254n_asm_fe_sum_66:
     ret
 .end:
 
-; fe_sum_67(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_87(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_67
+subroutine bn254n_asm_fe_sum_87
 align 32, int3
-bn254n_asm_fe_sum_67:
+bn254n_asm_fe_sum_87:
     ; t1 = a + b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -30439,11 +33014,11 @@ bn254n_asm_fe_sum_67:
     ret
 .end:
 
-; fe_sum_68(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_88(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_68
+subroutine bn254n_asm_fe_sum_88
 align 32, int3
-bn254n_asm_fe_sum_68:
+bn254n_asm_fe_sum_88:
     ; t1 = a - b
     mov     rax, [rcx+24]
     sar     rax, 63
@@ -30465,11 +33040,11 @@ bn254n_asm_fe_sum_68:
     ret
 .end:
 
-; fe_sum_69(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_89(r, a, b): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_69
+subroutine bn254n_asm_fe_sum_89
 align 32, int3
-bn254n_asm_fe_sum_69:
+bn254n_asm_fe_sum_89:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -30526,11 +33101,11 @@ bn254n_asm_fe_sum_69:
     ret
 .end:
 
-; fe_sum_70(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_90(r, a, b): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_70
+subroutine bn254n_asm_fe_sum_90
 align 32, int3
-bn254n_asm_fe_sum_70:
+bn254n_asm_fe_sum_90:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -30586,11 +33161,11 @@ bn254n_asm_fe_sum_70:
     ret
 .end:
 
-; fe_sum_71(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_91(r, a, b): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_71
+subroutine bn254n_asm_fe_sum_91
 align 32, int3
-bn254n_asm_fe_sum_71:
+bn254n_asm_fe_sum_91:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -30691,14 +33266,14 @@ bn254n_asm_cyclotomic_sqr_n:
     add     rsi, 192
     mov     rcx, [rsp+1312]
     add     rcx, 224
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t53, t54 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+1312]
     add     rsi, 128
     mov     rcx, [rsp+1312]
     add     rcx, 160
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t91 = r.c0.c1.c0 + r.c1.c2.c0
     lea     rdi, [rsp+256]
     mov     rsi, [rsp+1312]
@@ -30733,37 +33308,37 @@ bn254n_asm_cyclotomic_sqr_n:
     add     rsi, 64
     mov     rcx, [rsp+1312]
     add     rcx, 96
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t82, t83 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
     lea     rdi, [rsp+512]
     mov     rsi, [rsp+1312]
     add     rsi, 320
     mov     rcx, [rsp+1312]
     add     rcx, 352
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t96, t100 = quadratic_sqr(t92, t91)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+288]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t67, t71 = quadratic_sqr(t63, t62)
     lea     rdi, [rsp+768]
     lea     rsi, [rsp+352]
     lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t7, t13 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1)
     lea     rdi, [rsp+256]
     mov     rsi, [rsp+1312]
     mov     rcx, [rsp+1312]
     add     rcx, 32
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t8, t9 = quadratic_sqr(r.c1.c1.c0, r.c1.c1.c1)
     lea     rdi, [rsp+896]
     mov     rsi, [rsp+1312]
     add     rsi, 256
     mov     rcx, [rsp+1312]
     add     rcx, 288
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t17 = r.c0.c0.c0 + r.c1.c1.c0
     lea     rdi, [rsp+1024]
     mov     rsi, [rsp+1312]
@@ -30782,7 +33357,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t57 = reduce(t56)
     lea     rdi, [rsp+1152]
     lea     rsi, [rsp+1088]
@@ -30791,13 +33366,13 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rdi, [rsp+1184]
     lea     rsi, [rsp+1056]
     lea     rcx, [rsp+1024]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t59 = t58 + t54; t60 = t59 + t53
     lea     rdi, [rsp+1024]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t61 = reduce(t60)
     lea     rdi, [rsp+1088]
     lea     rsi, [rsp+1024]
@@ -30807,7 +33382,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t99 = reduce(t98)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+1024]
@@ -30817,7 +33392,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+704]
     lea     rcx, [rsp+448]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t103 = reduce(t102)
     lea     rdi, [rsp+680]
     lea     rsi, [rsp+1024]
@@ -30827,7 +33402,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+128]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t70 = reduce(t69)
     lea     rdi, [rsp]
     lea     rsi, [rsp+1024]
@@ -30840,7 +33415,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+832]
     lea     rcx, [rsp+64]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t74 = reduce(t73)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -30853,7 +33428,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+896]
     lea     rcx, [rsp+256]
     lea     r8, [rsp+960]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t12 = reduce(t11)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -30863,7 +33438,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t86 = reduce(t85)
     lea     rdi, [rsp+160]
     lea     rsi, [rsp]
@@ -30873,7 +33448,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+320]
     lea     rcx, [rsp+960]
     lea     r8, [rsp+896]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t16 = reduce(t15)
     lea     rdi, [rsp+192]
     lea     rsi, [rsp]
@@ -30883,7 +33458,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+512]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t90 = reduce(t89)
     lea     rdi, [rsp+224]
     lea     rsi, [rsp]
@@ -30893,7 +33468,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+1184]
     lea     rcx, [rsp+896]
     lea     r8, [rsp+256]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t25 = reduce(t24)
     lea     rdi, [rsp+256]
     lea     rsi, [rsp]
@@ -30906,7 +33481,7 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+1248]
     lea     rcx, [rsp+320]
     lea     r8, [rsp+960]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t29 = reduce(t28)
     lea     rdi, [rsp+256]
     lea     rsi, [rsp]
@@ -30920,92 +33495,92 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+1152]
     mov     rcx, [rsp+1312]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_65
+    call    bn254n_asm_fe_sum_85
     ; t126 = t61 + t61; t127 = t126 + t61; t128 = t127 - r.c0.c1.c1; t129 = t128 - r.c0.c1.c1
     mov     rdi, [rsp+1312]
     add     rdi, 96
     lea     rsi, [rsp+1088]
     mov     rcx, [rsp+1312]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_66
+    call    bn254n_asm_fe_sum_86
     ; t104 = t103 + t99
     lea     rdi, [rsp]
     lea     rsi, [rsp+680]
     lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_67
+    call    bn254n_asm_fe_sum_87
     ; t105 = t99 - t103
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+680]
-    call    bn254n_asm_fe_sum_68
+    call    bn254n_asm_fe_sum_88
     ; t130 = t70 + t70; t131 = t130 + t70; t132 = t131 + r.c1.c2.c0; t133 = t132 + r.c1.c2.c0
     mov     rdi, [rsp+1312]
     add     rdi, 320
     lea     rsi, [rsp+128]
     mov     rcx, [rsp+1312]
     add     rcx, 320
-    call    bn254n_asm_fe_sum_69
+    call    bn254n_asm_fe_sum_89
     ; t134 = t74 + t74; t135 = t134 + t74; t136 = t135 + r.c1.c2.c1; t137 = t136 + r.c1.c2.c1
     mov     rdi, [rsp+1312]
     add     rdi, 352
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+1312]
     add     rcx, 352
-    call    bn254n_asm_fe_sum_70
+    call    bn254n_asm_fe_sum_90
     ; t30 = t12 + t12; t31 = t30 + t12; t32 = t31 - r.c0.c0.c0; t33 = t32 - r.c0.c0.c0
     mov     rdi, [rsp+1312]
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+1312]
-    call    bn254n_asm_fe_sum_65
+    call    bn254n_asm_fe_sum_85
     ; t106 = t105 + t105; t107 = t106 + t105; t108 = t107 + r.c1.c0.c0; t109 = t108 + r.c1.c0.c0
     mov     rdi, [rsp+1312]
     add     rdi, 192
     lea     rsi, [rsp+320]
     mov     rcx, [rsp+1312]
     add     rcx, 192
-    call    bn254n_asm_fe_sum_71
+    call    bn254n_asm_fe_sum_91
     ; t110 = t104 + t104; t111 = t110 + t104; t112 = t111 + r.c1.c0.c1; t113 = t112 + r.c1.c0.c1
     mov     rdi, [rsp+1312]
     add     rdi, 224
     lea     rsi, [rsp]
     mov     rcx, [rsp+1312]
     add     rcx, 224
-    call    bn254n_asm_fe_sum_71
+    call    bn254n_asm_fe_sum_91
     ; t114 = t86 + t86; t115 = t114 + t86; t116 = t115 - r.c0.c2.c0; t117 = t116 - r.c0.c2.c0
     mov     rdi, [rsp+1312]
     add     rdi, 128
     lea     rsi, [rsp+160]
     mov     rcx, [rsp+1312]
     add     rcx, 128
-    call    bn254n_asm_fe_sum_65
+    call    bn254n_asm_fe_sum_85
     ; t34 = t16 + t16; t35 = t34 + t16; t36 = t35 - r.c0.c0.c1; t37 = t36 - r.c0.c0.c1
     mov     rdi, [rsp+1312]
     add     rdi, 32
     lea     rsi, [rsp+192]
     mov     rcx, [rsp+1312]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_66
+    call    bn254n_asm_fe_sum_86
     ; t118 = t90 + t90; t119 = t118 + t90; t120 = t119 - r.c0.c2.c1; t121 = t120 - r.c0.c2.c1
     mov     rdi, [rsp+1312]
     add     rdi, 160
     lea     rsi, [rsp+224]
     mov     rcx, [rsp+1312]
     add     rcx, 160
-    call    bn254n_asm_fe_sum_66
+    call    bn254n_asm_fe_sum_86
     ; t38 = t25 + t25; t39 = t38 + t25; t40 = t39 + r.c1.c1.c0; t41 = t40 + r.c1.c1.c0
     mov     rdi, [rsp+1312]
     add     rdi, 256
     lea     rsi, [rsp+384]
     mov     rcx, [rsp+1312]
     add     rcx, 256
-    call    bn254n_asm_fe_sum_69
+    call    bn254n_asm_fe_sum_89
     ; t42 = t29 + t29; t43 = t42 + t29; t44 = t43 + r.c1.c1.c1; t45 = t44 + r.c1.c1.c1
     mov     rdi, [rsp+1312]
     add     rdi, 288
     lea     rsi, [rsp+288]
     mov     rcx, [rsp+1312]
     add     rcx, 288
-    call    bn254n_asm_fe_sum_70
+    call    bn254n_asm_fe_sum_90
     sub     qword [rsp+1320], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -31068,14 +33643,14 @@ bn254n_asm_compressed_sqr_n:
     mov     rsi, [rsp+896]
     mov     rcx, [rsp+896]
     add     rcx, 32
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t8, t9 = quadratic_sqr(g.g3.c0, g.g3.c1)
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+896]
     add     rsi, 64
     mov     rcx, [rsp+896]
     add     rcx, 96
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t46 = g.g4.c0 + g.g5.c0
     lea     rdi, [rsp+256]
     mov     rsi, [rsp+896]
@@ -31109,30 +33684,30 @@ bn254n_asm_compressed_sqr_n:
     add     rsi, 128
     mov     rcx, [rsp+896]
     add     rcx, 160
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t37, t38 = quadratic_sqr(g.g5.c0, g.g5.c1)
     lea     rdi, [rsp+512]
     mov     rsi, [rsp+896]
     add     rsi, 192
     mov     rcx, [rsp+896]
     add     rcx, 224
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t51, t55 = quadratic_sqr(t47, t46)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+288]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t22, t26 = quadratic_sqr(t18, t17)
     lea     rdi, [rsp+768]
     lea     rsi, [rsp+352]
     lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t10 = t8 + t7; t11 = t10 - t9
     lea     rdi, [rsp+256]
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t12 = reduce(t11)
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+256]
@@ -31142,7 +33717,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t16 = reduce(t15)
     lea     rdi, [rsp+352]
     lea     rsi, [rsp+256]
@@ -31152,7 +33727,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t54 = reduce(t53)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+256]
@@ -31162,7 +33737,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+704]
     lea     rcx, [rsp+448]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t58 = reduce(t57)
     lea     rdi, [rsp+680]
     lea     rsi, [rsp+256]
@@ -31172,7 +33747,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+128]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t25 = reduce(t24)
     lea     rdi, [rsp]
     lea     rsi, [rsp+256]
@@ -31185,7 +33760,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+832]
     lea     rcx, [rsp+64]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t29 = reduce(t28)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -31198,7 +33773,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t41 = reduce(t40)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -31208,7 +33783,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+512]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t45 = reduce(t44)
     lea     rdi, [rsp+160]
     lea     rsi, [rsp]
@@ -31219,64 +33794,64 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+320]
     mov     rcx, [rsp+896]
     add     rcx, 128
-    call    bn254n_asm_fe_sum_65
+    call    bn254n_asm_fe_sum_85
     ; t81 = t16 + t16; t82 = t81 + t16; t83 = t82 - g.g4.c1; t84 = t83 - g.g4.c1
     mov     rdi, [rsp+896]
     add     rdi, 160
     lea     rsi, [rsp+352]
     mov     rcx, [rsp+896]
     add     rcx, 160
-    call    bn254n_asm_fe_sum_66
+    call    bn254n_asm_fe_sum_86
     ; t59 = t58 + t54
     lea     rdi, [rsp]
     lea     rsi, [rsp+680]
     lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_67
+    call    bn254n_asm_fe_sum_87
     ; t60 = t54 - t58
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+680]
-    call    bn254n_asm_fe_sum_68
+    call    bn254n_asm_fe_sum_88
     ; t85 = t25 + t25; t86 = t85 + t25; t87 = t86 + g.g5.c0; t88 = t87 + g.g5.c0
     mov     rdi, [rsp+896]
     add     rdi, 192
     lea     rsi, [rsp+128]
     mov     rcx, [rsp+896]
     add     rcx, 192
-    call    bn254n_asm_fe_sum_69
+    call    bn254n_asm_fe_sum_89
     ; t89 = t29 + t29; t90 = t89 + t29; t91 = t90 + g.g5.c1; t92 = t91 + g.g5.c1
     mov     rdi, [rsp+896]
     add     rdi, 224
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+896]
     add     rcx, 224
-    call    bn254n_asm_fe_sum_70
+    call    bn254n_asm_fe_sum_90
     ; t61 = t60 + t60; t62 = t61 + t60; t63 = t62 + g.g2.c0; t64 = t63 + g.g2.c0
     mov     rdi, [rsp+896]
     lea     rsi, [rsp+192]
     mov     rcx, [rsp+896]
-    call    bn254n_asm_fe_sum_71
+    call    bn254n_asm_fe_sum_91
     ; t65 = t59 + t59; t66 = t65 + t59; t67 = t66 + g.g2.c1; t68 = t67 + g.g2.c1
     mov     rdi, [rsp+896]
     add     rdi, 32
     lea     rsi, [rsp]
     mov     rcx, [rsp+896]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_71
+    call    bn254n_asm_fe_sum_91
     ; t69 = t41 + t41; t70 = t69 + t41; t71 = t70 - g.g3.c0; t72 = t71 - g.g3.c0
     mov     rdi, [rsp+896]
     add     rdi, 64
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+896]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_65
+    call    bn254n_asm_fe_sum_85
     ; t73 = t45 + t45; t74 = t73 + t45; t75 = t74 - g.g3.c1; t76 = t75 - g.g3.c1
     mov     rdi, [rsp+896]
     add     rdi, 96
     lea     rsi, [rsp+160]
     mov     rcx, [rsp+896]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_66
+    call    bn254n_asm_fe_sum_86
     sub     qword [rsp+904], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -31302,11 +33877,11 @@ bn254n_asm_compressed_sqr_n:
 %endif
 .end:
 
-; fe_sum_72(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; fe_sum_92(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_72
+subroutine bn254n_asm_fe_sum_92
 align 32, int3
-bn254n_asm_fe_sum_72:
+bn254n_asm_fe_sum_92:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -31362,11 +33937,11 @@ bn254n_asm_fe_sum_72:
     ret
 .end:
 
-; fe_sum_73(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; fe_sum_93(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_73
+subroutine bn254n_asm_fe_sum_93
 align 32, int3
-bn254n_asm_fe_sum_73:
+bn254n_asm_fe_sum_93:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -31422,11 +33997,11 @@ bn254n_asm_fe_sum_73:
     ret
 .end:
 
-; fe_sum_74(r, a, b): r = t2; the bounds noted are those of the first caller
+; fe_sum_94(r, a, b): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_74
+subroutine bn254n_asm_fe_sum_94
 align 32, int3
-bn254n_asm_fe_sum_74:
+bn254n_asm_fe_sum_94:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -31448,11 +34023,11 @@ bn254n_asm_fe_sum_74:
     ret
 .end:
 
-; fe_sum_75(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_95(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_75
+subroutine bn254n_asm_fe_sum_95
 align 32, int3
-bn254n_asm_fe_sum_75:
+bn254n_asm_fe_sum_95:
     ; t1 = 4*a
     mov     edx, 4
     mulx    rax, rcx, [rsi]
@@ -31472,7 +34047,7 @@ bn254n_asm_fe_sum_75:
 ; compressed_fraction(n, d, g, g2_is_zero): g1 = n/d
 ; in: g < 1.02p
 ; out: n, d < 2p
-; constant time; 680 bytes of stack
+; constant time; 688 bytes of stack
 kernel bn254n_asm_compressed_fraction
 align 32, int3
 bn254n_asm_compressed_fraction:
@@ -31511,14 +34086,14 @@ bn254n_asm_compressed_fraction:
     add     rsi, 128
     mov     rcx, [rsp+472]
     add     rcx, 160
-    call    bn254n_asm_fe_quadratic_sqr_2
+    call    bn254n_asm_fe_quadratic_sqr_5
     ; t7, t8 = quadratic_sqr(g.g5.c0, g.g5.c1)
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+472]
     add     rsi, 192
     mov     rcx, [rsp+472]
     add     rcx, 224
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t31, t33 = quadratic_mul(g.g4.c0, g.g4.c1, g.g5.c0, g.g5.c1)
     lea     rdi, [rsp+256]
     mov     rsi, [rsp+472]
@@ -31535,7 +34110,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_72
+    call    bn254n_asm_fe_sum_92
     ; t22 = reduce(t21)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+384]
@@ -31545,7 +34120,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp]
     lea     rcx, [rsp+128]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_73
+    call    bn254n_asm_fe_sum_93
     ; t14 = reduce(t13)
     lea     rdi, [rsp]
     lea     rsi, [rsp+384]
@@ -31555,7 +34130,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp]
     mov     rcx, [rsp+472]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_74
+    call    bn254n_asm_fe_sum_94
     ; t34 = reduce(t33)
     lea     rdi, [rsp]
     lea     rsi, [rsp+320]
@@ -31611,7 +34186,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+472]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_74
+    call    bn254n_asm_fe_sum_94
     ; t32 = reduce(t31)
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+256]
@@ -31665,7 +34240,7 @@ bn254n_asm_compressed_fraction:
     ; t39 = 4*g.g2.c0
     lea     rdi, [rsp]
     mov     rsi, [rsp+472]
-    call    bn254n_asm_fe_sum_75
+    call    bn254n_asm_fe_sum_95
     ; t40 = g2_is_zero ? g.g3.c0 : t39
     test    qword [rsp+464], 1
     mov     rax, [rsp+472]
@@ -31712,7 +34287,7 @@ bn254n_asm_compressed_fraction:
     lea     rdi, [rsp]
     mov     rsi, [rsp+472]
     add     rsi, 32
-    call    bn254n_asm_fe_sum_75
+    call    bn254n_asm_fe_sum_95
     ; t42 = g2_is_zero ? g.g3.c1 : t41
     test    qword [rsp+464], 1
     mov     rax, [rsp+472]
@@ -31778,11 +34353,11 @@ bn254n_asm_compressed_fraction:
 %endif
 .end:
 
-; fe_sum_76(r, a, b, c): r = t5; the bounds noted are those of the first caller
+; fe_sum_96(r, a, b, c): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_76
+subroutine bn254n_asm_fe_sum_96
 align 32, int3
-bn254n_asm_fe_sum_76:
+bn254n_asm_fe_sum_96:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -31847,11 +34422,11 @@ bn254n_asm_fe_sum_76:
     ret
 .end:
 
-; fe_sum_77(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_97(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_77
+subroutine bn254n_asm_fe_sum_97
 align 32, int3
-bn254n_asm_fe_sum_77:
+bn254n_asm_fe_sum_97:
     ; t1 = a - b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31905,62 +34480,10 @@ bn254n_asm_fe_sum_77:
     ret
 .end:
 
-; fe_sum_78(r, a, b): r = t1; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_78
-align 32, int3
-bn254n_asm_fe_sum_78:
-    ; t1 = a + b
-    mov     rax, [rsi+24]
-    sar     rax, 63
-    mov     r8, [rcx+24]
-    sar     r8, 63
-    mov     r9, [rsi]
-    add     r9, [rcx]
-    mov     r10, [rsi+8]
-    adc     r10, [rcx+8]
-    mov     r11, [rsi+16]
-    adc     r11, [rcx+16]
-    mov     rbx, [rsi+24]
-    adc     rbx, [rcx+24]
-    adc     rax, r8                         ; result in [-2^255, 2^256)
-    ; t1 = a + b: add a multiple of p, leaving a value < 2^267
-    add     r9, 0x13000
-    adc     r10, [bn254n_asm_constants+704]
-    adc     r11, [bn254n_asm_constants+712]
-    adc     rbx, [bn254n_asm_constants+720]
-    adc     rax, 594                        ; result < 2^267
-    ; t1 = a + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
-    mov     rcx, rbx
-    shr     rcx, 11
-    shl     rax, 53
-    or      rcx, rax
-    mov     rdx, [bn254n_asm_constants+728]
-    mulx    rcx, rcx, rcx
-    shr     rcx, 50
-    mov     rdx, rcx
-    mulx    rcx, rax, [bn254n_asm_constants+72]
-    mulx    rsi, r8, [bn254n_asm_constants+80]
-    add     r8, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+88]
-    adc     rbp, rsi
-    mulx    rsi, r12, [bn254n_asm_constants+96]
-    adc     r12, rcx
-    sub     r9, rax
-    mov     [rdi], r9
-    sbb     r10, r8
-    mov     [rdi+8], r10
-    sbb     r11, rbp
-    mov     [rdi+16], r11
-    sbb     rbx, r12                        ; result < 2^254
-    mov     [rdi+24], rbx
-    ret
-.end:
-
 ; compressed_expand(r, g, n, inverse): r = the element that g stands for, given that g1 = n * inverse
 ; in: g < 1.02p; n, inverse < 2p
 ; out: r < 1.02p
-; constant time; 680 bytes of stack
+; constant time; 696 bytes of stack
 kernel bn254n_asm_compressed_expand
 align 32, int3
 bn254n_asm_compressed_expand:
@@ -32117,13 +34640,13 @@ bn254n_asm_compressed_expand:
     add     rsi, 256
     mov     rcx, [rsp+448]
     add     rcx, 288
-    call    bn254n_asm_fe_quadratic_sqr_3
+    call    bn254n_asm_fe_quadratic_sqr_2
     ; t25 = t21 + t18; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24; t29 = t28 - t24
     lea     rdi, [rsp+384]
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+256]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_76
+    call    bn254n_asm_fe_sum_96
     ; t30 = reduce(t29)
     lea     rdi, [rsp]
     lea     rsi, [rsp+384]
@@ -32133,7 +34656,7 @@ bn254n_asm_compressed_expand:
     lea     rsi, [rsp+192]
     lea     rcx, [rsp+320]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_76
+    call    bn254n_asm_fe_sum_96
     ; t43 = reduce(t42)
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+128]
@@ -32143,13 +34666,13 @@ bn254n_asm_compressed_expand:
     lea     rsi, [rsp]
     lea     rcx, [rsp+32]
     lea     r8, [bn254n_asm_constants+640]
-    call    bn254n_asm_fe_sum_77
+    call    bn254n_asm_fe_sum_97
     ; t44 = t43 + t30
     mov     rdi, [rsp+448]
     add     rdi, 32
     lea     rsi, [rsp+32]
     lea     rcx, [rsp]
-    call    bn254n_asm_fe_sum_78
+    call    bn254n_asm_fe_sum_77
 %ifdef WINDOWS_ABI
     add     rsp, 480
     pop     r15
@@ -32237,7 +34760,7 @@ bn254n_asm_miller_ready_p:
     ; t6 = - t3
     mov     rdi, [rsp+64]
     lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_sum_62
+    call    bn254n_asm_fe_sum_61
 %ifdef WINDOWS_ABI
     add     rsp, 88
     pop     r15
@@ -32264,7 +34787,7 @@ bn254n_asm_miller_ready_p:
 ; miller_ready_q(q, t, x, y, inverse): q = (x, y) * inverse, and t = -q
 ; in: x, y, inverse < 2p
 ; out: q, t < 1.02p
-; constant time; 528 bytes of stack
+; constant time; 536 bytes of stack
 kernel bn254n_asm_miller_ready_q
 align 32, int3
 bn254n_asm_miller_ready_q:
@@ -32387,13 +34910,13 @@ bn254n_asm_miller_ready_q:
     add     rdi, 96
     mov     rsi, [rsp+288]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_59
     ; t21 = - t20
     mov     rdi, [rsp+296]
     add     rdi, 64
     mov     rsi, [rsp+288]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_62
+    call    bn254n_asm_fe_sum_61
 %ifdef WINDOWS_ABI
     add     rsp, 328
     pop     r15
@@ -32417,11 +34940,11 @@ bn254n_asm_miller_ready_q:
 %endif
 .end:
 
-; fe_sum_79(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_98(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_79
+subroutine bn254n_asm_fe_sum_98
 align 32, int3
-bn254n_asm_fe_sum_79:
+bn254n_asm_fe_sum_98:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -32598,11 +35121,11 @@ bn254n_asm_fe_mul_5:
     ret
 .end:
 
-; fe_sum_80(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_99(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_80
+subroutine bn254n_asm_fe_sum_99
 align 32, int3
-bn254n_asm_fe_sum_80:
+bn254n_asm_fe_sum_99:
     ; t1 = a / 2
     mov     rax, [rsi]
     and     rax, 1
@@ -32643,11 +35166,11 @@ bn254n_asm_fe_sum_80:
     ret
 .end:
 
-; fe_sum_81(r, a, b): r = t5; the bounds noted are those of the first caller
+; fe_sum_100(r, a, b): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_81
+subroutine bn254n_asm_fe_sum_100
 align 32, int3
-bn254n_asm_fe_sum_81:
+bn254n_asm_fe_sum_100:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -32738,11 +35261,11 @@ bn254n_asm_fe_sum_81:
     ret
 .end:
 
-; fe_sum_82(r, a, b): r = t5; the bounds noted are those of the first caller
+; fe_sum_101(r, a, b): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_82
+subroutine bn254n_asm_fe_sum_101
 align 32, int3
-bn254n_asm_fe_sum_82:
+bn254n_asm_fe_sum_101:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -32818,11 +35341,11 @@ bn254n_asm_fe_sum_82:
     ret
 .end:
 
-; fe_sum_83(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_102(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_83
+subroutine bn254n_asm_fe_sum_102
 align 32, int3
-bn254n_asm_fe_sum_83:
+bn254n_asm_fe_sum_102:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -32849,12 +35372,12 @@ bn254n_asm_fe_sum_83:
     ret
 .end:
 
-; fe_quadratic_mul_9(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
-subroutine bn254n_asm_fe_quadratic_mul_9
+; fe_quadratic_mul_10(r, a, b, c, d): r = t7, t8; the bounds noted are those of the first caller
+; preserves no register; 152 bytes of stack
+subroutine bn254n_asm_fe_quadratic_mul_10
 align 32, int3
-bn254n_asm_fe_quadratic_mul_9:
-    sub     rsp, 136
+bn254n_asm_fe_quadratic_mul_10:
+    sub     rsp, 144
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -32901,236 +35424,244 @@ bn254n_asm_fe_quadratic_mul_9:
     mulx    rdi, r12, [r9+24]
     adc     r12, r15
     adc     rdi, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], rbx
-    mov     [rsp+48], r11
-    mulx    rbx, r11, [r9]
-    adcx    r14, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [r9+8]
-    adox    r14, rbx
-    adcx    r13, r14
-    mulx    rbx, r14, [r9+16]
-    adox    r14, r11
-    adcx    r12, r14
-    mulx    r11, r14, [r9+24]
-    adox    r14, rbx
-    adcx    rdi, r14
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbx, r14, [r9]
-    adcx    r13, r14
-    mov     [rsp+64], r13
-    mulx    r14, r13, [r9+8]
-    adox    r13, rbx
-    adcx    r12, r13
-    mulx    rbx, r13, [r9+16]
-    adox    r13, r14
-    adcx    rdi, r13
-    mulx    r13, r14, [r9+24]
-    adox    r14, rbx
-    adcx    r11, r14
-    adox    r13, r15
-    adc     r13, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    rbx, r14, [r9]
-    adcx    r12, r14
-    mulx    rcx, r14, [r9+8]
-    adox    r14, rbx
-    adcx    rdi, r14
-    mulx    rbx, r14, [r9+16]
-    adox    r14, rcx
-    adcx    r11, r14
-    mulx    rcx, r14, [r9+24]
-    adox    r14, rbx
-    adcx    r13, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^509
     ; t4 = a * c
     mov     rdx, [rsi]
-    mulx    r9, rbx, [r8]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r8+8]
-    add     rcx, r9
-    mov     [rsp+80], r13
-    mulx    r9, r13, [r8+16]
-    adc     r13, r14
-    mov     [rsp+88], r11
-    mulx    r14, r11, [r8+24]
-    adc     r11, r9
-    adc     r14, 0
+    mov     [rsp+40], rbx
+    mulx    r15, rbx, [r8]
+    mov     [rsp+48], rbx
+    mov     [rsp+56], r11
+    mulx    rbx, r11, [r8+8]
+    add     r11, r15
+    mov     [rsp+64], r10
+    mulx    r15, r10, [r8+16]
+    adc     r10, rbx
+    mov     [rsp+72], rax
+    mulx    rbx, rax, [r8+24]
+    adc     rax, r15
+    adc     rbx, 0
+    ; t3 = b * d
     xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+96], rdi
-    mulx    r9, rdi, [r8]
-    adcx    rcx, rdi
-    mov     [rsp+104], r12
-    mulx    rdi, r12, [r8+8]
-    adox    r12, r9
-    adcx    r13, r12
-    mulx    r9, r12, [r8+16]
-    adox    r12, rdi
-    adcx    r11, r12
-    mulx    rdi, r12, [r8+24]
-    adox    r12, r9
-    adcx    r14, r12
-    adox    rdi, r15
-    adc     rdi, 0                          ; result < 2^383
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    r9, r12, [r8]
-    adcx    r13, r12
-    mov     [rsp+112], r13
-    mulx    r12, r13, [r8+8]
-    adox    r13, r9
-    adcx    r11, r13
-    mulx    r9, r13, [r8+16]
-    adox    r13, r12
-    adcx    r14, r13
-    mulx    r12, r13, [r8+24]
-    adox    r13, r9
-    adcx    rdi, r13
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^447
-    xor     r15d, r15d
-    mov     rdx, [rsi+24]
-    mulx    r9, r13, [r8]
-    adcx    r11, r13
-    mulx    rsi, r13, [r8+8]
-    adox    r13, r9
-    adcx    r14, r13
-    mulx    r9, r13, [r8+16]
-    adox    r13, rsi
-    adcx    rdi, r13
-    mulx    rsi, r13, [r8+24]
-    adox    r13, r9
-    adcx    r12, r13
-    adox    rsi, r15
-    adc     rsi, 0                          ; result < 2^509
-    ; t5 = t1 * t2
-    mov     rdx, rbp
-    mulx    rbp, r8, rax
-    mulx    r9, r13, r10
-    add     r13, rbp
-    mov     [rsp+120], rsi
-    mulx    rbp, rsi, [rsp+48]
-    adc     rsi, r9
-    mov     [rsp+128], r12
-    mulx    r9, r12, [rsp+40]
-    adc     r12, rbp
-    adc     r9, 0
-    xor     r15d, r15d
-    mov     rdx, [rsp+32]
-    mulx    rbp, r15, rax
-    adcx    r13, r15
-    mov     [rsp+32], rdi
-    mulx    r15, rdi, r10
-    adox    rdi, rbp
-    adcx    rsi, rdi
-    mulx    rdi, rbp, [rsp+48]
-    adox    rbp, r15
-    adcx    r12, rbp
-    mulx    rbp, r15, [rsp+40]
-    adox    r15, rdi
-    adcx    r9, r15
-    adox    rbp, [bn254n_asm_constants+272]
-    adc     rbp, 0                          ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [rsp+24]
-    mulx    r15, rdi, rax
-    adcx    rsi, rdi
-    mov     [rsp+24], r14
-    mulx    rdi, r14, r10
+    mov     rdx, [rcx+8]
+    mov     [rsp+80], rbp
+    mulx    rbp, r15, [r9]
+    adcx    r14, r15
+    mov     [rsp+88], r14
+    mulx    r15, r14, [r9+8]
+    adox    r14, rbp
+    adcx    r13, r14
+    mulx    rbp, r14, [r9+16]
     adox    r14, r15
     adcx    r12, r14
-    mulx    r14, r15, [rsp+48]
-    adox    r15, rdi
-    adcx    r9, r15
-    mulx    rdi, r15, [rsp+40]
-    adox    r15, r14
-    adcx    rbp, r15
-    adox    rdi, [bn254n_asm_constants+272]
-    adc     rdi, 0                          ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rsp+16]
-    mulx    rax, r15, rax
-    adcx    r12, r15
-    mulx    r10, r15, r10
-    adox    r15, rax
-    adcx    r9, r15
-    mulx    rax, r15, [rsp+48]
+    mulx    r14, r15, [r9+24]
+    adox    r15, rbp
+    adcx    rdi, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^383
+    ; t4 = a * c
+    xor     ebp, ebp
+    mov     rdx, [rsi+8]
+    mulx    r15, rbp, [r8]
+    adcx    r11, rbp
+    mov     [rsp+96], r11
+    mulx    rbp, r11, [r8+8]
+    adox    r11, r15
+    adcx    r10, r11
+    mulx    r11, r15, [r8+16]
+    adox    r15, rbp
+    adcx    rax, r15
+    mulx    rbp, r15, [r8+24]
+    adox    r15, r11
+    adcx    rbx, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^383
+    ; t3 = b * d
+    xor     r11d, r11d
+    mov     rdx, [rcx+16]
+    mulx    r15, r11, [r9]
+    adcx    r13, r11
+    mov     [rsp+104], r13
+    mulx    r11, r13, [r9+8]
+    adox    r13, r15
+    adcx    r12, r13
+    mulx    r13, r15, [r9+16]
+    adox    r15, r11
+    adcx    rdi, r15
+    mulx    r11, r15, [r9+24]
+    adox    r15, r13
+    adcx    r14, r15
+    adox    r11, [bn254n_asm_constants+272]
+    adc     r11, 0                          ; result < 2^447
+    ; t4 = a * c
+    xor     r13d, r13d
+    mov     rdx, [rsi+16]
+    mulx    r15, r13, [r8]
+    adcx    r10, r13
+    mov     [rsp+112], r10
+    mulx    r13, r10, [r8+8]
+    adox    r10, r15
+    adcx    rax, r10
+    mulx    r10, r15, [r8+16]
+    adox    r15, r13
+    adcx    rbx, r15
+    mulx    r13, r15, [r8+24]
     adox    r15, r10
     adcx    rbp, r15
-    mulx    r10, r15, [rsp+40]
-    adox    r15, rax
-    adcx    rdi, r15
-    adox    r10, r14
-    adc     r14, r10                        ; result < 2^510
+    adox    r13, [bn254n_asm_constants+272]
+    adc     r13, 0                          ; result < 2^447
+    ; t3 = b * d
+    xor     r10d, r10d
+    mov     rdx, [rcx+24]
+    mulx    r15, r10, [r9]
+    adcx    r12, r10
+    mulx    rcx, r10, [r9+8]
+    adox    r10, r15
+    adcx    rdi, r10
+    mulx    r10, r15, [r9+16]
+    adox    r15, rcx
+    adcx    r14, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, r10
+    adcx    r11, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^509
+    ; t4 = a * c
+    xor     r9d, r9d
+    mov     rdx, [rsi+24]
+    mulx    r10, r15, [r8]
+    adcx    rax, r15
+    mulx    rsi, r15, [r8+8]
+    adox    r15, r10
+    adcx    rbx, r15
+    mulx    r10, r15, [r8+16]
+    adox    r15, rsi
+    adcx    rbp, r15
+    mulx    rsi, r15, [r8+24]
+    adox    r15, r10
+    adcx    r13, r15
+    adox    rsi, r9
+    adc     rsi, 0                          ; result < 2^509
+    ; t5 = t1 * t2
+    mov     rdx, [rsp+80]
+    mulx    r8, r10, [rsp+72]
+    mov     [rsp+80], rcx
+    mulx    r15, rcx, [rsp+64]
+    add     rcx, r8
+    mov     [rsp+120], r11
+    mulx    r8, r11, [rsp+56]
+    adc     r11, r15
+    mov     [rsp+128], r14
+    mulx    r15, r14, [rsp+40]
+    adc     r14, r8
+    adc     r15, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+32]
+    mov     [rsp+136], rdi
+    mulx    r8, rdi, [rsp+72]
+    adcx    rcx, rdi
+    mov     [rsp+32], r12
+    mulx    rdi, r12, [rsp+64]
+    adox    r12, r8
+    adcx    r11, r12
+    mulx    r8, r12, [rsp+56]
+    adox    r12, rdi
+    adcx    r14, r12
+    mulx    rdi, r12, [rsp+40]
+    adox    r12, r8
+    adcx    r15, r12
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rsp+24]
+    mulx    r8, r12, [rsp+72]
+    adcx    r11, r12
+    mulx    r12, r9, [rsp+64]
+    adox    r9, r8
+    adcx    r14, r9
+    mulx    r8, r9, [rsp+56]
+    adox    r9, r12
+    adcx    r15, r9
+    mulx    r9, r12, [rsp+40]
+    adox    r12, r8
+    adcx    rdi, r12
+    adox    r9, [bn254n_asm_constants+272]
+    adc     r9, 0                           ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, [rsp+16]
+    mulx    r12, r8, [rsp+72]
+    adcx    r14, r8
+    mov     [rsp+72], rsi
+    mulx    r8, rsi, [rsp+64]
+    adox    rsi, r12
+    adcx    r15, rsi
+    mulx    rsi, r12, [rsp+56]
+    adox    r12, r8
+    adcx    rdi, r12
+    mulx    r8, r12, [rsp+40]
+    adox    r12, rsi
+    adcx    r9, r12
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^510
     ; t6 = t5 - t4
-    sub     r8, rbx
-    sbb     r13, rcx
-    sbb     rsi, [rsp+112]
-    sbb     r12, r11
-    sbb     r9, [rsp+24]
-    sbb     rbp, [rsp+32]
-    sbb     rdi, [rsp+128]
-    sbb     r14, [rsp+120]                  ; result in [-2^509, 2^510)
+    sub     r10, [rsp+48]
+    sbb     rcx, [rsp+96]
+    sbb     r11, [rsp+112]
+    sbb     r14, rax
+    sbb     r15, rbx
+    sbb     rdi, rbp
+    sbb     r9, r13
+    sbb     r8, [rsp+72]                    ; result in [-2^509, 2^510)
     ; t7 = t6 - t3
-    sub     r8, [rsp+8]
-    mov     rax, [rsp]
-    mov     [rax], r8
-    sbb     r13, [rsp+56]
-    mov     [rax+8], r13
-    sbb     rsi, [rsp+64]
-    mov     [rax+16], rsi
-    sbb     r12, [rsp+104]
-    mov     [rax+24], r12
-    sbb     r9, [rsp+96]
-    mov     [rax+32], r9
-    sbb     rbp, [rsp+88]
-    mov     [rax+40], rbp
-    sbb     rdi, [rsp+80]
-    mov     [rax+48], rdi
-    sbb     r14, [rsp+72]                   ; result in [-2^510, 2^510)
-    mov     [rax+56], r14
+    sub     r10, [rsp+8]
+    mov     rsi, [rsp]
+    mov     [rsi], r10
+    sbb     rcx, [rsp+88]
+    mov     [rsi+8], rcx
+    sbb     r11, [rsp+104]
+    mov     [rsi+16], r11
+    sbb     r14, [rsp+32]
+    mov     [rsi+24], r14
+    sbb     r15, [rsp+136]
+    mov     [rsi+32], r15
+    sbb     rdi, [rsp+128]
+    mov     [rsi+40], rdi
+    sbb     r9, [rsp+120]
+    mov     [rsi+48], r9
+    sbb     r8, [rsp+80]                    ; result in [-2^510, 2^510)
+    mov     [rsi+56], r8
     ; t8 = t3 - t4
-    mov     rsi, [rsp+8]
-    sub     rsi, rbx
-    mov     [rax+64], rsi
-    mov     rsi, [rsp+56]
-    sbb     rsi, rcx
-    mov     [rax+72], rsi
-    mov     rcx, [rsp+64]
-    sbb     rcx, [rsp+112]
-    mov     [rax+80], rcx
-    mov     rcx, [rsp+104]
-    sbb     rcx, r11
-    mov     [rax+88], rcx
-    mov     rcx, [rsp+96]
-    sbb     rcx, [rsp+24]
-    mov     [rax+96], rcx
+    mov     rcx, [rsp+8]
+    sub     rcx, [rsp+48]
+    mov     [rsi+64], rcx
     mov     rcx, [rsp+88]
-    sbb     rcx, [rsp+32]
-    mov     [rax+104], rcx
-    mov     rcx, [rsp+80]
-    sbb     rcx, [rsp+128]
-    mov     [rax+112], rcx
-    mov     rcx, [rsp+72]
-    sbb     rcx, [rsp+120]                  ; result in [-2^509, 2^509)
-    mov     [rax+120], rcx
-    add     rsp, 136
+    sbb     rcx, [rsp+96]
+    mov     [rsi+72], rcx
+    mov     rcx, [rsp+104]
+    sbb     rcx, [rsp+112]
+    mov     [rsi+80], rcx
+    mov     rcx, [rsp+32]
+    sbb     rcx, rax
+    mov     [rsi+88], rcx
+    mov     rax, [rsp+136]
+    sbb     rax, rbx
+    mov     [rsi+96], rax
+    mov     rax, [rsp+128]
+    sbb     rax, rbp
+    mov     [rsi+104], rax
+    mov     rax, [rsp+120]
+    sbb     rax, r13
+    mov     [rsi+112], rax
+    mov     rax, [rsp+80]
+    sbb     rax, [rsp+72]                   ; result in [-2^509, 2^509)
+    mov     [rsi+120], rax
+    add     rsp, 144
     ret
 .end:
 
-; fe_sum_84(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_103(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_84
+subroutine bn254n_asm_fe_sum_103
 align 32, int3
-bn254n_asm_fe_sum_84:
+bn254n_asm_fe_sum_103:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -33186,11 +35717,11 @@ bn254n_asm_fe_sum_84:
     ret
 .end:
 
-; fe_sum_85(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_104(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_85
+subroutine bn254n_asm_fe_sum_104
 align 32, int3
-bn254n_asm_fe_sum_85:
+bn254n_asm_fe_sum_104:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -33231,11 +35762,11 @@ bn254n_asm_fe_sum_85:
     ret
 .end:
 
-; fe_sum_86(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_105(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_86
+subroutine bn254n_asm_fe_sum_105
 align 32, int3
-bn254n_asm_fe_sum_86:
+bn254n_asm_fe_sum_105:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -33275,11 +35806,11 @@ bn254n_asm_fe_sum_86:
     ret
 .end:
 
-; fe_sum_87(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_106(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_87
+subroutine bn254n_asm_fe_sum_106
 align 32, int3
-bn254n_asm_fe_sum_87:
+bn254n_asm_fe_sum_106:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -33306,11 +35837,11 @@ bn254n_asm_fe_sum_87:
     ret
 .end:
 
-; fe_quadratic_sqr_5(r, a, b): r = t4, t5; the bounds noted are those of the first caller
+; fe_quadratic_sqr_6(r, a, b): r = t4, t5; the bounds noted are those of the first caller
 ; preserves no register; 40 bytes of stack
-subroutine bn254n_asm_fe_quadratic_sqr_5
+subroutine bn254n_asm_fe_quadratic_sqr_6
 align 32, int3
-bn254n_asm_fe_quadratic_sqr_5:
+bn254n_asm_fe_quadratic_sqr_6:
     sub     rsp, 32
     ; t1 = a + b
     mov     rax, [rsi]
@@ -33479,11 +36010,11 @@ bn254n_asm_fe_quadratic_sqr_5:
     ret
 .end:
 
-; fe_sum_88(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_107(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_88
+subroutine bn254n_asm_fe_sum_107
 align 32, int3
-bn254n_asm_fe_sum_88:
+bn254n_asm_fe_sum_107:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -33534,11 +36065,11 @@ bn254n_asm_fe_sum_88:
     ret
 .end:
 
-; fe_sum_89(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_108(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_89
+subroutine bn254n_asm_fe_sum_108
 align 32, int3
-bn254n_asm_fe_sum_89:
+bn254n_asm_fe_sum_108:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -33588,7 +36119,7 @@ bn254n_asm_fe_sum_89:
 ; miller_double(t, line): t = 2t, and its tangent
 ; in: t < 1.02p
 ; out: t, line.c.c0, line.c.c1 < 1.02p; line.a.c0, line.a.c1, line.b.c0, line.b.c1 < 2^256
-; constant time; 1152 bytes of stack
+; constant time; 1160 bytes of stack
 kernel bn254n_asm_miller_double
 align 32, int3
 bn254n_asm_miller_double:
@@ -33702,7 +36233,7 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+160]
     lea     rsi, [rsp+224]
     lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_79
+    call    bn254n_asm_fe_sum_98
     ; t27 = t26 + t25
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+288]
@@ -33731,7 +36262,7 @@ bn254n_asm_miller_double:
     ; t48 = t47 / 2
     lea     rdi, [rsp+96]
     lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_80
+    call    bn254n_asm_fe_sum_99
     ; t45 = reduce(t44)
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+32]
@@ -33743,25 +36274,25 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+32]
     lea     rsi, [rsp]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_81
+    call    bn254n_asm_fe_sum_100
     ; t20 = t14 + t14; t21 = t20 + t14; t22 = t21 + t11; t23 = t22 + t11; t24 = t23 + t11
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_82
+    call    bn254n_asm_fe_sum_101
     ; t34 = t30 - t11; t35 = t34 - t4
     mov     rdi, [rsp+912]
     lea     rsi, [rsp+320]
     lea     rcx, [rsp+256]
     lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_102
     ; t36 = t33 - t14; t37 = t36 - t7
     mov     rdi, [rsp+912]
     add     rdi, 32
     lea     rsi, [rsp+160]
     lea     rcx, [rsp]
     lea     r8, [rsp+224]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_102
     ; t103 = t.x.c0 - t.x.c1
     lea     rdi, [rsp]
     mov     rsi, [rsp+904]
@@ -33785,17 +36316,17 @@ bn254n_asm_miller_double:
     mov     r8, [rsp+912]
     add     r8, 32
     mov     r9, [rsp+912]
-    call    bn254n_asm_fe_quadratic_mul_9
+    call    bn254n_asm_fe_quadratic_mul_10
     ; t50 = t4 - t24; t51 = t50 - t24; t52 = t51 - t24
     lea     rdi, [rsp+416]
     lea     rsi, [rsp+384]
     lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_103
     ; t53 = t7 - t19; t54 = t53 - t19; t55 = t54 - t19
     lea     rdi, [rsp+448]
     lea     rsi, [rsp+224]
     lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_85
+    call    bn254n_asm_fe_sum_104
     ; t49 = t45 / 2
     lea     rdi, [rsp+480]
     lea     rsi, [rsp+192]
@@ -33804,7 +36335,7 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+384]
-    call    bn254n_asm_fe_sum_86
+    call    bn254n_asm_fe_sum_105
     ; t72 = t68 / 2
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -33813,7 +36344,7 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+32]
     lea     rcx, [rsp+224]
-    call    bn254n_asm_fe_sum_87
+    call    bn254n_asm_fe_sum_106
     ; t73 = t71 / 2
     lea     rdi, [rsp+544]
     lea     rsi, [rsp+192]
@@ -33829,12 +36360,12 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+704]
     lea     rsi, [rsp+544]
     lea     rcx, [rsp+512]
-    call    bn254n_asm_fe_quadratic_sqr_4
+    call    bn254n_asm_fe_quadratic_sqr_3
     ; t81, t87 = quadratic_sqr(t24, t19)
     lea     rdi, [rsp+416]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_quadratic_sqr_5
+    call    bn254n_asm_fe_quadratic_sqr_6
     ; t99 = reduce(t98)
     lea     rdi, [rsp+96]
     lea     rsi, [rsp+256]
@@ -33847,7 +36378,7 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+832]
     lea     rsi, [rsp+704]
     lea     rcx, [rsp+416]
-    call    bn254n_asm_fe_sum_88
+    call    bn254n_asm_fe_sum_107
     ; t85 = reduce(t84)
     lea     rdi, [rsp+256]
     lea     rsi, [rsp+832]
@@ -33860,7 +36391,7 @@ bn254n_asm_miller_double:
     lea     rdi, [rsp+256]
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+480]
-    call    bn254n_asm_fe_sum_89
+    call    bn254n_asm_fe_sum_108
     ; t91 = reduce(t90)
     lea     rdi, [rsp+96]
     lea     rsi, [rsp+256]
@@ -33937,17 +36468,17 @@ bn254n_asm_miller_double:
     add     rdi, 160
     lea     rsi, [rsp+224]
     lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_60
     ; t111 = t105 + t105; t112 = t111 + t105
     mov     rdi, [rsp+912]
     add     rdi, 64
     lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_16
+    call    bn254n_asm_fe_sum_15
     ; t113 = t108 + t108; t114 = t113 + t108
     mov     rdi, [rsp+912]
     add     rdi, 96
     lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_sum_16
+    call    bn254n_asm_fe_sum_15
 %ifdef WINDOWS_ABI
     add     rsp, 952
     pop     r15
@@ -33971,277 +36502,11 @@ bn254n_asm_miller_double:
 %endif
 .end:
 
-; fe_quadratic_mul_10(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
-; preserves no register; 144 bytes of stack
-subroutine bn254n_asm_fe_quadratic_mul_10
-align 32, int3
-bn254n_asm_fe_quadratic_mul_10:
-    sub     rsp, 136
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r10, [rsi+8]
-    adc     r10, [rcx+8]
-    mov     r11, [rsi+16]
-    adc     r11, [rcx+16]
-    mov     rbx, [rsi+24]
-    adc     rbx, [rcx+24]                   ; result < 2^255
-    ; t2 = c + d
-    mov     rbp, [r8]
-    add     rbp, [r9]
-    mov     r12, [r8+8]
-    adc     r12, [r9+8]
-    mov     r13, [r8+16]
-    adc     r13, [r9+16]
-    mov     r14, [r8+24]
-    adc     r14, [r9+24]                    ; result < 2^255
-    ; t3 = b * c
-    mov     rdx, [rcx]
-    mov     [rsp], rbx
-    mulx    r15, rbx, [r8]
-    mov     [rsp+8], r11
-    mov     [rsp+16], r10
-    mulx    r11, r10, [r8+8]
-    add     r10, r15
-    mov     [rsp+24], r14
-    mulx    r15, r14, [r8+16]
-    adc     r14, r11
-    mov     [rsp+32], r13
-    mulx    r11, r13, [r8+24]
-    adc     r13, r15
-    adc     r11, 0
-    xor     r15d, r15d
-    mov     rdx, [rcx+8]
-    mov     [rsp+40], r12
-    mov     [rsp+48], rax
-    mulx    r12, rax, [r8]
-    adcx    r10, rax
-    mov     [rsp+56], rbp
-    mulx    rax, rbp, [r8+8]
-    adox    rbp, r12
-    adcx    r14, rbp
-    mulx    rbp, r12, [r8+16]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [r8+24]
-    adox    r12, rbp
-    adcx    r11, r12
-    adox    rax, r15
-    adc     rax, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rcx+16]
-    mulx    rbp, r12, [r8]
-    adcx    r14, r12
-    mov     [rsp+64], r14
-    mulx    r12, r14, [r8+8]
-    adox    r14, rbp
-    adcx    r13, r14
-    mulx    rbp, r14, [r8+16]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [r8+24]
-    adox    r14, rbp
-    adcx    rax, r14
-    adox    r12, r15
-    adc     r12, 0                          ; result < 2^446
-    xor     r15d, r15d
-    mov     rdx, [rcx+24]
-    mulx    rbp, r14, [r8]
-    adcx    r13, r14
-    mulx    rcx, r14, [r8+8]
-    adox    r14, rbp
-    adcx    r11, r14
-    mulx    rbp, r14, [r8+16]
-    adox    r14, rcx
-    adcx    rax, r14
-    mulx    rcx, r14, [r8+24]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    rcx, r15
-    adc     rcx, 0                          ; result < 2^507
-    ; t4 = a * d
-    mov     rdx, [rsi]
-    mulx    r8, rbp, [r9]
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [r9+8]
-    add     rcx, r8
-    mov     [rsp+80], r12
-    mulx    r8, r12, [r9+16]
-    adc     r12, r14
-    mov     [rsp+88], rax
-    mulx    r14, rax, [r9+24]
-    adc     rax, r8
-    adc     r14, 0
-    xor     r15d, r15d
-    mov     rdx, [rsi+8]
-    mov     [rsp+96], r11
-    mulx    r8, r11, [r9]
-    adcx    rcx, r11
-    mov     [rsp+104], r13
-    mulx    r11, r13, [r9+8]
-    adox    r13, r8
-    adcx    r12, r13
-    mulx    r8, r13, [r9+16]
-    adox    r13, r11
-    adcx    rax, r13
-    mulx    r11, r13, [r9+24]
-    adox    r13, r8
-    adcx    r14, r13
-    adox    r11, r15
-    adc     r11, 0                          ; result < 2^382
-    xor     r15d, r15d
-    mov     rdx, [rsi+16]
-    mulx    r8, r13, [r9]
-    adcx    r12, r13
-    mulx    r13, r15, [r9+8]
-    adox    r15, r8
-    adcx    rax, r15
-    mulx    r8, r15, [r9+16]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [r9+24]
-    adox    r15, r8
-    adcx    r11, r15
-    adox    r13, [bn254n_asm_constants+272]
-    adc     r13, 0                          ; result < 2^446
-    xor     r8d, r8d
-    mov     rdx, [rsi+24]
-    mulx    r15, r8, [r9]
-    adcx    rax, r8
-    mulx    rsi, r8, [r9+8]
-    adox    r8, r15
-    adcx    r14, r8
-    mulx    r8, r15, [r9+16]
-    adox    r15, rsi
-    adcx    r11, r15
-    mulx    rsi, r15, [r9+24]
-    adox    r15, r8
-    adcx    r13, r15
-    adox    rsi, [bn254n_asm_constants+272]
-    adc     rsi, 0                          ; result < 2^508
-    ; t5 = t3 - t4
-    mov     r8, rbx
-    sub     r8, rbp
-    mov     [rdi], r8
-    mov     r8, r10
-    sbb     r8, rcx
-    mov     [rdi+8], r8
-    mov     r8, [rsp+64]
-    sbb     r8, r12
-    mov     [rdi+16], r8
-    mov     r8, [rsp+104]
-    sbb     r8, rax
-    mov     [rdi+24], r8
-    mov     r8, [rsp+96]
-    sbb     r8, r14
-    mov     [rdi+32], r8
-    mov     r8, [rsp+88]
-    sbb     r8, r11
-    mov     [rdi+40], r8
-    mov     r8, [rsp+80]
-    sbb     r8, r13
-    mov     [rdi+48], r8
-    mov     r8, [rsp+72]
-    sbb     r8, rsi                         ; result in [-2^508, 2^507)
-    mov     [rdi+56], r8
-    ; t6 = t1 * t2
-    mov     rdx, [rsp+48]
-    mulx    r8, r9, [rsp+56]
-    mov     [rsp+48], r10
-    mulx    r15, r10, [rsp+40]
-    add     r10, r8
-    mov     [rsp+112], rdi
-    mulx    r8, rdi, [rsp+32]
-    adc     rdi, r15
-    mov     [rsp+120], rbx
-    mulx    r15, rbx, [rsp+24]
-    adc     rbx, r8
-    adc     r15, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+16]
-    mov     [rsp+128], rsi
-    mulx    rsi, r8, [rsp+56]
-    adcx    r10, r8
-    mov     [rsp+16], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rsi
-    adcx    rdi, r13
-    mulx    rsi, r13, [rsp+32]
-    adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rsi
-    adcx    r15, r13
-    adox    r8, [bn254n_asm_constants+272]
-    adc     r8, 0                           ; result < 2^383
-    xor     esi, esi
-    mov     rdx, [rsp+8]
-    mulx    r13, rsi, [rsp+56]
-    adcx    rdi, rsi
-    mov     [rsp+8], r11
-    mulx    rsi, r11, [rsp+40]
-    adox    r11, r13
-    adcx    rbx, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, rsi
-    adcx    r15, r13
-    mulx    rsi, r13, [rsp+24]
-    adox    r13, r11
-    adcx    r8, r13
-    adox    rsi, [bn254n_asm_constants+272]
-    adc     rsi, 0                          ; result < 2^447
-    xor     r11d, r11d
-    mov     rdx, [rsp]
-    mulx    r13, r11, [rsp+56]
-    adcx    rbx, r11
-    mov     [rsp+56], r14
-    mulx    r11, r14, [rsp+40]
-    adox    r14, r13
-    adcx    r15, r14
-    mulx    r13, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+24]
-    adox    r14, r13
-    adcx    rsi, r14
-    adox    r11, [bn254n_asm_constants+272]
-    adc     r11, 0                          ; result < 2^510
-    ; t7 = t6 - t4
-    sub     r9, rbp
-    sbb     r10, rcx
-    sbb     rdi, r12
-    sbb     rbx, rax
-    sbb     r15, [rsp+56]
-    sbb     r8, [rsp+8]
-    sbb     rsi, [rsp+16]
-    sbb     r11, [rsp+128]                  ; result in [-2^508, 2^510)
-    ; t8 = t7 - t3
-    sub     r9, [rsp+120]
-    mov     rax, [rsp+112]
-    mov     [rax+64], r9
-    sbb     r10, [rsp+48]
-    mov     [rax+72], r10
-    sbb     rdi, [rsp+64]
-    mov     [rax+80], rdi
-    sbb     rbx, [rsp+104]
-    mov     [rax+88], rbx
-    sbb     r15, [rsp+96]
-    mov     [rax+96], r15
-    sbb     r8, [rsp+88]
-    mov     [rax+104], r8
-    sbb     rsi, [rsp+80]
-    mov     [rax+112], rsi
-    sbb     r11, [rsp+72]                   ; result in [-2^509, 2^510)
-    mov     [rax+120], r11
-    add     rsp, 136
-    ret
-.end:
-
-; fe_sum_90(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_109(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_90
+subroutine bn254n_asm_fe_sum_109
 align 32, int3
-bn254n_asm_fe_sum_90:
+bn254n_asm_fe_sum_109:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -34252,33 +36517,33 @@ bn254n_asm_fe_sum_90:
     mov     r11, [rsi+24]
     sbb     r11, [rcx+24]                   ; result in [-2^255, 2^255)
     ; t2 = t1 - b
-    mov     rsi, r11
+    mov     rsi, [rcx+24]
     sar     rsi, 63
-    mov     rbx, [rcx+24]
+    mov     rbx, r11
     sar     rbx, 63
     sub     rax, [rcx]
     sbb     r9, [rcx+8]
     sbb     r10, [rcx+16]
     sbb     r11, [rcx+24]
-    sbb     rsi, rbx                        ; result in [-2^256, 2^255)
+    sbb     rbx, rsi                        ; result in [-2^256, 2^255)
     ; t3 = t2 + c
     add     rax, [r8]
     adc     r9, [r8+8]
     adc     r10, [r8+16]
     adc     r11, [r8+24]
-    adc     rsi, 0                          ; result in [-2^256, 2^256)
+    adc     rbx, 0                          ; result in [-2^256, 2^256)
     ; t3 = t2 + c: add 4p if negative, leaving a value < 4.54p
     mov     rcx, [bn254n_asm_constants+280]
-    and     rcx, rsi
-    mov     r8, [bn254n_asm_constants+288]
-    and     r8, rsi
-    mov     rbx, [bn254n_asm_constants+296]
-    and     rbx, rsi
-    and     rsi, [bn254n_asm_constants+304]
+    and     rcx, rbx
+    mov     rsi, [bn254n_asm_constants+288]
+    and     rsi, rbx
+    mov     r8, [bn254n_asm_constants+296]
+    and     r8, rbx
+    and     rbx, [bn254n_asm_constants+304]
     add     rax, rcx
-    adc     r9, r8
-    adc     r10, rbx
-    adc     r11, rsi                        ; result < 2^256
+    adc     r9, rsi
+    adc     r10, r8
+    adc     r11, rbx                        ; result < 2^256
     ; t3 = t2 + c: subtract 2p unless that borrows, leaving a value < 2.54p
     mov     rcx, rax
     sub     rcx, [bn254n_asm_constants]
@@ -34299,11 +36564,11 @@ bn254n_asm_fe_sum_90:
     ret
 .end:
 
-; fe_sum_91(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_110(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_91
+subroutine bn254n_asm_fe_sum_110
 align 32, int3
-bn254n_asm_fe_sum_91:
+bn254n_asm_fe_sum_110:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -34358,11 +36623,11 @@ bn254n_asm_fe_sum_91:
     ret
 .end:
 
-; fe_sum_92(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_111(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_92
+subroutine bn254n_asm_fe_sum_111
 align 32, int3
-bn254n_asm_fe_sum_92:
+bn254n_asm_fe_sum_111:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -34396,7 +36661,7 @@ bn254n_asm_fe_sum_92:
 ; miller_add(t, line, q, negate): t = t + q, or t - q if negate is 1, and the line through both
 ; in: t, q < 1.02p
 ; out: t, line.c.c0, line.c.c1 < 1.02p; line.a.c0, line.a.c1, line.b.c0, line.b.c1 < 2^256
-; constant time; 1096 bytes of stack
+; constant time; 1112 bytes of stack
 kernel bn254n_asm_miller_add
 align 32, int3
 bn254n_asm_miller_add:
@@ -34443,7 +36708,7 @@ bn254n_asm_miller_add:
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+888]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_22
+    call    bn254n_asm_fe_sum_21
     ; t2 = negate ? t1 : q.y.c0
     test    qword [rsp+880], 1
     mov     rcx, [rsp+888]
@@ -34468,7 +36733,7 @@ bn254n_asm_miller_add:
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+888]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_22
+    call    bn254n_asm_fe_sum_21
     ; t4 = negate ? t3 : q.y.c1
     test    qword [rsp+880], 1
     mov     rcx, [rsp+888]
@@ -34603,7 +36868,7 @@ bn254n_asm_miller_add:
     mov     r8, [rsp+888]
     mov     r9, [rsp+888]
     add     r9, 32
-    call    bn254n_asm_fe_quadratic_mul_10
+    call    bn254n_asm_fe_quadratic_mul_8
     ; t59 = t56 * t57
     lea     rdi, [rsp+160]
     lea     rsi, [rsp+64]
@@ -34622,7 +36887,7 @@ bn254n_asm_miller_add:
     mov     rcx, [rsp+872]
     lea     r8, [rsp]
     lea     r9, [rsp+96]
-    call    bn254n_asm_fe_quadratic_mul_9
+    call    bn254n_asm_fe_quadratic_mul_10
     ; t52, t54 = quadratic_mul(t.x.c0, t.x.c1, t35, t32)
     lea     rdi, [rsp+608]
     mov     rsi, [rsp+864]
@@ -34671,7 +36936,7 @@ bn254n_asm_miller_add:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+32]
-    call    bn254n_asm_fe_sum_90
+    call    bn254n_asm_fe_sum_109
     ; t117, t119 = quadratic_mul(t.z.c0, t.z.c1, t45, t43)
     lea     rdi, [rsp+480]
     mov     rsi, [rsp+864]
@@ -34690,7 +36955,7 @@ bn254n_asm_miller_add:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+64]
     lea     r8, [rsp+96]
-    call    bn254n_asm_fe_sum_91
+    call    bn254n_asm_fe_sum_110
     ; t118 = reduce(t117)
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+480]
@@ -34719,12 +36984,12 @@ bn254n_asm_miller_add:
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_92
+    call    bn254n_asm_fe_sum_111
     ; t90 = t53 - t78
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     lea     rcx, [rsp+160]
-    call    bn254n_asm_fe_sum_92
+    call    bn254n_asm_fe_sum_111
     ; t100, t108 = quadratic_mul(t.y.c0, t.y.c1, t45, t43)
     lea     rdi, [rsp+608]
     mov     rsi, [rsp+864]
@@ -34833,11 +37098,11 @@ bn254n_asm_miller_add:
 %endif
 .end:
 
-; fe_sum_93(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_112(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_93
+subroutine bn254n_asm_fe_sum_112
 align 32, int3
-bn254n_asm_fe_sum_93:
+bn254n_asm_fe_sum_112:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -34893,11 +37158,11 @@ bn254n_asm_fe_sum_93:
     ret
 .end:
 
-; fe_sum_94(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_113(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_94
+subroutine bn254n_asm_fe_sum_113
 align 32, int3
-bn254n_asm_fe_sum_94:
+bn254n_asm_fe_sum_113:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -34953,11 +37218,11 @@ bn254n_asm_fe_sum_94:
     ret
 .end:
 
-; fe_sum_95(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_114(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_95
+subroutine bn254n_asm_fe_sum_114
 align 32, int3
-bn254n_asm_fe_sum_95:
+bn254n_asm_fe_sum_114:
     sub     rsp, 8
     ; t1 = a - b
     mov     rax, [rcx+56]
@@ -35034,7 +37299,7 @@ bn254n_asm_fe_sum_95:
 ; miller_multiply(f, line, p, skip): multiplies f by the line's value at (-p.x, p.y); if skip is 1, the line's constant term is taken as 1
 ; in: f, line.c.c0, line.c.c1, p < 1.02p; line.a.c0, line.a.c1, line.b.c0, line.b.c1 < 2^256
 ; out: f < 1.02p
-; constant time; 2096 bytes of stack
+; constant time; 2112 bytes of stack
 kernel bn254n_asm_miller_multiply
 align 32, int3
 bn254n_asm_miller_multiply:
@@ -35264,7 +37529,7 @@ bn254n_asm_miller_multiply:
     lea     rcx, [rsp+928]
     lea     r8, [rsp+1024]
     lea     r9, [rsp+992]
-    call    bn254n_asm_fe_quadratic_mul_8
+    call    bn254n_asm_fe_quadratic_mul_9
     ; t81, t97 = quadratic_mul(f.c0.c1.c0, f.c0.c1.c1, t4, t2)
     lea     rdi, [rsp+928]
     mov     rsi, [rsp+1864]
@@ -35325,25 +37590,25 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+416]
     lea     rcx, [rsp+672]
     lea     r8, [rsp+736]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t111 = t110 - t90; t112 = t111 - t61
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+800]
     lea     rcx, [rsp+416]
     lea     r8, [rsp+544]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t101 = t100 + t87; t102 = t101 + t84
     lea     rdi, [rsp+384]
     lea     rsi, [rsp+480]
     lea     rcx, [rsp+736]
     lea     r8, [rsp+672]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t121 = t120 - t100; t122 = t121 - t68
     lea     rdi, [rsp+672]
     lea     rsi, [rsp+864]
     lea     rcx, [rsp+480]
     lea     r8, [rsp+608]
-    call    bn254n_asm_fe_sum_31
+    call    bn254n_asm_fe_sum_30
     ; t134 = t133 + t127; t135 = t134 - t130; t136 = t135 - t92; t137 = t136 - t55
     lea     rdi, [rsp+448]
     lea     rsi, [rsp+1352]
@@ -35351,7 +37616,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1672]
     lea     r9, [rsp+256]
     lea     r10, [rsp+1088]
-    call    bn254n_asm_fe_sum_30
+    call    bn254n_asm_fe_sum_29
     ; t138 = reduce(t137)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+448]
@@ -35367,7 +37632,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1352]
     lea     r9, [rsp+320]
     lea     r10, [rsp+928]
-    call    bn254n_asm_fe_sum_93
+    call    bn254n_asm_fe_sum_112
     ; t157 = reduce(t156)
     lea     rdi, [rsp+736]
     lea     rsi, [rsp+448]
@@ -35380,12 +37645,12 @@ bn254n_asm_miller_multiply:
     lea     rdi, [rsp+448]
     lea     rsi, [rsp+544]
     lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t69 = t68 + t65
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+608]
     lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t142 = t141 + t130; t143 = t142 + t127; t144 = t143 - t102; t145 = t144 - t75
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+1416]
@@ -35393,7 +37658,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1608]
     lea     r9, [rsp+384]
     lea     r10, [rsp+1152]
-    call    bn254n_asm_fe_sum_94
+    call    bn254n_asm_fe_sum_113
     ; t146 = reduce(t145)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -35409,7 +37674,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1416]
     lea     r9, [rsp+672]
     lea     r10, [rsp+992]
-    call    bn254n_asm_fe_sum_95
+    call    bn254n_asm_fe_sum_114
     ; t168 = reduce(t167)
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+512]
@@ -35423,7 +37688,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+1088]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_63
+    call    bn254n_asm_fe_sum_83
     ; t72 = reduce(t71)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -35436,7 +37701,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+1152]
     lea     rcx, [rsp+128]
     lea     r8, [rsp+448]
-    call    bn254n_asm_fe_sum_64
+    call    bn254n_asm_fe_sum_84
     ; t78 = reduce(t77)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -35451,7 +37716,7 @@ bn254n_asm_miller_multiply:
     lea     rcx, [rsp+1480]
     lea     r8, [rsp+1736]
     lea     r9, [rsp+448]
-    call    bn254n_asm_fe_sum_33
+    call    bn254n_asm_fe_sum_32
     ; t175 = reduce(t174)
     lea     rdi, [rsp]
     lea     rsi, [rsp+192]
@@ -35466,7 +37731,7 @@ bn254n_asm_miller_multiply:
     lea     rcx, [rsp+1544]
     lea     r8, [rsp+1800]
     lea     r9, [rsp+128]
-    call    bn254n_asm_fe_sum_32
+    call    bn254n_asm_fe_sum_31
     ; t182 = reduce(t181)
     lea     rdi, [rsp]
     lea     rsi, [rsp+448]
@@ -35479,7 +37744,7 @@ bn254n_asm_miller_multiply:
     lea     rdi, [rsp]
     lea     rsi, [rsp+320]
     lea     rcx, [rsp+1736]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t114 = reduce(t113)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -35492,7 +37757,7 @@ bn254n_asm_miller_multiply:
     lea     rdi, [rsp]
     lea     rsi, [rsp+256]
     lea     rcx, [rsp+928]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t94 = reduce(t93)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -35505,7 +37770,7 @@ bn254n_asm_miller_multiply:
     lea     rdi, [rsp]
     lea     rsi, [rsp+384]
     lea     rcx, [rsp+992]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t104 = reduce(t103)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -35518,7 +37783,7 @@ bn254n_asm_miller_multiply:
     lea     rdi, [rsp]
     lea     rsi, [rsp+672]
     lea     rcx, [rsp+1800]
-    call    bn254n_asm_fe_sum_49
+    call    bn254n_asm_fe_sum_48
     ; t124 = reduce(t123)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -35550,10 +37815,11 @@ bn254n_asm_miller_multiply:
 %endif
 .end:
 
-; miller_psi(q): q = psi(q)
+; miller_psi(r, q): r = psi(q)
 ; in: q < 1.02p
-; out: q < 1.02p
-; constant time; 168 bytes of stack
+; out: r < 1.02p
+; r may be q
+; constant time; 176 bytes of stack
 kernel bn254n_asm_miller_psi
 align 32, int3
 bn254n_asm_miller_psi:
@@ -35566,8 +37832,9 @@ bn254n_asm_miller_psi:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 104
+    sub     rsp, 112
     mov     rdi, rcx
+    mov     rsi, rdx
 %else
     endbr64
     push    rbx
@@ -35576,31 +37843,32 @@ bn254n_asm_miller_psi:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 104
+    sub     rsp, 112
 %endif
     ; t6 = q.y.c0 * 0x23dfc9d1...
     mov     [rsp+96], rdi
+    mov     [rsp+104], rsi
     lea     rdi, [rsp]
-    mov     rsi, [rsp+96]
+    mov     rsi, [rsp+104]
     add     rsi, 64
     lea     rcx, [bn254n_asm_constants+544]
     call    bn254n_asm_fe_mul_4
     ; t8 = q.y.c1 * 0x1439ab09...
     lea     rdi, [rsp+32]
-    mov     rsi, [rsp+96]
+    mov     rsi, [rsp+104]
     add     rsi, 96
     lea     rcx, [bn254n_asm_constants+576]
     call    bn254n_asm_fe_mul_4
     ; t2 = q.x.c1 * 0x49b36240...
     lea     rdi, [rsp+64]
-    mov     rsi, [rsp+96]
+    mov     rsi, [rsp+104]
     add     rsi, 32
     lea     rcx, [bn254n_asm_constants+512]
     call    bn254n_asm_fe_mul_4
     ; t4 = q.x.c0 * 0x25236482...
     mov     rdi, [rsp+96]
     add     rdi, 32
-    mov     rsi, [rsp+96]
+    mov     rsi, [rsp+104]
     lea     rcx, [bn254n_asm_constants+608]
     call    bn254n_asm_fe_mul_4
     ; t10 = t6 - t8
@@ -35608,7 +37876,7 @@ bn254n_asm_miller_psi:
     add     rdi, 64
     lea     rsi, [rsp]
     lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_60
     ; t9 = t8 + t6
     mov     rdi, [rsp+96]
     add     rdi, 96
@@ -35618,9 +37886,9 @@ bn254n_asm_miller_psi:
     ; t11 = - t2
     mov     rdi, [rsp+96]
     lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_sum_62
+    call    bn254n_asm_fe_sum_61
 %ifdef WINDOWS_ABI
-    add     rsp, 104
+    add     rsp, 112
     pop     r15
     pop     r14
     pop     r13
@@ -35631,7 +37899,885 @@ bn254n_asm_miller_psi:
     pop     rdi
     ret
 %else
-    add     rsp, 104
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
+; miller_psi_2(r, q): r = psi(psi(q))
+; in: q < 1.02p
+; out: r < 1.02p
+; r may be q
+; constant time; 80 bytes of stack
+kernel bn254n_asm_miller_psi_2
+align 32, int3
+bn254n_asm_miller_psi_2:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 16
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 16
+%endif
+    ; t2 = q.x.c0 * 0x49b36240...
+    mov     [rsp], rdi
+    mov     [rsp+8], rsi
+    mov     rdi, [rsp]
+    mov     rsi, [rsp+8]
+    lea     rcx, [bn254n_asm_constants+448]
+    call    bn254n_asm_fe_mul_4
+    ; t4 = q.x.c1 * 0x49b36240...
+    mov     rdi, [rsp]
+    add     rdi, 32
+    mov     rsi, [rsp+8]
+    add     rsi, 32
+    lea     rcx, [bn254n_asm_constants+448]
+    call    bn254n_asm_fe_mul_4
+    ; t5 = - q.y.c0
+    mov     rdi, [rsp]
+    add     rdi, 64
+    mov     rsi, [rsp+8]
+    add     rsi, 64
+    call    bn254n_asm_fe_sum_59
+    ; t6 = - q.y.c1
+    mov     rdi, [rsp]
+    add     rdi, 96
+    mov     rsi, [rsp+8]
+    add     rsi, 96
+    call    bn254n_asm_fe_sum_59
+%ifdef WINDOWS_ABI
+    add     rsp, 16
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 16
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
+; fe_quadratic_mul_11(r, a, b, c, d): r = t5, t8; the bounds noted are those of the first caller
+; preserves no register; 160 bytes of stack
+subroutine bn254n_asm_fe_quadratic_mul_11
+align 32, int3
+bn254n_asm_fe_quadratic_mul_11:
+    sub     rsp, 152
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]                   ; result < 2^255
+    ; t1 = a + b: subtract p unless that borrows, leaving a value < p
+    mov     rbp, rax
+    sub     rbp, [bn254n_asm_constants+72]
+    mov     r12, r10
+    sbb     r12, [bn254n_asm_constants+80]
+    mov     r13, r11
+    sbb     r13, [bn254n_asm_constants+88]
+    mov     r14, rbx
+    sbb     r14, [bn254n_asm_constants+96]
+    cmovc   rbp, rax
+    cmovc   r12, r10
+    cmovc   r13, r11
+    cmovc   r14, rbx
+    ; t2 = c + d
+    mov     rax, [r8]
+    add     rax, [r9]
+    mov     r10, [r8+8]
+    adc     r10, [r9+8]
+    mov     r11, [r8+16]
+    adc     r11, [r9+16]
+    mov     rbx, [r8+24]
+    adc     rbx, [r9+24]                    ; result < 2^255
+    ; t3 = b * d
+    mov     rdx, [rcx]
+    mov     [rsp], r14
+    mulx    r15, r14, [r9]
+    mov     [rsp+8], r13
+    mov     [rsp+16], r12
+    mulx    r13, r12, [r9+8]
+    add     r12, r15
+    mov     [rsp+24], rbx
+    mulx    r15, rbx, [r9+16]
+    adc     rbx, r13
+    mov     [rsp+32], r11
+    mulx    r13, r11, [r9+24]
+    adc     r11, r15
+    adc     r13, 0
+    ; t4 = a * c
+    mov     rdx, [rsi]
+    mov     [rsp+40], r10
+    mulx    r15, r10, [r8]
+    mov     [rsp+48], rax
+    mov     [rsp+56], rbp
+    mulx    rax, rbp, [r8+8]
+    add     rbp, r15
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, [r8+16]
+    adc     rdi, rax
+    mov     [rsp+72], r10
+    mulx    rax, r10, [r8+24]
+    adc     r10, r15
+    adc     rax, 0
+    ; t3 = b * d
+    xor     r15d, r15d
+    mov     rdx, [rcx+8]
+    mov     [rsp+80], r14
+    mulx    r14, r15, [r9]
+    adcx    r12, r15
+    mov     [rsp+88], r12
+    mulx    r15, r12, [r9+8]
+    adox    r12, r14
+    adcx    rbx, r12
+    mulx    r12, r14, [r9+16]
+    adox    r14, r15
+    adcx    r11, r14
+    mulx    r14, r15, [r9+24]
+    adox    r15, r12
+    adcx    r13, r15
+    adox    r14, [bn254n_asm_constants+272]
+    adc     r14, 0                          ; result < 2^382
+    ; t4 = a * c
+    xor     r12d, r12d
+    mov     rdx, [rsi+8]
+    mulx    r15, r12, [r8]
+    adcx    rbp, r12
+    mov     [rsp+96], rbp
+    mulx    r12, rbp, [r8+8]
+    adox    rbp, r15
+    adcx    rdi, rbp
+    mulx    rbp, r15, [r8+16]
+    adox    r15, r12
+    adcx    r10, r15
+    mulx    r12, r15, [r8+24]
+    adox    r15, rbp
+    adcx    rax, r15
+    adox    r12, [bn254n_asm_constants+272]
+    adc     r12, 0                          ; result < 2^382
+    ; t3 = b * d
+    xor     ebp, ebp
+    mov     rdx, [rcx+16]
+    mulx    r15, rbp, [r9]
+    adcx    rbx, rbp
+    mov     [rsp+104], rbx
+    mulx    rbp, rbx, [r9+8]
+    adox    rbx, r15
+    adcx    r11, rbx
+    mulx    rbx, r15, [r9+16]
+    adox    r15, rbp
+    adcx    r13, r15
+    mulx    rbp, r15, [r9+24]
+    adox    r15, rbx
+    adcx    r14, r15
+    adox    rbp, [bn254n_asm_constants+272]
+    adc     rbp, 0                          ; result < 2^446
+    ; t4 = a * c
+    xor     ebx, ebx
+    mov     rdx, [rsi+16]
+    mulx    r15, rbx, [r8]
+    adcx    rdi, rbx
+    mov     [rsp+112], rdi
+    mulx    rbx, rdi, [r8+8]
+    adox    rdi, r15
+    adcx    r10, rdi
+    mulx    rdi, r15, [r8+16]
+    adox    r15, rbx
+    adcx    rax, r15
+    mulx    rbx, r15, [r8+24]
+    adox    r15, rdi
+    adcx    r12, r15
+    adox    rbx, [bn254n_asm_constants+272]
+    adc     rbx, 0                          ; result < 2^446
+    ; t3 = b * d
+    xor     edi, edi
+    mov     rdx, [rcx+24]
+    mulx    r15, rdi, [r9]
+    adcx    r11, rdi
+    mulx    rcx, rdi, [r9+8]
+    adox    rdi, r15
+    adcx    r13, rdi
+    mulx    rdi, r15, [r9+16]
+    adox    r15, rcx
+    adcx    r14, r15
+    mulx    rcx, r15, [r9+24]
+    adox    r15, rdi
+    adcx    rbp, r15
+    adox    rcx, [bn254n_asm_constants+272]
+    adc     rcx, 0                          ; result < 2^507
+    ; t4 = a * c
+    xor     edi, edi
+    mov     rdx, [rsi+24]
+    mulx    r9, r15, [r8]
+    adcx    r10, r15
+    mulx    rsi, r15, [r8+8]
+    adox    r15, r9
+    adcx    rax, r15
+    mulx    r9, r15, [r8+16]
+    adox    r15, rsi
+    adcx    r12, r15
+    mulx    rsi, r15, [r8+24]
+    adox    r15, r9
+    adcx    rbx, r15
+    adox    rsi, rdi
+    adc     rsi, 0                          ; result < 2^507
+    ; t5 = t3 - t4
+    mov     r8, [rsp+80]
+    sub     r8, [rsp+72]
+    mov     r9, [rsp+64]
+    mov     [r9], r8
+    mov     r8, [rsp+88]
+    sbb     r8, [rsp+96]
+    mov     [r9+8], r8
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+112]
+    mov     [r9+16], r8
+    mov     r8, r11
+    sbb     r8, r10
+    mov     [r9+24], r8
+    mov     r8, r13
+    sbb     r8, rax
+    mov     [r9+32], r8
+    mov     r8, r14
+    sbb     r8, r12
+    mov     [r9+40], r8
+    mov     r8, rbp
+    sbb     r8, rbx
+    mov     [r9+48], r8
+    mov     r8, rcx
+    sbb     r8, rsi                         ; result in [-2^507, 2^507)
+    mov     [r9+56], r8
+    ; t6 = t1 * t2
+    mov     rdx, [rsp+56]
+    mulx    r8, r15, [rsp+48]
+    mov     [rsp+56], rcx
+    mov     [rsp+120], rbp
+    mulx    rcx, rbp, [rsp+40]
+    add     rbp, r8
+    mov     [rsp+128], r14
+    mulx    r8, r14, [rsp+32]
+    adc     r14, rcx
+    mov     [rsp+136], r13
+    mulx    rcx, r13, [rsp+24]
+    adc     r13, r8
+    adc     rcx, 0
+    xor     edi, edi
+    mov     rdx, [rsp+16]
+    mov     [rsp+144], r11
+    mulx    r8, r11, [rsp+48]
+    adcx    rbp, r11
+    mulx    r11, r9, [rsp+40]
+    adox    r9, r8
+    adcx    r14, r9
+    mulx    r8, r9, [rsp+32]
+    adox    r9, r11
+    adcx    r13, r9
+    mulx    r9, r11, [rsp+24]
+    adox    r11, r8
+    adcx    rcx, r11
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^383
+    xor     edi, edi
+    mov     rdx, [rsp+8]
+    mulx    r8, r11, [rsp+48]
+    adcx    r14, r11
+    mulx    r11, rdi, [rsp+40]
+    adox    rdi, r8
+    adcx    r13, rdi
+    mulx    rdi, r8, [rsp+32]
+    adox    r8, r11
+    adcx    rcx, r8
+    mulx    r8, r11, [rsp+24]
+    adox    r11, rdi
+    adcx    r9, r11
+    adox    r8, [bn254n_asm_constants+272]
+    adc     r8, 0                           ; result < 2^447
+    xor     edi, edi
+    mov     rdx, [rsp]
+    mulx    r11, rdi, [rsp+48]
+    adcx    r13, rdi
+    mov     [rsp+48], rsi
+    mulx    rdi, rsi, [rsp+40]
+    adox    rsi, r11
+    adcx    rcx, rsi
+    mulx    rsi, r11, [rsp+32]
+    adox    r11, rdi
+    adcx    r9, r11
+    mulx    rdi, r11, [rsp+24]
+    adox    r11, rsi
+    adcx    r8, r11
+    adox    rdi, [bn254n_asm_constants+272]
+    adc     rdi, 0                          ; result < 2^508
+    ; t7 = t6 - t4
+    sub     r15, [rsp+72]
+    sbb     rbp, [rsp+96]
+    sbb     r14, [rsp+112]
+    sbb     r13, r10
+    sbb     rcx, rax
+    sbb     r9, r12
+    sbb     r8, rbx
+    sbb     rdi, [rsp+48]                   ; result in [-2^507, 2^508)
+    ; t8 = t7 - t3
+    sub     r15, [rsp+80]
+    mov     rax, [rsp+64]
+    mov     [rax+64], r15
+    sbb     rbp, [rsp+88]
+    mov     [rax+72], rbp
+    sbb     r14, [rsp+104]
+    mov     [rax+80], r14
+    sbb     r13, [rsp+144]
+    mov     [rax+88], r13
+    sbb     rcx, [rsp+136]
+    mov     [rax+96], rcx
+    sbb     r9, [rsp+128]
+    mov     [rax+104], r9
+    sbb     r8, [rsp+120]
+    mov     [rax+112], r8
+    sbb     rdi, [rsp+56]                   ; result in [-2^508, 2^508)
+    mov     [rax+120], rdi
+    add     rsp, 152
+    ret
+.end:
+
+; fe_narrow_15(r, a): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_narrow_15
+align 32, int3
+bn254n_asm_fe_narrow_15:
+    ; t1 = a: add 2p if negative, leaving a value < 3.65p
+    mov     rax, [rsi+32]
+    and     rax, [bn254n_asm_constants]
+    mov     rcx, [rsi+32]
+    and     rcx, [bn254n_asm_constants+8]
+    mov     r8, [rsi+32]
+    and     r8, [bn254n_asm_constants+16]
+    mov     r9, [rsi+32]
+    and     r9, [bn254n_asm_constants+24]
+    add     rax, [rsi]
+    adc     rcx, [rsi+8]
+    adc     r8, [rsi+16]
+    adc     r9, [rsi+24]                    ; result < 2^256
+    ; t1 = a: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rsi, rax
+    sub     rsi, [bn254n_asm_constants]
+    mov     r10, rcx
+    sbb     r10, [bn254n_asm_constants+8]
+    mov     r11, r8
+    sbb     r11, [bn254n_asm_constants+16]
+    mov     rbx, r9
+    sbb     rbx, [bn254n_asm_constants+24]
+    cmovc   rsi, rax
+    mov     [rdi], rsi
+    cmovc   r10, rcx
+    mov     [rdi+8], r10
+    cmovc   r11, r8
+    mov     [rdi+16], r11
+    cmovc   rbx, r9
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_115(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_115
+align 32, int3
+bn254n_asm_fe_sum_115:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r8, [rsi+8]
+    sbb     r8, [rcx+8]
+    mov     r9, [rsi+16]
+    sbb     r9, [rcx+16]
+    mov     r10, [rsi+24]
+    sbb     r10, [rcx+24]                   ; result in [-2^254, 2^255)
+    ; t1 = a - b: add p if negative, leaving a value < 2p
+    mov     rcx, r10
+    sar     rcx, 63
+    mov     rsi, [bn254n_asm_constants+72]
+    and     rsi, rcx
+    mov     r11, [bn254n_asm_constants+80]
+    and     r11, rcx
+    mov     rbx, [bn254n_asm_constants+88]
+    and     rbx, rcx
+    and     rcx, [bn254n_asm_constants+96]
+    add     rax, rsi
+    adc     r8, r11
+    adc     r9, rbx
+    adc     r10, rcx                        ; result < 2^255
+    ; t1 = a - b: subtract p unless that borrows, leaving a value < p
+    mov     rcx, rax
+    sub     rcx, [bn254n_asm_constants+72]
+    mov     rsi, r8
+    sbb     rsi, [bn254n_asm_constants+80]
+    mov     r11, r9
+    sbb     r11, [bn254n_asm_constants+88]
+    mov     rbx, r10
+    sbb     rbx, [bn254n_asm_constants+96]
+    cmovc   rcx, rax
+    mov     [rdi], rcx
+    cmovc   rsi, r8
+    mov     [rdi+8], rsi
+    cmovc   r11, r9
+    mov     [rdi+16], r11
+    cmovc   rbx, r10
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; miller_two_lines(f, first, second, p, skip): f = the product of both lines' values
+; in: first.a.c0, first.a.c1, first.b.c0, first.b.c1, second.a.c0, second.a.c1, second.b.c0, second.b.c1 < 2^256; first.c.c0, first.c.c1, second.c.c0, second.c.c1, p < 1.02p
+; out: f < 1.02p
+; constant time; 1280 bytes of stack
+kernel bn254n_asm_miller_two_lines
+align 32, int3
+bn254n_asm_miller_two_lines:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 1064
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+    mov     r8, [rsp+1168]
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 1064
+%endif
+    mov     rax, rdx
+    ; 0
+    mov     qword [rdi+320], 0
+    mov     qword [rdi+328], 0
+    mov     qword [rdi+336], 0
+    mov     qword [rdi+344], 0
+    mov     qword [rdi+352], 0
+    mov     qword [rdi+360], 0
+    mov     qword [rdi+368], 0
+    mov     qword [rdi+376], 0
+    ; t2 = first.a.c0 * p.y
+    mov     [rsp+1024], rdi
+    mov     [rsp+1032], rsi
+    mov     [rsp+1040], rcx
+    mov     [rsp+1048], r8
+    mov     [rsp+1056], rax
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+1032]
+    mov     rcx, [rsp+1040]
+    add     rcx, 32
+    call    bn254n_asm_fe_mul_5
+    ; t4 = first.a.c1 * p.y
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+1032]
+    add     rsi, 32
+    mov     rcx, [rsp+1040]
+    add     rcx, 32
+    call    bn254n_asm_fe_mul_5
+    ; t12 = second.a.c0 * p.y
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+1056]
+    mov     rcx, [rsp+1040]
+    add     rcx, 32
+    call    bn254n_asm_fe_mul_5
+    ; t14 = second.a.c1 * p.y
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+1056]
+    add     rsi, 32
+    mov     rcx, [rsp+1040]
+    add     rcx, 32
+    call    bn254n_asm_fe_mul_5
+    ; t6 = first.b.c0 * p.x
+    lea     rdi, [rsp+128]
+    mov     rsi, [rsp+1032]
+    add     rsi, 64
+    mov     rcx, [rsp+1040]
+    call    bn254n_asm_fe_mul_5
+    ; t8 = first.b.c1 * p.x
+    lea     rdi, [rsp+160]
+    mov     rsi, [rsp+1032]
+    add     rsi, 96
+    mov     rcx, [rsp+1040]
+    call    bn254n_asm_fe_mul_5
+    ; t16 = second.b.c0 * p.x
+    lea     rdi, [rsp+192]
+    mov     rsi, [rsp+1056]
+    add     rsi, 64
+    mov     rcx, [rsp+1040]
+    call    bn254n_asm_fe_mul_5
+    ; t18 = second.b.c1 * p.x
+    lea     rdi, [rsp+224]
+    mov     rsi, [rsp+1056]
+    add     rsi, 96
+    mov     rcx, [rsp+1040]
+    call    bn254n_asm_fe_mul_5
+    ; t9 = skip ? 1 : first.c.c0
+    test    qword [rsp+1048], 1
+    mov     rax, [rsp+1032]
+    mov     rcx, [bn254n_asm_constants+312]
+    cmovz   rcx, [rax+128]
+    mov     [rsp+256], rcx
+    mov     rcx, [bn254n_asm_constants+320]
+    cmovz   rcx, [rax+136]
+    mov     [rsp+264], rcx
+    mov     rcx, [bn254n_asm_constants+328]
+    cmovz   rcx, [rax+144]
+    mov     [rsp+272], rcx
+    mov     rcx, [bn254n_asm_constants+336]
+    cmovz   rcx, [rax+152]
+    mov     [rsp+280], rcx
+    ; t10 = skip ? 0 : first.c.c1
+    test    qword [rsp+1048], 1
+    mov     ecx, 0
+    cmovz   rcx, [rax+160]
+    mov     [rsp+288], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+168]
+    mov     [rsp+296], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+176]
+    mov     [rsp+304], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+184]
+    mov     [rsp+312], rcx
+    ; t19 = skip ? 1 : second.c.c0
+    test    qword [rsp+1048], 1
+    mov     rax, [rsp+1056]
+    mov     rcx, [bn254n_asm_constants+312]
+    cmovz   rcx, [rax+128]
+    mov     [rsp+320], rcx
+    mov     rcx, [bn254n_asm_constants+320]
+    cmovz   rcx, [rax+136]
+    mov     [rsp+328], rcx
+    mov     rcx, [bn254n_asm_constants+328]
+    cmovz   rcx, [rax+144]
+    mov     [rsp+336], rcx
+    mov     rcx, [bn254n_asm_constants+336]
+    cmovz   rcx, [rax+152]
+    mov     [rsp+344], rcx
+    ; t20 = skip ? 0 : second.c.c1
+    test    qword [rsp+1048], 1
+    mov     ecx, 0
+    cmovz   rcx, [rax+160]
+    mov     [rsp+352], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+168]
+    mov     [rsp+360], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+176]
+    mov     [rsp+368], rcx
+    mov     ecx, 0
+    cmovz   rcx, [rax+184]
+    mov     [rsp+376], rcx
+    ; t46, t55 = quadratic_mul(t4, t2, t14, t12)
+    lea     rdi, [rsp+384]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+96]
+    lea     r9, [rsp+64]
+    call    bn254n_asm_fe_quadratic_mul_11
+    ; t35 = t6 + t2
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_2
+    ; t36 = t8 + t4
+    lea     rdi, [rsp+544]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_2
+    ; t37 = t16 + t12
+    lea     rdi, [rsp+576]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_2
+    ; t38 = t18 + t14
+    lea     rdi, [rsp+608]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_2
+    ; t83 = t9 + t6
+    lea     rdi, [rsp+640]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+128]
+    call    bn254n_asm_fe_sum_2
+    ; t84 = t10 + t8
+    lea     rdi, [rsp+672]
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_2
+    ; t85 = t19 + t16
+    lea     rdi, [rsp+704]
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+192]
+    call    bn254n_asm_fe_sum_2
+    ; t86 = t20 + t18
+    lea     rdi, [rsp+736]
+    lea     rsi, [rsp+352]
+    lea     rcx, [rsp+224]
+    call    bn254n_asm_fe_sum_2
+    ; t70, t79 = quadratic_mul(t10, t9, t20, t19)
+    lea     rdi, [rsp+768]
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+256]
+    lea     r8, [rsp+352]
+    lea     r9, [rsp+320]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t43, t52 = quadratic_mul(t36, t35, t38, t37)
+    lea     rdi, [rsp+896]
+    lea     rsi, [rsp+544]
+    lea     rcx, [rsp+512]
+    lea     r8, [rsp+608]
+    lea     r9, [rsp+576]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t91, t97 = quadratic_mul(t84, t83, t86, t85)
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+672]
+    lea     rcx, [rsp+640]
+    lea     r8, [rsp+736]
+    lea     r9, [rsp+704]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t29, t31 = quadratic_mul(t8, t6, t18, t16)
+    lea     rdi, [rsp+640]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+224]
+    lea     r9, [rsp+192]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t59 = t9 + t2
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_2
+    ; t60 = t10 + t4
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_2
+    ; t61 = t19 + t12
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_2
+    ; t62 = t20 + t14
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+352]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_2
+    ; t56 = t52 - t55
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+960]
+    lea     rcx, [rsp+448]
+    call    bn254n_asm_fe_sum_12
+    ; t57 = reduce(t56)
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+160]
+    call    bn254n_asm_fe_reduce_2
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+224]
+    call    bn254n_asm_fe_narrow_15
+    ; t67, t76 = quadratic_mul(t60, t59, t62, t61)
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+64]
+    lea     r9, [rsp+32]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t98 = t97 - t79
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+576]
+    lea     rcx, [rsp+832]
+    call    bn254n_asm_fe_sum_12
+    ; t99 = reduce(t98)
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_2
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_narrow_15
+    ; t30 = reduce(t29)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+640]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+1024]
+    add     rdi, 96
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_narrow_8
+    ; t47 = t43 - t46
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+896]
+    lea     rcx, [rsp+384]
+    call    bn254n_asm_fe_sum_12
+    ; t48 = reduce(t47)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_8
+    ; t92 = t91 - t70
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+768]
+    call    bn254n_asm_fe_sum_12
+    ; t93 = reduce(t92)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    lea     rdi, [rsp+320]
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_8
+    ; t32 = reduce(t31)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+704]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+1024]
+    add     rdi, 64
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_narrow_8
+    ; t71 = t67 - t70; t72 = t71 - t46
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+768]
+    lea     r8, [rsp+384]
+    call    bn254n_asm_fe_sum_30
+    ; t73 = reduce(t72)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+1024]
+    add     rdi, 256
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_8
+    ; t80 = t76 - t79; t81 = t80 - t55
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+832]
+    lea     r8, [rsp+448]
+    call    bn254n_asm_fe_sum_30
+    ; t82 = reduce(t81)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_2
+    mov     rdi, [rsp+1024]
+    add     rdi, 288
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_10
+    ; t101 = t70 + t46; t102 = t101 - t79
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+768]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+832]
+    call    bn254n_asm_fe_sum_83
+    ; t103 = reduce(t102)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+1024]
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_8
+    ; t104 = t79 + t70; t105 = t104 + t55
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+832]
+    lea     rcx, [rsp+768]
+    lea     r8, [rsp+448]
+    call    bn254n_asm_fe_sum_84
+    ; t106 = reduce(t105)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+1024]
+    add     rdi, 32
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_3
+    ; t58 = t57 - t30
+    mov     rdi, [rsp+1024]
+    add     rdi, 224
+    lea     rsi, [rsp+96]
+    mov     rcx, [rsp+1024]
+    add     rcx, 96
+    call    bn254n_asm_fe_sum_115
+    ; t100 = t99 - t30
+    mov     rdi, [rsp+1024]
+    add     rdi, 160
+    lea     rsi, [rsp+64]
+    mov     rcx, [rsp+1024]
+    add     rcx, 96
+    call    bn254n_asm_fe_sum_115
+    ; t49 = t48 - t32
+    mov     rdi, [rsp+1024]
+    add     rdi, 192
+    lea     rsi, [rsp+288]
+    mov     rcx, [rsp+1024]
+    add     rcx, 64
+    call    bn254n_asm_fe_sum_60
+    ; t94 = t93 - t32
+    mov     rdi, [rsp+1024]
+    add     rdi, 128
+    lea     rsi, [rsp+320]
+    mov     rcx, [rsp+1024]
+    add     rcx, 64
+    call    bn254n_asm_fe_sum_60
+%ifdef WINDOWS_ABI
+    add     rsp, 1064
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 1064
     pop     r15
     pop     r14
     pop     r13
@@ -39334,12 +42480,12 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_point_add_begin - $, bn254n_asm_point_add_begin.end - bn254n_asm_point_add_begin
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc0, 0x01, 0x04
-    dd      bn254n_asm_point_add_begin.end - bn254n_asm_point_add_begin - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x98, 0x01, 0x04
+    dd      bn254n_asm_point_add_begin.end - bn254n_asm_point_add_begin - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_point_add_end - $, bn254n_asm_point_add_end.end - bn254n_asm_point_add_end
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xd0, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf0, 0x01, 0x04
     dd      bn254n_asm_point_add_end.end - bn254n_asm_point_add_end - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
@@ -39354,7 +42500,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x41, 0x0e, 0x08, 0xc3
     dd      84, $ + 4 - $$
     dd      bn254n_asm_point_add_affine - $, bn254n_asm_point_add_affine.end - bn254n_asm_point_add_affine
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa8, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xb0, 0x01, 0x04
     dd      bn254n_asm_point_add_affine.end - bn254n_asm_point_add_affine - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
@@ -39417,19 +42563,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
     dd      bn254n_asm_fe2_add.end - bn254n_asm_fe2_add - 13
     db      0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
-    dd      52, $ + 4 - $$
+    dd      68, $ + 4 - $$
     dd      bn254n_asm_fe2_sub - $, bn254n_asm_fe2_sub.end - bn254n_asm_fe2_sub
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
-    dd      bn254n_asm_fe2_sub.end - bn254n_asm_fe2_sub - 13
-    db      0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
-    dd      44, $ + 4 - $$
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      bn254n_asm_fe2_sub.end - bn254n_asm_fe2_sub - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      68, $ + 4 - $$
     dd      bn254n_asm_fe2_neg - $, bn254n_asm_fe2_neg.end - bn254n_asm_fe2_neg
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x04
-    dd      bn254n_asm_fe2_neg.end - bn254n_asm_fe2_neg - 9
-    db      0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      bn254n_asm_fe2_neg.end - bn254n_asm_fe2_neg - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_1 - $, bn254n_asm_fe_quadratic_mul_1.end - bn254n_asm_fe_quadratic_mul_1
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_1.end - bn254n_asm_fe_quadratic_mul_1 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39519,7 +42665,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_2 - $, bn254n_asm_fe_quadratic_mul_2.end - bn254n_asm_fe_quadratic_mul_2
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_2.end - bn254n_asm_fe_quadratic_mul_2 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39569,7 +42715,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_3 - $, bn254n_asm_fe_quadratic_mul_3.end - bn254n_asm_fe_quadratic_mul_3
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_3.end - bn254n_asm_fe_quadratic_mul_3 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39592,11 +42738,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x04, 0x04
     dd      bn254n_asm_g2_double.end - bn254n_asm_g2_double - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      44, $ + 4 - $$
+    dd      68, $ + 4 - $$
     dd      bn254n_asm_g2_neg - $, bn254n_asm_g2_neg.end - bn254n_asm_g2_neg
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x04
-    dd      bn254n_asm_g2_neg.end - bn254n_asm_g2_neg - 9
-    db      0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      bn254n_asm_g2_neg.end - bn254n_asm_g2_neg - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_double_n - $, bn254n_asm_g2_double_n.end - bn254n_asm_g2_double_n
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x04, 0x04
@@ -39604,7 +42750,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_4 - $, bn254n_asm_fe_quadratic_mul_4.end - bn254n_asm_fe_quadratic_mul_4
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_4.end - bn254n_asm_fe_quadratic_mul_4 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39614,12 +42760,12 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_5 - $, bn254n_asm_fe_quadratic_mul_5.end - bn254n_asm_fe_quadratic_mul_5
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_5.end - bn254n_asm_fe_quadratic_mul_5 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_mul_6 - $, bn254n_asm_fe_quadratic_mul_6.end - bn254n_asm_fe_quadratic_mul_6
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
     dd      bn254n_asm_fe_quadratic_mul_6.end - bn254n_asm_fe_quadratic_mul_6 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39659,19 +42805,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_add_begin - $, bn254n_asm_g2_add_begin.end - bn254n_asm_g2_add_begin
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf8, 0x06, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xb8, 0x05, 0x04
     dd      bn254n_asm_g2_add_begin.end - bn254n_asm_g2_add_begin - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_mul_7 - $, bn254n_asm_fe_quadratic_mul_7.end - bn254n_asm_fe_quadratic_mul_7
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_7.end - bn254n_asm_fe_quadratic_mul_7 - 15
+    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_14 - $, bn254n_asm_fe_sum_14.end - bn254n_asm_fe_sum_14
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_14.end - bn254n_asm_fe_sum_14 - 1
     db      0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_mul_7 - $, bn254n_asm_fe_quadratic_mul_7.end - bn254n_asm_fe_quadratic_mul_7
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
-    dd      bn254n_asm_fe_quadratic_mul_7.end - bn254n_asm_fe_quadratic_mul_7 - 15
-    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_15 - $, bn254n_asm_fe_sum_15.end - bn254n_asm_fe_sum_15
     db      0x00, 0x04
@@ -39692,14 +42838,14 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_18.end - bn254n_asm_fe_sum_18 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_19 - $, bn254n_asm_fe_sum_19.end - bn254n_asm_fe_sum_19
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_19.end - bn254n_asm_fe_sum_19 - 1
-    db      0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_mul_8 - $, bn254n_asm_fe_quadratic_mul_8.end - bn254n_asm_fe_quadratic_mul_8
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_8.end - bn254n_asm_fe_quadratic_mul_8 - 15
+    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_add_end - $, bn254n_asm_g2_add_end.end - bn254n_asm_g2_add_end
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xd8, 0x05, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe0, 0x06, 0x04
     dd      bn254n_asm_g2_add_end.end - bn254n_asm_g2_add_end - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -39708,25 +42854,30 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_narrow_9.end - bn254n_asm_fe_narrow_9 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_19 - $, bn254n_asm_fe_sum_19.end - bn254n_asm_fe_sum_19
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_19.end - bn254n_asm_fe_sum_19 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_20 - $, bn254n_asm_fe_sum_20.end - bn254n_asm_fe_sum_20
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_20.end - bn254n_asm_fe_sum_20 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_21 - $, bn254n_asm_fe_sum_21.end - bn254n_asm_fe_sum_21
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_21.end - bn254n_asm_fe_sum_21 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_add_distinct - $, bn254n_asm_g2_add_distinct.end - bn254n_asm_g2_add_distinct
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xd0, 0x07, 0x04
     dd      bn254n_asm_g2_add_distinct.end - bn254n_asm_g2_add_distinct - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      52, $ + 4 - $$
+    dd      68, $ + 4 - $$
     dd      bn254n_asm_g2_start_affine - $, bn254n_asm_g2_start_affine.end - bn254n_asm_g2_start_affine
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
-    dd      bn254n_asm_g2_start_affine.end - bn254n_asm_g2_start_affine - 13
-    db      0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      bn254n_asm_g2_start_affine.end - bn254n_asm_g2_start_affine - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_21 - $, bn254n_asm_fe_sum_21.end - bn254n_asm_fe_sum_21
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_21.end - bn254n_asm_fe_sum_21 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_22 - $, bn254n_asm_fe_sum_22.end - bn254n_asm_fe_sum_22
     db      0x00, 0x04
@@ -39736,11 +42887,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_23 - $, bn254n_asm_fe_sum_23.end - bn254n_asm_fe_sum_23
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_23.end - bn254n_asm_fe_sum_23 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_24 - $, bn254n_asm_fe_sum_24.end - bn254n_asm_fe_sum_24
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_24.end - bn254n_asm_fe_sum_24 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_add_affine - $, bn254n_asm_g2_add_affine.end - bn254n_asm_g2_add_affine
@@ -39762,11 +42908,16 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x02, 0x04
     dd      bn254n_asm_g2_run_close.end - bn254n_asm_g2_run_close - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      52, $ + 4 - $$
+    dd      68, $ + 4 - $$
     dd      bn254n_asm_g2_run_start_affine - $, bn254n_asm_g2_run_start_affine.end - bn254n_asm_g2_run_start_affine
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
-    dd      bn254n_asm_g2_run_start_affine.end - bn254n_asm_g2_run_start_affine - 13
-    db      0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      bn254n_asm_g2_run_start_affine.end - bn254n_asm_g2_run_start_affine - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_24 - $, bn254n_asm_fe_sum_24.end - bn254n_asm_fe_sum_24
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_24.end - bn254n_asm_fe_sum_24 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_25 - $, bn254n_asm_fe_sum_25.end - bn254n_asm_fe_sum_25
     db      0x00, 0x04
@@ -39777,20 +42928,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_26.end - bn254n_asm_fe_sum_26 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_27 - $, bn254n_asm_fe_sum_27.end - bn254n_asm_fe_sum_27
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_27.end - bn254n_asm_fe_sum_27 - 1
-    db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_run_add_affine - $, bn254n_asm_g2_run_add_affine.end - bn254n_asm_g2_run_add_affine
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x05, 0x04
     dd      bn254n_asm_g2_run_add_affine.end - bn254n_asm_g2_run_add_affine - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_28 - $, bn254n_asm_fe_sum_28.end - bn254n_asm_fe_sum_28
+    dd      bn254n_asm_fe_sum_27 - $, bn254n_asm_fe_sum_27.end - bn254n_asm_fe_sum_27
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_28.end - bn254n_asm_fe_sum_28 - 1
+    dd      bn254n_asm_fe_sum_27.end - bn254n_asm_fe_sum_27 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_y_squared - $, bn254n_asm_g2_y_squared.end - bn254n_asm_g2_y_squared
@@ -39828,10 +42974,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_g2_add_mixed.end - bn254n_asm_g2_add_mixed - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_mul_8 - $, bn254n_asm_fe_quadratic_mul_8.end - bn254n_asm_fe_quadratic_mul_8
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
-    dd      bn254n_asm_fe_quadratic_mul_8.end - bn254n_asm_fe_quadratic_mul_8 - 15
+    dd      bn254n_asm_fe_quadratic_mul_9 - $, bn254n_asm_fe_quadratic_mul_9.end - bn254n_asm_fe_quadratic_mul_9
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_9.end - bn254n_asm_fe_quadratic_mul_9 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_28 - $, bn254n_asm_fe_sum_28.end - bn254n_asm_fe_sum_28
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_28.end - bn254n_asm_fe_sum_28 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_29 - $, bn254n_asm_fe_sum_29.end - bn254n_asm_fe_sum_29
     db      0x00, 0x04
@@ -39867,20 +43018,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_35.end - bn254n_asm_fe_sum_35 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_36 - $, bn254n_asm_fe_sum_36.end - bn254n_asm_fe_sum_36
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_36.end - bn254n_asm_fe_sum_36 - 1
-    db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_37 - $, bn254n_asm_fe_sum_37.end - bn254n_asm_fe_sum_37
+    dd      bn254n_asm_fe_sum_36 - $, bn254n_asm_fe_sum_36.end - bn254n_asm_fe_sum_36
     db      0x00, 0x44, 0x0e, 0x18, 0x04
-    dd      bn254n_asm_fe_sum_37.end - bn254n_asm_fe_sum_37 - 9
+    dd      bn254n_asm_fe_sum_36.end - bn254n_asm_fe_sum_36 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_38 - $, bn254n_asm_fe_sum_38.end - bn254n_asm_fe_sum_38
+    dd      bn254n_asm_fe_sum_37 - $, bn254n_asm_fe_sum_37.end - bn254n_asm_fe_sum_37
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_38.end - bn254n_asm_fe_sum_38 - 1
+    dd      bn254n_asm_fe_sum_37.end - bn254n_asm_fe_sum_37 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_reduce_3 - $, bn254n_asm_fe_reduce_3.end - bn254n_asm_fe_reduce_3
@@ -39893,30 +43039,35 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_narrow_10.end - bn254n_asm_fe_narrow_10 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_39 - $, bn254n_asm_fe_sum_39.end - bn254n_asm_fe_sum_39
+    dd      bn254n_asm_fe_sum_38 - $, bn254n_asm_fe_sum_38.end - bn254n_asm_fe_sum_38
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_39.end - bn254n_asm_fe_sum_39 - 1
+    dd      bn254n_asm_fe_sum_38.end - bn254n_asm_fe_sum_38 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_40 - $, bn254n_asm_fe_sum_40.end - bn254n_asm_fe_sum_40
+    dd      bn254n_asm_fe_sum_39 - $, bn254n_asm_fe_sum_39.end - bn254n_asm_fe_sum_39
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_40.end - bn254n_asm_fe_sum_40 - 9
+    dd      bn254n_asm_fe_sum_39.end - bn254n_asm_fe_sum_39 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_40 - $, bn254n_asm_fe_sum_40.end - bn254n_asm_fe_sum_40
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_40.end - bn254n_asm_fe_sum_40 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_41 - $, bn254n_asm_fe_sum_41.end - bn254n_asm_fe_sum_41
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_41.end - bn254n_asm_fe_sum_41 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_42 - $, bn254n_asm_fe_sum_42.end - bn254n_asm_fe_sum_42
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_42.end - bn254n_asm_fe_sum_42 - 1
-    db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_43 - $, bn254n_asm_fe_sum_43.end - bn254n_asm_fe_sum_43
+    dd      bn254n_asm_fe_sum_42 - $, bn254n_asm_fe_sum_42.end - bn254n_asm_fe_sum_42
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_43.end - bn254n_asm_fe_sum_43 - 9
+    dd      bn254n_asm_fe_sum_42.end - bn254n_asm_fe_sum_42 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_43 - $, bn254n_asm_fe_sum_43.end - bn254n_asm_fe_sum_43
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_43.end - bn254n_asm_fe_sum_43 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_44 - $, bn254n_asm_fe_sum_44.end - bn254n_asm_fe_sum_44
     db      0x00, 0x04
@@ -39943,11 +43094,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_48.end - bn254n_asm_fe_sum_48 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_49 - $, bn254n_asm_fe_sum_49.end - bn254n_asm_fe_sum_49
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_49.end - bn254n_asm_fe_sum_49 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_narrow_11 - $, bn254n_asm_fe_narrow_11.end - bn254n_asm_fe_narrow_11
     db      0x00, 0x04
     dd      bn254n_asm_fe_narrow_11.end - bn254n_asm_fe_narrow_11 - 1
@@ -39957,6 +43103,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x16, 0x04
     dd      bn254n_asm_fp12_mul.end - bn254n_asm_fp12_mul - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_49 - $, bn254n_asm_fe_sum_49.end - bn254n_asm_fe_sum_49
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_49.end - bn254n_asm_fe_sum_49 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_50 - $, bn254n_asm_fe_sum_50.end - bn254n_asm_fe_sum_50
     db      0x00, 0x04
@@ -39973,44 +43124,39 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_52.end - bn254n_asm_fe_sum_52 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_53 - $, bn254n_asm_fe_sum_53.end - bn254n_asm_fe_sum_53
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_53.end - bn254n_asm_fe_sum_53 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_narrow_12 - $, bn254n_asm_fe_narrow_12.end - bn254n_asm_fe_narrow_12
     db      0x00, 0x04
     dd      bn254n_asm_fe_narrow_12.end - bn254n_asm_fe_narrow_12 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_54 - $, bn254n_asm_fe_sum_54.end - bn254n_asm_fe_sum_54
+    dd      bn254n_asm_fe_sum_53 - $, bn254n_asm_fe_sum_53.end - bn254n_asm_fe_sum_53
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_54.end - bn254n_asm_fe_sum_54 - 9
+    dd      bn254n_asm_fe_sum_53.end - bn254n_asm_fe_sum_53 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_55 - $, bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55
+    dd      bn254n_asm_fe_sum_54 - $, bn254n_asm_fe_sum_54.end - bn254n_asm_fe_sum_54
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55 - 1
+    dd      bn254n_asm_fe_sum_54.end - bn254n_asm_fe_sum_54 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_56 - $, bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56
+    dd      bn254n_asm_fe_sum_55 - $, bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55
     db      0x00, 0x44, 0x0e, 0x18, 0x04
-    dd      bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56 - 9
+    dd      bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_57 - $, bn254n_asm_fe_sum_57.end - bn254n_asm_fe_sum_57
+    dd      bn254n_asm_fe_sum_56 - $, bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_57.end - bn254n_asm_fe_sum_57 - 9
+    dd      bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_57 - $, bn254n_asm_fe_sum_57.end - bn254n_asm_fe_sum_57
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_57.end - bn254n_asm_fe_sum_57 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_58 - $, bn254n_asm_fe_sum_58.end - bn254n_asm_fe_sum_58
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_58.end - bn254n_asm_fe_sum_58 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_59 - $, bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_fp12_sqr - $, bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr
@@ -40018,9 +43164,9 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_60 - $, bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60
+    dd      bn254n_asm_fe_sum_59 - $, bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60 - 1
+    dd      bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_fp12_conjugate - $, bn254n_asm_fp12_conjugate.end - bn254n_asm_fp12_conjugate
@@ -40033,14 +43179,14 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_narrow_13.end - bn254n_asm_fe_narrow_13 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_60 - $, bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_61 - $, bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_62 - $, bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_fp12_frobenius - $, bn254n_asm_fp12_frobenius.end - bn254n_asm_fp12_frobenius
@@ -40052,6 +43198,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x48, 0x04
     dd      bn254n_asm_fp12_frobenius_2.end - bn254n_asm_fp12_frobenius_2 - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_62 - $, bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62 - 1
+    db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_sqr_2 - $, bn254n_asm_fe_quadratic_sqr_2.end - bn254n_asm_fe_quadratic_sqr_2
     db      0x00, 0x44, 0x0e, 0x28, 0x04
@@ -40067,30 +43218,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_63.end - bn254n_asm_fe_sum_63 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_64 - $, bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64 - 1
-    db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp6_inverse_fraction - $, bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x08, 0x04
-    dd      bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp6_scale - $, bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x03, 0x04
-    dd      bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_sqr_4 - $, bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4
     db      0x00, 0x44, 0x0e, 0x28, 0x04
     dd      bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_narrow_14 - $, bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14
+    dd      bn254n_asm_fe_sum_64 - $, bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64
     db      0x00, 0x04
-    dd      bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14 - 1
+    dd      bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_65 - $, bn254n_asm_fe_sum_65.end - bn254n_asm_fe_sum_65
@@ -40112,11 +43248,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_68.end - bn254n_asm_fe_sum_68 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
+    dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_69 - $, bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69 - 1
-    db      0x00, 0x00
+    db      0x00, 0x44, 0x0e, 0x10, 0x04
+    dd      bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_70 - $, bn254n_asm_fe_sum_70.end - bn254n_asm_fe_sum_70
     db      0x00, 0x04
@@ -40127,41 +43263,26 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_71.end - bn254n_asm_fe_sum_71 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_cyclotomic_sqr_n - $, bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x0a, 0x04
-    dd      bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_compressed_sqr_n - $, bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x07, 0x04
-    dd      bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
+    dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_72 - $, bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
+    db      0x00, 0x44, 0x0e, 0x18, 0x04
+    dd      bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_73 - $, bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
+    db      0x00, 0x44, 0x0e, 0x10, 0x04
+    dd      bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_74 - $, bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74 - 1
-    db      0x00, 0x00
+    db      0x00, 0x44, 0x0e, 0x10, 0x04
+    dd      bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_75 - $, bn254n_asm_fe_sum_75.end - bn254n_asm_fe_sum_75
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_75.end - bn254n_asm_fe_sum_75 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_compressed_fraction - $, bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x98, 0x04, 0x04
-    dd      bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_76 - $, bn254n_asm_fe_sum_76.end - bn254n_asm_fe_sum_76
     db      0x00, 0x04
@@ -40176,6 +43297,141 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_78 - $, bn254n_asm_fe_sum_78.end - bn254n_asm_fe_sum_78
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_78.end - bn254n_asm_fe_sum_78 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_79 - $, bn254n_asm_fe_sum_79.end - bn254n_asm_fe_sum_79
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_79.end - bn254n_asm_fe_sum_79 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_80 - $, bn254n_asm_fe_sum_80.end - bn254n_asm_fe_sum_80
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_80.end - bn254n_asm_fe_sum_80 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_81 - $, bn254n_asm_fe_sum_81.end - bn254n_asm_fe_sum_81
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_81.end - bn254n_asm_fe_sum_81 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_82 - $, bn254n_asm_fe_sum_82.end - bn254n_asm_fe_sum_82
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_82.end - bn254n_asm_fe_sum_82 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp12_conjugate_ratio - $, bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x12, 0x04
+    dd      bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_sqr_5 - $, bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5
+    db      0x00, 0x44, 0x0e, 0x28, 0x04
+    dd      bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_83 - $, bn254n_asm_fe_sum_83.end - bn254n_asm_fe_sum_83
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_83.end - bn254n_asm_fe_sum_83 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_84 - $, bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp6_inverse_fraction - $, bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x08, 0x04
+    dd      bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp6_scale - $, bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x03, 0x04
+    dd      bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_narrow_14 - $, bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_85 - $, bn254n_asm_fe_sum_85.end - bn254n_asm_fe_sum_85
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_85.end - bn254n_asm_fe_sum_85 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_86 - $, bn254n_asm_fe_sum_86.end - bn254n_asm_fe_sum_86
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_86.end - bn254n_asm_fe_sum_86 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_87 - $, bn254n_asm_fe_sum_87.end - bn254n_asm_fe_sum_87
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_87.end - bn254n_asm_fe_sum_87 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_88 - $, bn254n_asm_fe_sum_88.end - bn254n_asm_fe_sum_88
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_88.end - bn254n_asm_fe_sum_88 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_89 - $, bn254n_asm_fe_sum_89.end - bn254n_asm_fe_sum_89
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_89.end - bn254n_asm_fe_sum_89 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_90 - $, bn254n_asm_fe_sum_90.end - bn254n_asm_fe_sum_90
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_90.end - bn254n_asm_fe_sum_90 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_91 - $, bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_cyclotomic_sqr_n - $, bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x0a, 0x04
+    dd      bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_compressed_sqr_n - $, bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x07, 0x04
+    dd      bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_92 - $, bn254n_asm_fe_sum_92.end - bn254n_asm_fe_sum_92
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_92.end - bn254n_asm_fe_sum_92 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_93 - $, bn254n_asm_fe_sum_93.end - bn254n_asm_fe_sum_93
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_93.end - bn254n_asm_fe_sum_93 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_94 - $, bn254n_asm_fe_sum_94.end - bn254n_asm_fe_sum_94
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_94.end - bn254n_asm_fe_sum_94 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_95 - $, bn254n_asm_fe_sum_95.end - bn254n_asm_fe_sum_95
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_95.end - bn254n_asm_fe_sum_95 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_compressed_fraction - $, bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x98, 0x04, 0x04
+    dd      bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_96 - $, bn254n_asm_fe_sum_96.end - bn254n_asm_fe_sum_96
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_96.end - bn254n_asm_fe_sum_96 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_97 - $, bn254n_asm_fe_sum_97.end - bn254n_asm_fe_sum_97
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_97.end - bn254n_asm_fe_sum_97 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_compressed_expand - $, bn254n_asm_compressed_expand.end - bn254n_asm_compressed_expand
@@ -40193,9 +43449,9 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_miller_ready_q.end - bn254n_asm_miller_ready_q - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_79 - $, bn254n_asm_fe_sum_79.end - bn254n_asm_fe_sum_79
+    dd      bn254n_asm_fe_sum_98 - $, bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_79.end - bn254n_asm_fe_sum_79 - 1
+    dd      bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_mul_5 - $, bn254n_asm_fe_mul_5.end - bn254n_asm_fe_mul_5
@@ -40203,89 +43459,84 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_mul_5.end - bn254n_asm_fe_mul_5 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_80 - $, bn254n_asm_fe_sum_80.end - bn254n_asm_fe_sum_80
+    dd      bn254n_asm_fe_sum_99 - $, bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_80.end - bn254n_asm_fe_sum_80 - 1
+    dd      bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_81 - $, bn254n_asm_fe_sum_81.end - bn254n_asm_fe_sum_81
+    dd      bn254n_asm_fe_sum_100 - $, bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_81.end - bn254n_asm_fe_sum_81 - 1
+    dd      bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_82 - $, bn254n_asm_fe_sum_82.end - bn254n_asm_fe_sum_82
+    dd      bn254n_asm_fe_sum_101 - $, bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_82.end - bn254n_asm_fe_sum_82 - 1
+    dd      bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_83 - $, bn254n_asm_fe_sum_83.end - bn254n_asm_fe_sum_83
+    dd      bn254n_asm_fe_sum_102 - $, bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_83.end - bn254n_asm_fe_sum_83 - 1
+    dd      bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_mul_9 - $, bn254n_asm_fe_quadratic_mul_9.end - bn254n_asm_fe_quadratic_mul_9
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
-    dd      bn254n_asm_fe_quadratic_mul_9.end - bn254n_asm_fe_quadratic_mul_9 - 15
+    dd      bn254n_asm_fe_quadratic_mul_10 - $, bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10 - 15
     db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_84 - $, bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84
+    dd      bn254n_asm_fe_sum_103 - $, bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84 - 1
+    dd      bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_85 - $, bn254n_asm_fe_sum_85.end - bn254n_asm_fe_sum_85
+    dd      bn254n_asm_fe_sum_104 - $, bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_85.end - bn254n_asm_fe_sum_85 - 1
+    dd      bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_86 - $, bn254n_asm_fe_sum_86.end - bn254n_asm_fe_sum_86
+    dd      bn254n_asm_fe_sum_105 - $, bn254n_asm_fe_sum_105.end - bn254n_asm_fe_sum_105
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_86.end - bn254n_asm_fe_sum_86 - 1
+    dd      bn254n_asm_fe_sum_105.end - bn254n_asm_fe_sum_105 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_87 - $, bn254n_asm_fe_sum_87.end - bn254n_asm_fe_sum_87
+    dd      bn254n_asm_fe_sum_106 - $, bn254n_asm_fe_sum_106.end - bn254n_asm_fe_sum_106
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_87.end - bn254n_asm_fe_sum_87 - 1
+    dd      bn254n_asm_fe_sum_106.end - bn254n_asm_fe_sum_106 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_sqr_5 - $, bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5
+    dd      bn254n_asm_fe_quadratic_sqr_6 - $, bn254n_asm_fe_quadratic_sqr_6.end - bn254n_asm_fe_quadratic_sqr_6
     db      0x00, 0x44, 0x0e, 0x28, 0x04
-    dd      bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5 - 9
+    dd      bn254n_asm_fe_quadratic_sqr_6.end - bn254n_asm_fe_quadratic_sqr_6 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_88 - $, bn254n_asm_fe_sum_88.end - bn254n_asm_fe_sum_88
+    dd      bn254n_asm_fe_sum_107 - $, bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_88.end - bn254n_asm_fe_sum_88 - 1
+    dd      bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_89 - $, bn254n_asm_fe_sum_89.end - bn254n_asm_fe_sum_89
+    dd      bn254n_asm_fe_sum_108 - $, bn254n_asm_fe_sum_108.end - bn254n_asm_fe_sum_108
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_89.end - bn254n_asm_fe_sum_89 - 1
+    dd      bn254n_asm_fe_sum_108.end - bn254n_asm_fe_sum_108 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_double - $, bn254n_asm_miller_double.end - bn254n_asm_miller_double
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf0, 0x07, 0x04
     dd      bn254n_asm_miller_double.end - bn254n_asm_miller_double - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_mul_10 - $, bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10
-    db      0x00, 0x47, 0x0e, 0x90, 0x01, 0x04
-    dd      bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10 - 15
-    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_90 - $, bn254n_asm_fe_sum_90.end - bn254n_asm_fe_sum_90
+    dd      bn254n_asm_fe_sum_109 - $, bn254n_asm_fe_sum_109.end - bn254n_asm_fe_sum_109
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_90.end - bn254n_asm_fe_sum_90 - 1
+    dd      bn254n_asm_fe_sum_109.end - bn254n_asm_fe_sum_109 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_91 - $, bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91
+    dd      bn254n_asm_fe_sum_110 - $, bn254n_asm_fe_sum_110.end - bn254n_asm_fe_sum_110
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91 - 1
+    dd      bn254n_asm_fe_sum_110.end - bn254n_asm_fe_sum_110 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_92 - $, bn254n_asm_fe_sum_92.end - bn254n_asm_fe_sum_92
+    dd      bn254n_asm_fe_sum_111 - $, bn254n_asm_fe_sum_111.end - bn254n_asm_fe_sum_111
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_92.end - bn254n_asm_fe_sum_92 - 1
+    dd      bn254n_asm_fe_sum_111.end - bn254n_asm_fe_sum_111 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_add - $, bn254n_asm_miller_add.end - bn254n_asm_miller_add
@@ -40293,19 +43544,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_miller_add.end - bn254n_asm_miller_add - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_93 - $, bn254n_asm_fe_sum_93.end - bn254n_asm_fe_sum_93
+    dd      bn254n_asm_fe_sum_112 - $, bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_93.end - bn254n_asm_fe_sum_93 - 1
+    dd      bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_94 - $, bn254n_asm_fe_sum_94.end - bn254n_asm_fe_sum_94
+    dd      bn254n_asm_fe_sum_113 - $, bn254n_asm_fe_sum_113.end - bn254n_asm_fe_sum_113
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_94.end - bn254n_asm_fe_sum_94 - 1
+    dd      bn254n_asm_fe_sum_113.end - bn254n_asm_fe_sum_113 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_95 - $, bn254n_asm_fe_sum_95.end - bn254n_asm_fe_sum_95
+    dd      bn254n_asm_fe_sum_114 - $, bn254n_asm_fe_sum_114.end - bn254n_asm_fe_sum_114
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_95.end - bn254n_asm_fe_sum_95 - 9
+    dd      bn254n_asm_fe_sum_114.end - bn254n_asm_fe_sum_114 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_multiply - $, bn254n_asm_miller_multiply.end - bn254n_asm_miller_multiply
@@ -40314,9 +43565,34 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_psi - $, bn254n_asm_miller_psi.end - bn254n_asm_miller_psi
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa0, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa8, 0x01, 0x04
     dd      bn254n_asm_miller_psi.end - bn254n_asm_miller_psi - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_miller_psi_2 - $, bn254n_asm_miller_psi_2.end - bn254n_asm_miller_psi_2
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x48, 0x04
+    dd      bn254n_asm_miller_psi_2.end - bn254n_asm_miller_psi_2 - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_mul_11 - $, bn254n_asm_fe_quadratic_mul_11.end - bn254n_asm_fe_quadratic_mul_11
+    db      0x00, 0x47, 0x0e, 0xa0, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_11.end - bn254n_asm_fe_quadratic_mul_11 - 15
+    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_narrow_15 - $, bn254n_asm_fe_narrow_15.end - bn254n_asm_fe_narrow_15
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_narrow_15.end - bn254n_asm_fe_narrow_15 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_115 - $, bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_miller_two_lines - $, bn254n_asm_miller_two_lines.end - bn254n_asm_miller_two_lines
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe0, 0x08, 0x04
+    dd      bn254n_asm_miller_two_lines.end - bn254n_asm_miller_two_lines - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      76, $ + 4 - $$
     dd      bn254n_asm_fe_divsteps - $, bn254n_asm_fe_divsteps.end - bn254n_asm_fe_divsteps
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x04
@@ -40470,32 +43746,32 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_narrow_8 wrt ..imagebase, bn254n_asm_fe_narrow_8.end wrt ..imagebase, bn254n_asm_fe_narrow_8.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_13 wrt ..imagebase, bn254n_asm_fe_sum_13.end wrt ..imagebase, bn254n_asm_fe_sum_13.unwind wrt ..imagebase
     dd      bn254n_asm_g2_add_begin wrt ..imagebase, bn254n_asm_g2_add_begin.end wrt ..imagebase, bn254n_asm_g2_add_begin.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_14 wrt ..imagebase, bn254n_asm_fe_sum_14.end wrt ..imagebase, bn254n_asm_fe_sum_14.unwind wrt ..imagebase
     dd      bn254n_asm_fe_quadratic_mul_7 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_7.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_7.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_14 wrt ..imagebase, bn254n_asm_fe_sum_14.end wrt ..imagebase, bn254n_asm_fe_sum_14.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_15 wrt ..imagebase, bn254n_asm_fe_sum_15.end wrt ..imagebase, bn254n_asm_fe_sum_15.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_16 wrt ..imagebase, bn254n_asm_fe_sum_16.end wrt ..imagebase, bn254n_asm_fe_sum_16.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_17 wrt ..imagebase, bn254n_asm_fe_sum_17.end wrt ..imagebase, bn254n_asm_fe_sum_17.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_18 wrt ..imagebase, bn254n_asm_fe_sum_18.end wrt ..imagebase, bn254n_asm_fe_sum_18.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_19 wrt ..imagebase, bn254n_asm_fe_sum_19.end wrt ..imagebase, bn254n_asm_fe_sum_19.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_mul_8 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_8.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_8.unwind wrt ..imagebase
     dd      bn254n_asm_g2_add_end wrt ..imagebase, bn254n_asm_g2_add_end.end wrt ..imagebase, bn254n_asm_g2_add_end.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_9 wrt ..imagebase, bn254n_asm_fe_narrow_9.end wrt ..imagebase, bn254n_asm_fe_narrow_9.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_19 wrt ..imagebase, bn254n_asm_fe_sum_19.end wrt ..imagebase, bn254n_asm_fe_sum_19.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_20 wrt ..imagebase, bn254n_asm_fe_sum_20.end wrt ..imagebase, bn254n_asm_fe_sum_20.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_21 wrt ..imagebase, bn254n_asm_fe_sum_21.end wrt ..imagebase, bn254n_asm_fe_sum_21.unwind wrt ..imagebase
     dd      bn254n_asm_g2_add_distinct wrt ..imagebase, bn254n_asm_g2_add_distinct.end wrt ..imagebase, bn254n_asm_g2_add_distinct.unwind wrt ..imagebase
     dd      bn254n_asm_g2_start_affine wrt ..imagebase, bn254n_asm_g2_start_affine.end wrt ..imagebase, bn254n_asm_g2_start_affine.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_21 wrt ..imagebase, bn254n_asm_fe_sum_21.end wrt ..imagebase, bn254n_asm_fe_sum_21.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_22 wrt ..imagebase, bn254n_asm_fe_sum_22.end wrt ..imagebase, bn254n_asm_fe_sum_22.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_23 wrt ..imagebase, bn254n_asm_fe_sum_23.end wrt ..imagebase, bn254n_asm_fe_sum_23.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_24 wrt ..imagebase, bn254n_asm_fe_sum_24.end wrt ..imagebase, bn254n_asm_fe_sum_24.unwind wrt ..imagebase
     dd      bn254n_asm_g2_add_affine wrt ..imagebase, bn254n_asm_g2_add_affine.end wrt ..imagebase, bn254n_asm_g2_add_affine.unwind wrt ..imagebase
     dd      bn254n_asm_g2_endomorphism_affine wrt ..imagebase, bn254n_asm_g2_endomorphism_affine.end wrt ..imagebase, bn254n_asm_g2_endomorphism_affine.unwind wrt ..imagebase
     dd      bn254n_asm_g2_run_open wrt ..imagebase, bn254n_asm_g2_run_open.end wrt ..imagebase, bn254n_asm_g2_run_open.unwind wrt ..imagebase
     dd      bn254n_asm_g2_run_close wrt ..imagebase, bn254n_asm_g2_run_close.end wrt ..imagebase, bn254n_asm_g2_run_close.unwind wrt ..imagebase
     dd      bn254n_asm_g2_run_start_affine wrt ..imagebase, bn254n_asm_g2_run_start_affine.end wrt ..imagebase, bn254n_asm_g2_run_start_affine.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_24 wrt ..imagebase, bn254n_asm_fe_sum_24.end wrt ..imagebase, bn254n_asm_fe_sum_24.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_25 wrt ..imagebase, bn254n_asm_fe_sum_25.end wrt ..imagebase, bn254n_asm_fe_sum_25.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_26 wrt ..imagebase, bn254n_asm_fe_sum_26.end wrt ..imagebase, bn254n_asm_fe_sum_26.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_27 wrt ..imagebase, bn254n_asm_fe_sum_27.end wrt ..imagebase, bn254n_asm_fe_sum_27.unwind wrt ..imagebase
     dd      bn254n_asm_g2_run_add_affine wrt ..imagebase, bn254n_asm_g2_run_add_affine.end wrt ..imagebase, bn254n_asm_g2_run_add_affine.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_28 wrt ..imagebase, bn254n_asm_fe_sum_28.end wrt ..imagebase, bn254n_asm_fe_sum_28.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_27 wrt ..imagebase, bn254n_asm_fe_sum_27.end wrt ..imagebase, bn254n_asm_fe_sum_27.unwind wrt ..imagebase
     dd      bn254n_asm_g2_y_squared wrt ..imagebase, bn254n_asm_g2_y_squared.end wrt ..imagebase, bn254n_asm_g2_y_squared.unwind wrt ..imagebase
     dd      bn254n_asm_g2_co_z_begin wrt ..imagebase, bn254n_asm_g2_co_z_begin.end wrt ..imagebase, bn254n_asm_g2_co_z_begin.unwind wrt ..imagebase
     dd      bn254n_asm_g2_co_z_step wrt ..imagebase, bn254n_asm_g2_co_z_step.end wrt ..imagebase, bn254n_asm_g2_co_z_step.unwind wrt ..imagebase
@@ -40503,7 +43779,8 @@ section .pdata rdata align=4
     dd      bn254n_asm_point_add_mixed wrt ..imagebase, bn254n_asm_point_add_mixed.end wrt ..imagebase, bn254n_asm_point_add_mixed.unwind wrt ..imagebase
     dd      bn254n_asm_g2_psi wrt ..imagebase, bn254n_asm_g2_psi.end wrt ..imagebase, bn254n_asm_g2_psi.unwind wrt ..imagebase
     dd      bn254n_asm_g2_add_mixed wrt ..imagebase, bn254n_asm_g2_add_mixed.end wrt ..imagebase, bn254n_asm_g2_add_mixed.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_mul_8 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_8.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_8.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_mul_9 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_9.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_9.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_28 wrt ..imagebase, bn254n_asm_fe_sum_28.end wrt ..imagebase, bn254n_asm_fe_sum_28.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_29 wrt ..imagebase, bn254n_asm_fe_sum_29.end wrt ..imagebase, bn254n_asm_fe_sum_29.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_30 wrt ..imagebase, bn254n_asm_fe_sum_30.end wrt ..imagebase, bn254n_asm_fe_sum_30.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_31 wrt ..imagebase, bn254n_asm_fe_sum_31.end wrt ..imagebase, bn254n_asm_fe_sum_31.unwind wrt ..imagebase
@@ -40513,9 +43790,9 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_35 wrt ..imagebase, bn254n_asm_fe_sum_35.end wrt ..imagebase, bn254n_asm_fe_sum_35.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_36 wrt ..imagebase, bn254n_asm_fe_sum_36.end wrt ..imagebase, bn254n_asm_fe_sum_36.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_37 wrt ..imagebase, bn254n_asm_fe_sum_37.end wrt ..imagebase, bn254n_asm_fe_sum_37.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_38 wrt ..imagebase, bn254n_asm_fe_sum_38.end wrt ..imagebase, bn254n_asm_fe_sum_38.unwind wrt ..imagebase
     dd      bn254n_asm_fe_reduce_3 wrt ..imagebase, bn254n_asm_fe_reduce_3.end wrt ..imagebase, bn254n_asm_fe_reduce_3.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_10 wrt ..imagebase, bn254n_asm_fe_narrow_10.end wrt ..imagebase, bn254n_asm_fe_narrow_10.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_38 wrt ..imagebase, bn254n_asm_fe_sum_38.end wrt ..imagebase, bn254n_asm_fe_sum_38.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_39 wrt ..imagebase, bn254n_asm_fe_sum_39.end wrt ..imagebase, bn254n_asm_fe_sum_39.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_40 wrt ..imagebase, bn254n_asm_fe_sum_40.end wrt ..imagebase, bn254n_asm_fe_sum_40.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_41 wrt ..imagebase, bn254n_asm_fe_sum_41.end wrt ..imagebase, bn254n_asm_fe_sum_41.unwind wrt ..imagebase
@@ -40526,36 +43803,33 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_46 wrt ..imagebase, bn254n_asm_fe_sum_46.end wrt ..imagebase, bn254n_asm_fe_sum_46.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_47 wrt ..imagebase, bn254n_asm_fe_sum_47.end wrt ..imagebase, bn254n_asm_fe_sum_47.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_48 wrt ..imagebase, bn254n_asm_fe_sum_48.end wrt ..imagebase, bn254n_asm_fe_sum_48.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_49 wrt ..imagebase, bn254n_asm_fe_sum_49.end wrt ..imagebase, bn254n_asm_fe_sum_49.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_11 wrt ..imagebase, bn254n_asm_fe_narrow_11.end wrt ..imagebase, bn254n_asm_fe_narrow_11.unwind wrt ..imagebase
     dd      bn254n_asm_fp12_mul wrt ..imagebase, bn254n_asm_fp12_mul.end wrt ..imagebase, bn254n_asm_fp12_mul.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_49 wrt ..imagebase, bn254n_asm_fe_sum_49.end wrt ..imagebase, bn254n_asm_fe_sum_49.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_50 wrt ..imagebase, bn254n_asm_fe_sum_50.end wrt ..imagebase, bn254n_asm_fe_sum_50.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_51 wrt ..imagebase, bn254n_asm_fe_sum_51.end wrt ..imagebase, bn254n_asm_fe_sum_51.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_52 wrt ..imagebase, bn254n_asm_fe_sum_52.end wrt ..imagebase, bn254n_asm_fe_sum_52.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_53 wrt ..imagebase, bn254n_asm_fe_sum_53.end wrt ..imagebase, bn254n_asm_fe_sum_53.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_12 wrt ..imagebase, bn254n_asm_fe_narrow_12.end wrt ..imagebase, bn254n_asm_fe_narrow_12.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_53 wrt ..imagebase, bn254n_asm_fe_sum_53.end wrt ..imagebase, bn254n_asm_fe_sum_53.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_54 wrt ..imagebase, bn254n_asm_fe_sum_54.end wrt ..imagebase, bn254n_asm_fe_sum_54.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_55 wrt ..imagebase, bn254n_asm_fe_sum_55.end wrt ..imagebase, bn254n_asm_fe_sum_55.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_56 wrt ..imagebase, bn254n_asm_fe_sum_56.end wrt ..imagebase, bn254n_asm_fe_sum_56.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_57 wrt ..imagebase, bn254n_asm_fe_sum_57.end wrt ..imagebase, bn254n_asm_fe_sum_57.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_58 wrt ..imagebase, bn254n_asm_fe_sum_58.end wrt ..imagebase, bn254n_asm_fe_sum_58.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_59 wrt ..imagebase, bn254n_asm_fe_sum_59.end wrt ..imagebase, bn254n_asm_fe_sum_59.unwind wrt ..imagebase
     dd      bn254n_asm_fp12_sqr wrt ..imagebase, bn254n_asm_fp12_sqr.end wrt ..imagebase, bn254n_asm_fp12_sqr.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_60 wrt ..imagebase, bn254n_asm_fe_sum_60.end wrt ..imagebase, bn254n_asm_fe_sum_60.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_59 wrt ..imagebase, bn254n_asm_fe_sum_59.end wrt ..imagebase, bn254n_asm_fe_sum_59.unwind wrt ..imagebase
     dd      bn254n_asm_fp12_conjugate wrt ..imagebase, bn254n_asm_fp12_conjugate.end wrt ..imagebase, bn254n_asm_fp12_conjugate.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_13 wrt ..imagebase, bn254n_asm_fe_narrow_13.end wrt ..imagebase, bn254n_asm_fe_narrow_13.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_60 wrt ..imagebase, bn254n_asm_fe_sum_60.end wrt ..imagebase, bn254n_asm_fe_sum_60.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_61 wrt ..imagebase, bn254n_asm_fe_sum_61.end wrt ..imagebase, bn254n_asm_fe_sum_61.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_62 wrt ..imagebase, bn254n_asm_fe_sum_62.end wrt ..imagebase, bn254n_asm_fe_sum_62.unwind wrt ..imagebase
     dd      bn254n_asm_fp12_frobenius wrt ..imagebase, bn254n_asm_fp12_frobenius.end wrt ..imagebase, bn254n_asm_fp12_frobenius.unwind wrt ..imagebase
     dd      bn254n_asm_fp12_frobenius_2 wrt ..imagebase, bn254n_asm_fp12_frobenius_2.end wrt ..imagebase, bn254n_asm_fp12_frobenius_2.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_62 wrt ..imagebase, bn254n_asm_fe_sum_62.end wrt ..imagebase, bn254n_asm_fe_sum_62.unwind wrt ..imagebase
     dd      bn254n_asm_fe_quadratic_sqr_2 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.unwind wrt ..imagebase
     dd      bn254n_asm_fe_quadratic_sqr_3 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_63 wrt ..imagebase, bn254n_asm_fe_sum_63.end wrt ..imagebase, bn254n_asm_fe_sum_63.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_64 wrt ..imagebase, bn254n_asm_fe_sum_64.end wrt ..imagebase, bn254n_asm_fe_sum_64.unwind wrt ..imagebase
-    dd      bn254n_asm_fp6_inverse_fraction wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.end wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.unwind wrt ..imagebase
-    dd      bn254n_asm_fp6_scale wrt ..imagebase, bn254n_asm_fp6_scale.end wrt ..imagebase, bn254n_asm_fp6_scale.unwind wrt ..imagebase
     dd      bn254n_asm_fe_quadratic_sqr_4 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_narrow_14 wrt ..imagebase, bn254n_asm_fe_narrow_14.end wrt ..imagebase, bn254n_asm_fe_narrow_14.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_64 wrt ..imagebase, bn254n_asm_fe_sum_64.end wrt ..imagebase, bn254n_asm_fe_sum_64.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_65 wrt ..imagebase, bn254n_asm_fe_sum_65.end wrt ..imagebase, bn254n_asm_fe_sum_65.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_66 wrt ..imagebase, bn254n_asm_fe_sum_66.end wrt ..imagebase, bn254n_asm_fe_sum_66.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_67 wrt ..imagebase, bn254n_asm_fe_sum_67.end wrt ..imagebase, bn254n_asm_fe_sum_67.unwind wrt ..imagebase
@@ -40563,44 +43837,72 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_69 wrt ..imagebase, bn254n_asm_fe_sum_69.end wrt ..imagebase, bn254n_asm_fe_sum_69.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_70 wrt ..imagebase, bn254n_asm_fe_sum_70.end wrt ..imagebase, bn254n_asm_fe_sum_70.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_71 wrt ..imagebase, bn254n_asm_fe_sum_71.end wrt ..imagebase, bn254n_asm_fe_sum_71.unwind wrt ..imagebase
-    dd      bn254n_asm_cyclotomic_sqr_n wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.end wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_sqr_n wrt ..imagebase, bn254n_asm_compressed_sqr_n.end wrt ..imagebase, bn254n_asm_compressed_sqr_n.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_72 wrt ..imagebase, bn254n_asm_fe_sum_72.end wrt ..imagebase, bn254n_asm_fe_sum_72.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_73 wrt ..imagebase, bn254n_asm_fe_sum_73.end wrt ..imagebase, bn254n_asm_fe_sum_73.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_74 wrt ..imagebase, bn254n_asm_fe_sum_74.end wrt ..imagebase, bn254n_asm_fe_sum_74.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_75 wrt ..imagebase, bn254n_asm_fe_sum_75.end wrt ..imagebase, bn254n_asm_fe_sum_75.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_fraction wrt ..imagebase, bn254n_asm_compressed_fraction.end wrt ..imagebase, bn254n_asm_compressed_fraction.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_76 wrt ..imagebase, bn254n_asm_fe_sum_76.end wrt ..imagebase, bn254n_asm_fe_sum_76.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_77 wrt ..imagebase, bn254n_asm_fe_sum_77.end wrt ..imagebase, bn254n_asm_fe_sum_77.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_78 wrt ..imagebase, bn254n_asm_fe_sum_78.end wrt ..imagebase, bn254n_asm_fe_sum_78.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_expand wrt ..imagebase, bn254n_asm_compressed_expand.end wrt ..imagebase, bn254n_asm_compressed_expand.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_ready_p wrt ..imagebase, bn254n_asm_miller_ready_p.end wrt ..imagebase, bn254n_asm_miller_ready_p.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_ready_q wrt ..imagebase, bn254n_asm_miller_ready_q.end wrt ..imagebase, bn254n_asm_miller_ready_q.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_79 wrt ..imagebase, bn254n_asm_fe_sum_79.end wrt ..imagebase, bn254n_asm_fe_sum_79.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_mul_5 wrt ..imagebase, bn254n_asm_fe_mul_5.end wrt ..imagebase, bn254n_asm_fe_mul_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_80 wrt ..imagebase, bn254n_asm_fe_sum_80.end wrt ..imagebase, bn254n_asm_fe_sum_80.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_81 wrt ..imagebase, bn254n_asm_fe_sum_81.end wrt ..imagebase, bn254n_asm_fe_sum_81.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_82 wrt ..imagebase, bn254n_asm_fe_sum_82.end wrt ..imagebase, bn254n_asm_fe_sum_82.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_conjugate_ratio wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.end wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_5 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_83 wrt ..imagebase, bn254n_asm_fe_sum_83.end wrt ..imagebase, bn254n_asm_fe_sum_83.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_mul_9 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_9.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_9.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_84 wrt ..imagebase, bn254n_asm_fe_sum_84.end wrt ..imagebase, bn254n_asm_fe_sum_84.unwind wrt ..imagebase
+    dd      bn254n_asm_fp6_inverse_fraction wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.end wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.unwind wrt ..imagebase
+    dd      bn254n_asm_fp6_scale wrt ..imagebase, bn254n_asm_fp6_scale.end wrt ..imagebase, bn254n_asm_fp6_scale.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_narrow_14 wrt ..imagebase, bn254n_asm_fe_narrow_14.end wrt ..imagebase, bn254n_asm_fe_narrow_14.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_85 wrt ..imagebase, bn254n_asm_fe_sum_85.end wrt ..imagebase, bn254n_asm_fe_sum_85.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_86 wrt ..imagebase, bn254n_asm_fe_sum_86.end wrt ..imagebase, bn254n_asm_fe_sum_86.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_87 wrt ..imagebase, bn254n_asm_fe_sum_87.end wrt ..imagebase, bn254n_asm_fe_sum_87.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_5 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_88 wrt ..imagebase, bn254n_asm_fe_sum_88.end wrt ..imagebase, bn254n_asm_fe_sum_88.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_89 wrt ..imagebase, bn254n_asm_fe_sum_89.end wrt ..imagebase, bn254n_asm_fe_sum_89.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_double wrt ..imagebase, bn254n_asm_miller_double.end wrt ..imagebase, bn254n_asm_miller_double.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_mul_10 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_90 wrt ..imagebase, bn254n_asm_fe_sum_90.end wrt ..imagebase, bn254n_asm_fe_sum_90.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_91 wrt ..imagebase, bn254n_asm_fe_sum_91.end wrt ..imagebase, bn254n_asm_fe_sum_91.unwind wrt ..imagebase
+    dd      bn254n_asm_cyclotomic_sqr_n wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.end wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_sqr_n wrt ..imagebase, bn254n_asm_compressed_sqr_n.end wrt ..imagebase, bn254n_asm_compressed_sqr_n.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_92 wrt ..imagebase, bn254n_asm_fe_sum_92.end wrt ..imagebase, bn254n_asm_fe_sum_92.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_add wrt ..imagebase, bn254n_asm_miller_add.end wrt ..imagebase, bn254n_asm_miller_add.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_93 wrt ..imagebase, bn254n_asm_fe_sum_93.end wrt ..imagebase, bn254n_asm_fe_sum_93.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_94 wrt ..imagebase, bn254n_asm_fe_sum_94.end wrt ..imagebase, bn254n_asm_fe_sum_94.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_95 wrt ..imagebase, bn254n_asm_fe_sum_95.end wrt ..imagebase, bn254n_asm_fe_sum_95.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_fraction wrt ..imagebase, bn254n_asm_compressed_fraction.end wrt ..imagebase, bn254n_asm_compressed_fraction.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_96 wrt ..imagebase, bn254n_asm_fe_sum_96.end wrt ..imagebase, bn254n_asm_fe_sum_96.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_97 wrt ..imagebase, bn254n_asm_fe_sum_97.end wrt ..imagebase, bn254n_asm_fe_sum_97.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_expand wrt ..imagebase, bn254n_asm_compressed_expand.end wrt ..imagebase, bn254n_asm_compressed_expand.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_ready_p wrt ..imagebase, bn254n_asm_miller_ready_p.end wrt ..imagebase, bn254n_asm_miller_ready_p.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_ready_q wrt ..imagebase, bn254n_asm_miller_ready_q.end wrt ..imagebase, bn254n_asm_miller_ready_q.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_98 wrt ..imagebase, bn254n_asm_fe_sum_98.end wrt ..imagebase, bn254n_asm_fe_sum_98.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_mul_5 wrt ..imagebase, bn254n_asm_fe_mul_5.end wrt ..imagebase, bn254n_asm_fe_mul_5.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_99 wrt ..imagebase, bn254n_asm_fe_sum_99.end wrt ..imagebase, bn254n_asm_fe_sum_99.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_100 wrt ..imagebase, bn254n_asm_fe_sum_100.end wrt ..imagebase, bn254n_asm_fe_sum_100.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_101 wrt ..imagebase, bn254n_asm_fe_sum_101.end wrt ..imagebase, bn254n_asm_fe_sum_101.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_102 wrt ..imagebase, bn254n_asm_fe_sum_102.end wrt ..imagebase, bn254n_asm_fe_sum_102.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_mul_10 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_103 wrt ..imagebase, bn254n_asm_fe_sum_103.end wrt ..imagebase, bn254n_asm_fe_sum_103.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_104 wrt ..imagebase, bn254n_asm_fe_sum_104.end wrt ..imagebase, bn254n_asm_fe_sum_104.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_105 wrt ..imagebase, bn254n_asm_fe_sum_105.end wrt ..imagebase, bn254n_asm_fe_sum_105.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_106 wrt ..imagebase, bn254n_asm_fe_sum_106.end wrt ..imagebase, bn254n_asm_fe_sum_106.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_6 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_107 wrt ..imagebase, bn254n_asm_fe_sum_107.end wrt ..imagebase, bn254n_asm_fe_sum_107.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_108 wrt ..imagebase, bn254n_asm_fe_sum_108.end wrt ..imagebase, bn254n_asm_fe_sum_108.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_double wrt ..imagebase, bn254n_asm_miller_double.end wrt ..imagebase, bn254n_asm_miller_double.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_109 wrt ..imagebase, bn254n_asm_fe_sum_109.end wrt ..imagebase, bn254n_asm_fe_sum_109.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_110 wrt ..imagebase, bn254n_asm_fe_sum_110.end wrt ..imagebase, bn254n_asm_fe_sum_110.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_111 wrt ..imagebase, bn254n_asm_fe_sum_111.end wrt ..imagebase, bn254n_asm_fe_sum_111.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_add wrt ..imagebase, bn254n_asm_miller_add.end wrt ..imagebase, bn254n_asm_miller_add.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_112 wrt ..imagebase, bn254n_asm_fe_sum_112.end wrt ..imagebase, bn254n_asm_fe_sum_112.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_113 wrt ..imagebase, bn254n_asm_fe_sum_113.end wrt ..imagebase, bn254n_asm_fe_sum_113.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_114 wrt ..imagebase, bn254n_asm_fe_sum_114.end wrt ..imagebase, bn254n_asm_fe_sum_114.unwind wrt ..imagebase
     dd      bn254n_asm_miller_multiply wrt ..imagebase, bn254n_asm_miller_multiply.end wrt ..imagebase, bn254n_asm_miller_multiply.unwind wrt ..imagebase
     dd      bn254n_asm_miller_psi wrt ..imagebase, bn254n_asm_miller_psi.end wrt ..imagebase, bn254n_asm_miller_psi.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_psi_2 wrt ..imagebase, bn254n_asm_miller_psi_2.end wrt ..imagebase, bn254n_asm_miller_psi_2.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_mul_11 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_11.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_11.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_narrow_15 wrt ..imagebase, bn254n_asm_fe_narrow_15.end wrt ..imagebase, bn254n_asm_fe_narrow_15.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_115 wrt ..imagebase, bn254n_asm_fe_sum_115.end wrt ..imagebase, bn254n_asm_fe_sum_115.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_two_lines wrt ..imagebase, bn254n_asm_miller_two_lines.end wrt ..imagebase, bn254n_asm_miller_two_lines.unwind wrt ..imagebase
     dd      bn254n_asm_fe_divsteps wrt ..imagebase, bn254n_asm_fe_divsteps.end wrt ..imagebase, bn254n_asm_fe_divsteps.unwind wrt ..imagebase
     dd      bn254n_asm_fe_divsteps_update wrt ..imagebase, bn254n_asm_fe_divsteps_update.end wrt ..imagebase, bn254n_asm_fe_divsteps_update.unwind wrt ..imagebase
     dd      bn254n_asm_fe_divsteps_finish wrt ..imagebase, bn254n_asm_fe_divsteps_finish.end wrt ..imagebase, bn254n_asm_fe_divsteps_finish.unwind wrt ..imagebase
@@ -40680,15 +43982,15 @@ bn254n_asm_point_from_source.unwind:
 bn254n_asm_point_to_source.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x62, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_point_add_begin.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x11, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xb2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_point_add_end.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x13, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x17, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_point_add_distinct.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1f, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_point_start_affine.unwind:
     db      0x01, 0x03, 0x03, 0x00, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_point_add_affine.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xe2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_point_endomorphism_affine.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_point_run_open.unwind:
@@ -40714,11 +44016,11 @@ bn254n_asm_point_rescale.unwind:
 bn254n_asm_fe2_add.unwind:
     db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe2_sub.unwind:
-    db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe2_neg.unwind:
-    db      0x01, 0x04, 0x04, 0x00, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe_quadratic_mul_1.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
 bn254n_asm_fe_narrow_1.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_2.unwind:
@@ -40754,7 +44056,7 @@ bn254n_asm_fe_sum_3.unwind:
 bn254n_asm_fe_sum_4.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_quadratic_mul_2.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
 bn254n_asm_fe_sum_5.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_6.unwind:
@@ -40774,7 +44076,7 @@ bn254n_asm_fe_sum_10.unwind:
 bn254n_asm_fe_sum_11.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_quadratic_mul_3.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
 bn254n_asm_fe_sum_12.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_4.unwind:
@@ -40784,17 +44086,17 @@ bn254n_asm_fe_narrow_5.unwind:
 bn254n_asm_g2_double.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x42, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_neg.unwind:
-    db      0x01, 0x04, 0x04, 0x00, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_g2_double_n.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x42, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_quadratic_mul_4.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
 bn254n_asm_fe_narrow_6.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_quadratic_mul_5.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
 bn254n_asm_fe_quadratic_mul_6.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
 bn254n_asm_fe_reduce_2.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_7.unwind:
@@ -40810,11 +44112,11 @@ bn254n_asm_fe_narrow_8.unwind:
 bn254n_asm_fe_sum_13.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_g2_add_begin.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x68, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x50, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_quadratic_mul_7.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
 bn254n_asm_fe_sum_14.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_mul_7.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
 bn254n_asm_fe_sum_15.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_16.unwind:
@@ -40823,25 +44125,25 @@ bn254n_asm_fe_sum_17.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_18.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_19.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_mul_8.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
 bn254n_asm_g2_add_end.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x54, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x65, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_narrow_9.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_20.unwind:
+bn254n_asm_fe_sum_19.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_21.unwind:
+bn254n_asm_fe_sum_20.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_g2_add_distinct.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x73, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_start_affine.unwind:
-    db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_fe_sum_21.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_22.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_23.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_24.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_g2_add_affine.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x47, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
@@ -40852,16 +44154,16 @@ bn254n_asm_g2_run_open.unwind:
 bn254n_asm_g2_run_close.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x26, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_run_start_affine.unwind:
-    db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_fe_sum_24.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_25.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_26.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_27.unwind:
-    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_g2_run_add_affine.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x4b, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_sum_28.unwind:
+bn254n_asm_fe_sum_27.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_g2_y_squared.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
@@ -40877,8 +44179,10 @@ bn254n_asm_g2_psi.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_g2_add_mixed.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x4f, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_quadratic_mul_8.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
+bn254n_asm_fe_quadratic_mul_9.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
+bn254n_asm_fe_sum_28.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_29.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_30.unwind:
@@ -40894,25 +44198,25 @@ bn254n_asm_fe_sum_34.unwind:
 bn254n_asm_fe_sum_35.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_36.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_37.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x12, 0x00, 0x00
-bn254n_asm_fe_sum_38.unwind:
+bn254n_asm_fe_sum_37.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_reduce_3.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_10.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_39.unwind:
+bn254n_asm_fe_sum_38.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_40.unwind:
+bn254n_asm_fe_sum_39.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+bn254n_asm_fe_sum_40.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_41.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_42.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_43.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+bn254n_asm_fe_sum_43.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_44.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_45.unwind:
@@ -40923,65 +44227,59 @@ bn254n_asm_fe_sum_47.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_48.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_49.unwind:
-    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_11.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fp12_mul.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x5b, 0x01, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_sum_49.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_50.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_51.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_52.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_53.unwind:
-    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_12.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_53.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_54.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_55.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_56.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x12, 0x00, 0x00
-bn254n_asm_fe_sum_57.unwind:
+bn254n_asm_fe_sum_56.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
-bn254n_asm_fe_sum_58.unwind:
+bn254n_asm_fe_sum_57.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_59.unwind:
+bn254n_asm_fe_sum_58.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fp12_sqr.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xfb, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_sum_60.unwind:
+bn254n_asm_fe_sum_59.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fp12_conjugate.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe_narrow_13.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_61.unwind:
+bn254n_asm_fe_sum_60.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_62.unwind:
+bn254n_asm_fe_sum_61.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fp12_frobenius.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x2a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fp12_frobenius_2.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_fe_sum_62.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_quadratic_sqr_2.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_quadratic_sqr_3.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_63.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_64.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp6_inverse_fraction.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x7e, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fp6_scale.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x36, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_quadratic_sqr_4.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
-bn254n_asm_fe_narrow_14.unwind:
+bn254n_asm_fe_sum_64.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_65.unwind:
     db      0x01, 0x00, 0x00, 0x00
@@ -40992,40 +44290,26 @@ bn254n_asm_fe_sum_67.unwind:
 bn254n_asm_fe_sum_68.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_69.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_70.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_71.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_cyclotomic_sqr_n.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xa6, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_compressed_sqr_n.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x72, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_72.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x12, 0x00, 0x00
 bn254n_asm_fe_sum_73.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_74.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_75.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_compressed_fraction.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_76.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_77.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_78.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_compressed_expand.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_miller_ready_p.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
-bn254n_asm_miller_ready_q.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_79.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_mul_5.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_80.unwind:
     db      0x01, 0x00, 0x00, 0x00
@@ -41033,11 +44317,19 @@ bn254n_asm_fe_sum_81.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_82.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp12_conjugate_ratio.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1e, 0x01, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_quadratic_sqr_5.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_83.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_mul_9.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
 bn254n_asm_fe_sum_84.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp6_inverse_fraction.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x7e, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fp6_scale.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x36, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_narrow_14.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_85.unwind:
     db      0x01, 0x00, 0x00, 0x00
@@ -41045,34 +44337,96 @@ bn254n_asm_fe_sum_86.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_87.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_sqr_5.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_88.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_89.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_miller_double.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x77, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_quadratic_mul_10.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x11, 0x00
 bn254n_asm_fe_sum_90.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_91.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_cyclotomic_sqr_n.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xa6, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_compressed_sqr_n.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x72, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_92.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_miller_add.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x70, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_93.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_94.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_95.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_compressed_fraction.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_sum_96.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_97.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_compressed_expand.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_miller_ready_p.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_miller_ready_q.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_sum_98.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_mul_5.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_99.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_100.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_101.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_102.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_mul_10.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
+bn254n_asm_fe_sum_103.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_104.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_105.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_106.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_sqr_6.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
+bn254n_asm_fe_sum_107.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_108.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_miller_double.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x77, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_sum_109.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_110.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_111.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_miller_add.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x70, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_sum_112.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_113.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_114.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_miller_multiply.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xed, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_miller_psi.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xc2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_miller_psi_2.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_fe_quadratic_mul_11.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
+bn254n_asm_fe_narrow_15.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_115.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_miller_two_lines.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x85, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_divsteps.unwind:
     db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_divsteps_update.unwind:

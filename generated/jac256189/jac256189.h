@@ -85,7 +85,7 @@ void jac256189_fe_sqr(jac256189_fe *r, const jac256189_fe *a);
 void jac256189_fe_inv(jac256189_fe *r, const jac256189_fe *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1792 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void jac256189_fe_batch_inv(jac256189_fe *r, const jac256189_fe *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -93,11 +93,11 @@ void jac256189_fe_batch_inv(jac256189_fe *r, const jac256189_fe *a, size_t n);
 void jac256189_fe_pow_vartime(jac256189_fe *r, const jac256189_fe *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 JAC256189_MUST_USE bool jac256189_fe_equal(const jac256189_fe *a, const jac256189_fe *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 JAC256189_MUST_USE bool jac256189_fe_is_zero(const jac256189_fe *a);
 
 /* r = b if take_b is true, else a.
@@ -105,7 +105,7 @@ JAC256189_MUST_USE bool jac256189_fe_is_zero(const jac256189_fe *a);
 void jac256189_fe_select(jac256189_fe *r, const jac256189_fe *a, const jac256189_fe *b, bool take_b);
 
 /* The square root whose sgn0 (RFC 9380) is 0. False if there is none.
-   Constant time. Stack: at most 2176 bytes, or 3200 in portable C. */
+   Constant time. Stack: at most 2560 bytes, or 3584 in portable C. */
 JAC256189_MUST_USE bool jac256189_fe_sqrt(jac256189_fe *r, const jac256189_fe *a);
 
 /* ---- jac256189_scalar: the integers modulo the order r of the group. Bytes are big-endian. ---- */
@@ -153,7 +153,7 @@ void jac256189_scalar_sqr(jac256189_scalar *r, const jac256189_scalar *a);
 void jac256189_scalar_inv(jac256189_scalar *r, const jac256189_scalar *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1664 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void jac256189_scalar_batch_inv(jac256189_scalar *r, const jac256189_scalar *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -161,11 +161,11 @@ void jac256189_scalar_batch_inv(jac256189_scalar *r, const jac256189_scalar *a, 
 void jac256189_scalar_pow_vartime(jac256189_scalar *r, const jac256189_scalar *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 JAC256189_MUST_USE bool jac256189_scalar_equal(const jac256189_scalar *a, const jac256189_scalar *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 JAC256189_MUST_USE bool jac256189_scalar_is_zero(const jac256189_scalar *a);
 
 /* r = b if take_b is true, else a.
@@ -186,23 +186,23 @@ void jac256189_point_generator(jac256189_point *r);
 
 /* r = (x, y), if that is a point of this type. Coordinates are those of the spec's equation. False unless the point
    is on the curve and in the group.
-   Constant time. Stack: at most 4992 bytes, or 8320 in portable C. */
+   Constant time. Stack: at most 4992 bytes, or 8448 in portable C. */
 JAC256189_MUST_USE bool jac256189_point_from_affine(jac256189_point *r, const jac256189_fe *x, const jac256189_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any. False at infinity.
-   Constant time. Stack: at most 1920 bytes, or 9344 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 JAC256189_MUST_USE bool jac256189_point_to_affine(jac256189_fe *x, jac256189_fe *y, const jac256189_point *p);
 
 /* Writes at most JAC256189_POINT_BYTES in the sec1 format and returns their number.
-   Constant time. Stack: at most 2304 bytes, or 9728 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 9856 in portable C. */
 size_t jac256189_point_encode(uint8_t *out, const jac256189_point *p, bool compressed);
 
 /* Accepts exactly what jac256189_point_encode can write.
-   Constant time. Stack: at most 5632 bytes, or 8960 in portable C. */
+   Constant time. Stack: at most 5888 bytes, or 9344 in portable C. */
 JAC256189_MUST_USE bool jac256189_point_decode(jac256189_point *r, const uint8_t *in, size_t len);
 
 /* r = p + q.
-   Constant time. Stack: at most 1920 bytes, or 5248 in portable C. */
+   Constant time. Stack: at most 1920 bytes, or 5376 in portable C. */
 void jac256189_point_add(jac256189_point *r, const jac256189_point *p, const jac256189_point *q);
 
 /* r = 2p.
@@ -214,11 +214,11 @@ void jac256189_point_double(jac256189_point *r, const jac256189_point *p);
 void jac256189_point_neg(jac256189_point *r, const jac256189_point *p);
 
 /* Whether p = q.
-   Constant time. Stack: at most 1920 bytes, or 3712 in portable C. */
+   Constant time. Stack: at most 2176 bytes, or 3840 in portable C. */
 JAC256189_MUST_USE bool jac256189_point_equal(const jac256189_point *p, const jac256189_point *q);
 
 /* Whether p is the identity.
-   Constant time. Stack: at most 1280 bytes, or 1664 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 JAC256189_MUST_USE bool jac256189_point_is_identity(const jac256189_point *p);
 
 /* r = kP.
@@ -230,11 +230,11 @@ void jac256189_point_mul(jac256189_point *r, const jac256189_scalar *k, const ja
 void jac256189_point_mul_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_point *p);
 
 /* r = kG, for the generator G.
-   Constant time. Stack: at most 3200 bytes, or 6528 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 6656 in portable C. */
 void jac256189_point_mul_base(jac256189_point *r, const jac256189_scalar *k);
 
 /* r = k * G, for the generator G.
-   Variable time. Stack: at most 3200 bytes, or 6528 in portable C. */
+   Variable time. Stack: at most 3200 bytes, or 6656 in portable C. */
 void jac256189_point_mul_base_vartime(jac256189_point *r, const jac256189_scalar *k);
 
 /* r = kG + lQ.
@@ -254,23 +254,23 @@ typedef struct { jac256189_point point; } jac256189_curvepoint;
 void jac256189_curvepoint_identity(jac256189_curvepoint *r);
 
 /* r = (x, y), if that is a point of this type.
-   Constant time. Stack: at most 2048 bytes, or 3328 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 3712 in portable C. */
 JAC256189_MUST_USE bool jac256189_curvepoint_from_affine(jac256189_curvepoint *r, const jac256189_fe *x, const jac256189_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any.
-   Constant time. Stack: at most 2176 bytes, or 9600 in portable C. */
+   Constant time. Stack: at most 2304 bytes, or 9728 in portable C. */
 JAC256189_MUST_USE bool jac256189_curvepoint_to_affine(jac256189_fe *x, jac256189_fe *y, const jac256189_curvepoint *p);
 
 /* r = p + q.
-   Constant time. Stack: at most 2176 bytes, or 5376 in portable C. */
+   Constant time. Stack: at most 2176 bytes, or 5632 in portable C. */
 void jac256189_curvepoint_add(jac256189_curvepoint *r, const jac256189_curvepoint *p, const jac256189_curvepoint *q);
 
 /* r = hP, for the cofactor h.
-   Constant time. Stack: at most 2688 bytes, or 6016 in portable C. */
+   Constant time. Stack: at most 2688 bytes, or 6144 in portable C. */
 void jac256189_curvepoint_clear_cofactor(jac256189_point *r, const jac256189_curvepoint *p);
 
 /* r = P. False unless it is in the group.
-   Constant time. Stack: at most 4736 bytes, or 8064 in portable C. */
+   Constant time. Stack: at most 4736 bytes, or 8192 in portable C. */
 JAC256189_MUST_USE bool jac256189_curvepoint_to_subgroup(jac256189_point *r, const jac256189_curvepoint *p);
 
 /* ---- Keys and key agreement. A secret is JAC256189_SCALAR_BYTES, big-endian, in [1, r - 1]: any other gives false.
@@ -291,12 +291,12 @@ JAC256189_MUST_USE bool jac256189_ecdh(uint8_t *shared_x, const uint8_t *secret,
 /* Writes a signature of the digest. Deterministic, by RFC 6979 with the SHA-2 function of the digest's length, else
    SHA-256. The number of nonces drawn may show. Gives up after JAC256189_ECDSA_ATTEMPTS of them, which only a toy
    curve reaches.
-   Constant time. Stack: at most 7680 bytes, or 15104 in portable C. */
+   Constant time. Stack: at most 7680 bytes, or 14976 in portable C. */
 JAC256189_MUST_USE bool jac256189_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest, size_t digest_len);
 
 /* The nonce has the form of a secret. It must be uniform, secret and used once, or the signature gives the key away.
    False also if it makes r or s zero.
-   Constant time. Stack: at most 7680 bytes, or 15104 in portable C. */
+   Constant time. Stack: at most 7680 bytes, or 14976 in portable C. */
 JAC256189_MUST_USE bool jac256189_ecdsa_sign_with_nonce(uint8_t *sig, const uint8_t *secret, const uint8_t *nonce,
     const uint8_t *digest, size_t digest_len);
 

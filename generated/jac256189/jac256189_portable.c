@@ -1769,472 +1769,514 @@ void jac256189_c_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const ui
     fe_mul_1(d, frame, p + 8);
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 /* in: p, q < 2^256 */
 /* out: pair < 2^256 */
 void jac256189_c_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity)
 {
-    uint64_t frame[21];
+    uint64_t frame[9];
     /* t4 = q.z^2 */
     fe_sqr_1(frame, q + 8);
     /* t2 = p.z^2 */
-    fe_sqr_1(frame + 4, p + 8);
-    /* t6 = t4 * q.z */
-    fe_mul_1(frame + 8, frame, q + 8);
-    /* t10 = t2 * p.z */
-    fe_mul_1(frame + 12, frame + 4, p + 8);
-    /* t14 = p.x * t4 */
+    fe_sqr_1(pair + 28, p + 8);
+    /* t10 = t4 * q.z */
+    fe_mul_1(frame + 4, frame, q + 8);
+    /* t6 = p.x * t4 */
     fe_mul_1(pair, p, frame);
-    /* t16 = p.y * t6 */
-    fe_mul_1(pair + 4, p + 4, frame + 8);
+    /* t12 = p.y * t10 */
+    fe_mul_1(pair + 4, p + 4, frame + 4);
+    /* t14 = t2 * p.z */
+    fe_mul_1(frame, pair + 28, p + 8);
     /* t8 = q.x * t2 */
-    fe_mul_2(frame + 16, q, frame + 4);
-    /* t19 = t8 - t14 */
-    uint64_t w0 = frame[16];
+    fe_mul_2(frame + 4, q, pair + 28);
+    /* t17 = t8 - t6 */
+    uint64_t w0 = frame[4];
     uint64_t w1 = pair[0];
     uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = frame[17];
+    uint64_t w4 = frame[5];
     uint64_t w5 = pair[1];
     uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = frame[18];
+    uint64_t w8 = frame[6];
     uint64_t w9 = pair[2];
     uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = frame[19];
+    uint64_t w12 = frame[7];
     uint64_t w13 = pair[3];
     uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    uint64_t w16 = frame[20];
+    uint64_t w16 = frame[8];
     uint64_t c18, w17 = sub(w16, 0, c15, &c18);
-    /* t19 = t8 - t14: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
+    /* t17 = t8 - t6: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
     uint64_t w19 = w17 * UINT64_C(0xbd);
     uint64_t w20 = opaque(sar(w19, 63));
     uint64_t c22, w21 = add(w2, w19, 0, &c22);
     uint64_t c24, w23 = add(w6, w20, c22, &c24);
-    pair[13] = w23;
+    pair[9] = w23;
     uint64_t c26, w25 = add(w10, w20, c24, &c26);
-    pair[14] = w25;
+    pair[10] = w25;
     uint64_t c28, w27 = add(w14, w20, c26, &c28);
-    pair[15] = w27;
+    pair[11] = w27;
     uint64_t c30, w29 = add(0, w20, c28, &c30);
-    /* t19 = t8 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    /* t17 = t8 - t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
     uint64_t w31 = w29 * UINT64_C(0xbd);
     uint64_t c33, w32 = add(w21, w31, 0, &c33);
-    pair[12] = w32;
-    /* t12 = q.y * t10 */
-    fe_mul_2(frame, q + 4, frame + 12);
-    /* t20 = t12 - t16 */
-    uint64_t w34 = frame[0];
+    pair[8] = w32;
+    /* t16 = q.y * t14 */
+    fe_mul_2(frame + 4, q + 4, frame);
+    /* t18 = t16 - t12 */
+    uint64_t w34 = frame[4];
     uint64_t w35 = pair[4];
     uint64_t c37, w36 = sub(w34, w35, 0, &c37);
-    uint64_t w38 = frame[1];
+    uint64_t w38 = frame[5];
     uint64_t w39 = pair[5];
     uint64_t c41, w40 = sub(w38, w39, c37, &c41);
-    uint64_t w42 = frame[2];
+    uint64_t w42 = frame[6];
     uint64_t w43 = pair[6];
     uint64_t c45, w44 = sub(w42, w43, c41, &c45);
-    uint64_t w46 = frame[3];
+    uint64_t w46 = frame[7];
     uint64_t w47 = pair[7];
     uint64_t c49, w48 = sub(w46, w47, c45, &c49);
-    uint64_t w50 = frame[4];
+    uint64_t w50 = frame[8];
     uint64_t c52, w51 = sub(w50, 0, c49, &c52);
-    /* t20 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
+    /* t18 = t16 - t12: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
     uint64_t w53 = w51 * UINT64_C(0xbd);
     uint64_t w54 = opaque(sar(w53, 63));
     uint64_t c56, w55 = add(w36, w53, 0, &c56);
     uint64_t c58, w57 = add(w40, w54, c56, &c58);
-    pair[17] = w57;
+    pair[13] = w57;
     uint64_t c60, w59 = add(w44, w54, c58, &c60);
-    pair[18] = w59;
+    pair[14] = w59;
     uint64_t c62, w61 = add(w48, w54, c60, &c62);
-    pair[19] = w61;
+    pair[15] = w61;
     uint64_t c64, w63 = add(0, w54, c62, &c64);
-    /* t20 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    /* t18 = t16 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
     uint64_t w65 = w63 * UINT64_C(0xbd);
     uint64_t c67, w66 = add(w55, w65, 0, &c67);
-    pair[16] = w66;
-    /* t18 = p.z * q.z */
-    fe_mul_1(pair + 8, p + 8, q + 8);
-    /* t21 = p_identity ? q.x : p.x */
+    pair[12] = w66;
+    /* t19 = p_identity ? q.x : p.x */
     uint64_t w68 = p_identity;
     uint64_t c69 = nonzero(w68 & 1);
     uint64_t w70 = p[0];
     uint64_t w71 = q[0];
     uint64_t w72 = choose(c69, w70, w71);
-    pair[20] = w72;
+    pair[16] = w72;
     uint64_t w73 = p[1];
     uint64_t w74 = q[1];
     uint64_t w75 = choose(c69, w73, w74);
-    pair[21] = w75;
+    pair[17] = w75;
     uint64_t w76 = p[2];
     uint64_t w77 = q[2];
     uint64_t w78 = choose(c69, w76, w77);
-    pair[22] = w78;
+    pair[18] = w78;
     uint64_t w79 = p[3];
     uint64_t w80 = q[3];
     uint64_t w81 = choose(c69, w79, w80);
-    pair[23] = w81;
-    /* t22 = p_identity ? q.y : p.y */
+    pair[19] = w81;
+    /* t20 = p_identity ? q.y : p.y */
     uint64_t c82 = nonzero(w68 & 1);
     uint64_t w83 = p[4];
     uint64_t w84 = q[4];
     uint64_t w85 = choose(c82, w83, w84);
-    pair[24] = w85;
+    pair[20] = w85;
     uint64_t w86 = p[5];
     uint64_t w87 = q[5];
     uint64_t w88 = choose(c82, w86, w87);
-    pair[25] = w88;
+    pair[21] = w88;
     uint64_t w89 = p[6];
     uint64_t w90 = q[6];
     uint64_t w91 = choose(c82, w89, w90);
-    pair[26] = w91;
+    pair[22] = w91;
     uint64_t w92 = p[7];
     uint64_t w93 = q[7];
     uint64_t w94 = choose(c82, w92, w93);
-    pair[27] = w94;
-    /* t23 = p_identity ? q.z : p.z */
+    pair[23] = w94;
+    /* t21 = p_identity ? q.z : p.z */
     uint64_t c95 = nonzero(w68 & 1);
     uint64_t w96 = p[8];
     uint64_t w97 = q[8];
     uint64_t w98 = choose(c95, w96, w97);
-    pair[28] = w98;
+    pair[24] = w98;
     uint64_t w99 = p[9];
     uint64_t w100 = q[9];
     uint64_t w101 = choose(c95, w99, w100);
-    pair[29] = w101;
+    pair[25] = w101;
     uint64_t w102 = p[10];
     uint64_t w103 = q[10];
     uint64_t w104 = choose(c95, w102, w103);
-    pair[30] = w104;
+    pair[26] = w104;
     uint64_t w105 = p[11];
     uint64_t w106 = q[11];
     uint64_t w107 = choose(c95, w105, w106);
-    pair[31] = w107;
+    pair[27] = w107;
 }
 
 /* r = the sum of the pair, whichever case it is */
-/* in: pair < 2^256 */
+/* in: pair, q < 2^256 */
 /* out: r < 2^256 */
-void jac256189_c_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity)
+/* r may be q */
+void jac256189_c_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
 {
-    uint64_t frame[26];
-    /* t2 = pair.z^2 */
-    fe_sqr_2(frame, pair + 8);
-    /* t10 = pair.first.y + pair.first.y */
-    uint64_t w0 = pair[4];
+    uint64_t frame[33];
+    /* t13 = pair.p.y + pair.p.y */
+    uint64_t w0 = pair[20];
     uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = pair[5];
+    uint64_t w3 = pair[21];
     uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = pair[6];
+    uint64_t w6 = pair[22];
     uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = pair[7];
+    uint64_t w9 = pair[23];
     uint64_t c11, w10 = add(w9, w9, c8, &c11);
     uint64_t c13, w12 = opaque(sub(0, 0, c11, &c13));
-    /* t10 = pair.first.y + pair.first.y: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
+    /* t13 = pair.p.y + pair.p.y: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
     uint64_t w14 = w12 & UINT64_C(0xbd);
     uint64_t c16, w15 = add(w1, w14, 0, &c16);
     uint64_t c18, w17 = add(w4, 0, c16, &c18);
     uint64_t c20, w19 = add(w7, 0, c18, &c20);
     uint64_t c22, w21 = add(w10, 0, c20, &c22);
     uint64_t c24, w23 = opaque(sub(0, 0, c22, &c24));
-    /* t10 = pair.first.y + pair.first.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    /* t13 = pair.p.y + pair.p.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
     uint64_t w25 = w23 & UINT64_C(0xbd);
     uint64_t c27, w26 = add(w15, w25, 0, &c27);
-    /* t11 = equal ? t10 : pair.dx */
-    uint64_t w28 = equal;
+    /* t14 = same_x ? t13 : pair.line.dx */
+    uint64_t w28 = same_x;
     uint64_t c29 = nonzero(w28 & 1);
-    uint64_t w30 = pair[12];
+    uint64_t w30 = pair[8];
     uint64_t w31 = choose(c29, w30, w26);
-    frame[5] = w31;
-    uint64_t w32 = pair[13];
+    frame[0] = w31;
+    uint64_t w32 = pair[9];
     uint64_t w33 = choose(c29, w32, w17);
-    frame[6] = w33;
-    uint64_t w34 = pair[14];
+    frame[1] = w33;
+    uint64_t w34 = pair[10];
     uint64_t w35 = choose(c29, w34, w19);
-    frame[7] = w35;
-    uint64_t w36 = pair[15];
+    frame[2] = w35;
+    uint64_t w36 = pair[11];
     uint64_t w37 = choose(c29, w36, w21);
-    frame[8] = w37;
-    /* t13 = t11^2 */
-    fe_sqr_1(frame + 9, frame + 5);
-    /* t4 = pair.first.x - t2 */
-    uint64_t w38 = pair[0];
-    uint64_t w39 = frame[0];
-    uint64_t c41, w40 = sub(w38, w39, 0, &c41);
-    uint64_t w42 = pair[1];
-    uint64_t w43 = frame[1];
-    uint64_t c45, w44 = sub(w42, w43, c41, &c45);
-    uint64_t w46 = pair[2];
-    uint64_t w47 = frame[2];
-    uint64_t c49, w48 = sub(w46, w47, c45, &c49);
-    uint64_t w50 = pair[3];
-    uint64_t w51 = frame[3];
-    uint64_t c53, w52 = sub(w50, w51, c49, &c53);
-    uint64_t w54 = frame[4];
-    uint64_t c56, w55 = opaque(sub(0, w54, c53, &c56));
-    /* t4 = pair.first.x - t2: add 191p, leaving a value < 192.01p */
-    uint64_t c58, w57 = add(w40, UINT64_C(0xffffffffffff72fd), 0, &c58);
-    uint64_t c60, w59 = add(w44, UINT64_C(0xffffffffffffffff), c58, &c60);
-    uint64_t c62, w61 = add(w48, UINT64_C(0xffffffffffffffff), c60, &c62);
-    uint64_t c64, w63 = add(w52, UINT64_C(0xffffffffffffffff), c62, &c64);
-    uint64_t c66, w65 = add(w55, UINT64_C(0xbe), c64, &c66);
-    /* t4 = pair.first.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
-    uint64_t w67 = w65 * UINT64_C(0xbd);
+    frame[3] = w37;
+    /* t1 = pair.p.x + pair.zz */
+    uint64_t w38 = pair[16];
+    uint64_t w39 = pair[28];
+    uint64_t c41, w40 = add(w38, w39, 0, &c41);
+    uint64_t w42 = pair[17];
+    uint64_t w43 = pair[29];
+    uint64_t c45, w44 = add(w42, w43, c41, &c45);
+    uint64_t w46 = pair[18];
+    uint64_t w47 = pair[30];
+    uint64_t c49, w48 = add(w46, w47, c45, &c49);
+    uint64_t w50 = pair[19];
+    uint64_t w51 = pair[31];
+    uint64_t c53, w52 = add(w50, w51, c49, &c53);
+    uint64_t c55, w54 = opaque(sub(0, 0, c53, &c55));
+    /* t1 = pair.p.x + pair.zz: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
+    uint64_t w56 = w54 & UINT64_C(0xbd);
+    uint64_t c58, w57 = add(w40, w56, 0, &c58);
+    uint64_t c60, w59 = add(w44, 0, c58, &c60);
+    uint64_t c62, w61 = add(w48, 0, c60, &c62);
+    uint64_t c64, w63 = add(w52, 0, c62, &c64);
+    uint64_t c66, w65 = opaque(sub(0, 0, c64, &c66));
+    /* t1 = pair.p.x + pair.zz: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    uint64_t w67 = w65 & UINT64_C(0xbd);
     uint64_t c69, w68 = add(w57, w67, 0, &c69);
-    uint64_t c71, w70 = add(w59, 0, c69, &c71);
-    frame[14] = w70;
-    uint64_t c73, w72 = add(w61, 0, c71, &c73);
-    frame[15] = w72;
-    uint64_t c75, w74 = add(w63, 0, c73, &c75);
-    frame[16] = w74;
-    uint64_t c77, w76 = opaque(sub(0, 0, c75, &c77));
-    /* t4 = pair.first.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w78 = w76 & UINT64_C(0xbd);
-    uint64_t c80, w79 = add(w68, w78, 0, &c80);
-    frame[13] = w79;
-    /* t3 = t2 + pair.first.x */
-    uint64_t c82, w81 = add(w39, w38, 0, &c82);
-    uint64_t c84, w83 = add(w43, w42, c82, &c84);
-    uint64_t c86, w85 = add(w47, w46, c84, &c86);
-    uint64_t c88, w87 = add(w51, w50, c86, &c88);
-    uint64_t c90, w89 = add(w54, 0, c88, &c90);
-    /* t3 = t2 + pair.first.x: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
-    uint64_t w91 = w89 * UINT64_C(0xbd);
-    uint64_t c93, w92 = add(w81, w91, 0, &c93);
-    uint64_t c95, w94 = add(w83, 0, c93, &c95);
-    frame[18] = w94;
-    uint64_t c97, w96 = add(w85, 0, c95, &c97);
-    frame[19] = w96;
+    /* t3 = same_x ? t1 : pair.p.z */
+    uint64_t c70 = nonzero(w28 & 1);
+    uint64_t w71 = pair[24];
+    uint64_t w72 = choose(c70, w71, w68);
+    frame[4] = w72;
+    uint64_t w73 = pair[25];
+    uint64_t w74 = choose(c70, w73, w59);
+    frame[5] = w74;
+    uint64_t w75 = pair[26];
+    uint64_t w76 = choose(c70, w75, w61);
+    frame[6] = w76;
+    uint64_t w77 = pair[27];
+    uint64_t w78 = choose(c70, w77, w63);
+    frame[7] = w78;
+    /* t2 = pair.p.x - pair.zz */
+    uint64_t c80, w79 = sub(w38, w39, 0, &c80);
+    uint64_t c82, w81 = sub(w42, w43, c80, &c82);
+    uint64_t c84, w83 = sub(w46, w47, c82, &c84);
+    uint64_t c86, w85 = sub(w50, w51, c84, &c86);
+    uint64_t c88, w87 = opaque(sub(0, 0, c86, &c88));
+    /* t2 = pair.p.x - pair.zz: add p if negative, leaving a value in [-2^8, 2^256) */
+    uint64_t w89 = w87 & UINT64_C(0xffffffffffffff43);
+    uint64_t c91, w90 = add(w79, w89, 0, &c91);
+    uint64_t c93, w92 = add(w81, w87, c91, &c93);
+    uint64_t c95, w94 = add(w83, w87, c93, &c95);
+    uint64_t c97, w96 = add(w85, w87, c95, &c97);
     uint64_t c99, w98 = add(w87, 0, c97, &c99);
-    frame[20] = w98;
-    uint64_t c101, w100 = opaque(sub(0, 0, c99, &c101));
-    /* t3 = t2 + pair.first.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w102 = w100 & UINT64_C(0xbd);
-    uint64_t c104, w103 = add(w92, w102, 0, &c104);
-    frame[17] = w103;
-    /* t30 = pair.z * t11 */
-    fe_mul_1(frame, pair + 8, frame + 5);
+    /* t2 = pair.p.x - pair.zz: add p if negative, leaving a value < 2^256 */
+    uint64_t w100 = w98 & UINT64_C(0xffffffffffffff43);
+    uint64_t c102, w101 = add(w90, w100, 0, &c102);
+    /* t4 = same_x ? t2 : q.z */
+    uint64_t c103 = nonzero(w28 & 1);
+    uint64_t w104 = q[8];
+    uint64_t w105 = choose(c103, w104, w101);
+    frame[8] = w105;
+    uint64_t w106 = q[9];
+    uint64_t w107 = choose(c103, w106, w92);
+    frame[9] = w107;
+    uint64_t w108 = q[10];
+    uint64_t w109 = choose(c103, w108, w94);
+    frame[10] = w109;
+    uint64_t w110 = q[11];
+    uint64_t w111 = choose(c103, w110, w96);
+    frame[11] = w111;
+    /* t16 = t14^2 */
+    fe_sqr_1(frame + 12, frame);
     /* t6 = t3 * t4 */
-    fe_mul_2(frame + 21, frame + 17, frame + 13);
-    /* t15 = t11 * t13 */
-    fe_mul_1(frame + 13, frame + 5, frame + 9);
-    /* t17 = pair.first.x * t13 */
-    fe_mul_2(frame + 4, pair, frame + 9);
-    /* t7 = t6 + t6 */
-    uint64_t w105 = frame[21];
-    uint64_t c107, w106 = add(w105, w105, 0, &c107);
-    uint64_t w108 = frame[22];
-    uint64_t c110, w109 = add(w108, w108, c107, &c110);
-    uint64_t w111 = frame[23];
-    uint64_t c113, w112 = add(w111, w111, c110, &c113);
-    uint64_t w114 = frame[24];
-    uint64_t c116, w115 = add(w114, w114, c113, &c116);
-    uint64_t w117 = frame[25];
-    uint64_t c119, w118 = add(w117, w117, c116, &c119);
-    /* t8 = t7 + t6 */
-    uint64_t c121, w120 = add(w106, w105, 0, &c121);
-    uint64_t c123, w122 = add(w109, w108, c121, &c123);
-    uint64_t c125, w124 = add(w112, w111, c123, &c125);
-    uint64_t c127, w126 = add(w115, w114, c125, &c127);
-    uint64_t c129, w128 = add(w118, w117, c127, &c129);
-    /* t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
-    uint64_t w130 = w128 * UINT64_C(0xbd);
-    uint64_t c132, w131 = add(w120, w130, 0, &c132);
-    uint64_t c134, w133 = add(w122, 0, c132, &c134);
-    uint64_t c136, w135 = add(w124, 0, c134, &c136);
-    uint64_t c138, w137 = add(w126, 0, c136, &c138);
-    uint64_t c140, w139 = opaque(sub(0, 0, c138, &c140));
-    /* t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w141 = w139 & UINT64_C(0xbd);
-    uint64_t c143, w142 = add(w131, w141, 0, &c143);
-    /* t9 = equal ? t8 : pair.dy */
-    uint64_t c144 = nonzero(w28 & 1);
-    uint64_t w145 = pair[16];
-    uint64_t w146 = choose(c144, w145, w142);
-    frame[9] = w146;
-    uint64_t w147 = pair[17];
-    uint64_t w148 = choose(c144, w147, w133);
-    frame[10] = w148;
-    uint64_t w149 = pair[18];
-    uint64_t w150 = choose(c144, w149, w135);
-    frame[11] = w150;
-    uint64_t w151 = pair[19];
-    uint64_t w152 = choose(c144, w151, w137);
-    frame[12] = w152;
-    /* t33 = either_identity ? pair.trivial.z : t30 */
-    uint64_t w153 = either_identity;
-    uint64_t c154 = nonzero(w153 & 1);
-    uint64_t w155 = frame[0];
-    uint64_t w156 = pair[28];
-    uint64_t w157 = choose(c154, w155, w156);
-    r[8] = w157;
-    uint64_t w158 = frame[1];
-    uint64_t w159 = pair[29];
-    uint64_t w160 = choose(c154, w158, w159);
-    r[9] = w160;
-    uint64_t w161 = frame[2];
-    uint64_t w162 = pair[30];
-    uint64_t w163 = choose(c154, w161, w162);
-    r[10] = w163;
-    uint64_t w164 = frame[3];
-    uint64_t w165 = pair[31];
-    uint64_t w166 = choose(c154, w164, w165);
-    r[11] = w166;
-    /* t19 = t9^2 */
-    fe_sqr_2(frame + 17, frame + 9);
-    /* t21 = t19 - t17 */
-    uint64_t w167 = frame[17];
-    uint64_t w168 = frame[4];
-    uint64_t c170, w169 = sub(w167, w168, 0, &c170);
-    uint64_t w171 = frame[18];
-    uint64_t w172 = frame[5];
-    uint64_t c174, w173 = sub(w171, w172, c170, &c174);
-    uint64_t w175 = frame[19];
-    uint64_t w176 = frame[6];
-    uint64_t c178, w177 = sub(w175, w176, c174, &c178);
-    uint64_t w179 = frame[20];
-    uint64_t w180 = frame[7];
-    uint64_t c182, w181 = sub(w179, w180, c178, &c182);
-    uint64_t w183 = frame[21];
-    uint64_t w184 = frame[8];
-    uint64_t c186, w185 = sub(w183, w184, c182, &c186);
-    /* t22 = t21 - t17 */
-    uint64_t c188, w187 = sub(w169, w168, 0, &c188);
-    uint64_t c190, w189 = sub(w173, w172, c188, &c190);
-    uint64_t c192, w191 = sub(w177, w176, c190, &c192);
-    uint64_t c194, w193 = sub(w181, w180, c192, &c194);
-    uint64_t c196, w195 = sub(w185, w184, c194, &c196);
-    /* t20 = equal ? 0 : t15 */
-    uint64_t c197 = nonzero(w28 & 1);
-    uint64_t w198 = frame[13];
-    uint64_t w199 = choose(c197, w198, 0);
-    uint64_t w200 = frame[14];
-    uint64_t w201 = choose(c197, w200, 0);
-    uint64_t w202 = frame[15];
-    uint64_t w203 = choose(c197, w202, 0);
-    uint64_t w204 = frame[16];
-    uint64_t w205 = choose(c197, w204, 0);
-    /* t23 = t22 - t20 */
-    uint64_t c207, w206 = sub(w187, w199, 0, &c207);
-    uint64_t c209, w208 = sub(w189, w201, c207, &c209);
-    uint64_t c211, w210 = sub(w191, w203, c209, &c211);
-    uint64_t c213, w212 = sub(w193, w205, c211, &c213);
-    uint64_t c215, w214 = sub(w195, 0, c213, &c215);
-    /* t23 = t22 - t20: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p) */
-    uint64_t w216 = w214 * UINT64_C(0xbd);
-    uint64_t w217 = opaque(sar(w216, 63));
-    uint64_t c219, w218 = add(w206, w216, 0, &c219);
-    uint64_t c221, w220 = add(w208, w217, c219, &c221);
-    uint64_t c223, w222 = add(w210, w217, c221, &c223);
-    uint64_t c225, w224 = add(w212, w217, c223, &c225);
-    uint64_t c227, w226 = add(0, w217, c225, &c227);
-    /* t23 = t22 - t20: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w228 = w226 * UINT64_C(0xbd);
-    uint64_t c230, w229 = add(w218, w228, 0, &c230);
-    /* t24 = t17 - t23 */
-    uint64_t c232, w231 = sub(w168, w229, 0, &c232);
-    uint64_t c234, w233 = sub(w172, w220, c232, &c234);
-    uint64_t c236, w235 = sub(w176, w222, c234, &c236);
-    uint64_t c238, w237 = sub(w180, w224, c236, &c238);
-    uint64_t c240, w239 = sub(w184, 0, c238, &c240);
-    /* t24 = t17 - t23: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
-    uint64_t w241 = w239 * UINT64_C(0xbd);
-    uint64_t w242 = opaque(sar(w241, 63));
-    uint64_t c244, w243 = add(w231, w241, 0, &c244);
-    uint64_t c246, w245 = add(w233, w242, c244, &c246);
-    frame[1] = w245;
-    uint64_t c248, w247 = add(w235, w242, c246, &c248);
-    frame[2] = w247;
-    uint64_t c250, w249 = add(w237, w242, c248, &c250);
-    frame[3] = w249;
-    uint64_t c252, w251 = add(0, w242, c250, &c252);
-    /* t24 = t17 - t23: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w253 = w251 * UINT64_C(0xbd);
-    uint64_t c255, w254 = add(w243, w253, 0, &c255);
-    frame[0] = w254;
-    /* t31 = either_identity ? pair.trivial.x : t23 */
-    uint64_t c256 = nonzero(w153 & 1);
-    uint64_t w257 = pair[20];
-    uint64_t w258 = choose(c256, w229, w257);
-    r[0] = w258;
-    uint64_t w259 = pair[21];
-    uint64_t w260 = choose(c256, w220, w259);
-    r[1] = w260;
-    uint64_t w261 = pair[22];
-    uint64_t w262 = choose(c256, w222, w261);
-    r[2] = w262;
-    uint64_t w263 = pair[23];
-    uint64_t w264 = choose(c256, w224, w263);
-    r[3] = w264;
-    /* t25 = t9 * t24 */
-    fe_mul_wide_1(frame + 17, frame + 9, frame);
-    /* t26 = pair.first.y * t15 */
-    fe_mul_wide_1(frame, pair + 4, frame + 13);
-    /* t27 = t25 - t26 */
-    uint64_t w265 = frame[17];
-    uint64_t w266 = frame[0];
-    uint64_t c268, w267 = sub(w265, w266, 0, &c268);
-    frame[8] = w267;
-    uint64_t w269 = frame[18];
-    uint64_t w270 = frame[1];
-    uint64_t c272, w271 = sub(w269, w270, c268, &c272);
-    frame[9] = w271;
-    uint64_t w273 = frame[19];
-    uint64_t w274 = frame[2];
-    uint64_t c276, w275 = sub(w273, w274, c272, &c276);
-    frame[10] = w275;
-    uint64_t w277 = frame[20];
-    uint64_t w278 = frame[3];
-    uint64_t c280, w279 = sub(w277, w278, c276, &c280);
-    frame[11] = w279;
-    uint64_t w281 = frame[21];
-    uint64_t w282 = frame[4];
-    uint64_t c284, w283 = sub(w281, w282, c280, &c284);
-    frame[12] = w283;
-    uint64_t w285 = frame[22];
-    uint64_t w286 = frame[5];
-    uint64_t c288, w287 = sub(w285, w286, c284, &c288);
-    frame[13] = w287;
-    uint64_t w289 = frame[23];
-    uint64_t w290 = frame[6];
-    uint64_t c292, w291 = sub(w289, w290, c288, &c292);
-    frame[14] = w291;
-    uint64_t w293 = frame[24];
-    uint64_t w294 = frame[7];
-    uint64_t c296, w295 = sub(w293, w294, c292, &c296);
-    frame[15] = w295;
-    uint64_t c298, w297 = opaque(sub(0, 0, c296, &c298));
-    frame[16] = w297;
-    /* t28 = reduce(t27) */
-    fe_reduce_1(frame, frame + 8);
-    /* t28 = reduce(t27): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p) */
-    uint64_t w299 = frame[4];
-    uint64_t w300 = w299 * UINT64_C(0xbd);
-    uint64_t w301 = opaque(sar(w300, 63));
-    uint64_t w302 = frame[0];
-    uint64_t c304, w303 = add(w302, w300, 0, &c304);
-    uint64_t w305 = frame[1];
-    uint64_t c307, w306 = add(w305, w301, c304, &c307);
-    uint64_t w308 = frame[2];
-    uint64_t c310, w309 = add(w308, w301, c307, &c310);
-    uint64_t w311 = frame[3];
-    uint64_t c313, w312 = add(w311, w301, c310, &c313);
-    uint64_t c315, w314 = add(0, w301, c313, &c315);
-    /* t28 = reduce(t27): fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
-    uint64_t w316 = w314 * UINT64_C(0xbd);
-    uint64_t c318, w317 = add(w303, w316, 0, &c318);
-    /* t32 = either_identity ? pair.trivial.y : t28 */
-    uint64_t c319 = nonzero(w153 & 1);
-    uint64_t w320 = pair[24];
-    uint64_t w321 = choose(c319, w317, w320);
-    r[4] = w321;
-    uint64_t w322 = pair[25];
-    uint64_t w323 = choose(c319, w306, w322);
-    r[5] = w323;
-    uint64_t w324 = pair[26];
-    uint64_t w325 = choose(c319, w309, w324);
-    r[6] = w325;
-    uint64_t w326 = pair[27];
-    uint64_t w327 = choose(c319, w312, w326);
-    r[7] = w327;
+    fe_mul_1(frame + 16, frame + 4, frame + 8);
+    /* t7 = same_x ? pair.p.x : pair.line.first.x */
+    uint64_t c112 = nonzero(w28 & 1);
+    uint64_t w113 = pair[0];
+    uint64_t w114 = choose(c112, w113, w38);
+    frame[4] = w114;
+    uint64_t w115 = pair[1];
+    uint64_t w116 = choose(c112, w115, w42);
+    frame[5] = w116;
+    uint64_t w117 = pair[2];
+    uint64_t w118 = choose(c112, w117, w46);
+    frame[6] = w118;
+    uint64_t w119 = pair[3];
+    uint64_t w120 = choose(c112, w119, w50);
+    frame[7] = w120;
+    /* t18 = t14 * t16 */
+    fe_mul_1(frame + 8, frame, frame + 12);
+    /* t20 = t7 * t16 */
+    fe_mul_2(frame + 20, frame + 4, frame + 12);
+    /* t10 = t6 + t6 */
+    uint64_t w121 = frame[16];
+    uint64_t c123, w122 = add(w121, w121, 0, &c123);
+    uint64_t w124 = frame[17];
+    uint64_t c126, w125 = add(w124, w124, c123, &c126);
+    uint64_t w127 = frame[18];
+    uint64_t c129, w128 = add(w127, w127, c126, &c129);
+    uint64_t w130 = frame[19];
+    uint64_t c132, w131 = add(w130, w130, c129, &c132);
+    uint64_t c134, w133 = add(0, 0, c132, &c134);
+    /* t11 = t10 + t6 */
+    uint64_t c136, w135 = add(w122, w121, 0, &c136);
+    uint64_t c138, w137 = add(w125, w124, c136, &c138);
+    uint64_t c140, w139 = add(w128, w127, c138, &c140);
+    uint64_t c142, w141 = add(w131, w130, c140, &c142);
+    uint64_t c144, w143 = add(w133, 0, c142, &c144);
+    /* t11 = t10 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p */
+    uint64_t w145 = w143 * UINT64_C(0xbd);
+    uint64_t c147, w146 = add(w135, w145, 0, &c147);
+    uint64_t c149, w148 = add(w137, 0, c147, &c149);
+    uint64_t c151, w150 = add(w139, 0, c149, &c151);
+    uint64_t c153, w152 = add(w141, 0, c151, &c153);
+    uint64_t c155, w154 = opaque(sub(0, 0, c153, &c155));
+    /* t11 = t10 + t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    uint64_t w156 = w154 & UINT64_C(0xbd);
+    uint64_t c158, w157 = add(w146, w156, 0, &c158);
+    /* t12 = same_x ? t11 : pair.line.dy */
+    uint64_t c159 = nonzero(w28 & 1);
+    uint64_t w160 = pair[12];
+    uint64_t w161 = choose(c159, w160, w157);
+    frame[4] = w161;
+    uint64_t w162 = pair[13];
+    uint64_t w163 = choose(c159, w162, w148);
+    frame[5] = w163;
+    uint64_t w164 = pair[14];
+    uint64_t w165 = choose(c159, w164, w150);
+    frame[6] = w165;
+    uint64_t w166 = pair[15];
+    uint64_t w167 = choose(c159, w166, w152);
+    frame[7] = w167;
+    /* t8 = same_x ? pair.p.y : pair.line.first.y */
+    uint64_t c168 = nonzero(w28 & 1);
+    uint64_t w169 = pair[4];
+    uint64_t w170 = choose(c168, w169, w0);
+    frame[12] = w170;
+    uint64_t w171 = pair[5];
+    uint64_t w172 = choose(c168, w171, w3);
+    frame[13] = w172;
+    uint64_t w173 = pair[6];
+    uint64_t w174 = choose(c168, w173, w6);
+    frame[14] = w174;
+    uint64_t w175 = pair[7];
+    uint64_t w176 = choose(c168, w175, w9);
+    frame[15] = w176;
+    /* t9 = same_x ? pair.p.z : t6 */
+    uint64_t c177 = nonzero(w28 & 1);
+    uint64_t w178 = choose(c177, w121, w71);
+    frame[25] = w178;
+    uint64_t w179 = choose(c177, w124, w73);
+    frame[26] = w179;
+    uint64_t w180 = choose(c177, w127, w75);
+    frame[27] = w180;
+    uint64_t w181 = choose(c177, w130, w77);
+    frame[28] = w181;
+    /* t33 = t9 * t14 */
+    fe_mul_1(frame + 16, frame + 25, frame);
+    /* t22 = t12^2 */
+    fe_sqr_2(frame + 25, frame + 4);
+    /* t24 = t22 - t20 */
+    uint64_t w182 = frame[25];
+    uint64_t w183 = frame[20];
+    uint64_t c185, w184 = sub(w182, w183, 0, &c185);
+    uint64_t w186 = frame[26];
+    uint64_t w187 = frame[21];
+    uint64_t c189, w188 = sub(w186, w187, c185, &c189);
+    uint64_t w190 = frame[27];
+    uint64_t w191 = frame[22];
+    uint64_t c193, w192 = sub(w190, w191, c189, &c193);
+    uint64_t w194 = frame[28];
+    uint64_t w195 = frame[23];
+    uint64_t c197, w196 = sub(w194, w195, c193, &c197);
+    uint64_t w198 = frame[29];
+    uint64_t w199 = frame[24];
+    uint64_t c201, w200 = sub(w198, w199, c197, &c201);
+    /* t25 = t24 - t20 */
+    uint64_t c203, w202 = sub(w184, w183, 0, &c203);
+    uint64_t c205, w204 = sub(w188, w187, c203, &c205);
+    uint64_t c207, w206 = sub(w192, w191, c205, &c207);
+    uint64_t c209, w208 = sub(w196, w195, c207, &c209);
+    uint64_t c211, w210 = sub(w200, w199, c209, &c211);
+    /* t23 = same_x ? 0 : t18 */
+    uint64_t c212 = nonzero(w28 & 1);
+    uint64_t w213 = frame[8];
+    uint64_t w214 = choose(c212, w213, 0);
+    uint64_t w215 = frame[9];
+    uint64_t w216 = choose(c212, w215, 0);
+    uint64_t w217 = frame[10];
+    uint64_t w218 = choose(c212, w217, 0);
+    uint64_t w219 = frame[11];
+    uint64_t w220 = choose(c212, w219, 0);
+    /* t26 = t25 - t23 */
+    uint64_t c222, w221 = sub(w202, w214, 0, &c222);
+    uint64_t c224, w223 = sub(w204, w216, c222, &c224);
+    uint64_t c226, w225 = sub(w206, w218, c224, &c226);
+    uint64_t c228, w227 = sub(w208, w220, c226, &c228);
+    uint64_t c230, w229 = sub(w210, 0, c228, &c230);
+    /* t26 = t25 - t23: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p) */
+    uint64_t w231 = w229 * UINT64_C(0xbd);
+    uint64_t w232 = opaque(sar(w231, 63));
+    uint64_t c234, w233 = add(w221, w231, 0, &c234);
+    uint64_t c236, w235 = add(w223, w232, c234, &c236);
+    uint64_t c238, w237 = add(w225, w232, c236, &c238);
+    uint64_t c240, w239 = add(w227, w232, c238, &c240);
+    uint64_t c242, w241 = add(0, w232, c240, &c242);
+    /* t26 = t25 - t23: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    uint64_t w243 = w241 * UINT64_C(0xbd);
+    uint64_t c245, w244 = add(w233, w243, 0, &c245);
+    /* t34 = opposite ? 0 : t33 */
+    uint64_t w246 = opposite;
+    uint64_t c247 = nonzero(w246 & 1);
+    uint64_t w248 = frame[16];
+    uint64_t w249 = choose(c247, w248, 0);
+    uint64_t w250 = frame[17];
+    uint64_t w251 = choose(c247, w250, 0);
+    uint64_t w252 = frame[18];
+    uint64_t w253 = choose(c247, w252, 0);
+    uint64_t w254 = frame[19];
+    uint64_t w255 = choose(c247, w254, 0);
+    /* t37 = either_identity ? pair.p.z : t34 */
+    uint64_t w256 = either_identity;
+    uint64_t c257 = nonzero(w256 & 1);
+    uint64_t w258 = choose(c257, w249, w71);
+    r[8] = w258;
+    uint64_t w259 = choose(c257, w251, w73);
+    r[9] = w259;
+    uint64_t w260 = choose(c257, w253, w75);
+    r[10] = w260;
+    uint64_t w261 = choose(c257, w255, w77);
+    r[11] = w261;
+    /* t27 = t20 - t26 */
+    uint64_t c263, w262 = sub(w183, w244, 0, &c263);
+    uint64_t c265, w264 = sub(w187, w235, c263, &c265);
+    uint64_t c267, w266 = sub(w191, w237, c265, &c267);
+    uint64_t c269, w268 = sub(w195, w239, c267, &c269);
+    uint64_t c271, w270 = sub(w199, 0, c269, &c271);
+    /* t27 = t20 - t26: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p) */
+    uint64_t w272 = w270 * UINT64_C(0xbd);
+    uint64_t w273 = opaque(sar(w272, 63));
+    uint64_t c275, w274 = add(w262, w272, 0, &c275);
+    uint64_t c277, w276 = add(w264, w273, c275, &c277);
+    frame[1] = w276;
+    uint64_t c279, w278 = add(w266, w273, c277, &c279);
+    frame[2] = w278;
+    uint64_t c281, w280 = add(w268, w273, c279, &c281);
+    frame[3] = w280;
+    uint64_t c283, w282 = add(0, w273, c281, &c283);
+    /* t27 = t20 - t26: fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    uint64_t w284 = w282 * UINT64_C(0xbd);
+    uint64_t c286, w285 = add(w274, w284, 0, &c286);
+    frame[0] = w285;
+    /* t35 = either_identity ? pair.p.x : t26 */
+    uint64_t c287 = nonzero(w256 & 1);
+    uint64_t w288 = choose(c287, w244, w38);
+    r[0] = w288;
+    uint64_t w289 = choose(c287, w235, w42);
+    r[1] = w289;
+    uint64_t w290 = choose(c287, w237, w46);
+    r[2] = w290;
+    uint64_t w291 = choose(c287, w239, w50);
+    r[3] = w291;
+    /* t28 = t12 * t27 */
+    fe_mul_wide_1(frame + 16, frame + 4, frame);
+    /* t29 = t8 * t18 */
+    fe_mul_wide_1(frame, frame + 12, frame + 8);
+    /* t30 = t28 - t29 */
+    uint64_t w292 = frame[16];
+    uint64_t w293 = frame[0];
+    uint64_t c295, w294 = sub(w292, w293, 0, &c295);
+    frame[24] = w294;
+    uint64_t w296 = frame[17];
+    uint64_t w297 = frame[1];
+    uint64_t c299, w298 = sub(w296, w297, c295, &c299);
+    frame[25] = w298;
+    uint64_t w300 = frame[18];
+    uint64_t w301 = frame[2];
+    uint64_t c303, w302 = sub(w300, w301, c299, &c303);
+    frame[26] = w302;
+    uint64_t w304 = frame[19];
+    uint64_t w305 = frame[3];
+    uint64_t c307, w306 = sub(w304, w305, c303, &c307);
+    frame[27] = w306;
+    uint64_t w308 = frame[20];
+    uint64_t w309 = frame[4];
+    uint64_t c311, w310 = sub(w308, w309, c307, &c311);
+    frame[28] = w310;
+    uint64_t w312 = frame[21];
+    uint64_t w313 = frame[5];
+    uint64_t c315, w314 = sub(w312, w313, c311, &c315);
+    frame[29] = w314;
+    uint64_t w316 = frame[22];
+    uint64_t w317 = frame[6];
+    uint64_t c319, w318 = sub(w316, w317, c315, &c319);
+    frame[30] = w318;
+    uint64_t w320 = frame[23];
+    uint64_t w321 = frame[7];
+    uint64_t c323, w322 = sub(w320, w321, c319, &c323);
+    frame[31] = w322;
+    uint64_t c325, w324 = opaque(sub(0, 0, c323, &c325));
+    frame[32] = w324;
+    /* t31 = reduce(t30) */
+    fe_reduce_1(frame, frame + 24);
+    /* t31 = reduce(t30): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p) */
+    uint64_t w326 = frame[4];
+    uint64_t w327 = w326 * UINT64_C(0xbd);
+    uint64_t w328 = opaque(sar(w327, 63));
+    uint64_t w329 = frame[0];
+    uint64_t c331, w330 = add(w329, w327, 0, &c331);
+    uint64_t w332 = frame[1];
+    uint64_t c334, w333 = add(w332, w328, c331, &c334);
+    uint64_t w335 = frame[2];
+    uint64_t c337, w336 = add(w335, w328, c334, &c337);
+    uint64_t w338 = frame[3];
+    uint64_t c340, w339 = add(w338, w328, c337, &c340);
+    uint64_t c342, w341 = add(0, w328, c340, &c342);
+    /* t31 = reduce(t30): fold at 2^256 = 189 (mod p), leaving a value < 2^256 */
+    uint64_t w343 = w341 * UINT64_C(0xbd);
+    uint64_t c345, w344 = add(w330, w343, 0, &c345);
+    /* t36 = either_identity ? pair.p.y : t31 */
+    uint64_t c346 = nonzero(w256 & 1);
+    uint64_t w347 = choose(c346, w344, w0);
+    r[4] = w347;
+    uint64_t w348 = choose(c346, w333, w3);
+    r[5] = w348;
+    uint64_t w349 = choose(c346, w336, w6);
+    r[6] = w349;
+    uint64_t w350 = choose(c346, w339, w9);
+    r[7] = w350;
 }
 
 /* r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity */

@@ -2095,191 +2095,191 @@ jac256189_asm_point_double:
     mulx    rax, r10, [rsi+88]
     adc     r10, r8
     adc     rax, 0
-    xor     r8d, r8d
-    mov     rdx, [rsi+72]
-    mulx    r11, rbx, [rsi+80]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [rsi+88]
-    adox    rbp, r11
-    adcx    rax, rbp
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^384
     ; t10 = p.y^2
     mov     rdx, [rsi+32]
-    mulx    r11, rbp, [rsi+40]
-    mulx    r12, r13, [rsi+48]
-    add     r13, r11
-    mulx    r11, r14, [rsi+56]
-    adc     r14, r12
-    adc     r11, 0
+    mulx    r8, r11, [rsi+40]
+    mulx    rbx, rbp, [rsi+48]
+    add     rbp, r8
+    mulx    r8, r12, [rsi+56]
+    adc     r12, rbx
+    adc     r8, 0
     ; t2 = p.z^2
+    xor     ebx, ebx
+    mov     rdx, [rsi+72]
+    mulx    r13, r14, [rsi+80]
+    adcx    r10, r14
+    mulx    r14, r15, [rsi+88]
+    adox    r15, r13
+    adcx    rax, r15
+    adox    r14, rbx
+    adc     r14, 0                          ; result < 2^384
     mov     rdx, [rsi+80]
-    mulx    r12, r15, [rsi+88]
-    add     rbx, r15
-    adc     r12, 0                          ; result < 2^448
-    xor     r8d, r8d
+    mulx    r13, r15, [rsi+88]
+    add     r14, r15
+    adc     r13, 0                          ; result < 2^448
+    xor     ebx, ebx
     mov     rdx, [rsi+64]
     mov     [rsp], rdi
     mulx    r15, rdi, rdx
     adox    rcx, rcx
     adcx    rcx, r15
     mov     rdx, [rsi+72]
-    mulx    r15, r8, rdx
+    mulx    r15, rbx, rdx
     adox    r9, r9
-    adcx    r9, r8
+    adcx    r9, rbx
     adox    r10, r10
     adcx    r10, r15
     mov     rdx, [rsi+80]
-    mulx    r8, r15, rdx
+    mulx    rbx, r15, rdx
     adox    rax, rax
     adcx    rax, r15
-    adox    rbx, rbx
-    adcx    rbx, r8
+    adox    r14, r14
+    adcx    r14, rbx
     mov     rdx, [rsi+88]
-    mulx    r8, r15, rdx
-    adox    r12, r12
-    adcx    r12, r15
+    mulx    rbx, r15, rdx
+    adox    r13, r13
+    adcx    r13, r15
     mov     r15d, 0
     adox    r15, [jac256189_asm_constants+144]
-    adc     r15, r8                         ; result < 2^512
+    adc     r15, rbx                        ; result < 2^512
     ; t2 = p.z^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     r8d, r8d
+    xor     ebx, ebx
     mov     edx, 189
-    mulx    rax, r8, rax
-    adcx    rdi, r8
-    mulx    rbx, r8, rbx
-    adox    r8, rax
-    adcx    rcx, r8
-    mulx    r12, rax, r12
-    adox    rax, rbx
+    mulx    rax, rbx, rax
+    adcx    rdi, rbx
+    mulx    r14, rbx, r14
+    adox    rbx, rax
+    adcx    rcx, rbx
+    mulx    r13, rax, r13
+    adox    rax, r14
     adcx    r9, rax
     mulx    r15, rax, r15
-    adox    rax, r12
+    adox    rax, r13
     adcx    r10, rax
     adox    r15, [jac256189_asm_constants+144]
     adc     r15, 0                          ; result < 2^264
     ; t10 = p.y^2
     xor     eax, eax
     mov     rdx, [rsi+40]
-    mulx    r8, rbx, [rsi+48]
-    adcx    r14, rbx
-    mulx    rbx, r12, [rsi+56]
-    adox    r12, r8
-    adcx    r11, r12
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^384
+    mulx    rbx, r13, [rsi+48]
+    adcx    r12, r13
+    mulx    r13, r14, [rsi+56]
+    adox    r14, rbx
+    adcx    r8, r14
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^384
     mov     rdx, [rsi+48]
-    mulx    r8, r12, [rsi+56]
-    add     rbx, r12
-    adc     r8, 0                           ; result < 2^448
+    mulx    rbx, r14, [rsi+56]
+    add     r13, r14
+    adc     rbx, 0                          ; result < 2^448
     xor     eax, eax
     mov     rdx, [rsi+32]
-    mulx    r12, rax, rdx
-    adox    rbp, rbp
-    adcx    rbp, r12
+    mulx    r14, rax, rdx
+    adox    r11, r11
+    adcx    r11, r14
     mov     rdx, [rsi+40]
     mov     [rsp+8], r15
-    mulx    r12, r15, rdx
-    adox    r13, r13
-    adcx    r13, r15
-    adox    r14, r14
-    adcx    r14, r12
+    mulx    r14, r15, rdx
+    adox    rbp, rbp
+    adcx    rbp, r15
+    adox    r12, r12
+    adcx    r12, r14
     mov     rdx, [rsi+48]
-    mulx    r12, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
-    adox    rbx, rbx
-    adcx    rbx, r12
-    mov     rdx, [rsi+56]
-    mulx    r12, r15, rdx
+    mulx    r14, r15, rdx
     adox    r8, r8
     adcx    r8, r15
+    adox    r13, r13
+    adcx    r13, r14
+    mov     rdx, [rsi+56]
+    mulx    r14, r15, rdx
+    adox    rbx, rbx
+    adcx    rbx, r15
     mov     r15d, 0
     adox    r15, [jac256189_asm_constants+144]
-    adc     r15, r12                        ; result < 2^512
+    adc     r15, r14                        ; result < 2^512
     ; t10 = p.y^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     r12d, r12d
+    xor     r14d, r14d
     mov     edx, 189
-    mulx    r11, r12, r11
-    adcx    rax, r12
-    mulx    rbx, r12, rbx
-    adox    r12, r11
-    adcx    rbp, r12
-    mulx    r8, r11, r8
-    adox    r11, rbx
-    adcx    r13, r11
-    mulx    r15, r11, r15
-    adox    r11, r8
-    adcx    r14, r11
+    mulx    r8, r14, r8
+    adcx    rax, r14
+    mulx    r13, r14, r13
+    adox    r14, r8
+    adcx    r11, r14
+    mulx    rbx, r8, rbx
+    adox    r8, r13
+    adcx    rbp, r8
+    mulx    r15, r8, r15
+    adox    r8, rbx
+    adcx    r12, r8
     adox    r15, [jac256189_asm_constants+144]
     adc     r15, 0                          ; result < 2^264
     ; t10 = p.y^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
     add     rax, r15
+    adc     r11, 0
     adc     rbp, 0
-    adc     r13, 0
-    adc     r14, 0
+    adc     r12, 0
     sbb     r8, r8
     ; t4 = p.x - t2
-    mov     r11, [rsi]
-    sub     r11, rdi
-    mov     rbx, [rsi+8]
-    sbb     rbx, rcx
-    mov     r12, [rsi+16]
-    sbb     r12, r9
+    mov     rbx, [rsi]
+    sub     rbx, rdi
+    mov     r13, [rsi+8]
+    sbb     r13, rcx
+    mov     r14, [rsi+16]
+    sbb     r14, r9
     mov     r15, [rsi+24]
     sbb     r15, r10
-    mov     [rsp+16], r14
-    mov     r14d, 0
-    sbb     r14, [rsp+8]                    ; result in [-2^264, 2^256)
+    mov     [rsp+16], r12
+    mov     r12d, 0
+    sbb     r12, [rsp+8]                    ; result in [-2^264, 2^256)
     ; t4 = p.x - t2: add 191p, leaving a value < 192.01p
-    add     r11, -36099
-    adc     rbx, -1
-    adc     r12, -1
+    add     rbx, -36099
+    adc     r13, -1
+    adc     r14, -1
     adc     r15, -1
-    adc     r14, 190                        ; result < 2^264
+    adc     r12, 190                        ; result < 2^264
     ; t4 = p.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r14, r14, 189
-    add     r11, r14
-    adc     rbx, 0
-    adc     r12, 0
+    imul    r12, r12, 189
+    add     rbx, r12
+    adc     r13, 0
+    adc     r14, 0
     adc     r15, 0
-    sbb     r14, r14
+    sbb     r12, r12
     ; t4 = p.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r14, 189
+    and     r12, 189
     ; t3 = t2 + p.x
     add     rdi, [rsi]
     adc     rcx, [rsi+8]
     adc     r9, [rsi+16]
     adc     r10, [rsi+24]
-    mov     [rsp+24], r13
-    mov     r13, [rsp+8]
-    adc     r13, 0                          ; result < 2^264
+    mov     [rsp+24], rbp
+    mov     rbp, [rsp+8]
+    adc     rbp, 0                          ; result < 2^264
     ; t3 = t2 + p.x: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r13, r13, 189
-    add     rdi, r13
+    imul    rbp, rbp, 189
+    add     rdi, rbp
     adc     rcx, 0
     adc     r9, 0
     adc     r10, 0
-    sbb     r13, r13
+    sbb     rbp, rbp
     ; t10 = p.y^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r8, 189
     ; t4 = p.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r11, r14                        ; no carry: limbs from 1 up keep their value
+    add     rbx, r12                        ; no carry: limbs from 1 up keep their value
     ; t18 = p.y * p.z
     mov     rdx, [rsi+32]
-    mov     [rsp+8], rbp
-    mulx    r14, rbp, [rsi+64]
+    mov     [rsp+8], r11
+    mulx    r12, r11, [rsi+64]
     mov     [rsp+32], r10
     mov     [rsp+40], r9
     mulx    r10, r9, [rsi+72]
-    add     r9, r14
+    add     r9, r12
     mov     [rsp+48], rcx
-    mulx    r14, rcx, [rsi+80]
+    mulx    r12, rcx, [rsi+80]
     adc     rcx, r10
     mov     [rsp+56], r15
     mulx    r10, r15, [rsi+88]
-    adc     r15, r14
+    adc     r15, r12
     adc     r10, 0
     ; t10 = p.y^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     add     rax, r8                         ; no carry: limbs from 1 up keep their value
@@ -2287,12 +2287,12 @@ jac256189_asm_point_double:
     xor     r8d, r8d
     mov     rdx, [rsi+40]
     mov     [rsp+64], rax
-    mulx    r14, rax, [rsi+64]
+    mulx    r12, rax, [rsi+64]
     adcx    r9, rax
-    mov     [rsp+72], r12
-    mulx    rax, r12, [rsi+72]
-    adox    r12, r14
-    adcx    rcx, r12
+    mov     [rsp+72], r14
+    mulx    rax, r14, [rsi+72]
+    adox    r14, r12
+    adcx    rcx, r14
     mulx    r12, r14, [rsi+80]
     adox    r14, rax
     adcx    r15, r14
@@ -2302,47 +2302,50 @@ jac256189_asm_point_double:
     adox    rax, r8
     adc     rax, 0                          ; result < 2^384
     ; t3 = t2 + p.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r13, 189
-    add     rdi, r13                        ; no carry: limbs from 1 up keep their value
+    and     rbp, 189
     ; t18 = p.y * p.z
     xor     r8d, r8d
     mov     rdx, [rsi+48]
-    mulx    r12, r13, [rsi+64]
-    adcx    rcx, r13
-    mulx    r13, r14, [rsi+72]
-    adox    r14, r12
-    adcx    r15, r14
-    mulx    r12, r14, [rsi+80]
-    adox    r14, r13
-    adcx    r10, r14
+    mulx    r12, r14, [rsi+64]
+    adcx    rcx, r14
+    mov     [rsp+80], r13
+    mulx    r14, r13, [rsi+72]
+    adox    r13, r12
+    adcx    r15, r13
+    mulx    r12, r13, [rsi+80]
+    adox    r13, r14
+    adcx    r10, r13
     mulx    r13, r14, [rsi+88]
     adox    r14, r12
     adcx    rax, r14
     adox    r13, r8
     adc     r13, 0                          ; result < 2^448
+    ; t3 = t2 + p.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    add     rdi, rbp                        ; no carry: limbs from 1 up keep their value
+    ; t18 = p.y * p.z
     xor     r8d, r8d
     mov     rdx, [rsi+56]
-    mulx    r12, r14, [rsi+64]
-    adcx    r15, r14
-    mulx    r14, r8, [rsi+72]
-    adox    r8, r12
-    adcx    r10, r8
-    mulx    r8, r12, [rsi+80]
-    adox    r12, r14
-    adcx    rax, r12
+    mulx    rbp, r12, [rsi+64]
+    adcx    r15, r12
+    mulx    r12, r14, [rsi+72]
+    adox    r14, rbp
+    adcx    r10, r14
+    mulx    rbp, r14, [rsi+80]
+    adox    r14, r12
+    adcx    rax, r14
     mulx    r12, r14, [rsi+88]
-    adox    r14, r8
+    adox    r14, rbp
     adcx    r13, r14
-    adox    r12, [jac256189_asm_constants+144]
+    adox    r12, r8
     adc     r12, 0                          ; result < 2^512
     ; t18 = p.y * p.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r8d, r8d
     mov     edx, 189
-    mulx    r10, r14, r10
-    adcx    rbp, r14
-    mulx    rax, r14, rax
-    adox    r14, r10
-    adcx    r9, r14
+    mulx    r10, rbp, r10
+    adcx    r11, rbp
+    mulx    rax, rbp, rax
+    adox    rbp, r10
+    adcx    r9, rbp
     mulx    r13, r10, r13
     adox    r10, rax
     adcx    rcx, r10
@@ -2353,7 +2356,7 @@ jac256189_asm_point_double:
     adc     r12, 0                          ; result < 2^264
     ; t18 = p.y * p.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r12, r12, 189
-    add     rbp, r12
+    add     r11, r12
     adc     r9, 0
     mov     rax, [rsp]
     mov     [rax+72], r9
@@ -2364,459 +2367,460 @@ jac256189_asm_point_double:
     sbb     rcx, rcx
     ; t6 = t3 * t4
     mov     rdx, rdi
-    mulx    rdi, r9, r11
-    mulx    r10, r12, rbx
-    add     r12, rdi
-    mulx    rdi, r13, [rsp+72]
-    adc     r13, r10
-    mulx    r10, r14, [rsp+56]
-    adc     r14, rdi
+    mulx    rdi, r9, rbx
+    mulx    r10, rbp, [rsp+80]
+    add     rbp, rdi
+    mulx    rdi, r12, [rsp+72]
+    adc     r12, r10
+    mulx    r10, r13, [rsp+56]
+    adc     r13, rdi
     adc     r10, 0
     xor     r8d, r8d
     mov     rdx, [rsp+48]
-    mulx    rdi, r15, r11
+    mulx    rdi, r14, rbx
+    adcx    rbp, r14
+    mulx    r14, r15, [rsp+80]
+    adox    r15, rdi
     adcx    r12, r15
-    mov     [rsp+48], rsi
-    mulx    r15, rsi, rbx
+    mulx    rdi, r15, [rsp+72]
+    adox    r15, r14
+    adcx    r13, r15
+    mulx    r14, r15, [rsp+56]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r14, r8
+    adc     r14, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, [rsp+40]
+    mulx    rdi, r15, rbx
+    adcx    r12, r15
+    mov     [rsp+40], rsi
+    mulx    r15, rsi, [rsp+80]
     adox    rsi, rdi
     adcx    r13, rsi
     mulx    rsi, rdi, [rsp+72]
     adox    rdi, r15
-    adcx    r14, rdi
+    adcx    r10, rdi
     mulx    rdi, r15, [rsp+56]
     adox    r15, rsi
-    adcx    r10, r15
+    adcx    r14, r15
     adox    rdi, r8
-    adc     rdi, 0                          ; result < 2^384
-    xor     r8d, r8d
-    mov     rdx, [rsp+40]
-    mulx    rsi, r15, r11
-    adcx    r13, r15
-    mulx    r15, r8, rbx
-    adox    r8, rsi
-    adcx    r14, r8
-    mulx    rsi, r8, [rsp+72]
-    adox    r8, r15
-    adcx    r10, r8
-    mulx    r8, r15, [rsp+56]
-    adox    r15, rsi
-    adcx    rdi, r15
-    adox    r8, [jac256189_asm_constants+144]
-    adc     r8, 0                           ; result < 2^448
+    adc     rdi, 0                          ; result < 2^448
     ; t18 = p.y * p.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rcx, 189
-    add     rbp, rcx                        ; no carry: limbs from 1 up keep their value
-    mov     [rax+64], rbp
+    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
+    mov     [rax+64], r11
     ; t6 = t3 * t4
-    xor     ecx, ecx
+    xor     r8d, r8d
     mov     rdx, [rsp+32]
-    mulx    r11, rsi, r11
-    adcx    r14, rsi
-    mulx    rbx, rsi, rbx
-    adox    rsi, r11
+    mulx    rbx, rcx, rbx
+    adcx    r13, rcx
+    mulx    rcx, rsi, [rsp+80]
+    adox    rsi, rbx
     adcx    r10, rsi
     mulx    rsi, r11, [rsp+72]
-    adox    r11, rbx
-    adcx    rdi, r11
-    mulx    r11, rbx, [rsp+56]
-    adox    rbx, rsi
-    adcx    r8, rbx
     adox    r11, rcx
-    adc     r11, 0                          ; result < 2^512
+    adcx    r14, r11
+    mulx    rcx, r11, [rsp+56]
+    adox    r11, rsi
+    adcx    rdi, r11
+    adox    rcx, r8
+    adc     rcx, 0                          ; result < 2^512
     ; t6 = t3 * t4: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     r8d, r8d
     mov     edx, 189
     mulx    r10, rsi, r10
     adcx    r9, rsi
-    mulx    rdi, rsi, rdi
+    mulx    r14, rsi, r14
     adox    rsi, r10
+    adcx    rbp, rsi
+    mulx    rdi, rsi, rdi
+    adox    rsi, r14
     adcx    r12, rsi
-    mulx    r8, rsi, r8
+    mulx    rcx, rsi, rcx
     adox    rsi, rdi
     adcx    r13, rsi
-    mulx    r11, rsi, r11
-    adox    rsi, r8
-    adcx    r14, rsi
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^264
+    adox    rcx, r8
+    adc     rcx, 0                          ; result < 2^264
     ; t12 = p.x * t10
-    mov     rsi, [rsp+48]
+    mov     rsi, [rsp+40]
     mov     rdx, [rsi]
-    mulx    rdi, r8, [rsp+64]
-    mulx    r10, rbx, [rsp+8]
+    mulx    rdi, r10, [rsp+64]
+    mulx    r11, rbx, [rsp+8]
     add     rbx, rdi
-    mulx    rdi, rbp, [rsp+24]
-    adc     rbp, r10
-    mulx    r10, r15, [rsp+16]
+    mulx    rdi, r14, [rsp+24]
+    adc     r14, r11
+    mulx    r11, r15, [rsp+16]
     adc     r15, rdi
-    adc     r10, 0
-    xor     ecx, ecx
+    adc     r11, 0
+    xor     r8d, r8d
     mov     rdx, [rsi+8]
     mulx    rdi, rax, [rsp+64]
     adcx    rbx, rax
-    mov     [rsp+56], r11
-    mulx    rax, r11, [rsp+8]
-    adox    r11, rdi
-    adcx    rbp, r11
-    mulx    rdi, r11, [rsp+24]
-    adox    r11, rax
-    adcx    r15, r11
-    mulx    rax, r11, [rsp+16]
-    adox    r11, rdi
-    adcx    r10, r11
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
-    mulx    rdi, r11, [rsp+64]
-    adcx    rbp, r11
-    mov     [rsp+72], r14
-    mulx    r11, r14, [rsp+8]
-    adox    r14, rdi
-    adcx    r15, r14
-    mulx    rdi, r14, [rsp+24]
-    adox    r14, r11
-    adcx    r10, r14
-    mulx    r11, r14, [rsp+16]
-    adox    r14, rdi
-    adcx    rax, r14
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    rdi, r14, [rsp+64]
-    adcx    r15, r14
-    mulx    rsi, r14, [rsp+8]
-    adox    r14, rdi
-    adcx    r10, r14
-    mulx    rdi, r14, [rsp+24]
-    adox    r14, rsi
-    adcx    rax, r14
-    mulx    rsi, r14, [rsp+16]
-    adox    r14, rdi
-    adcx    r11, r14
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^512
-    ; t12 = p.x * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
-    mov     edx, 189
-    mulx    r10, rdi, r10
-    adcx    r8, rdi
-    mulx    rax, rdi, rax
-    adox    rdi, r10
-    adcx    rbx, rdi
-    mulx    r11, rdi, r11
+    mov     [rsp+56], rcx
+    mulx    rax, rcx, [rsp+8]
+    adox    rcx, rdi
+    adcx    r14, rcx
+    mulx    rcx, rdi, [rsp+24]
     adox    rdi, rax
-    adcx    rbp, rdi
+    adcx    r15, rdi
+    mulx    rax, rdi, [rsp+16]
+    adox    rdi, rcx
+    adcx    r11, rdi
+    adox    rax, r8
+    adc     rax, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, [rsi+16]
+    mulx    rcx, rdi, [rsp+64]
+    adcx    r14, rdi
+    mov     [rsp+72], r13
+    mulx    rdi, r13, [rsp+8]
+    adox    r13, rcx
+    adcx    r15, r13
+    mulx    rcx, r13, [rsp+24]
+    adox    r13, rdi
+    adcx    r11, r13
+    mulx    rdi, r13, [rsp+16]
+    adox    r13, rcx
+    adcx    rax, r13
+    adox    rdi, r8
+    adc     rdi, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, [rsi+24]
+    mulx    rcx, r13, [rsp+64]
+    adcx    r15, r13
+    mulx    rsi, r13, [rsp+8]
+    adox    r13, rcx
+    adcx    r11, r13
+    mulx    rcx, r13, [rsp+24]
+    adox    r13, rsi
+    adcx    rax, r13
+    mulx    rsi, r13, [rsp+16]
+    adox    r13, rcx
+    adcx    rdi, r13
+    adox    rsi, r8
+    adc     rsi, 0                          ; result < 2^512
+    ; t7 = t6 / 2
+    mov     rcx, r9
+    and     rcx, 1
+    neg     rcx
+    ; t12 = p.x * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     r8d, r8d
+    mov     edx, 189
+    mulx    r11, r13, r11
+    adcx    r10, r13
+    mulx    rax, r13, rax
+    adox    r13, r11
+    adcx    rbx, r13
+    mulx    rdi, r11, rdi
+    adox    r11, rax
+    adcx    r14, r11
     mulx    rsi, rax, rsi
-    adox    rax, r11
+    adox    rax, rdi
     adcx    r15, rax
-    adox    rsi, rcx
+    adox    rsi, r8
     adc     rsi, 0                          ; result < 2^264
     ; t7 = t6 / 2
-    mov     rax, r9
-    and     rax, 1
-    neg     rax
-    mov     rdi, rax
-    and     rdi, -189
-    add     rdi, r9
-    mov     r10, r12
-    adc     r10, rax
-    mov     r11, r13
-    adc     r11, rax
-    adc     rax, [rsp+72]
-    mov     r14, [rsp+56]
-    adc     r14, 0                          ; result < 2^264
-    shr     r14, 1
-    rcr     rax, 1
+    mov     rax, rcx
+    and     rax, -189
+    add     rax, r9
+    mov     rdi, rbp
+    adc     rdi, rcx
+    mov     r11, r12
+    adc     r11, rcx
+    adc     rcx, [rsp+72]
+    mov     r13, [rsp+56]
+    adc     r13, 0                          ; result < 2^264
+    shr     r13, 1
+    rcr     rcx, 1
     rcr     r11, 1
-    rcr     r10, 1
     rcr     rdi, 1
+    rcr     rax, 1
     ; t8 = t7 + t6
-    add     rdi, r9
-    adc     r10, r12
-    adc     r11, r13
-    adc     rax, [rsp+72]
-    adc     r14, [rsp+56]                   ; result < 2^265
+    add     rax, r9
+    adc     rdi, rbp
+    adc     r11, r12
+    adc     rcx, [rsp+72]
+    adc     r13, [rsp+56]                   ; result < 2^265
     ; t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r14, r14, 189
-    add     rdi, r14
-    adc     r10, 0
+    imul    r13, r13, 189
+    add     rax, r13
+    adc     rdi, 0
     adc     r11, 0
-    adc     rax, 0
+    adc     rcx, 0
     sbb     r9, r9
     ; t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r9, 189
-    add     rdi, r9                         ; no carry: limbs from 1 up keep their value
+    add     rax, r9                         ; no carry: limbs from 1 up keep their value
     ; t14 = t8^2
-    mov     rdx, rdi
-    mulx    r9, r12, r10
-    mulx    r13, r14, r11
-    add     r14, r9
+    mov     rdx, rax
+    mulx    r9, rbp, rdi
+    mulx    r12, r13, r11
+    add     r13, r9
     mov     [rsp+56], rsi
-    mulx    r9, rsi, rax
-    adc     rsi, r13
+    mulx    r9, rsi, rcx
+    adc     rsi, r12
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, r10
+    xor     r8d, r8d
+    mov     rdx, rdi
     mov     [rsp+72], r15
-    mulx    r13, r15, r11
+    mulx    r12, r15, r11
     adcx    rsi, r15
-    mov     [rsp+48], rbp
-    mulx    r15, rbp, rax
-    adox    rbp, r13
-    adcx    r9, rbp
-    adox    r15, rcx
+    mov     [rsp+40], r14
+    mulx    r15, r14, rcx
+    adox    r14, r12
+    adcx    r9, r14
+    adox    r15, r8
     adc     r15, 0                          ; result < 2^384
     mov     rdx, r11
-    mulx    rbp, r13, rax
-    add     r15, r13
-    adc     rbp, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, rdi
-    mulx    r13, rcx, rdx
-    adox    r12, r12
-    adcx    r12, r13
-    mov     rdx, r10
-    mov     [rsp+32], rdi
-    mulx    r13, rdi, rdx
-    adox    r14, r14
-    adcx    r14, rdi
-    adox    rsi, rsi
-    adcx    rsi, r13
-    mov     rdx, r11
-    mulx    rdi, r13, rdx
-    adox    r9, r9
-    adcx    r9, r13
-    adox    r15, r15
-    adcx    r15, rdi
+    mulx    r12, r14, rcx
+    add     r15, r14
+    adc     r12, 0                          ; result < 2^448
+    xor     r8d, r8d
     mov     rdx, rax
-    mulx    rdi, r13, rdx
+    mulx    r14, r8, rdx
     adox    rbp, rbp
-    adcx    rbp, r13
-    mov     r13d, 0
-    adox    r13, [jac256189_asm_constants+144]
-    adc     r13, rdi                        ; result < 2^512
+    adcx    rbp, r14
+    mov     rdx, rdi
+    mov     [rsp+80], rax
+    mulx    r14, rax, rdx
+    adox    r13, r13
+    adcx    r13, rax
+    adox    rsi, rsi
+    adcx    rsi, r14
+    mov     rdx, r11
+    mulx    rax, r14, rdx
+    adox    r9, r9
+    adcx    r9, r14
+    adox    r15, r15
+    adcx    r15, rax
+    mov     rdx, rcx
+    mulx    rax, r14, rdx
+    adox    r12, r12
+    adcx    r12, r14
+    mov     r14d, 0
+    adox    r14, [jac256189_asm_constants+144]
+    adc     r14, rax                        ; result < 2^512
     ; t14 = t8^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
+    xor     eax, eax
     mov     edx, 189
-    mov     [rsp+40], rax
-    mulx    r9, rax, r9
-    adcx    rcx, rax
-    mulx    r15, rax, r15
-    adox    rax, r9
-    adcx    r12, rax
-    mulx    rbp, rax, rbp
-    adox    rax, r15
-    adcx    r14, rax
-    mulx    r13, rax, r13
-    adox    rax, rbp
-    adcx    rsi, rax
-    adox    r13, rdi
-    adc     r13, 0                          ; result < 2^264
+    mov     [rsp+32], rcx
+    mulx    r9, rcx, r9
+    adcx    r8, rcx
+    mulx    r15, rcx, r15
+    adox    rcx, r9
+    adcx    rbp, rcx
+    mulx    r12, rcx, r12
+    adox    rcx, r15
+    adcx    r13, rcx
+    mulx    r14, rcx, r14
+    adox    rcx, r12
+    adcx    rsi, rcx
+    adox    r14, rax
+    adc     r14, 0                          ; result < 2^264
     ; t15 = t14 - t12
-    sub     rcx, r8
-    sbb     r12, rbx
-    sbb     r14, [rsp+48]
+    sub     r8, r10
+    sbb     rbp, rbx
+    sbb     r13, [rsp+40]
     sbb     rsi, [rsp+72]
-    sbb     r13, [rsp+56]                   ; result in [-2^264, 2^264)
+    sbb     r14, [rsp+56]                   ; result in [-2^264, 2^264)
     ; t16 = t15 - t12
-    sub     rcx, r8
-    sbb     r12, rbx
-    sbb     r14, [rsp+48]
+    sub     r8, r10
+    sbb     rbp, rbx
+    sbb     r13, [rsp+40]
     sbb     rsi, [rsp+72]
-    sbb     r13, [rsp+56]                   ; result in [-2^265, 2^264)
+    sbb     r14, [rsp+56]                   ; result in [-2^265, 2^264)
     ; t16 = t15 - t12: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
-    imul    r13, r13, 189
-    mov     rax, r13
-    sar     rax, 63
-    add     rcx, r13
-    adc     r12, rax
+    imul    r14, r14, 189
+    mov     rcx, r14
+    sar     rcx, 63
+    add     r8, r14
+    adc     rbp, rcx
     mov     r9, [rsp]
-    mov     [r9+8], r12
-    adc     r14, rax
-    mov     [r9+16], r14
-    adc     rsi, rax
+    mov     [r9+8], rbp
+    adc     r13, rcx
+    mov     [r9+16], r13
+    adc     rsi, rcx
     mov     [r9+24], rsi
-    adc     rax, 0                          ; result in [-2^17, 2^257)
+    adc     rcx, 0                          ; result in [-2^17, 2^257)
     ; t16 = t15 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rax, rax, 189
+    imul    rcx, rcx, 189
     ; t21 = t10^2
     mov     rdx, [rsp+64]
-    mulx    rbp, r13, [rsp+8]
+    mulx    r12, r14, [rsp+8]
     mulx    r15, rsi, [rsp+24]
-    add     rsi, rbp
-    mulx    rbp, r14, [rsp+16]
-    adc     r14, r15
-    adc     rbp, 0
-    xor     edi, edi
+    add     rsi, r12
+    mulx    r12, r13, [rsp+16]
+    adc     r13, r15
+    adc     r12, 0
+    xor     eax, eax
     mov     rdx, [rsp+8]
-    mulx    r15, r12, [rsp+24]
-    adcx    r14, r12
-    mov     [rsp+80], r11
-    mulx    r12, r11, [rsp+16]
+    mulx    r15, rbp, [rsp+24]
+    adcx    r13, rbp
+    mov     [rsp+48], r11
+    mulx    rbp, r11, [rsp+16]
     adox    r11, r15
-    adcx    rbp, r11
-    adox    r12, rdi
-    adc     r12, 0                          ; result < 2^384
+    adcx    r12, r11
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^384
     mov     rdx, [rsp+24]
     mulx    r11, r15, [rsp+16]
-    add     r12, r15
+    add     rbp, r15
     adc     r11, 0                          ; result < 2^448
-    xor     edi, edi
+    xor     eax, eax
     mov     rdx, [rsp+64]
-    mulx    r15, rdi, rdx
-    adox    r13, r13
-    adcx    r13, r15
-    mov     rdx, [rsp+8]
-    mov     [rsp+64], r13
-    mulx    r15, r13, rdx
-    adox    rsi, rsi
-    adcx    rsi, r13
+    mulx    r15, rax, rdx
     adox    r14, r14
     adcx    r14, r15
+    mov     rdx, [rsp+8]
+    mov     [rsp+64], r14
+    mulx    r15, r14, rdx
+    adox    rsi, rsi
+    adcx    rsi, r14
+    adox    r13, r13
+    adcx    r13, r15
     mov     rdx, [rsp+24]
-    mulx    r13, r15, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
+    mulx    r14, r15, rdx
     adox    r12, r12
-    adcx    r12, r13
+    adcx    r12, r15
+    adox    rbp, rbp
+    adcx    rbp, r14
     mov     rdx, [rsp+16]
-    mulx    r13, r15, rdx
+    mulx    r14, r15, rdx
     adox    r11, r11
     adcx    r11, r15
     mov     r15d, 0
     adox    r15, [jac256189_asm_constants+144]
-    adc     r15, r13                        ; result < 2^512
+    adc     r15, r14                        ; result < 2^512
     ; t16 = t15 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     rcx, rax                        ; no carry: limbs from 1 up keep their value
-    mov     [r9], rcx
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
+    mov     [r9], r8
     ; t19 = t12 - t16
-    sub     r8, rcx
+    sub     r10, r8
     sbb     rbx, [r9+8]
-    mov     rax, [rsp+48]
-    sbb     rax, [r9+16]
-    mov     rcx, [rsp+72]
-    sbb     rcx, [r9+24]
-    mov     r13, [rsp+56]
-    sbb     r13, 0                          ; result in [-2^256, 2^264)
+    mov     rcx, [rsp+40]
+    sbb     rcx, [r9+16]
+    mov     r8, [rsp+72]
+    sbb     r8, [r9+24]
+    mov     r14, [rsp+56]
+    sbb     r14, 0                          ; result in [-2^256, 2^264)
     ; t19 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    r13, r13, 189
-    mov     r9, r13
+    imul    r14, r14, 189
+    mov     r9, r14
     sar     r9, 63
-    add     r8, r13
+    add     r10, r14
     adc     rbx, r9
-    adc     rax, r9
     adc     rcx, r9
+    adc     r8, r9
     adc     r9, 0                           ; result in [-2^8, 2^257)
     ; t19 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    r9, r9, 189
-    add     r8, r9                          ; no carry: limbs from 1 up keep their value
+    add     r10, r9                         ; no carry: limbs from 1 up keep their value
     ; t20 = t8 * t19
-    mov     rdx, [rsp+32]
-    mulx    r9, r13, r8
-    mov     [rsp+32], r15
+    mov     rdx, [rsp+80]
+    mulx    r9, r14, r10
+    mov     [rsp+80], r15
     mov     [rsp+56], r11
     mulx    r15, r11, rbx
     add     r11, r9
-    mov     [rsp+72], r12
-    mulx    r9, r12, rax
-    adc     r12, r15
-    mov     [rsp+48], rbp
-    mulx    r15, rbp, rcx
-    adc     rbp, r9
+    mov     [rsp+72], rbp
+    mulx    r9, rbp, rcx
+    adc     rbp, r15
+    mov     [rsp+40], r12
+    mulx    r15, r12, r8
+    adc     r12, r9
     adc     r15, 0
     xor     r9d, r9d
-    mov     rdx, r10
-    mulx    r10, r9, r8
+    mov     rdx, rdi
+    mulx    rdi, r9, r10
     adcx    r11, r9
-    mov     [rsp+16], r14
-    mulx    r9, r14, rbx
-    adox    r14, r10
-    adcx    r12, r14
-    mulx    r10, r14, rax
-    adox    r14, r9
-    adcx    rbp, r14
-    mulx    r9, r14, rcx
-    adox    r14, r10
-    adcx    r15, r14
+    mov     [rsp+16], r13
+    mulx    r9, r13, rbx
+    adox    r13, rdi
+    adcx    rbp, r13
+    mulx    rdi, r13, rcx
+    adox    r13, r9
+    adcx    r12, r13
+    mulx    r9, r13, r8
+    adox    r13, rdi
+    adcx    r15, r13
     adox    r9, [jac256189_asm_constants+144]
     adc     r9, 0                           ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, [rsp+80]
-    mulx    r14, r10, r8
-    adcx    r12, r10
-    mov     [rsp+80], rsi
-    mulx    r10, rsi, rbx
-    adox    rsi, r14
-    adcx    rbp, rsi
-    mulx    rsi, r14, rax
-    adox    r14, r10
-    adcx    r15, r14
-    mulx    r10, r14, rcx
-    adox    r14, rsi
-    adcx    r9, r14
-    adox    r10, [jac256189_asm_constants+144]
-    adc     r10, 0                          ; result < 2^448
+    xor     edi, edi
+    mov     rdx, [rsp+48]
+    mulx    r13, rdi, r10
+    adcx    rbp, rdi
+    mov     [rsp+48], rsi
+    mulx    rdi, rsi, rbx
+    adox    rsi, r13
+    adcx    r12, rsi
+    mulx    rsi, r13, rcx
+    adox    r13, rdi
+    adcx    r15, r13
+    mulx    rdi, r13, r8
+    adox    r13, rsi
+    adcx    r9, r13
+    adox    rdi, [jac256189_asm_constants+144]
+    adc     rdi, 0                          ; result < 2^448
     xor     esi, esi
-    mov     rdx, [rsp+40]
-    mulx    r8, r14, r8
-    adcx    rbp, r14
-    mulx    rbx, r14, rbx
-    adox    r14, r8
-    adcx    r15, r14
-    mulx    rax, r8, rax
-    adox    r8, rbx
-    adcx    r9, r8
-    mulx    rcx, r8, rcx
-    adox    r8, rax
-    adcx    r10, r8
-    adox    rcx, rsi
-    adc     rcx, 0                          ; result < 2^512
+    mov     rdx, [rsp+32]
+    mulx    r10, r13, r10
+    adcx    r12, r13
+    mulx    rbx, r13, rbx
+    adox    r13, r10
+    adcx    r15, r13
+    mulx    rcx, r10, rcx
+    adox    r10, rbx
+    adcx    r9, r10
+    mulx    r8, r10, r8
+    adox    r10, rcx
+    adcx    rdi, r10
+    adox    r8, rsi
+    adc     r8, 0                           ; result < 2^512
     ; t22 = t20 - t21
-    sub     r13, rdi
+    sub     r14, rax
     sbb     r11, [rsp+64]
-    sbb     r12, [rsp+80]
-    sbb     rbp, [rsp+16]
-    sbb     r15, [rsp+48]
+    sbb     rbp, [rsp+48]
+    sbb     r12, [rsp+16]
+    sbb     r15, [rsp+40]
     sbb     r9, [rsp+72]
-    sbb     r10, [rsp+56]
-    sbb     rcx, [rsp+32]
+    sbb     rdi, [rsp+56]
+    sbb     r8, [rsp+80]
     sbb     rax, rax
     ; t23 = reduce(t22): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
     xor     esi, esi
     mov     edx, 189
-    mulx    r15, rdi, r15
-    adcx    r13, rdi
-    mulx    r9, rdi, r9
-    adox    rdi, r15
-    adcx    r11, rdi
-    mulx    r10, rdi, r10
-    adox    rdi, r9
-    adcx    r12, rdi
-    mulx    rcx, rdi, rcx
-    adox    rdi, r10
-    adcx    rbp, rdi
-    mulx    rax, rdi, rax
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result in [-2^264, 2^264)
+    mulx    r15, rcx, r15
+    adcx    r14, rcx
+    mulx    r9, rcx, r9
+    adox    rcx, r15
+    adcx    r11, rcx
+    mulx    rdi, rcx, rdi
+    adox    rcx, r9
+    adcx    rbp, rcx
+    mulx    r8, rcx, r8
+    adox    rcx, rdi
+    adcx    r12, rcx
+    mulx    rax, rcx, rax
+    adox    rcx, r8
+    adc     rcx, 0                          ; result in [-2^264, 2^264)
     ; t23 = reduce(t22): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
-    imul    rdi, rdi, 189
-    mov     rax, rdi
+    imul    rcx, rcx, 189
+    mov     rax, rcx
     sar     rax, 63
-    add     r13, rdi
+    add     r14, rcx
     adc     r11, rax
     mov     rcx, [rsp]
     mov     [rcx+40], r11
-    adc     r12, rax
-    mov     [rcx+48], r12
     adc     rbp, rax
-    mov     [rcx+56], rbp
+    mov     [rcx+48], rbp
+    adc     r12, rax
+    mov     [rcx+56], r12
     adc     rsi, rax                        ; result in [-2^16, 2^257)
     ; t23 = reduce(t22): fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rsi, rsi, 189
-    add     r13, rsi                        ; no carry: limbs from 1 up keep their value
-    mov     [rcx+32], r13
+    add     r14, rsi                        ; no carry: limbs from 1 up keep their value
+    mov     [rcx+32], r14
 %ifdef WINDOWS_ABI
     add     rsp, 88
     pop     r15
@@ -3113,169 +3117,170 @@ jac256189_asm_point_double_n:
     mov     ebp, 0
     adox    rbp, r9
     adc     rbp, rdi                        ; result < 2^512
+    ; t5 = t4 / 2
+    mov     rdi, r12
+    and     rdi, 1
+    neg     rdi
     ; t8 = acc.y^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r9d, r9d
     mov     edx, 189
-    mulx    r8, rdi, r8
-    adcx    r10, rdi
-    mulx    rsi, rdi, rsi
-    adox    rdi, r8
-    adcx    r11, rdi
-    mulx    rcx, rdi, rcx
-    adox    rdi, rsi
-    adcx    r14, rdi
+    mulx    r8, r9, r8
+    adcx    r10, r9
+    mulx    rsi, r9, rsi
+    adox    r9, r8
+    adcx    r11, r9
+    mulx    rcx, r8, rcx
+    adox    r8, rsi
+    adcx    r14, r8
     mulx    rbp, rsi, rbp
     adox    rsi, rcx
     adcx    rbx, rsi
-    adox    rbp, r9
+    adox    rbp, [jac256189_asm_constants+144]
     adc     rbp, 0                          ; result < 2^264
     ; t5 = t4 / 2
-    mov     rcx, r12
-    and     rcx, 1
-    neg     rcx
-    mov     rsi, rcx
-    and     rsi, -189
+    mov     rcx, rdi
+    and     rcx, -189
     ; t8 = acc.y^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    rbp, rbp, 189
     add     r10, rbp
     adc     r11, 0
     adc     r14, 0
     adc     rbx, 0
-    sbb     rdi, rdi
+    sbb     rsi, rsi
     ; t5 = t4 / 2
-    add     rsi, r12
+    add     rcx, r12
     mov     r8, r15
-    adc     r8, rcx
-    mov     rbp, r13
-    adc     rbp, rcx
-    adc     rcx, [rsp+24]
-    mov     [rsp+48], rbx
-    mov     rbx, [rsp+40]
-    adc     rbx, 0                          ; result < 2^264
-    shr     rbx, 1
-    rcr     rcx, 1
-    rcr     rbp, 1
+    adc     r8, rdi
+    mov     r9, r13
+    adc     r9, rdi
+    adc     rdi, [rsp+24]
+    mov     rbp, [rsp+40]
+    adc     rbp, 0                          ; result < 2^264
+    shr     rbp, 1
+    rcr     rdi, 1
+    rcr     r9, 1
     rcr     r8, 1
-    rcr     rsi, 1
+    rcr     rcx, 1
     ; t16 = acc.y * acc.z
     mov     rdx, [rax+32]
+    mov     [rsp+48], rbx
     mov     [rsp+16], r14
+    mulx    rbx, r14, [rax+64]
     mov     [rsp+56], r11
-    mulx    r14, r11, [rax+64]
-    mov     [rsp+32], r11
-    mulx    r11, r9, [rax+72]
-    add     r9, r14
-    mov     [rsp+64], rbx
-    mulx    r14, rbx, [rax+80]
-    adc     rbx, r11
-    mov     [rsp+72], rcx
-    mulx    r11, rcx, [rax+88]
-    adc     rcx, r14
+    mov     [rsp+32], r14
+    mulx    r11, r14, [rax+72]
+    add     r14, rbx
+    mov     [rsp+64], rbp
+    mulx    rbx, rbp, [rax+80]
+    adc     rbp, r11
+    mov     [rsp+72], rdi
+    mulx    r11, rdi, [rax+88]
+    adc     rdi, rbx
     adc     r11, 0
-    xor     r14d, r14d
+    xor     ebx, ebx
     mov     rdx, [rax+40]
-    mov     [rsp+80], rbp
-    mulx    r14, rbp, [rax+64]
-    adcx    r9, rbp
-    mov     [rsp+88], r9
-    mulx    rbp, r9, [rax+72]
-    adox    r9, r14
-    adcx    rbx, r9
-    mulx    r9, r14, [rax+80]
-    adox    r14, rbp
-    adcx    rcx, r14
-    mulx    rbp, r14, [rax+88]
+    mov     [rsp+80], r9
+    mulx    rbx, r9, [rax+64]
+    adcx    r14, r9
+    mov     [rsp+88], r14
+    mulx    r9, r14, [rax+72]
+    adox    r14, rbx
+    adcx    rbp, r14
+    mulx    rbx, r14, [rax+80]
     adox    r14, r9
+    adcx    rdi, r14
+    mulx    r9, r14, [rax+88]
+    adox    r14, rbx
     adcx    r11, r14
-    adox    rbp, [jac256189_asm_constants+144]
-    adc     rbp, 0                          ; result < 2^384
+    adox    r9, [jac256189_asm_constants+144]
+    adc     r9, 0                           ; result < 2^384
     ; t8 = acc.y^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rdi, 189
-    add     r10, rdi                        ; no carry: limbs from 1 up keep their value
+    and     rsi, 189
+    add     r10, rsi                        ; no carry: limbs from 1 up keep their value
     ; t6 = t5 + t4
-    add     rsi, r12
+    add     rcx, r12
     adc     r8, r15
     adc     r13, [rsp+80]
-    mov     rdi, [rsp+72]
-    adc     rdi, [rsp+24]
-    mov     r9, [rsp+64]
-    adc     r9, [rsp+40]                    ; result < 2^265
+    mov     rsi, [rsp+72]
+    adc     rsi, [rsp+24]
+    mov     rbx, [rsp+64]
+    adc     rbx, [rsp+40]                   ; result < 2^265
     ; t6 = t5 + t4: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r9, r9, 189
-    add     rsi, r9
+    imul    rbx, rbx, 189
+    add     rcx, rbx
     adc     r8, 0
     adc     r13, 0
-    adc     rdi, 0
-    sbb     r9, r9
+    adc     rsi, 0
+    sbb     rbx, rbx
     ; t16 = acc.y * acc.z
     xor     r12d, r12d
     mov     rdx, [rax+48]
     mulx    r14, r15, [rax+64]
-    adcx    rbx, r15
-    mov     [rsp+40], rdi
-    mulx    r15, rdi, [rax+72]
-    adox    rdi, r14
-    adcx    rcx, rdi
-    mulx    rdi, r14, [rax+80]
+    adcx    rbp, r15
+    mov     [rsp+40], rsi
+    mulx    r15, rsi, [rax+72]
+    adox    rsi, r14
+    adcx    rdi, rsi
+    mulx    rsi, r14, [rax+80]
     adox    r14, r15
     adcx    r11, r14
     mulx    r14, r15, [rax+88]
-    adox    r15, rdi
-    adcx    rbp, r15
+    adox    r15, rsi
+    adcx    r9, r15
     adox    r14, r12
     adc     r14, 0                          ; result < 2^448
     ; t6 = t5 + t4: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r9, 189
-    add     rsi, r9                         ; no carry: limbs from 1 up keep their value
+    and     rbx, 189
+    add     rcx, rbx                        ; no carry: limbs from 1 up keep their value
     ; t16 = acc.y * acc.z
     xor     r12d, r12d
     mov     rdx, [rax+56]
-    mulx    rdi, r9, [rax+64]
-    adcx    rcx, r9
-    mulx    r9, r15, [rax+72]
-    adox    r15, rdi
+    mulx    rsi, rbx, [rax+64]
+    adcx    rdi, rbx
+    mulx    rbx, r15, [rax+72]
+    adox    r15, rsi
     adcx    r11, r15
-    mulx    rdi, r15, [rax+80]
-    adox    r15, r9
-    adcx    rbp, r15
-    mulx    r9, r15, [rax+88]
-    adox    r15, rdi
+    mulx    rsi, r15, [rax+80]
+    adox    r15, rbx
+    adcx    r9, r15
+    mulx    rbx, r15, [rax+88]
+    adox    r15, rsi
     adcx    r14, r15
-    adox    r9, r12
-    adc     r9, 0                           ; result < 2^512
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^512
     ; t16 = acc.y * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r12d, r12d
     mov     edx, 189
-    mulx    r11, rdi, r11
-    adcx    rdi, [rsp+32]
-    mulx    rbp, r15, rbp
+    mulx    r11, rsi, r11
+    adcx    rsi, [rsp+32]
+    mulx    r9, r15, r9
     adox    r15, r11
     adcx    r15, [rsp+88]
     mulx    r14, r11, r14
-    adox    r11, rbp
-    adcx    rbx, r11
-    mulx    r9, r11, r9
-    adox    r11, r14
-    adcx    rcx, r11
-    adox    r9, r12
-    adc     r9, 0                           ; result < 2^264
+    adox    r11, r9
+    adcx    rbp, r11
+    mulx    rbx, r9, rbx
+    adox    r9, r14
+    adcx    rdi, r9
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^264
     ; t16 = acc.y * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r9, r9, 189
-    add     rdi, r9
+    imul    rbx, rbx, 189
+    add     rsi, rbx
     adc     r15, 0
     mov     [rax+72], r15
-    adc     rbx, 0
-    mov     [rax+80], rbx
-    adc     rcx, 0
-    mov     [rax+88], rcx
+    adc     rbp, 0
+    mov     [rax+80], rbp
+    adc     rdi, 0
+    mov     [rax+88], rdi
     sbb     r9, r9
     ; t10 = acc.x * t8
     mov     rdx, [rax]
-    mulx    r11, rbp, r10
-    mulx    r14, rcx, [rsp+56]
-    add     rcx, r11
-    mulx    r11, rbx, [rsp+16]
-    adc     rbx, r14
+    mulx    r11, rbx, r10
+    mulx    r14, rdi, [rsp+56]
+    add     rdi, r11
+    mulx    r11, rbp, [rsp+16]
+    adc     rbp, r14
     mulx    r14, r15, [rsp+48]
     adc     r15, r11
     adc     r14, 0
@@ -3283,79 +3288,79 @@ jac256189_asm_point_double_n:
     mov     rdx, [rax+8]
     mov     [rsp+88], r13
     mulx    r11, r13, r10
-    adcx    rcx, r13
-    mov     [rsp+32], rsi
-    mulx    r13, rsi, [rsp+56]
-    adox    rsi, r11
-    adcx    rbx, rsi
-    mulx    rsi, r11, [rsp+16]
+    adcx    rdi, r13
+    mov     [rsp+32], rcx
+    mulx    r13, rcx, [rsp+56]
+    adox    rcx, r11
+    adcx    rbp, rcx
+    mulx    rcx, r11, [rsp+16]
     adox    r11, r13
     adcx    r15, r11
     mulx    r11, r13, [rsp+48]
-    adox    r13, rsi
+    adox    r13, rcx
     adcx    r14, r13
     adox    r11, r12
     adc     r11, 0                          ; result < 2^384
     xor     r12d, r12d
     mov     rdx, [rax+16]
-    mulx    rsi, r13, r10
-    adcx    rbx, r13
+    mulx    rcx, r13, r10
+    adcx    rbp, r13
     mov     [rsp+64], r8
     mulx    r13, r8, [rsp+56]
-    adox    r8, rsi
+    adox    r8, rcx
     adcx    r15, r8
-    mulx    rsi, r8, [rsp+16]
+    mulx    rcx, r8, [rsp+16]
     adox    r8, r13
     adcx    r14, r8
     mulx    r8, r13, [rsp+48]
-    adox    r13, rsi
+    adox    r13, rcx
     adcx    r11, r13
     adox    r8, r12
     adc     r8, 0                           ; result < 2^448
     ; t16 = acc.y * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r9, 189
-    add     rdi, r9                         ; no carry: limbs from 1 up keep their value
-    mov     [rax+64], rdi
+    add     rsi, r9                         ; no carry: limbs from 1 up keep their value
+    mov     [rax+64], rsi
     ; t10 = acc.x * t8
     xor     r12d, r12d
     mov     rdx, [rax+24]
-    mulx    rsi, r9, r10
+    mulx    rcx, r9, r10
     adcx    r15, r9
     mulx    r9, r13, [rsp+56]
-    adox    r13, rsi
+    adox    r13, rcx
     adcx    r14, r13
-    mulx    rsi, r13, [rsp+16]
+    mulx    rcx, r13, [rsp+16]
     adox    r13, r9
     adcx    r11, r13
     mulx    r9, r13, [rsp+48]
-    adox    r13, rsi
+    adox    r13, rcx
     adcx    r8, r13
     adox    r9, r12
     adc     r9, 0                           ; result < 2^512
     ; t10 = acc.x * t8: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r12d, r12d
     mov     edx, 189
-    mulx    r14, rsi, r14
-    adcx    rbp, rsi
-    mulx    r11, rsi, r11
-    adox    rsi, r14
-    adcx    rcx, rsi
-    mulx    r8, rsi, r8
-    adox    rsi, r11
-    adcx    rbx, rsi
-    mulx    r9, rsi, r9
-    adox    rsi, r8
-    adcx    r15, rsi
+    mulx    r14, rcx, r14
+    adcx    rbx, rcx
+    mulx    r11, rcx, r11
+    adox    rcx, r14
+    adcx    rdi, rcx
+    mulx    r8, rcx, r8
+    adox    rcx, r11
+    adcx    rbp, rcx
+    mulx    r9, rcx, r9
+    adox    rcx, r8
+    adcx    r15, rcx
     adox    r9, r12
     adc     r9, 0                           ; result < 2^264
     ; t23 = t16^2
-    mov     rdx, rdi
-    mulx    rsi, r8, [rax+72]
+    mov     rdx, rsi
+    mulx    rcx, r8, [rax+72]
     mulx    r11, r13, [rax+80]
-    add     r13, rsi
-    mulx    rsi, r14, [rax+88]
+    add     r13, rcx
+    mulx    rcx, r14, [rax+88]
     adc     r14, r11
-    adc     rsi, 0
+    adc     rcx, 0
     xor     r12d, r12d
     mov     rdx, [rax+72]
     mov     [rsp+24], r10
@@ -3364,7 +3369,7 @@ jac256189_asm_point_double_n:
     mov     [rsp+72], r9
     mulx    r10, r9, [rax+88]
     adox    r9, r11
-    adcx    rsi, r9
+    adcx    rcx, r9
     adox    r10, r12
     adc     r10, 0                          ; result < 2^384
     mov     rdx, [rax+80]
@@ -3372,55 +3377,55 @@ jac256189_asm_point_double_n:
     add     r10, r11
     adc     r9, 0                           ; result < 2^448
     xor     r12d, r12d
-    mov     rdx, rdi
-    mulx    rdi, r11, rdx
+    mov     rdx, rsi
+    mulx    rsi, r11, rdx
     adox    r8, r8
-    adcx    r8, rdi
+    adcx    r8, rsi
     mov     rdx, [rax+72]
     mov     [rsp+80], r15
-    mulx    rdi, r15, rdx
+    mulx    rsi, r15, rdx
     adox    r13, r13
     adcx    r13, r15
     adox    r14, r14
-    adcx    r14, rdi
+    adcx    r14, rsi
     mov     rdx, [rax+80]
-    mulx    rdi, r15, rdx
-    adox    rsi, rsi
-    adcx    rsi, r15
+    mulx    rsi, r15, rdx
+    adox    rcx, rcx
+    adcx    rcx, r15
     adox    r10, r10
-    adcx    r10, rdi
+    adcx    r10, rsi
     mov     rdx, [rax+88]
-    mulx    rdi, r15, rdx
+    mulx    rsi, r15, rdx
     adox    r9, r9
     adcx    r9, r15
     mov     r15d, 0
     adox    r15, r12
-    adc     r15, rdi                        ; result < 2^512
+    adc     r15, rsi                        ; result < 2^512
     ; t23 = t16^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r12d, r12d
     mov     edx, 189
-    mulx    rsi, rdi, rsi
-    adcx    r11, rdi
-    mulx    r10, rdi, r10
-    adox    rdi, rsi
-    adcx    r8, rdi
-    mulx    r9, rsi, r9
-    adox    rsi, r10
-    adcx    r13, rsi
-    mulx    r15, rsi, r15
-    adox    rsi, r9
-    adcx    r14, rsi
+    mulx    rcx, rsi, rcx
+    adcx    r11, rsi
+    mulx    r10, rsi, r10
+    adox    rsi, rcx
+    adcx    r8, rsi
+    mulx    r9, rcx, r9
+    adox    rcx, r10
+    adcx    r13, rcx
+    mulx    r15, rcx, r15
+    adox    rcx, r9
+    adcx    r14, rcx
     adox    r15, r12
     adc     r15, 0                          ; result < 2^264
     ; t12 = t6^2
     mov     rdx, [rsp+32]
-    mulx    rsi, rdi, [rsp+64]
+    mulx    rcx, rsi, [rsp+64]
     mulx    r9, r10, [rsp+88]
-    add     r10, rsi
-    mov     [rsp+96], rbx
-    mulx    rsi, rbx, [rsp+40]
-    adc     rbx, r9
-    adc     rsi, 0
+    add     r10, rcx
+    mov     [rsp+96], rbp
+    mulx    rcx, rbp, [rsp+40]
+    adc     rbp, r9
+    adc     rcx, 0
     ; t23 = t16^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
     add     r11, r15
@@ -3435,10 +3440,10 @@ jac256189_asm_point_double_n:
     xor     r12d, r12d
     mov     rdx, [rsp+64]
     mulx    r9, r13, [rsp+88]
-    adcx    rbx, r13
+    adcx    rbp, r13
     mulx    r13, r14, [rsp+40]
     adox    r14, r9
-    adcx    rsi, r14
+    adcx    rcx, r14
     adox    r13, r12
     adc     r13, 0                          ; result < 2^384
     mov     rdx, [rsp+88]
@@ -3453,18 +3458,18 @@ jac256189_asm_point_double_n:
     xor     r12d, r12d
     mov     rdx, [rsp+32]
     mulx    r8, r11, rdx
-    adox    rdi, rdi
-    adcx    rdi, r8
+    adox    rsi, rsi
+    adcx    rsi, r8
     mov     rdx, [rsp+64]
     mulx    r8, r14, rdx
     adox    r10, r10
     adcx    r10, r14
-    adox    rbx, rbx
-    adcx    rbx, r8
+    adox    rbp, rbp
+    adcx    rbp, r8
     mov     rdx, [rsp+88]
     mulx    r8, r14, rdx
-    adox    rsi, rsi
-    adcx    rsi, r14
+    adox    rcx, rcx
+    adcx    rcx, r14
     adox    r13, r13
     adcx    r13, r8
     mov     rdx, [rsp+40]
@@ -3477,45 +3482,45 @@ jac256189_asm_point_double_n:
     ; t12 = t6^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     r12d, r12d
     mov     edx, 189
-    mulx    rsi, r8, rsi
+    mulx    rcx, r8, rcx
     adcx    r11, r8
     mulx    r13, r8, r13
-    adox    r8, rsi
-    adcx    rdi, r8
-    mulx    r9, rsi, r9
-    adox    rsi, r13
-    adcx    r10, rsi
-    mulx    r14, rsi, r14
-    adox    rsi, r9
-    adcx    rbx, rsi
+    adox    r8, rcx
+    adcx    rsi, r8
+    mulx    r9, rcx, r9
+    adox    rcx, r13
+    adcx    r10, rcx
+    mulx    r14, rcx, r14
+    adox    rcx, r9
+    adcx    rbp, rcx
     adox    r14, r12
     adc     r14, 0                          ; result < 2^264
     ; t13 = t12 - t10
-    sub     r11, rbp
-    sbb     rdi, rcx
+    sub     r11, rbx
+    sbb     rsi, rdi
     sbb     r10, [rsp+96]
-    sbb     rbx, [rsp+80]
+    sbb     rbp, [rsp+80]
     sbb     r14, [rsp+72]                   ; result in [-2^264, 2^264)
     ; t14 = t13 - t10
-    sub     r11, rbp
-    sbb     rdi, rcx
+    sub     r11, rbx
+    sbb     rsi, rdi
     sbb     r10, [rsp+96]
-    sbb     rbx, [rsp+80]
+    sbb     rbp, [rsp+80]
     sbb     r14, [rsp+72]                   ; result in [-2^265, 2^264)
     ; t14 = t13 - t10: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
     imul    r14, r14, 189
-    mov     rsi, r14
-    sar     rsi, 63
+    mov     rcx, r14
+    sar     rcx, 63
     add     r11, r14
-    adc     rdi, rsi
-    mov     [rax+8], rdi
-    adc     r10, rsi
+    adc     rsi, rcx
+    mov     [rax+8], rsi
+    adc     r10, rcx
     mov     [rax+16], r10
-    adc     rbx, rsi
-    mov     [rax+24], rbx
-    adc     rsi, 0                          ; result in [-2^17, 2^257)
+    adc     rbp, rcx
+    mov     [rax+24], rbp
+    adc     rcx, 0                          ; result in [-2^17, 2^257)
     ; t14 = t13 - t10: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rsi, rsi, 189
+    imul    rcx, rcx, 189
     ; t19 = t8^2
     mov     rdx, [rsp+24]
     mulx    r8, r9, [rsp+56]
@@ -3526,20 +3531,20 @@ jac256189_asm_point_double_n:
     adc     r8, 0
     xor     r12d, r12d
     mov     rdx, [rsp+56]
-    mulx    r13, rbx, [rsp+16]
-    adcx    r15, rbx
-    mulx    rbx, r10, [rsp+48]
+    mulx    r13, rbp, [rsp+16]
+    adcx    r15, rbp
+    mulx    rbp, r10, [rsp+48]
     adox    r10, r13
     adcx    r8, r10
-    adox    rbx, r12
-    adc     rbx, 0                          ; result < 2^384
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^384
     mov     rdx, [rsp+16]
     mulx    r10, r13, [rsp+48]
-    add     rbx, r13
+    add     rbp, r13
     adc     r10, 0                          ; result < 2^448
     xor     r12d, r12d
     mov     rdx, [rsp+24]
-    mulx    r13, rdi, rdx
+    mulx    r13, rsi, rdx
     adox    r9, r9
     adcx    r9, r13
     mov     rdx, [rsp+56]
@@ -3553,8 +3558,8 @@ jac256189_asm_point_double_n:
     mulx    r9, r13, rdx
     adox    r8, r8
     adcx    r8, r13
-    adox    rbx, rbx
-    adcx    rbx, r9
+    adox    rbp, rbp
+    adcx    rbp, r9
     mov     rdx, [rsp+48]
     mulx    r9, r13, rdx
     adox    r10, r10
@@ -3563,13 +3568,13 @@ jac256189_asm_point_double_n:
     adox    r13, r12
     adc     r13, r9                         ; result < 2^512
     ; t14 = t13 - t10: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r11, rsi                        ; no carry: limbs from 1 up keep their value
+    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
     mov     [rax], r11
     ; t17 = t10 - t14
-    sub     rbp, r11
-    sbb     rcx, [rax+8]
-    mov     rsi, [rsp+96]
-    sbb     rsi, [rax+16]
+    sub     rbx, r11
+    sbb     rdi, [rax+8]
+    mov     rcx, [rsp+96]
+    sbb     rcx, [rax+16]
     mov     r9, [rsp+80]
     sbb     r9, [rax+24]
     mov     r11, [rsp+72]
@@ -3578,37 +3583,37 @@ jac256189_asm_point_double_n:
     imul    r11, r11, 189
     mov     rax, r11
     sar     rax, 63
-    add     rbp, r11
+    add     rbx, r11
+    adc     rdi, rax
     adc     rcx, rax
-    adc     rsi, rax
     adc     r9, rax
     adc     rax, 0                          ; result in [-2^8, 2^257)
     ; t17 = t10 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rax, rax, 189
-    add     rbp, rax                        ; no carry: limbs from 1 up keep their value
+    add     rbx, rax                        ; no carry: limbs from 1 up keep their value
     ; t18 = t6 * t17
     mov     rdx, [rsp+32]
-    mulx    rax, r11, rbp
+    mulx    rax, r11, rbx
     mov     [rsp+32], r13
     mov     [rsp+72], r10
-    mulx    r13, r10, rcx
+    mulx    r13, r10, rdi
     add     r10, rax
-    mov     [rsp+80], rbx
-    mulx    rax, rbx, rsi
-    adc     rbx, r13
+    mov     [rsp+80], rbp
+    mulx    rax, rbp, rcx
+    adc     rbp, r13
     mov     [rsp+96], r8
     mulx    r13, r8, r9
     adc     r8, rax
     adc     r13, 0
     xor     r12d, r12d
     mov     rdx, [rsp+64]
-    mulx    rax, r12, rbp
+    mulx    rax, r12, rbx
     adcx    r10, r12
     mov     [rsp+64], r15
-    mulx    r12, r15, rcx
+    mulx    r12, r15, rdi
     adox    r15, rax
-    adcx    rbx, r15
-    mulx    rax, r15, rsi
+    adcx    rbp, r15
+    mulx    rax, r15, rcx
     adox    r15, r12
     adcx    r8, r15
     mulx    r12, r15, r9
@@ -3618,37 +3623,37 @@ jac256189_asm_point_double_n:
     adc     r12, 0                          ; result < 2^384
     xor     eax, eax
     mov     rdx, [rsp+88]
-    mulx    r15, rax, rbp
-    adcx    rbx, rax
-    mov     [rsp+88], rbx
-    mulx    rax, rbx, rcx
-    adox    rbx, r15
-    adcx    r8, rbx
-    mulx    rbx, r15, rsi
+    mulx    r15, rax, rbx
+    adcx    rbp, rax
+    mov     [rsp+88], rbp
+    mulx    rax, rbp, rdi
+    adox    rbp, r15
+    adcx    r8, rbp
+    mulx    rbp, r15, rcx
     adox    r15, rax
     adcx    r13, r15
     mulx    rax, r15, r9
-    adox    r15, rbx
+    adox    r15, rbp
     adcx    r12, r15
     adox    rax, [jac256189_asm_constants+144]
     adc     rax, 0                          ; result < 2^448
-    xor     ebx, ebx
+    xor     ebp, ebp
     mov     rdx, [rsp+40]
-    mulx    rbp, r15, rbp
+    mulx    rbx, r15, rbx
     adcx    r8, r15
-    mulx    rcx, r15, rcx
-    adox    r15, rbp
+    mulx    rdi, r15, rdi
+    adox    r15, rbx
     adcx    r13, r15
-    mulx    rsi, rbp, rsi
-    adox    rbp, rcx
-    adcx    r12, rbp
-    mulx    r9, rcx, r9
-    adox    rcx, rsi
-    adcx    rax, rcx
-    adox    r9, rbx
+    mulx    rcx, rbx, rcx
+    adox    rbx, rdi
+    adcx    r12, rbx
+    mulx    r9, rdi, r9
+    adox    rdi, rcx
+    adcx    rax, rdi
+    adox    r9, rbp
     adc     r9, 0                           ; result < 2^512
     ; t20 = t18 - t19
-    sub     r11, rdi
+    sub     r11, rsi
     sbb     r10, [rsp+24]
     mov     rcx, [rsp+88]
     sbb     rcx, r14
@@ -3659,7 +3664,7 @@ jac256189_asm_point_double_n:
     sbb     r9, [rsp+32]
     sbb     rsi, rsi
     ; t21 = reduce(t20): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
-    xor     ebx, ebx
+    xor     ebp, ebp
     mov     edx, 189
     mulx    r13, rdi, r13
     adcx    r11, rdi
@@ -3687,10 +3692,10 @@ jac256189_asm_point_double_n:
     mov     [rax+48], rcx
     adc     r8, rsi
     mov     [rax+56], r8
-    adc     rbx, rsi                        ; result in [-2^16, 2^257)
+    adc     rbp, rsi                        ; result in [-2^16, 2^257)
     ; t21 = reduce(t20): fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rbx, rbx, 189
-    add     r11, rbx                        ; no carry: limbs from 1 up keep their value
+    imul    rbp, rbp, 189
+    add     r11, rbp                        ; no carry: limbs from 1 up keep their value
     mov     [rax+32], r11
     sub     qword [rsp+8], 1
     jnz     .loop0
@@ -4251,10 +4256,10 @@ jac256189_asm_point_to_source:
 %endif
 .end:
 
-; point_add_begin(pair, p, q, p_identity): pair = p and q, with one Z
+; point_add_begin(pair, p, q, p_identity): pair = the line from p to q
 ; in: p, q < 2^256
 ; out: pair < 2^256
-; constant time; 192 bytes of stack
+; constant time; 144 bytes of stack
 kernel jac256189_asm_point_add_begin
 align 32, int3
 jac256189_asm_point_add_begin:
@@ -4267,7 +4272,7 @@ jac256189_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 136
+    sub     rsp, 88
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -4280,7 +4285,7 @@ jac256189_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 136
+    sub     rsp, 88
 %endif
     mov     rax, rdx
     ; t4 = q.z^2
@@ -4291,823 +4296,738 @@ jac256189_asm_point_add_begin:
     mulx    r8, rbx, [rax+88]
     adc     rbx, r10
     adc     r8, 0
-    xor     r10d, r10d
-    mov     rdx, [rax+72]
-    mulx    rbp, r12, [rax+80]
-    adcx    rbx, r12
-    mulx    r12, r13, [rax+88]
-    adox    r13, rbp
-    adcx    r8, r13
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^384
     ; t2 = p.z^2
     mov     rdx, [rsi+64]
-    mulx    rbp, r13, [rsi+72]
-    mulx    r14, r15, [rsi+80]
-    add     r15, rbp
-    mov     [rsp], rcx
-    mulx    rbp, rcx, [rsi+88]
-    adc     rcx, r14
-    adc     rbp, 0
+    mulx    r10, rbp, [rsi+72]
+    mulx    r12, r13, [rsi+80]
+    add     r13, r10
+    mulx    r10, r14, [rsi+88]
+    adc     r14, r12
+    adc     r10, 0
     ; t4 = q.z^2
-    mov     rdx, [rax+80]
-    mov     [rsp+8], rdi
-    mulx    r14, rdi, [rax+88]
-    add     r12, rdi
-    adc     r14, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rax+64]
-    mulx    rdi, r10, rdx
-    adox    r9, r9
-    adcx    r9, rdi
+    xor     r12d, r12d
     mov     rdx, [rax+72]
-    mov     [rsp+16], r15
-    mulx    rdi, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
-    adox    rbx, rbx
-    adcx    rbx, rdi
+    mov     [rsp], rcx
+    mulx    r15, rcx, [rax+80]
+    adcx    rbx, rcx
+    mov     [rsp+8], rdi
+    mulx    rcx, rdi, [rax+88]
+    adox    rdi, r15
+    adcx    r8, rdi
+    adox    rcx, r12
+    adc     rcx, 0                          ; result < 2^384
     mov     rdx, [rax+80]
-    mulx    rdi, r15, rdx
+    mulx    rdi, r15, [rax+88]
+    add     rcx, r15
+    adc     rdi, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rax+64]
+    mulx    r15, r12, rdx
+    adox    r9, r9
+    adcx    r9, r15
+    mov     rdx, [rax+72]
+    mov     [rsp+16], r13
+    mulx    r15, r13, rdx
+    adox    r11, r11
+    adcx    r11, r13
+    adox    rbx, rbx
+    adcx    rbx, r15
+    mov     rdx, [rax+80]
+    mulx    r13, r15, rdx
     adox    r8, r8
     adcx    r8, r15
-    adox    r12, r12
-    adcx    r12, rdi
+    adox    rcx, rcx
+    adcx    rcx, r13
     mov     rdx, [rax+88]
-    mulx    rdi, r15, rdx
-    adox    r14, r14
-    adcx    r14, r15
+    mulx    r13, r15, rdx
+    adox    rdi, rdi
+    adcx    rdi, r15
     mov     r15d, 0
     adox    r15, [jac256189_asm_constants+144]
-    adc     r15, rdi                        ; result < 2^512
+    adc     r15, r13                        ; result < 2^512
     ; t4 = q.z^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
+    xor     r13d, r13d
     mov     edx, 189
     mov     [rsp+24], rax
     mulx    r8, rax, r8
-    adcx    r10, rax
-    mulx    r12, rax, r12
+    adcx    r12, rax
+    mulx    rcx, rax, rcx
     adox    rax, r8
     adcx    r9, rax
-    mulx    r14, rax, r14
-    adox    rax, r12
+    mulx    rdi, rax, rdi
+    adox    rax, rcx
     adcx    r11, rax
     mulx    r15, rax, r15
-    adox    rax, r14
+    adox    rax, rdi
     adcx    rbx, rax
-    adox    r15, rdi
+    adox    r15, r13
     adc     r15, 0                          ; result < 2^264
     ; t4 = q.z^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
-    add     r10, r15
+    add     r12, r15
     adc     r9, 0
     adc     r11, 0
     adc     rbx, 0
     sbb     rax, rax
     ; t2 = p.z^2
-    xor     edi, edi
+    xor     r13d, r13d
     mov     rdx, [rsi+72]
-    mulx    r8, r12, [rsi+80]
-    adcx    rcx, r12
-    mulx    r12, r14, [rsi+88]
-    adox    r14, r8
-    adcx    rbp, r14
-    adox    r12, rdi
-    adc     r12, 0                          ; result < 2^384
+    mulx    rcx, rdi, [rsi+80]
+    adcx    r14, rdi
+    mulx    rdi, r8, [rsi+88]
+    adox    r8, rcx
+    adcx    r10, r8
+    adox    rdi, r13
+    adc     rdi, 0                          ; result < 2^384
     mov     rdx, [rsi+80]
-    mulx    r8, r14, [rsi+88]
-    add     r12, r14
-    adc     r8, 0                           ; result < 2^448
+    mulx    rcx, r8, [rsi+88]
+    add     rdi, r8
+    adc     rcx, 0                          ; result < 2^448
     ; t4 = q.z^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rax, 189
-    add     r10, rax                        ; no carry: limbs from 1 up keep their value
+    add     r12, rax                        ; no carry: limbs from 1 up keep their value
     ; t2 = p.z^2
-    xor     edi, edi
+    xor     r13d, r13d
     mov     rdx, [rsi+64]
-    mulx    rax, r14, rdx
-    adox    r13, r13
-    adcx    r13, rax
+    mulx    rax, r8, rdx
+    adox    rbp, rbp
+    adcx    rbp, rax
     mov     rdx, [rsi+72]
     mulx    rax, r15, rdx
     mov     [rsp+32], rbx
     mov     rbx, [rsp+16]
     adox    rbx, rbx
     adcx    rbx, r15
-    adox    rcx, rcx
-    adcx    rcx, rax
+    adox    r14, r14
+    adcx    r14, rax
     mov     rdx, [rsi+80]
     mulx    rax, r15, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
-    adox    r12, r12
-    adcx    r12, rax
+    adox    r10, r10
+    adcx    r10, r15
+    adox    rdi, rdi
+    adcx    rdi, rax
     mov     rdx, [rsi+88]
     mulx    rax, r15, rdx
-    adox    r8, r8
-    adcx    r8, r15
+    adox    rcx, rcx
+    adcx    rcx, r15
     mov     r15d, 0
-    adox    r15, rdi
+    adox    r15, r13
     adc     r15, rax                        ; result < 2^512
     ; t2 = p.z^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
+    xor     r13d, r13d
     mov     edx, 189
-    mulx    rbp, rax, rbp
-    adcx    r14, rax
-    mulx    r12, rax, r12
-    adox    rax, rbp
-    adcx    r13, rax
-    mulx    r8, rax, r8
-    adox    rax, r12
+    mulx    r10, rax, r10
+    adcx    r8, rax
+    mulx    rdi, rax, rdi
+    adox    rax, r10
+    adcx    rbp, rax
+    mulx    rcx, rax, rcx
+    adox    rax, rdi
     adcx    rbx, rax
     mulx    r15, rax, r15
-    adox    rax, r8
-    adcx    rcx, rax
-    adox    r15, rdi
+    adox    rax, rcx
+    adcx    r14, rax
+    adox    r15, r13
     adc     r15, 0                          ; result < 2^264
     ; t2 = p.z^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
-    add     r14, r15
-    adc     r13, 0
-    adc     rbx, 0
-    adc     rcx, 0
-    sbb     rax, rax
-    ; t6 = t4 * q.z
-    mov     rdx, r10
-    mov     r8, [rsp+24]
-    mulx    rbp, r12, [r8+64]
-    mov     [rsp+16], r10
-    mulx    r15, r10, [r8+72]
-    add     r10, rbp
-    mov     [rsp+40], rcx
-    mulx    rbp, rcx, [r8+80]
-    adc     rcx, r15
-    mov     [rsp+48], rbx
-    mulx    r15, rbx, [r8+88]
-    adc     rbx, rbp
-    adc     r15, 0
-    xor     edi, edi
-    mov     rdx, r9
-    mov     [rsp+56], r13
-    mulx    rbp, r13, [r8+64]
-    adcx    r10, r13
-    mov     [rsp+64], r9
-    mulx    r13, r9, [r8+72]
-    adox    r9, rbp
-    adcx    rcx, r9
-    mulx    r9, rbp, [r8+80]
-    adox    rbp, r13
-    adcx    rbx, rbp
-    mulx    rbp, r13, [r8+88]
-    adox    r13, r9
-    adcx    r15, r13
-    adox    rbp, rdi
-    adc     rbp, 0                          ; result < 2^384
-    xor     edi, edi
-    mov     rdx, r11
-    mulx    r9, r13, [r8+64]
-    adcx    rcx, r13
-    mov     [rsp+72], r11
-    mulx    r13, r11, [r8+72]
-    adox    r11, r9
-    adcx    rbx, r11
-    mulx    r9, r11, [r8+80]
-    adox    r11, r13
-    adcx    r15, r11
-    mulx    r11, r13, [r8+88]
-    adox    r13, r9
-    adcx    rbp, r13
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^448
-    ; t2 = p.z^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r14, rax                        ; no carry: limbs from 1 up keep their value
-    ; t6 = t4 * q.z
-    xor     edi, edi
-    mov     rdx, [rsp+32]
-    mulx    rax, r9, [r8+64]
-    adcx    rbx, r9
-    mulx    r9, r13, [r8+72]
-    adox    r13, rax
-    adcx    r15, r13
-    mulx    rax, r13, [r8+80]
-    adox    r13, r9
-    adcx    rbp, r13
-    mulx    r9, r13, [r8+88]
-    adox    r13, rax
-    adcx    r11, r13
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^512
-    ; t6 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
-    mov     edx, 189
-    mulx    r15, rax, r15
-    adcx    r12, rax
-    mulx    rbp, rax, rbp
-    adox    rax, r15
-    adcx    r10, rax
-    mulx    r11, rax, r11
-    adox    rax, rbp
-    adcx    rcx, rax
-    mulx    r9, rax, r9
-    adox    rax, r11
-    adcx    rbx, rax
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^264
-    ; t6 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r9, r9, 189
-    add     r12, r9
-    adc     r10, 0
-    adc     rcx, 0
-    adc     rbx, 0
-    sbb     rax, rax
-    ; t10 = t2 * p.z
-    mov     rdx, r14
-    mulx    r9, r11, [rsi+64]
-    mulx    rbp, r13, [rsi+72]
-    add     r13, r9
-    mulx    r9, r15, [rsi+80]
-    adc     r15, rbp
-    mulx    rbp, r8, [rsi+88]
-    adc     r8, r9
-    adc     rbp, 0
-    xor     edi, edi
-    mov     rdx, [rsp+56]
-    mov     [rsp+80], r14
-    mulx    r9, r14, [rsi+64]
-    adcx    r13, r14
-    mov     [rsp+88], rbx
-    mulx    r14, rbx, [rsi+72]
-    adox    rbx, r9
-    adcx    r15, rbx
-    mulx    r9, rbx, [rsi+80]
-    adox    rbx, r14
-    adcx    r8, rbx
-    mulx    rbx, r14, [rsi+88]
-    adox    r14, r9
-    adcx    rbp, r14
-    adox    rbx, rdi
-    adc     rbx, 0                          ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [rsp+48]
-    mulx    r9, r14, [rsi+64]
-    adcx    r15, r14
-    mov     [rsp+96], rcx
-    mulx    r14, rcx, [rsi+72]
-    adox    rcx, r9
-    adcx    r8, rcx
-    mulx    rcx, r9, [rsi+80]
-    adox    r9, r14
-    adcx    rbp, r9
-    mulx    r9, r14, [rsi+88]
-    adox    r14, rcx
-    adcx    rbx, r14
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^448
-    ; t6 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r12, rax                        ; no carry: limbs from 1 up keep their value
-    ; t10 = t2 * p.z
-    xor     edi, edi
-    mov     rdx, [rsp+40]
-    mulx    rax, rcx, [rsi+64]
-    adcx    r8, rcx
-    mulx    rcx, r14, [rsi+72]
-    adox    r14, rax
-    adcx    rbp, r14
-    mulx    rax, r14, [rsi+80]
-    adox    r14, rcx
-    adcx    rbx, r14
-    mulx    rcx, r14, [rsi+88]
-    adox    r14, rax
-    adcx    r9, r14
-    adox    rcx, rdi
-    adc     rcx, 0                          ; result < 2^512
-    ; t10 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
-    mov     edx, 189
-    mulx    rbp, rax, rbp
-    adcx    r11, rax
-    mulx    rbx, rax, rbx
-    adox    rax, rbp
-    adcx    r13, rax
-    mulx    r9, rax, r9
-    adox    rax, rbx
-    adcx    r15, rax
-    mulx    rcx, rax, rcx
-    adox    rax, r9
-    adcx    r8, rax
-    adox    rcx, rdi
-    adc     rcx, 0                          ; result < 2^264
-    ; t10 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rcx, rcx, 189
-    add     r11, rcx
-    adc     r13, 0
-    adc     r15, 0
-    adc     r8, 0
-    sbb     rax, rax
-    ; t14 = p.x * t4
-    mov     rdx, [rsi]
-    mulx    rcx, r9, [rsp+16]
-    mulx    rbx, rbp, [rsp+64]
-    add     rbp, rcx
-    mulx    rcx, r14, [rsp+72]
-    adc     r14, rbx
-    mov     [rsp+104], r8
-    mulx    rbx, r8, [rsp+32]
-    adc     r8, rcx
-    adc     rbx, 0
-    xor     edi, edi
-    mov     rdx, [rsi+8]
-    mov     [rsp+112], r15
-    mulx    rcx, r15, [rsp+16]
-    adcx    rbp, r15
-    mov     [rsp+120], r13
-    mulx    r15, r13, [rsp+64]
-    adox    r13, rcx
-    adcx    r14, r13
-    mulx    rcx, r13, [rsp+72]
-    adox    r13, r15
-    adcx    r8, r13
-    mulx    r13, r15, [rsp+32]
-    adox    r15, rcx
-    adcx    rbx, r15
-    adox    r13, rdi
-    adc     r13, 0                          ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [rsi+16]
-    mulx    rcx, r15, [rsp+16]
-    adcx    r14, r15
-    mov     [rsp+128], r10
-    mulx    r15, r10, [rsp+64]
-    adox    r10, rcx
-    adcx    r8, r10
-    mulx    rcx, r10, [rsp+72]
-    adox    r10, r15
-    adcx    rbx, r10
-    mulx    r10, r15, [rsp+32]
-    adox    r15, rcx
-    adcx    r13, r15
-    adox    r10, rdi
-    adc     r10, 0                          ; result < 2^448
-    ; t10 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r11, rax                        ; no carry: limbs from 1 up keep their value
-    ; t14 = p.x * t4
-    xor     edi, edi
-    mov     rdx, [rsi+24]
-    mulx    rax, rcx, [rsp+16]
-    adcx    r8, rcx
-    mulx    rcx, r15, [rsp+64]
-    adox    r15, rax
-    adcx    rbx, r15
-    mulx    rax, r15, [rsp+72]
-    adox    r15, rcx
-    adcx    r13, r15
-    mulx    rcx, r15, [rsp+32]
-    adox    r15, rax
-    adcx    r10, r15
-    adox    rcx, rdi
-    adc     rcx, 0                          ; result < 2^512
-    ; t14 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
-    mov     edx, 189
-    mulx    rbx, rax, rbx
-    adcx    r9, rax
-    mulx    r13, rax, r13
-    adox    rax, rbx
-    adcx    rbp, rax
-    mulx    r10, rax, r10
-    adox    rax, r13
-    adcx    r14, rax
-    mulx    rcx, rax, rcx
-    adox    rax, r10
-    adcx    r8, rax
-    adox    rcx, rdi
-    adc     rcx, 0                          ; result < 2^264
-    ; t14 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rcx, rcx, 189
-    add     r9, rcx
+    add     r8, r15
     adc     rbp, 0
     mov     rax, [rsp+8]
-    mov     [rax+8], rbp
+    mov     [rax+232], rbp
+    adc     rbx, 0
+    mov     [rax+240], rbx
     adc     r14, 0
-    mov     [rax+16], r14
-    adc     r8, 0
-    mov     [rax+24], r8
+    mov     [rax+248], r14
     sbb     rcx, rcx
-    ; t16 = p.y * t6
-    mov     rdx, [rsi+32]
-    mulx    r10, rbx, r12
-    mulx    r13, r15, [rsp+128]
-    add     r15, r10
-    mulx    r10, r8, [rsp+96]
-    adc     r8, r13
-    mulx    r13, r14, [rsp+88]
-    adc     r14, r10
-    adc     r13, 0
-    xor     edi, edi
-    mov     rdx, [rsi+40]
-    mulx    r10, rbp, r12
-    adcx    r15, rbp
-    mov     [rsp+32], r11
-    mulx    rbp, r11, [rsp+128]
-    adox    r11, r10
-    adcx    r8, r11
-    mulx    r10, r11, [rsp+96]
-    adox    r11, rbp
+    ; t10 = t4 * q.z
+    mov     rdx, r12
+    mov     rdi, [rsp+24]
+    mulx    r10, r15, [rdi+64]
+    mulx    r14, rbx, [rdi+72]
+    add     rbx, r10
+    mulx    r10, rbp, [rdi+80]
+    adc     rbp, r14
+    mov     [rsp+16], rsi
+    mulx    r14, rsi, [rdi+88]
+    adc     rsi, r10
+    adc     r14, 0
+    xor     r13d, r13d
+    mov     rdx, r9
+    mov     [rsp+40], r12
+    mulx    r10, r12, [rdi+64]
+    adcx    rbx, r12
+    mov     [rsp+48], r9
+    mulx    r12, r9, [rdi+72]
+    adox    r9, r10
+    adcx    rbp, r9
+    mulx    r9, r10, [rdi+80]
+    adox    r10, r12
+    adcx    rsi, r10
+    mulx    r10, r12, [rdi+88]
+    adox    r12, r9
+    adcx    r14, r12
+    adox    r10, r13
+    adc     r10, 0                          ; result < 2^384
+    xor     r13d, r13d
+    mov     rdx, r11
+    mulx    r9, r12, [rdi+64]
+    adcx    rbp, r12
+    mov     [rsp+56], r11
+    mulx    r12, r11, [rdi+72]
+    adox    r11, r9
+    adcx    rsi, r11
+    mulx    r9, r11, [rdi+80]
+    adox    r11, r12
     adcx    r14, r11
-    mulx    r11, rbp, [rsp+88]
-    adox    rbp, r10
-    adcx    r13, rbp
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [rsi+48]
-    mulx    r10, rbp, r12
-    adcx    r8, rbp
-    mulx    rbp, rdi, [rsp+128]
-    adox    rdi, r10
-    adcx    r14, rdi
-    mulx    rdi, r10, [rsp+96]
-    adox    r10, rbp
-    adcx    r13, r10
-    mulx    r10, rbp, [rsp+88]
-    adox    rbp, rdi
-    adcx    r11, rbp
-    adox    r10, [jac256189_asm_constants+144]
-    adc     r10, 0                          ; result < 2^448
-    ; t14 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rcx, 189
-    add     r9, rcx                         ; no carry: limbs from 1 up keep their value
-    mov     [rax], r9
-    ; t16 = p.y * t6
-    xor     ecx, ecx
-    mov     rdx, [rsi+56]
-    mulx    r12, rdi, r12
-    adcx    r14, rdi
-    mulx    rdi, rbp, [rsp+128]
-    adox    rbp, r12
-    adcx    r13, rbp
-    mulx    rbp, r12, [rsp+96]
-    adox    r12, rdi
-    adcx    r11, r12
-    mulx    rdi, r12, [rsp+88]
-    adox    r12, rbp
+    mulx    r11, r12, [rdi+88]
+    adox    r12, r9
     adcx    r10, r12
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^512
-    ; t16 = p.y * t6: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    adox    r11, r13
+    adc     r11, 0                          ; result < 2^448
+    ; t2 = p.z^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rcx, 189
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
+    mov     [rax+224], r8
+    ; t10 = t4 * q.z
+    xor     r13d, r13d
+    mov     rdx, [rsp+32]
+    mulx    rcx, r9, [rdi+64]
+    adcx    rsi, r9
+    mulx    r9, r12, [rdi+72]
+    adox    r12, rcx
+    adcx    r14, r12
+    mulx    rcx, r12, [rdi+80]
+    adox    r12, r9
+    adcx    r10, r12
+    mulx    r9, r12, [rdi+88]
+    adox    r12, rcx
+    adcx    r11, r12
+    adox    r9, r13
+    adc     r9, 0                           ; result < 2^512
+    ; t10 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     r13d, r13d
+    mov     edx, 189
+    mulx    r14, rcx, r14
+    adcx    r15, rcx
+    mulx    r10, rcx, r10
+    adox    rcx, r14
+    adcx    rbx, rcx
+    mulx    r11, rcx, r11
+    adox    rcx, r10
+    adcx    rbp, rcx
+    mulx    r9, rcx, r9
+    adox    rcx, r11
+    adcx    rsi, rcx
+    adox    r9, r13
+    adc     r9, 0                           ; result < 2^264
+    ; t10 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    r9, r9, 189
+    add     r15, r9
+    adc     rbx, 0
+    adc     rbp, 0
+    adc     rsi, 0
+    sbb     rcx, rcx
+    ; t6 = p.x * t4
+    mov     r9, [rsp+16]
+    mov     rdx, [r9]
+    mulx    r10, r11, [rsp+40]
+    mulx    r12, r14, [rsp+48]
+    add     r14, r10
+    mulx    r10, r8, [rsp+56]
+    adc     r8, r12
+    mulx    r12, rdi, [rsp+32]
+    adc     rdi, r10
+    adc     r12, 0
+    xor     r13d, r13d
+    mov     rdx, [r9+8]
+    mov     [rsp+64], rsi
+    mulx    r10, rsi, [rsp+40]
+    adcx    r14, rsi
+    mov     [rsp+72], rbp
+    mulx    rsi, rbp, [rsp+48]
+    adox    rbp, r10
+    adcx    r8, rbp
+    mulx    r10, rbp, [rsp+56]
+    adox    rbp, rsi
+    adcx    rdi, rbp
+    mulx    rsi, rbp, [rsp+32]
+    adox    rbp, r10
+    adcx    r12, rbp
+    adox    rsi, r13
+    adc     rsi, 0                          ; result < 2^384
+    xor     r13d, r13d
+    mov     rdx, [r9+16]
+    mulx    r10, rbp, [rsp+40]
+    adcx    r8, rbp
+    mov     [rsp+80], rbx
+    mulx    rbp, rbx, [rsp+48]
+    adox    rbx, r10
+    adcx    rdi, rbx
+    mulx    r10, rbx, [rsp+56]
+    adox    rbx, rbp
+    adcx    r12, rbx
+    mulx    rbx, rbp, [rsp+32]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    adox    rbx, r13
+    adc     rbx, 0                          ; result < 2^448
+    ; t10 = t4 * q.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rcx, 189
+    add     r15, rcx                        ; no carry: limbs from 1 up keep their value
+    ; t6 = p.x * t4
+    xor     r13d, r13d
+    mov     rdx, [r9+24]
+    mulx    rcx, r10, [rsp+40]
+    adcx    rdi, r10
+    mulx    r10, rbp, [rsp+48]
+    adox    rbp, rcx
+    adcx    r12, rbp
+    mulx    rcx, rbp, [rsp+56]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    mulx    r10, rbp, [rsp+32]
+    adox    rbp, rcx
+    adcx    rbx, rbp
+    adox    r10, r13
+    adc     r10, 0                          ; result < 2^512
+    ; t6 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     r13d, r13d
+    mov     edx, 189
+    mulx    r12, rcx, r12
+    adcx    r11, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, r12
+    adcx    r14, rcx
+    mulx    rbx, rcx, rbx
+    adox    rcx, rsi
+    adcx    r8, rcx
+    mulx    r10, rcx, r10
+    adox    rcx, rbx
+    adcx    rdi, rcx
+    adox    r10, r13
+    adc     r10, 0                          ; result < 2^264
+    ; t6 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    r10, r10, 189
+    add     r11, r10
+    adc     r14, 0
+    mov     [rax+8], r14
+    adc     r8, 0
+    mov     [rax+16], r8
+    adc     rdi, 0
+    mov     [rax+24], rdi
+    sbb     rcx, rcx
+    ; t12 = p.y * t10
+    mov     rdx, [r9+32]
+    mulx    rsi, r10, r15
+    mulx    rbx, rbp, [rsp+80]
+    add     rbp, rsi
+    mulx    rsi, r12, [rsp+72]
+    adc     r12, rbx
+    mulx    rbx, rdi, [rsp+64]
+    adc     rdi, rsi
+    adc     rbx, 0
+    xor     r13d, r13d
+    mov     rdx, [r9+40]
+    mulx    rsi, r8, r15
+    adcx    rbp, r8
+    mulx    r8, r14, [rsp+80]
+    adox    r14, rsi
+    adcx    r12, r14
+    mulx    rsi, r14, [rsp+72]
+    adox    r14, r8
+    adcx    rdi, r14
+    mulx    r8, r14, [rsp+64]
+    adox    r14, rsi
+    adcx    rbx, r14
+    adox    r8, r13
+    adc     r8, 0                           ; result < 2^384
+    xor     r13d, r13d
+    mov     rdx, [r9+48]
+    mulx    rsi, r14, r15
+    adcx    r12, r14
+    mulx    r14, r13, [rsp+80]
+    adox    r13, rsi
+    adcx    rdi, r13
+    mulx    rsi, r13, [rsp+72]
+    adox    r13, r14
+    adcx    rbx, r13
+    mulx    r13, r14, [rsp+64]
+    adox    r14, rsi
+    adcx    r8, r14
+    adox    r13, [jac256189_asm_constants+144]
+    adc     r13, 0                          ; result < 2^448
+    ; t6 = p.x * t4: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rcx, 189
+    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
+    mov     [rax], r11
+    ; t12 = p.y * t10
+    xor     ecx, ecx
+    mov     rdx, [r9+56]
+    mulx    r15, rsi, r15
+    adcx    rdi, rsi
+    mulx    rsi, r14, [rsp+80]
+    adox    r14, r15
+    adcx    rbx, r14
+    mulx    r14, r15, [rsp+72]
+    adox    r15, rsi
+    adcx    r8, r15
+    mulx    rsi, r15, [rsp+64]
+    adox    r15, r14
+    adcx    r13, r15
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^512
+    ; t12 = p.y * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
-    mulx    r13, rbp, r13
-    adcx    rbx, rbp
-    mulx    r11, rbp, r11
-    adox    rbp, r13
+    mulx    rbx, r14, rbx
+    adcx    r10, r14
+    mulx    r8, r14, r8
+    adox    r14, rbx
+    adcx    rbp, r14
+    mulx    r13, rbx, r13
+    adox    rbx, r8
+    adcx    r12, rbx
+    mulx    rsi, r8, rsi
+    adox    r8, r13
+    adcx    rdi, r8
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^264
+    ; t12 = p.y * t10: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rsi, rsi, 189
+    add     r10, rsi
+    adc     rbp, 0
+    mov     [rax+40], rbp
+    adc     r12, 0
+    mov     [rax+48], r12
+    adc     rdi, 0
+    mov     [rax+56], rdi
+    sbb     rsi, rsi
+    ; t14 = t2 * p.z
+    mov     rdx, [rax+224]
+    mulx    r8, rbx, [r9+64]
+    mulx    r13, r14, [r9+72]
+    add     r14, r8
+    mulx    r8, r15, [r9+80]
+    adc     r15, r13
+    mulx    r13, rdi, [r9+88]
+    adc     rdi, r8
+    adc     r13, 0
+    xor     ecx, ecx
+    mov     rdx, [rax+232]
+    mulx    r8, r12, [r9+64]
+    adcx    r14, r12
+    mulx    r12, rbp, [r9+72]
+    adox    rbp, r8
     adcx    r15, rbp
-    mulx    r10, rbp, r10
-    adox    rbp, r11
-    adcx    r8, rbp
-    mulx    rdi, r11, rdi
-    adox    r11, r10
-    adcx    r14, r11
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^264
-    ; t16 = p.y * t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rdi, rdi, 189
-    add     rbx, rdi
-    adc     r15, 0
-    mov     [rax+40], r15
-    adc     r8, 0
-    mov     [rax+48], r8
+    mulx    r8, rbp, [r9+80]
+    adox    rbp, r12
+    adcx    rdi, rbp
+    mulx    rbp, r12, [r9+88]
+    adox    r12, r8
+    adcx    r13, r12
+    adox    rbp, rcx
+    adc     rbp, 0                          ; result < 2^384
+    xor     ecx, ecx
+    mov     rdx, [rax+240]
+    mulx    r8, r12, [r9+64]
+    adcx    r15, r12
+    mulx    r12, r11, [r9+72]
+    adox    r11, r8
+    adcx    rdi, r11
+    mulx    r8, r11, [r9+80]
+    adox    r11, r12
+    adcx    r13, r11
+    mulx    r11, r12, [r9+88]
+    adox    r12, r8
+    adcx    rbp, r12
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^448
+    ; t12 = p.y * t10: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rsi, 189
+    add     r10, rsi                        ; no carry: limbs from 1 up keep their value
+    mov     [rax+32], r10
+    ; t14 = t2 * p.z
+    xor     ecx, ecx
+    mov     rdx, [rax+248]
+    mulx    rsi, r8, [r9+64]
+    adcx    rdi, r8
+    mulx    r8, r12, [r9+72]
+    adox    r12, rsi
+    adcx    r13, r12
+    mulx    rsi, r12, [r9+80]
+    adox    r12, r8
+    adcx    rbp, r12
+    mulx    r8, r12, [r9+88]
+    adox    r12, rsi
+    adcx    r11, r12
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^512
+    ; t14 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     ecx, ecx
+    mov     edx, 189
+    mulx    r13, rsi, r13
+    adcx    rbx, rsi
+    mulx    rbp, rsi, rbp
+    adox    rsi, r13
+    adcx    r14, rsi
+    mulx    r11, rsi, r11
+    adox    rsi, rbp
+    adcx    r15, rsi
+    mulx    r8, rsi, r8
+    adox    rsi, r11
+    adcx    rdi, rsi
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^264
+    ; t14 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    r8, r8, 189
+    add     rbx, r8
     adc     r14, 0
-    mov     [rax+56], r14
-    sbb     rdi, rdi
+    adc     r15, 0
+    adc     rdi, 0
+    sbb     rsi, rsi
     ; t8 = q.x * t2
-    mov     r10, [rsp+24]
-    mov     rdx, [r10]
-    mulx    r11, rbp, [rsp+80]
-    mulx    r12, r13, [rsp+56]
+    mov     r8, [rsp+24]
+    mov     rdx, [r8]
+    mulx    r11, rbp, [rax+224]
+    mulx    r12, r13, [rax+232]
     add     r13, r11
-    mulx    r11, r14, [rsp+48]
-    adc     r14, r12
-    mulx    r12, r8, [rsp+40]
-    adc     r8, r11
+    mulx    r11, r10, [rax+240]
+    adc     r10, r12
+    mulx    r12, r9, [rax+248]
+    adc     r9, r11
     adc     r12, 0
     xor     ecx, ecx
-    mov     rdx, [r10+8]
-    mulx    r11, r15, [rsp+80]
-    adcx    r13, r15
-    mulx    r15, r9, [rsp+56]
-    adox    r9, r11
-    adcx    r14, r9
-    mulx    r9, r11, [rsp+48]
-    adox    r11, r15
-    adcx    r8, r11
-    mulx    r11, r15, [rsp+40]
-    adox    r15, r9
+    mov     rdx, [r8+8]
+    mov     [rsp+64], rdi
+    mulx    r11, rdi, [rax+224]
+    adcx    r13, rdi
+    mov     [rsp+72], r15
+    mulx    rdi, r15, [rax+232]
+    adox    r15, r11
+    adcx    r10, r15
+    mulx    r11, r15, [rax+240]
+    adox    r15, rdi
+    adcx    r9, r15
+    mulx    rdi, r15, [rax+248]
+    adox    r15, r11
     adcx    r12, r15
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^384
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^384
     xor     ecx, ecx
-    mov     rdx, [r10+16]
-    mulx    r9, r15, [rsp+80]
-    adcx    r14, r15
-    mov     [rsp+88], rsi
-    mulx    r15, rsi, [rsp+56]
-    adox    rsi, r9
-    adcx    r8, rsi
-    mulx    rsi, r9, [rsp+48]
-    adox    r9, r15
-    adcx    r12, r9
-    mulx    r9, r15, [rsp+40]
-    adox    r15, rsi
-    adcx    r11, r15
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^448
-    ; t16 = p.y * t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rdi, 189
-    add     rbx, rdi                        ; no carry: limbs from 1 up keep their value
-    mov     [rax+32], rbx
+    mov     rdx, [r8+16]
+    mulx    r11, r15, [rax+224]
+    adcx    r10, r15
+    mov     [rsp+80], r14
+    mulx    r15, r14, [rax+232]
+    adox    r14, r11
+    adcx    r9, r14
+    mulx    r11, r14, [rax+240]
+    adox    r14, r15
+    adcx    r12, r14
+    mulx    r14, r15, [rax+248]
+    adox    r15, r11
+    adcx    rdi, r15
+    adox    r14, rcx
+    adc     r14, 0                          ; result < 2^448
+    ; t14 = t2 * p.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rsi, 189
+    add     rbx, rsi                        ; no carry: limbs from 1 up keep their value
     ; t8 = q.x * t2
     xor     ecx, ecx
-    mov     rdx, [r10+24]
-    mulx    rsi, rdi, [rsp+80]
-    adcx    r8, rdi
-    mulx    rdi, r15, [rsp+56]
+    mov     rdx, [r8+24]
+    mulx    rsi, r11, [rax+224]
+    adcx    r9, r11
+    mulx    r11, r15, [rax+232]
     adox    r15, rsi
     adcx    r12, r15
-    mulx    rsi, r15, [rsp+48]
-    adox    r15, rdi
-    adcx    r11, r15
-    mulx    rdi, r15, [rsp+40]
+    mulx    rsi, r15, [rax+240]
+    adox    r15, r11
+    adcx    rdi, r15
+    mulx    r11, r15, [rax+248]
     adox    r15, rsi
-    adcx    r9, r15
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^512
+    adcx    r14, r15
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^512
     ; t8 = q.x * t2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
     mulx    r12, rsi, r12
     adcx    rbp, rsi
-    mulx    r11, rsi, r11
+    mulx    rdi, rsi, rdi
     adox    rsi, r12
     adcx    r13, rsi
-    mulx    r9, rsi, r9
-    adox    rsi, r11
-    adcx    r14, rsi
-    mulx    rdi, rsi, rdi
-    adox    rsi, r9
-    adcx    r8, rsi
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^264
-    ; t19 = t8 - t14
+    mulx    r14, rsi, r14
+    adox    rsi, rdi
+    adcx    r10, rsi
+    mulx    r11, rsi, r11
+    adox    rsi, r14
+    adcx    r9, rsi
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^264
+    ; t16 = q.y * t14
+    mov     rdx, [r8+32]
+    mulx    rsi, rdi, rbx
+    mulx    r12, r14, [rsp+80]
+    add     r14, rsi
+    mulx    rsi, r15, [rsp+72]
+    adc     r15, r12
+    mov     [rsp+32], rdi
+    mulx    r12, rdi, [rsp+64]
+    adc     rdi, rsi
+    adc     r12, 0
+    ; t17 = t8 - t6
     sub     rbp, [rax]
     sbb     r13, [rax+8]
-    sbb     r14, [rax+16]
-    sbb     r8, [rax+24]
-    sbb     rdi, 0                          ; result in [-2^256, 2^264)
-    ; t19 = t8 - t14: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    rdi, rdi, 189
-    mov     rsi, rdi
+    sbb     r10, [rax+16]
+    sbb     r9, [rax+24]
+    sbb     r11, 0                          ; result in [-2^256, 2^264)
+    ; t17 = t8 - t6: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
+    imul    r11, r11, 189
+    mov     rsi, r11
     sar     rsi, 63
-    add     rbp, rdi
+    add     rbp, r11
     adc     r13, rsi
-    mov     [rax+104], r13
-    adc     r14, rsi
-    mov     [rax+112], r14
-    adc     r8, rsi
-    mov     [rax+120], r8
+    mov     [rax+72], r13
+    adc     r10, rsi
+    mov     [rax+80], r10
+    adc     r9, rsi
+    mov     [rax+88], r9
     adc     rsi, 0                          ; result in [-2^8, 2^257)
-    ; t12 = q.y * t10
-    mov     rdx, [r10+32]
-    mulx    rdi, r8, [rsp+32]
-    mulx    r9, r11, [rsp+120]
-    add     r11, rdi
-    mulx    rdi, r12, [rsp+112]
-    adc     r12, r9
-    mulx    r9, r13, [rsp+104]
-    adc     r13, rdi
-    adc     r9, 0
+    ; t16 = q.y * t14
     xor     ecx, ecx
-    mov     rdx, [r10+40]
-    mulx    rdi, r14, [rsp+32]
-    adcx    r11, r14
-    mulx    r14, r15, [rsp+120]
-    adox    r15, rdi
-    adcx    r12, r15
-    mulx    rdi, r15, [rsp+112]
-    adox    r15, r14
-    adcx    r13, r15
-    mulx    r14, r15, [rsp+104]
-    adox    r15, rdi
-    adcx    r9, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^384
+    mov     rdx, [r8+40]
+    mulx    r9, r10, rbx
+    adcx    r14, r10
+    mulx    r10, r11, [rsp+80]
+    adox    r11, r9
+    adcx    r15, r11
+    mulx    r9, r11, [rsp+72]
+    adox    r11, r10
+    adcx    rdi, r11
+    mulx    r10, r11, [rsp+64]
+    adox    r11, r9
+    adcx    r12, r11
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^384
     xor     ecx, ecx
-    mov     rdx, [r10+48]
-    mulx    rdi, r15, [rsp+32]
-    adcx    r12, r15
-    mulx    r15, rbx, [rsp+120]
-    adox    rbx, rdi
-    adcx    r13, rbx
-    mulx    rdi, rbx, [rsp+112]
-    adox    rbx, r15
-    adcx    r9, rbx
-    mulx    rbx, r15, [rsp+104]
-    adox    r15, rdi
-    adcx    r14, r15
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^448
-    ; t19 = t8 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    mov     rdx, [r8+48]
+    mulx    r9, r11, rbx
+    adcx    r15, r11
+    mulx    r11, r13, [rsp+80]
+    adox    r13, r9
+    adcx    rdi, r13
+    mulx    r9, r13, [rsp+72]
+    adox    r13, r11
+    adcx    r12, r13
+    mulx    r11, r13, [rsp+64]
+    adox    r13, r9
+    adcx    r10, r13
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^448
+    ; t17 = t8 - t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rsi, rsi, 189
     add     rbp, rsi                        ; no carry: limbs from 1 up keep their value
-    mov     [rax+96], rbp
-    ; t12 = q.y * t10
+    mov     [rax+64], rbp
+    ; t16 = q.y * t14
     xor     ecx, ecx
-    mov     rdx, [r10+56]
-    mulx    rsi, rdi, [rsp+32]
-    adcx    r13, rdi
-    mulx    rdi, rbp, [rsp+120]
-    adox    rbp, rsi
-    adcx    r9, rbp
-    mulx    rsi, rbp, [rsp+112]
-    adox    rbp, rdi
+    mov     rdx, [r8+56]
+    mulx    rbx, rsi, rbx
+    adcx    rdi, rsi
+    mulx    rsi, r9, [rsp+80]
+    adox    r9, rbx
+    adcx    r12, r9
+    mulx    r9, rbx, [rsp+72]
+    adox    rbx, rsi
+    adcx    r10, rbx
+    mulx    rsi, rbx, [rsp+64]
+    adox    rbx, r9
+    adcx    r11, rbx
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^512
+    ; t19 = p_identity ? q.x : p.x
+    test    qword [rsp], 1
+    mov     rbx, [rsp+16]
+    mov     r9, [rbx]
+    cmovnz  r9, [r8]
+    mov     [rax+128], r9
+    mov     r9, [rbx+8]
+    cmovnz  r9, [r8+8]
+    mov     [rax+136], r9
+    mov     r9, [rbx+16]
+    cmovnz  r9, [r8+16]
+    mov     [rax+144], r9
+    mov     r9, [rbx+24]
+    cmovnz  r9, [r8+24]
+    mov     [rax+152], r9
+    ; t16 = q.y * t14: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     ecx, ecx
+    mov     edx, 189
+    mulx    r12, r9, r12
+    adcx    r9, [rsp+32]
+    mulx    r10, rbp, r10
+    adox    rbp, r12
     adcx    r14, rbp
-    mulx    rdi, rbp, [rsp+104]
-    adox    rbp, rsi
-    adcx    rbx, rbp
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^512
-    ; t12 = q.y * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
-    mov     edx, 189
-    mulx    r9, rsi, r9
-    adcx    r8, rsi
-    mulx    r14, rsi, r14
-    adox    rsi, r9
-    adcx    r11, rsi
-    mulx    rbx, rsi, rbx
-    adox    rsi, r14
-    adcx    r12, rsi
-    mulx    rdi, rsi, rdi
-    adox    rsi, rbx
-    adcx    r13, rsi
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^264
-    ; t20 = t12 - t16
-    sub     r8, [rax+32]
-    sbb     r11, [rax+40]
-    sbb     r12, [rax+48]
-    sbb     r13, [rax+56]
-    sbb     rdi, 0                          ; result in [-2^256, 2^264)
-    ; t20 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    rdi, rdi, 189
-    mov     rsi, rdi
-    sar     rsi, 63
-    add     r8, rdi
-    adc     r11, rsi
-    mov     [rax+136], r11
-    adc     r12, rsi
-    mov     [rax+144], r12
-    adc     r13, rsi
-    mov     [rax+152], r13
-    adc     rsi, 0                          ; result in [-2^8, 2^257)
-    ; t18 = p.z * q.z
-    mov     rdi, [rsp+88]
-    mov     rdx, [rdi+64]
-    mulx    r9, r11, [r10+64]
-    mulx    rbx, rbp, [r10+72]
-    add     rbp, r9
-    mulx    r9, r12, [r10+80]
-    adc     r12, rbx
-    mulx    rbx, r13, [r10+88]
-    adc     r13, r9
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+72]
-    mulx    r9, r14, [r10+64]
-    adcx    rbp, r14
-    mulx    r14, r15, [r10+72]
-    adox    r15, r9
-    adcx    r12, r15
-    mulx    r9, r15, [r10+80]
-    adox    r15, r14
-    adcx    r13, r15
-    mulx    r14, r15, [r10+88]
-    adox    r15, r9
-    adcx    rbx, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+80]
-    mulx    r9, r15, [r10+64]
-    adcx    r12, r15
-    mulx    r15, rcx, [r10+72]
-    adox    rcx, r9
-    adcx    r13, rcx
-    mulx    rcx, r9, [r10+80]
-    adox    r9, r15
-    adcx    rbx, r9
-    mulx    r9, r15, [r10+88]
-    adox    r15, rcx
-    adcx    r14, r15
-    adox    r9, [jac256189_asm_constants+144]
-    adc     r9, 0                           ; result < 2^448
-    ; t20 = t12 - t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    mulx    r11, rbp, r11
+    adox    rbp, r10
+    adcx    r15, rbp
+    mulx    rsi, r10, rsi
+    adox    r10, r11
+    adcx    rdi, r10
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^264
+    ; t18 = t16 - t12
+    sub     r9, [rax+32]
+    sbb     r14, [rax+40]
+    sbb     r15, [rax+48]
+    sbb     rdi, [rax+56]
+    sbb     rsi, 0                          ; result in [-2^256, 2^264)
+    ; t20 = p_identity ? q.y : p.y
+    test    qword [rsp], 1
+    mov     r10, [rbx+32]
+    cmovnz  r10, [r8+32]
+    mov     [rax+160], r10
+    mov     r10, [rbx+40]
+    cmovnz  r10, [r8+40]
+    mov     [rax+168], r10
+    mov     r10, [rbx+48]
+    cmovnz  r10, [r8+48]
+    mov     [rax+176], r10
+    mov     r10, [rbx+56]
+    cmovnz  r10, [r8+56]
+    mov     [rax+184], r10
+    ; t21 = p_identity ? q.z : p.z
+    test    qword [rsp], 1
+    mov     r10, [rbx+64]
+    cmovnz  r10, [r8+64]
+    mov     [rax+192], r10
+    mov     r10, [rbx+72]
+    cmovnz  r10, [r8+72]
+    mov     [rax+200], r10
+    mov     r10, [rbx+80]
+    cmovnz  r10, [r8+80]
+    mov     [rax+208], r10
+    mov     r10, [rbx+88]
+    cmovnz  r10, [r8+88]
+    mov     [rax+216], r10
+    ; t18 = t16 - t12: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
     imul    rsi, rsi, 189
-    add     r8, rsi                         ; no carry: limbs from 1 up keep their value
-    mov     [rax+128], r8
-    ; t18 = p.z * q.z
-    xor     ecx, ecx
-    mov     rdx, [rdi+88]
-    mulx    rsi, r8, [r10+64]
-    adcx    r13, r8
-    mulx    r8, r15, [r10+72]
-    adox    r15, rsi
-    adcx    rbx, r15
-    mulx    rsi, r15, [r10+80]
-    adox    r15, r8
-    adcx    r14, r15
-    mulx    r8, r15, [r10+88]
-    adox    r15, rsi
-    adcx    r9, r15
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^512
-    ; t18 = p.z * q.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
-    mov     edx, 189
-    mulx    rbx, rsi, rbx
-    adcx    r11, rsi
-    mulx    r14, rsi, r14
-    adox    rsi, rbx
-    adcx    rbp, rsi
-    mulx    r9, rsi, r9
-    adox    rsi, r14
-    adcx    r12, rsi
-    mulx    r8, rsi, r8
-    adox    rsi, r9
-    adcx    r13, rsi
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^264
-    ; t21 = p_identity ? q.x : p.x
-    test    qword [rsp], 1
-    mov     rsi, [rdi]
-    cmovnz  rsi, [r10]
-    mov     [rax+160], rsi
-    mov     rsi, [rdi+8]
-    cmovnz  rsi, [r10+8]
-    mov     [rax+168], rsi
-    mov     rsi, [rdi+16]
-    cmovnz  rsi, [r10+16]
-    mov     [rax+176], rsi
-    mov     rsi, [rdi+24]
-    cmovnz  rsi, [r10+24]
-    mov     [rax+184], rsi
-    ; t22 = p_identity ? q.y : p.y
-    test    qword [rsp], 1
-    mov     rsi, [rdi+32]
-    cmovnz  rsi, [r10+32]
-    mov     [rax+192], rsi
-    mov     rsi, [rdi+40]
-    cmovnz  rsi, [r10+40]
-    mov     [rax+200], rsi
-    mov     rsi, [rdi+48]
-    cmovnz  rsi, [r10+48]
-    mov     [rax+208], rsi
-    mov     rsi, [rdi+56]
-    cmovnz  rsi, [r10+56]
-    mov     [rax+216], rsi
-    ; t18 = p.z * q.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r8, r8, 189
-    ; t23 = p_identity ? q.z : p.z
-    test    qword [rsp], 1
-    mov     rsi, [rdi+64]
-    cmovnz  rsi, [r10+64]
-    mov     [rax+224], rsi
-    mov     rsi, [rdi+72]
-    cmovnz  rsi, [r10+72]
-    mov     [rax+232], rsi
-    mov     rsi, [rdi+80]
-    cmovnz  rsi, [r10+80]
-    mov     [rax+240], rsi
-    mov     rsi, [rdi+88]
-    cmovnz  rsi, [r10+88]
-    mov     [rax+248], rsi
-    ; t18 = p.z * q.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    add     r11, r8
-    adc     rbp, 0
-    mov     [rax+72], rbp
-    adc     r12, 0
-    mov     [rax+80], r12
-    adc     r13, 0
-    mov     [rax+88], r13
-    sbb     rsi, rsi
-    ; t18 = p.z * q.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rsi, 189
-    add     r11, rsi                        ; no carry: limbs from 1 up keep their value
-    mov     [rax+64], r11
+    mov     r8, rsi
+    sar     r8, 63
+    add     r9, rsi
+    adc     r14, r8
+    mov     [rax+104], r14
+    adc     r15, r8
+    mov     [rax+112], r15
+    adc     rdi, r8
+    mov     [rax+120], rdi
+    adc     rcx, r8                         ; result in [-2^8, 2^257)
+    ; t18 = t16 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    imul    rcx, rcx, 189
+    add     r9, rcx                         ; no carry: limbs from 1 up keep their value
+    mov     [rax+96], r9
 %ifdef WINDOWS_ABI
-    add     rsp, 136
+    add     rsp, 88
     pop     r15
     pop     r14
     pop     r13
@@ -5118,7 +5038,7 @@ jac256189_asm_point_add_begin:
     pop     rdi
     ret
 %else
-    add     rsp, 136
+    add     rsp, 88
     pop     r15
     pop     r14
     pop     r13
@@ -5129,10 +5049,11 @@ jac256189_asm_point_add_begin:
 %endif
 .end:
 
-; point_add_end(r, pair, equal, either_identity): r = the sum of the pair, whichever case it is
-; in: pair < 2^256
+; point_add_end(r, pair, q, same_x, opposite, either_identity): r = the sum of the pair, whichever case it is
+; in: pair, q < 2^256
 ; out: r < 2^256
-; constant time; 208 bytes of stack
+; r may be q
+; constant time; 248 bytes of stack
 kernel jac256189_asm_point_add_end
 align 32, int3
 jac256189_asm_point_add_end:
@@ -5145,11 +5066,13 @@ jac256189_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 152
+    sub     rsp, 192
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
     mov     rcx, r9
+    mov     r8, [rsp+296]
+    mov     r9, [rsp+304]
 %else
     endbr64
     push    rbx
@@ -5158,933 +5081,942 @@ jac256189_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 152
+    sub     rsp, 192
 %endif
     mov     rax, rdx
-    ; t2 = pair.z^2
-    mov     rdx, [rsi+64]
-    mulx    r8, r9, [rsi+72]
-    mulx    r10, r11, [rsi+80]
-    add     r11, r8
-    mulx    r8, rbx, [rsi+88]
-    adc     rbx, r10
-    adc     r8, 0
-    xor     r10d, r10d
-    mov     rdx, [rsi+72]
-    mulx    rbp, r12, [rsi+80]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsi+88]
-    adox    r13, rbp
-    adcx    r8, r13
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^384
-    mov     rdx, [rsi+80]
-    mulx    rbp, r13, [rsi+88]
-    add     r12, r13
-    adc     rbp, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rsi+64]
-    mulx    r13, r14, rdx
-    adox    r9, r9
-    adcx    r9, r13
-    mov     rdx, [rsi+72]
-    mulx    r13, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
-    adox    rbx, rbx
-    adcx    rbx, r13
-    mov     rdx, [rsi+80]
-    mulx    r13, r15, rdx
-    adox    r8, r8
-    adcx    r8, r15
-    adox    r12, r12
-    adcx    r12, r13
-    mov     rdx, [rsi+88]
-    mulx    r13, r15, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
-    mov     r15d, 0
-    adox    r15, r10
-    adc     r15, r13                        ; result < 2^512
-    ; t2 = pair.z^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     r10d, r10d
-    mov     edx, 189
-    mulx    r8, r13, r8
-    adcx    r14, r13
-    mulx    r12, r13, r12
-    adox    r13, r8
-    adcx    r9, r13
-    mulx    rbp, r8, rbp
-    adox    r8, r12
-    adcx    r11, r8
-    mulx    r15, r8, r15
-    adox    r8, rbp
-    adcx    rbx, r8
-    adox    r15, r10
-    adc     r15, 0                          ; result < 2^264
-    ; t10 = pair.first.y + pair.first.y
-    mov     r8, [rsi+32]
-    add     r8, r8
-    mov     rbp, [rsi+40]
+    ; t13 = pair.p.y + pair.p.y
+    mov     r10, [rsi+160]
+    add     r10, r10
+    mov     r11, [rsi+168]
+    adc     r11, r11
+    mov     rbx, [rsi+176]
+    adc     rbx, rbx
+    mov     rbp, [rsi+184]
     adc     rbp, rbp
-    mov     r12, [rsi+48]
-    adc     r12, r12
-    mov     r13, [rsi+56]
-    adc     r13, r13
-    mov     [rsp], rdi
-    sbb     rdi, rdi
-    ; t10 = pair.first.y + pair.first.y: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    and     rdi, 189
-    add     r8, rdi
-    adc     rbp, 0
-    adc     r12, 0
-    adc     r13, 0
-    sbb     rdi, rdi
-    ; t10 = pair.first.y + pair.first.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rdi, 189
-    ; t4 = pair.first.x - t2
-    mov     [rsp+8], rcx
-    mov     rcx, [rsi]
-    sub     rcx, r14
-    mov     [rsp+16], r14
-    mov     r14, [rsi+8]
-    sbb     r14, r9
-    mov     [rsp+24], r9
-    mov     r9, [rsi+16]
-    sbb     r9, r11
-    mov     [rsp+32], r11
-    mov     r11, [rsi+24]
-    sbb     r11, rbx
-    mov     [rsp+40], rbx
-    mov     ebx, 0
-    sbb     rbx, r15                        ; result in [-2^264, 2^256)
-    ; t4 = pair.first.x - t2: add 191p, leaving a value < 192.01p
-    add     rcx, -36099
-    adc     r14, -1
-    adc     r9, -1
-    adc     r11, -1
-    adc     rbx, 190                        ; result < 2^264
-    ; t4 = pair.first.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rbx, rbx, 189
-    ; t10 = pair.first.y + pair.first.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r8, rdi                         ; no carry: limbs from 1 up keep their value
-    ; t11 = equal ? t10 : pair.dx
-    test    rax, 1
-    cmovz   r8, [rsi+96]
-    cmovz   rbp, [rsi+104]
-    cmovz   r12, [rsi+112]
-    cmovz   r13, [rsi+120]
-    ; t4 = pair.first.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    add     rcx, rbx
-    adc     r14, 0
-    adc     r9, 0
+    sbb     r12, r12
+    ; t13 = pair.p.y + pair.p.y: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    and     r12, 189
+    add     r10, r12
     adc     r11, 0
-    sbb     rdi, rdi
-    ; t3 = t2 + pair.first.x
-    mov     rbx, [rsp+16]
-    add     rbx, [rsi]
-    mov     [rsp+16], rax
-    mov     rax, [rsp+24]
-    adc     rax, [rsi+8]
-    mov     [rsp+24], r11
-    mov     r11, [rsp+32]
-    adc     r11, [rsi+16]
-    mov     [rsp+32], r9
-    mov     r9, [rsp+40]
-    adc     r9, [rsi+24]
-    adc     r15, 0                          ; result < 2^264
-    ; t13 = t11^2
-    mov     rdx, r8
-    mov     [rsp+40], r14
-    mov     [rsp+48], rsi
-    mulx    r14, rsi, rbp
-    mov     [rsp+56], r9
-    mov     [rsp+64], r11
-    mulx    r9, r11, r12
-    add     r11, r14
-    mov     [rsp+72], rax
-    mulx    r14, rax, r13
-    adc     rax, r9
+    adc     rbx, 0
+    adc     rbp, 0
+    sbb     r12, r12
+    ; t1 = pair.p.x + pair.zz
+    mov     r13, [rsi+128]
+    add     r13, [rsi+224]
+    mov     r14, [rsi+136]
+    adc     r14, [rsi+232]
+    mov     r15, [rsi+144]
+    adc     r15, [rsi+240]
+    mov     [rsp], rdi
+    mov     rdi, [rsi+152]
+    adc     rdi, [rsi+248]
+    mov     [rsp+8], r9
+    sbb     r9, r9
+    ; t1 = pair.p.x + pair.zz: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    and     r9, 189
+    add     r13, r9
     adc     r14, 0
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mov     [rsp+80], rbx
-    mulx    r9, rbx, r12
-    adcx    rax, rbx
-    mov     [rsp+88], r15
-    mulx    rbx, r15, r13
-    adox    r15, r9
-    adcx    r14, r15
-    adox    rbx, r10
-    adc     rbx, 0                          ; result < 2^384
-    mov     rdx, r12
-    mulx    r9, r15, r13
-    add     rbx, r15
-    adc     r9, 0                           ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, r8
+    adc     r15, 0
+    adc     rdi, 0
+    sbb     r9, r9
+    ; t2 = pair.p.x - pair.zz
+    mov     [rsp+16], r8
+    mov     r8, [rsi+128]
+    sub     r8, [rsi+224]
+    mov     [rsp+24], rax
+    mov     rax, [rsi+136]
+    sbb     rax, [rsi+232]
+    mov     [rsp+32], rdi
+    mov     rdi, [rsi+144]
+    sbb     rdi, [rsi+240]
+    mov     [rsp+40], r15
+    mov     r15, [rsi+152]
+    sbb     r15, [rsi+248]
+    mov     [rsp+48], r14
+    sbb     r14, r14
+    ; t13 = pair.p.y + pair.p.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     r12, 189
+    add     r10, r12                        ; no carry: limbs from 1 up keep their value
+    ; t2 = pair.p.x - pair.zz: add p if negative, leaving a value in [-2^8, 2^256)
+    mov     r12, r14
+    and     r12, -189
+    add     r8, r12
+    adc     rax, r14
+    adc     rdi, r14
+    adc     r15, r14
+    adc     r14, 0                          ; result in [-2^8, 2^256)
+    ; t14 = same_x ? t13 : pair.line.dx
+    test    rcx, 1
+    cmovz   r10, [rsi+64]
+    cmovz   r11, [rsi+72]
+    cmovz   rbx, [rsi+80]
+    cmovz   rbp, [rsi+88]
+    ; t1 = pair.p.x + pair.zz: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     r9, 189
+    ; t16 = t14^2
+    mov     rdx, r10
+    mov     [rsp+56], r15
+    mulx    r12, r15, r11
+    mov     [rsp+64], r15
+    mov     [rsp+72], r10
+    mulx    r15, r10, rbx
+    add     r10, r12
+    mov     [rsp+80], r10
+    mulx    r12, r10, rbp
+    adc     r10, r15
+    adc     r12, 0
+    xor     r15d, r15d
+    mov     rdx, r11
+    mov     [rsp+88], rdi
+    mulx    r15, rdi, rbx
+    adcx    r10, rdi
+    mov     [rsp+96], r10
+    mulx    rdi, r10, rbp
+    adox    r10, r15
+    adcx    r12, r10
+    adox    rdi, [jac256189_asm_constants+144]
+    adc     rdi, 0                          ; result < 2^384
+    ; t1 = pair.p.x + pair.zz: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    add     r13, r9                         ; no carry: limbs from 1 up keep their value
+    ; t3 = same_x ? t1 : pair.p.z
+    test    rcx, 1
+    cmovz   r13, [rsi+192]
+    mov     r9, [rsi+200]
+    cmovnz  r9, [rsp+48]
+    mov     r10, [rsi+208]
+    cmovnz  r10, [rsp+40]
+    mov     r15, [rsi+216]
+    cmovnz  r15, [rsp+32]
+    ; t2 = pair.p.x - pair.zz: add p if negative, leaving a value < 2^256
+    and     r14, -189
+    add     r8, r14                         ; no carry: limbs from 1 up keep their value
+    ; t4 = same_x ? t2 : q.z
+    test    rcx, 1
+    mov     r14, [rsp+24]
+    cmovz   r8, [r14+64]
+    cmovz   rax, [r14+72]
+    mov     [rsp+32], rsi
+    mov     rsi, [r14+80]
+    cmovnz  rsi, [rsp+88]
+    mov     [rsp+88], rcx
+    mov     rcx, [r14+88]
+    cmovnz  rcx, [rsp+56]
+    ; t16 = t14^2
+    mov     rdx, rbx
+    mov     [rsp+24], r15
+    mulx    r14, r15, rbp
+    add     rdi, r15
+    adc     r14, 0                          ; result < 2^448
+    xor     r15d, r15d
+    mov     rdx, [rsp+72]
+    mov     [rsp+56], r10
     mulx    r15, r10, rdx
-    adox    rsi, rsi
-    adcx    rsi, r15
-    mov     rdx, rbp
-    mov     [rsp+96], r8
-    mulx    r15, r8, rdx
-    adox    r11, r11
-    adcx    r11, r8
-    adox    rax, rax
-    adcx    rax, r15
-    mov     rdx, r12
-    mulx    r8, r15, rdx
-    adox    r14, r14
-    adcx    r14, r15
-    adox    rbx, rbx
-    adcx    rbx, r8
-    mov     rdx, r13
-    mulx    r8, r15, rdx
+    mov     [rsp+40], r9
+    mov     r9, [rsp+64]
     adox    r9, r9
     adcx    r9, r15
+    mov     rdx, r11
+    mov     [rsp+64], rcx
+    mulx    r15, rcx, rdx
+    mov     [rsp+48], r11
+    mov     r11, [rsp+80]
+    adox    r11, r11
+    adcx    r11, rcx
+    mov     rcx, [rsp+96]
+    adox    rcx, rcx
+    adcx    rcx, r15
+    mov     rdx, rbx
+    mov     [rsp+96], rsi
+    mulx    r15, rsi, rdx
+    adox    r12, r12
+    adcx    r12, rsi
+    adox    rdi, rdi
+    adcx    rdi, r15
+    mov     rdx, rbp
+    mulx    rsi, r15, rdx
+    adox    r14, r14
+    adcx    r14, r15
     mov     r15d, 0
     adox    r15, [jac256189_asm_constants+144]
-    adc     r15, r8                         ; result < 2^512
-    ; t13 = t11^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     r8d, r8d
+    adc     r15, rsi                        ; result < 2^512
+    ; t16 = t14^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     esi, esi
     mov     edx, 189
-    mulx    r14, r8, r14
-    adcx    r10, r8
-    mulx    rbx, r8, rbx
-    adox    r8, r14
-    adcx    rsi, r8
-    mulx    r9, r8, r9
-    adox    r8, rbx
-    adcx    r11, r8
-    mulx    r15, r8, r15
-    adox    r8, r9
-    adcx    rax, r8
-    adox    r15, [jac256189_asm_constants+144]
+    mov     [rsp+80], rbp
+    mulx    r12, rbp, r12
+    adcx    r10, rbp
+    mulx    rdi, rbp, rdi
+    adox    rbp, r12
+    adcx    r9, rbp
+    mulx    r14, rbp, r14
+    adox    rbp, rdi
+    adcx    r11, rbp
+    mulx    r15, rdi, r15
+    adox    rdi, r14
+    adcx    rcx, rdi
+    adox    r15, rsi
     adc     r15, 0                          ; result < 2^264
-    ; t13 = t11^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    ; t16 = t14^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
     add     r10, r15
-    adc     rsi, 0
+    adc     r9, 0
     adc     r11, 0
-    adc     rax, 0
-    sbb     r8, r8
-    ; t4 = pair.first.x - t2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rdi, 189
-    add     rcx, rdi                        ; no carry: limbs from 1 up keep their value
-    ; t3 = t2 + pair.first.x: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rdi, [rsp+88], 189
-    add     rdi, [rsp+80]
-    mov     r9, [rsp+72]
-    adc     r9, 0
-    mov     rbx, [rsp+64]
-    adc     rbx, 0
-    mov     r14, [rsp+56]
-    adc     r14, 0
-    sbb     r15, r15
-    ; t3 = t2 + pair.first.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r15, 189
-    add     rdi, r15                        ; no carry: limbs from 1 up keep their value
-    ; t30 = pair.z * t11
-    mov     r15, [rsp+48]
-    mov     rdx, [r15+64]
-    mov     [rsp+56], rax
-    mov     [rsp+64], r11
-    mulx    rax, r11, [rsp+96]
-    mov     [rsp+72], rsi
-    mov     [rsp+80], r14
-    mulx    rsi, r14, rbp
-    add     r14, rax
-    mov     [rsp+88], rbx
-    mulx    rax, rbx, r12
-    adc     rbx, rsi
-    mov     [rsp+104], r9
-    mulx    rsi, r9, r13
-    adc     r9, rax
-    adc     rsi, 0
-    xor     eax, eax
-    mov     rdx, [r15+72]
-    mov     [rsp+112], rcx
-    mov     [rsp+120], rdi
-    mulx    rcx, rdi, [rsp+96]
-    adcx    r14, rdi
-    mov     [rsp+128], r14
-    mulx    rdi, r14, rbp
-    adox    r14, rcx
-    adcx    rbx, r14
-    mulx    rcx, r14, r12
-    adox    r14, rdi
-    adcx    r9, r14
-    mulx    rdi, r14, r13
-    adox    r14, rcx
-    adcx    rsi, r14
-    adox    rdi, rax
-    adc     rdi, 0                          ; result < 2^384
-    xor     eax, eax
-    mov     rdx, [r15+80]
-    mulx    rcx, r14, [rsp+96]
-    adcx    rbx, r14
-    mulx    r14, rax, rbp
-    adox    rax, rcx
-    adcx    r9, rax
-    mulx    rax, rcx, r12
-    adox    rcx, r14
-    adcx    rsi, rcx
-    mulx    rcx, r14, r13
-    adox    r14, rax
-    adcx    rdi, r14
-    adox    rcx, [jac256189_asm_constants+144]
-    adc     rcx, 0                          ; result < 2^448
-    ; t13 = t11^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r8, 189
-    add     r10, r8                         ; no carry: limbs from 1 up keep their value
-    ; t30 = pair.z * t11
-    xor     eax, eax
-    mov     rdx, [r15+88]
-    mulx    r8, r14, [rsp+96]
-    adcx    r9, r14
-    mulx    r14, r15, rbp
-    adox    r15, r8
-    adcx    rsi, r15
-    mulx    r8, r15, r12
-    adox    r15, r14
-    adcx    rdi, r15
-    mulx    r14, r15, r13
-    adox    r15, r8
-    adcx    rcx, r15
-    adox    r14, rax
-    adc     r14, 0                          ; result < 2^512
-    ; t30 = pair.z * t11: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
-    mov     edx, 189
-    mulx    rsi, r8, rsi
-    adcx    r11, r8
-    mulx    rdi, r8, rdi
-    adox    r8, rsi
-    adcx    r8, [rsp+128]
-    mulx    rcx, rsi, rcx
-    adox    rsi, rdi
-    adcx    rbx, rsi
-    mulx    r14, rsi, r14
-    adox    rsi, rcx
-    adcx    r9, rsi
-    adox    r14, rax
-    adc     r14, 0                          ; result < 2^264
-    ; t30 = pair.z * t11: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r14, r14, 189
-    add     r11, r14
-    adc     r8, 0
-    adc     rbx, 0
-    adc     r9, 0
-    sbb     rcx, rcx
+    adc     rcx, 0
+    sbb     rdi, rdi
     ; t6 = t3 * t4
-    mov     rdx, [rsp+120]
-    mulx    rsi, rdi, [rsp+112]
-    mulx    r14, r15, [rsp+40]
-    add     r15, rsi
-    mov     [rsp+120], r9
-    mulx    rsi, r9, [rsp+32]
-    adc     r9, r14
-    mov     [rsp+128], rbx
-    mulx    r14, rbx, [rsp+24]
-    adc     rbx, rsi
-    adc     r14, 0
-    xor     eax, eax
-    mov     rdx, [rsp+104]
-    mov     [rsp+136], r8
-    mulx    rsi, r8, [rsp+112]
-    adcx    r15, r8
-    mov     [rsp+104], r13
-    mulx    r8, r13, [rsp+40]
-    adox    r13, rsi
-    adcx    r9, r13
-    mulx    rsi, r13, [rsp+32]
-    adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rsp+24]
-    adox    r13, rsi
-    adcx    r14, r13
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^384
-    xor     eax, eax
-    mov     rdx, [rsp+88]
-    mulx    rsi, r13, [rsp+112]
-    adcx    r9, r13
-    mov     [rsp+88], r12
-    mulx    r13, r12, [rsp+40]
-    adox    r12, rsi
-    adcx    rbx, r12
-    mulx    rsi, r12, [rsp+32]
-    adox    r12, r13
-    adcx    r14, r12
-    mulx    r12, r13, [rsp+24]
-    adox    r13, rsi
-    adcx    r8, r13
-    adox    r12, rax
-    adc     r12, 0                          ; result < 2^448
-    ; t30 = pair.z * t11: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rcx, 189
-    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
-    ; t6 = t3 * t4
-    xor     eax, eax
-    mov     rdx, [rsp+80]
-    mulx    rcx, rsi, [rsp+112]
-    adcx    rbx, rsi
-    mulx    rsi, r13, [rsp+40]
-    adox    r13, rcx
-    adcx    r14, r13
-    mulx    rcx, r13, [rsp+32]
-    adox    r13, rsi
-    adcx    r8, r13
-    mulx    rsi, r13, [rsp+24]
-    adox    r13, rcx
-    adcx    r12, r13
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^512
-    ; t6 = t3 * t4: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
-    mov     edx, 189
-    mulx    r14, rcx, r14
-    adcx    rdi, rcx
-    mulx    r8, rcx, r8
-    adox    rcx, r14
-    adcx    r15, rcx
-    mulx    r12, rcx, r12
-    adox    rcx, r8
-    adcx    r9, rcx
-    mulx    rsi, rcx, rsi
-    adox    rcx, r12
-    adcx    rbx, rcx
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^264
-    ; t15 = t11 * t13
-    mov     rdx, [rsp+96]
-    mulx    rcx, r8, r10
-    mulx    r12, r13, [rsp+72]
-    add     r13, rcx
-    mulx    rcx, r14, [rsp+64]
-    adc     r14, r12
-    mov     [rsp+96], r11
-    mulx    r12, r11, [rsp+56]
-    adc     r11, rcx
+    mov     rdx, r13
+    mulx    r13, rbp, r8
+    mulx    r12, r14, rax
+    add     r14, r13
+    mulx    r13, r15, [rsp+96]
+    adc     r15, r12
+    mov     [rsp+104], rbx
+    mulx    r12, rbx, [rsp+64]
+    adc     rbx, r13
     adc     r12, 0
-    xor     eax, eax
-    mov     rdx, rbp
-    mulx    rbp, rcx, r10
-    adcx    r13, rcx
-    mov     [rsp+24], rsi
-    mulx    rcx, rsi, [rsp+72]
-    adox    rsi, rbp
-    adcx    r14, rsi
-    mulx    rsi, rbp, [rsp+64]
-    adox    rbp, rcx
-    adcx    r11, rbp
-    mulx    rcx, rbp, [rsp+56]
-    adox    rbp, rsi
-    adcx    r12, rbp
-    adox    rcx, rax
-    adc     rcx, 0                          ; result < 2^384
-    xor     eax, eax
-    mov     rdx, [rsp+88]
-    mulx    rsi, rbp, r10
-    adcx    r14, rbp
-    mov     [rsp+88], rbx
-    mulx    rbp, rbx, [rsp+72]
-    adox    rbx, rsi
-    adcx    r11, rbx
-    mulx    rsi, rbx, [rsp+64]
-    adox    rbx, rbp
-    adcx    r12, rbx
-    mulx    rbx, rbp, [rsp+56]
-    adox    rbp, rsi
-    adcx    rcx, rbp
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^448
-    xor     eax, eax
-    mov     rdx, [rsp+104]
-    mulx    rsi, rbp, r10
-    adcx    r11, rbp
-    mov     [rsp+104], r9
-    mulx    rbp, r9, [rsp+72]
-    adox    r9, rsi
-    adcx    r12, r9
-    mulx    rsi, r9, [rsp+64]
-    adox    r9, rbp
-    adcx    rcx, r9
-    mulx    r9, rbp, [rsp+56]
-    adox    rbp, rsi
-    adcx    rbx, rbp
-    adox    r9, rax
-    adc     r9, 0                           ; result < 2^512
-    ; t15 = t11 * t13: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
-    mov     edx, 189
-    mulx    r12, rsi, r12
-    adcx    r8, rsi
-    mulx    rcx, rsi, rcx
-    adox    rsi, r12
-    adcx    r13, rsi
-    mulx    rbx, rsi, rbx
-    adox    rsi, rcx
-    adcx    r14, rsi
-    mulx    r9, rcx, r9
-    adox    rcx, rbx
-    adcx    r11, rcx
-    adox    r9, rax
-    adc     r9, 0                           ; result < 2^264
-    ; t15 = t11 * t13: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r9, r9, 189
-    add     r8, r9
-    adc     r13, 0
-    adc     r14, 0
-    adc     r11, 0
-    sbb     rcx, rcx
-    ; t17 = pair.first.x * t13
-    mov     rsi, [rsp+48]
-    mov     rdx, [rsi]
-    mulx    r9, rbx, r10
-    mulx    rbp, r12, [rsp+72]
-    add     r12, r9
-    mov     [rsp+32], r11
-    mulx    r9, r11, [rsp+64]
-    adc     r11, rbp
-    mov     [rsp+40], r14
-    mulx    rbp, r14, [rsp+56]
-    adc     r14, r9
-    adc     rbp, 0
-    xor     eax, eax
-    mov     rdx, [rsi+8]
-    mov     [rsp+112], r13
-    mulx    r9, r13, r10
-    adcx    r12, r13
-    mov     [rsp+80], r15
-    mulx    r13, r15, [rsp+72]
-    adox    r15, r9
-    adcx    r11, r15
-    mulx    r9, r15, [rsp+64]
-    adox    r15, r13
-    adcx    r14, r15
-    mulx    r13, r15, [rsp+56]
-    adox    r15, r9
-    adcx    rbp, r15
-    adox    r13, rax
-    adc     r13, 0                          ; result < 2^384
-    xor     eax, eax
-    mov     rdx, [rsi+16]
-    mulx    r9, r15, r10
-    adcx    r11, r15
-    mov     [rsp+144], rdi
-    mulx    r15, rdi, [rsp+72]
-    adox    rdi, r9
-    adcx    r14, rdi
-    mulx    rdi, r9, [rsp+64]
-    adox    r9, r15
-    adcx    rbp, r9
-    mulx    r9, r15, [rsp+56]
-    adox    r15, rdi
-    adcx    r13, r15
-    adox    r9, rax
-    adc     r9, 0                           ; result < 2^448
-    ; t15 = t11 * t13: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rcx, 189
-    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
-    ; t17 = pair.first.x * t13
-    xor     eax, eax
-    mov     rdx, [rsi+24]
-    mulx    r10, rcx, r10
+    xor     esi, esi
+    mov     rdx, [rsp+40]
+    mov     [rsp+112], rcx
+    mulx    r13, rcx, r8
     adcx    r14, rcx
-    mulx    rcx, rdi, [rsp+72]
-    adox    rdi, r10
-    adcx    rbp, rdi
-    mulx    rdi, r10, [rsp+64]
-    adox    r10, rcx
-    adcx    r13, r10
-    mulx    rcx, r10, [rsp+56]
-    adox    r10, rdi
-    adcx    r9, r10
-    adox    rcx, rax
-    adc     rcx, 0                          ; result < 2^512
-    ; t17 = pair.first.x * t13: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
-    mov     edx, 189
-    mulx    rbp, rdi, rbp
+    mov     [rsp+40], r11
+    mulx    rcx, r11, rax
+    adox    r11, r13
+    adcx    r15, r11
+    mulx    r11, r13, [rsp+96]
+    adox    r13, rcx
+    adcx    rbx, r13
+    mulx    rcx, r13, [rsp+64]
+    adox    r13, r11
+    adcx    r12, r13
+    adox    rcx, rsi
+    adc     rcx, 0                          ; result < 2^384
+    xor     esi, esi
+    mov     rdx, [rsp+56]
+    mulx    r11, r13, r8
+    adcx    r15, r13
+    mov     [rsp+56], r9
+    mulx    r13, r9, rax
+    adox    r9, r11
+    adcx    rbx, r9
+    mulx    r9, r11, [rsp+96]
+    adox    r11, r13
+    adcx    r12, r11
+    mulx    r11, r13, [rsp+64]
+    adox    r13, r9
+    adcx    rcx, r13
+    adox    r11, rsi
+    adc     r11, 0                          ; result < 2^448
+    ; t16 = t14^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rdi, 189
+    add     r10, rdi                        ; no carry: limbs from 1 up keep their value
+    ; t6 = t3 * t4
+    xor     esi, esi
+    mov     rdx, [rsp+24]
+    mulx    r8, rdi, r8
     adcx    rbx, rdi
-    mulx    r13, rdi, r13
-    adox    rdi, rbp
+    mulx    rax, rdi, rax
+    adox    rdi, r8
     adcx    r12, rdi
-    mulx    r9, rdi, r9
-    adox    rdi, r13
-    adcx    r11, rdi
+    mulx    rdi, r8, [rsp+96]
+    adox    r8, rax
+    adcx    rcx, r8
+    mulx    rax, r8, [rsp+64]
+    adox    r8, rdi
+    adcx    r11, r8
+    adox    rax, rsi
+    adc     rax, 0                          ; result < 2^512
+    ; t7 = same_x ? pair.p.x : pair.line.first.x
+    test    qword [rsp+88], 1
+    mov     rdi, [rsp+32]
+    mov     r8, [rdi]
+    cmovnz  r8, [rdi+128]
+    mov     r9, [rdi+8]
+    cmovnz  r9, [rdi+136]
+    mov     r13, [rdi+16]
+    cmovnz  r13, [rdi+144]
+    mov     [rsp+64], r13
+    mov     r13, [rdi+24]
+    cmovnz  r13, [rdi+152]
+    ; t6 = t3 * t4: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     esi, esi
+    mov     edx, 189
+    mulx    r12, rdi, r12
+    adcx    rbp, rdi
     mulx    rcx, rdi, rcx
-    adox    rdi, r9
+    adox    rdi, r12
     adcx    r14, rdi
-    adox    rcx, rax
-    adc     rcx, 0                          ; result < 2^264
-    ; t7 = t6 + t6
-    mov     rdi, [rsp+144]
-    add     rdi, rdi
-    mov     r9, [rsp+80]
-    adc     r9, r9
-    mov     r10, [rsp+104]
-    adc     r10, r10
-    mov     rbp, [rsp+88]
-    adc     rbp, rbp
-    mov     r13, [rsp+24]
-    adc     r13, r13                        ; result < 2^265
-    ; t8 = t7 + t6
-    add     rdi, [rsp+144]
-    adc     r9, [rsp+80]
-    adc     r10, [rsp+104]
-    adc     rbp, [rsp+88]
-    adc     r13, [rsp+24]                   ; result < 2^266
-    ; t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r13, r13, 189
-    ; t33 = either_identity ? pair.trivial.z : t30
-    test    qword [rsp+8], 1
-    mov     r15, [rsp+96]
-    cmovnz  r15, [rsi+224]
-    mov     [rsp+96], rcx
-    mov     rcx, [rsp]
-    mov     [rcx+64], r15
-    mov     r15, [rsp+136]
-    cmovnz  r15, [rsi+232]
-    mov     [rcx+72], r15
-    mov     r15, [rsp+128]
-    cmovnz  r15, [rsi+240]
-    mov     [rcx+80], r15
-    mov     r15, [rsp+120]
-    cmovnz  r15, [rsi+248]
-    mov     [rcx+88], r15
-    ; t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    add     rdi, r13
-    adc     r9, 0
-    adc     r10, 0
-    adc     rbp, 0
-    sbb     r13, r13
-    ; t20 = equal ? 0 : t15
-    test    qword [rsp+16], 1
-    mov     r15d, 0
-    cmovz   r15, r8
-    mov     ecx, 0
-    cmovz   rcx, [rsp+112]
-    mov     [rsp+120], r8
-    mov     r8d, 0
-    cmovz   r8, [rsp+40]
-    mov     [rsp+128], r8
-    mov     r8d, 0
-    cmovz   r8, [rsp+32]
-    ; t8 = t7 + t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r13, 189
-    add     rdi, r13                        ; no carry: limbs from 1 up keep their value
-    ; t9 = equal ? t8 : pair.dy
-    test    qword [rsp+16], 1
-    cmovz   rdi, [rsi+128]
-    cmovz   r9, [rsi+136]
-    cmovz   r10, [rsi+144]
-    cmovz   rbp, [rsi+152]
-    ; t19 = t9^2
-    mov     rdx, rdi
-    mulx    r13, rsi, r9
-    mov     [rsp+16], r8
-    mov     [rsp+136], rcx
-    mulx    r8, rcx, r10
-    add     rcx, r13
+    mulx    r11, rdi, r11
+    adox    rdi, rcx
+    adcx    r15, rdi
+    mulx    rax, rcx, rax
+    adox    rcx, r11
+    adcx    rbx, rcx
+    adox    rax, rsi
+    adc     rax, 0                          ; result < 2^264
+    ; t6 = t3 * t4: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rax, rax, 189
+    add     rbp, rax
+    adc     r14, 0
+    adc     r15, 0
+    adc     rbx, 0
+    sbb     rax, rax
+    ; t18 = t14 * t16
+    mov     rdx, [rsp+72]
+    mulx    rcx, rdi, r10
+    mulx    r11, r12, [rsp+56]
+    add     r12, rcx
+    mov     [rsp+96], rbx
+    mulx    rcx, rbx, [rsp+40]
+    adc     rbx, r11
     mov     [rsp+24], r15
-    mulx    r13, r15, rbp
-    adc     r15, r8
+    mulx    r11, r15, [rsp+112]
+    adc     r15, rcx
+    adc     r11, 0
+    xor     esi, esi
+    mov     rdx, [rsp+48]
+    mov     [rsp+120], r14
+    mulx    rcx, r14, r10
+    adcx    r12, r14
+    mov     [rsp+128], r13
+    mulx    r14, r13, [rsp+56]
+    adox    r13, rcx
+    adcx    rbx, r13
+    mulx    rcx, r13, [rsp+40]
+    adox    r13, r14
+    adcx    r15, r13
+    mulx    r13, r14, [rsp+112]
+    adox    r14, rcx
+    adcx    r11, r14
+    adox    r13, rsi
+    adc     r13, 0                          ; result < 2^384
+    xor     esi, esi
+    mov     rdx, [rsp+104]
+    mulx    rcx, r14, r10
+    adcx    rbx, r14
+    mov     [rsp+136], r9
+    mulx    r14, r9, [rsp+56]
+    adox    r9, rcx
+    adcx    r15, r9
+    mulx    rcx, r9, [rsp+40]
+    adox    r9, r14
+    adcx    r11, r9
+    mulx    r9, r14, [rsp+112]
+    adox    r14, rcx
+    adcx    r13, r14
+    adox    r9, rsi
+    adc     r9, 0                           ; result < 2^448
+    ; t6 = t3 * t4: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rax, 189
+    add     rbp, rax                        ; no carry: limbs from 1 up keep their value
+    ; t18 = t14 * t16
+    xor     esi, esi
+    mov     rdx, [rsp+80]
+    mulx    rax, rcx, r10
+    adcx    r15, rcx
+    mulx    rcx, r14, [rsp+56]
+    adox    r14, rax
+    adcx    r11, r14
+    mulx    rax, r14, [rsp+40]
+    adox    r14, rcx
+    adcx    r13, r14
+    mulx    rcx, r14, [rsp+112]
+    adox    r14, rax
+    adcx    r9, r14
+    adox    rcx, rsi
+    adc     rcx, 0                          ; result < 2^512
+    ; t18 = t14 * t16: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     esi, esi
+    mov     edx, 189
+    mulx    r11, rax, r11
+    adcx    rdi, rax
+    mulx    r13, rax, r13
+    adox    rax, r11
+    adcx    r12, rax
+    mulx    r9, rax, r9
+    adox    rax, r13
+    adcx    rbx, rax
+    mulx    rcx, rax, rcx
+    adox    rax, r9
+    adcx    r15, rax
+    adox    rcx, rsi
+    adc     rcx, 0                          ; result < 2^264
+    ; t18 = t14 * t16: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rcx, rcx, 189
+    add     rdi, rcx
+    adc     r12, 0
+    adc     rbx, 0
+    adc     r15, 0
+    sbb     rax, rax
+    ; t20 = t7 * t16
+    mov     rdx, r8
+    mulx    r8, rcx, r10
+    mulx    r9, r11, [rsp+56]
+    add     r11, r8
+    mulx    r8, r13, [rsp+40]
+    adc     r13, r9
+    mulx    r9, r14, [rsp+112]
+    adc     r14, r8
+    adc     r9, 0
+    xor     esi, esi
+    mov     rdx, [rsp+136]
+    mov     [rsp+144], r15
+    mulx    r8, r15, r10
+    adcx    r11, r15
+    mov     [rsp+136], rbx
+    mulx    r15, rbx, [rsp+56]
+    adox    rbx, r8
+    adcx    r13, rbx
+    mulx    r8, rbx, [rsp+40]
+    adox    rbx, r15
+    adcx    r14, rbx
+    mulx    rbx, r15, [rsp+112]
+    adox    r15, r8
+    adcx    r9, r15
+    adox    rbx, rsi
+    adc     rbx, 0                          ; result < 2^384
+    xor     esi, esi
+    mov     rdx, [rsp+64]
+    mulx    r8, r15, r10
+    adcx    r13, r15
+    mov     [rsp+64], r12
+    mulx    r15, r12, [rsp+56]
+    adox    r12, r8
+    adcx    r14, r12
+    mulx    r8, r12, [rsp+40]
+    adox    r12, r15
+    adcx    r9, r12
+    mulx    r12, r15, [rsp+112]
+    adox    r15, r8
+    adcx    rbx, r15
+    adox    r12, rsi
+    adc     r12, 0                          ; result < 2^448
+    ; t18 = t14 * t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rax, 189
+    add     rdi, rax                        ; no carry: limbs from 1 up keep their value
+    ; t20 = t7 * t16
+    xor     esi, esi
+    mov     rdx, [rsp+128]
+    mulx    r10, rax, r10
+    adcx    r14, rax
+    mulx    rax, r8, [rsp+56]
+    adox    r8, r10
+    adcx    r9, r8
+    mulx    r8, r10, [rsp+40]
+    adox    r10, rax
+    adcx    rbx, r10
+    mulx    rax, r10, [rsp+112]
+    adox    r10, r8
+    adcx    r12, r10
+    adox    rax, rsi
+    adc     rax, 0                          ; result < 2^512
+    ; t10 = t6 + t6
+    mov     r8, rbp
+    add     r8, r8
+    mov     r10, [rsp+120]
+    adc     r10, r10
+    mov     r15, [rsp+24]
+    adc     r15, r15
+    mov     [rsp+112], rdi
+    mov     rdi, [rsp+96]
+    adc     rdi, rdi
+    mov     [rsp+40], rdi
+    mov     edi, 0
+    adc     rdi, 0
+    ; t20 = t7 * t16: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     esi, esi
+    mov     edx, 189
+    mulx    r9, rsi, r9
+    adcx    rcx, rsi
+    mulx    rbx, rsi, rbx
+    adox    rsi, r9
+    adcx    r11, rsi
+    mulx    r12, rsi, r12
+    adox    rsi, rbx
+    adcx    r13, rsi
+    mulx    rax, rsi, rax
+    adox    rsi, r12
+    adcx    r14, rsi
+    adox    rax, [jac256189_asm_constants+144]
+    adc     rax, 0                          ; result < 2^264
+    ; t11 = t10 + t6
+    add     r8, rbp
+    adc     r10, [rsp+120]
+    adc     r15, [rsp+24]
+    mov     rsi, [rsp+40]
+    adc     rsi, [rsp+96]
+    adc     rdi, 0                          ; result < 2^258
+    ; t8 = same_x ? pair.p.y : pair.line.first.y
+    test    qword [rsp+88], 1
+    mov     r9, [rsp+32]
+    mov     rbx, [r9+32]
+    cmovnz  rbx, [r9+160]
+    mov     r12, [r9+40]
+    cmovnz  r12, [r9+168]
+    mov     [rsp+40], r12
+    mov     r12, [r9+48]
+    cmovnz  r12, [r9+176]
+    mov     [rsp+56], r12
+    mov     r12, [r9+56]
+    cmovnz  r12, [r9+184]
+    ; t9 = same_x ? pair.p.z : t6
+    test    qword [rsp+88], 1
+    cmovnz  rbp, [r9+192]
+    mov     [rsp+128], r12
+    mov     r12, [rsp+120]
+    cmovnz  r12, [r9+200]
+    mov     [rsp+120], rbx
+    mov     rbx, [rsp+24]
+    cmovnz  rbx, [r9+208]
+    mov     [rsp+24], rax
+    mov     rax, [rsp+96]
+    cmovnz  rax, [r9+216]
+    ; t11 = t10 + t6: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rdi, rdi, 189
+    add     r8, rdi
+    adc     r10, 0
+    adc     r15, 0
+    adc     rsi, 0
+    sbb     rdi, rdi
+    ; t33 = t9 * t14
+    mov     rdx, rbp
+    mov     [rsp+96], r14
+    mulx    rbp, r14, [rsp+72]
+    mov     [rsp+152], r13
+    mov     [rsp+160], r11
+    mulx    r13, r11, [rsp+48]
+    add     r11, rbp
+    mov     [rsp+168], rcx
+    mulx    rbp, rcx, [rsp+104]
+    adc     rcx, r13
+    mov     [rsp+176], r14
+    mulx    r13, r14, [rsp+80]
+    adc     r14, rbp
     adc     r13, 0
+    xor     ebp, ebp
+    mov     rdx, r12
+    mulx    r12, rbp, [rsp+72]
+    adcx    r11, rbp
+    mov     [rsp+184], r11
+    mulx    rbp, r11, [rsp+48]
+    adox    r11, r12
+    adcx    rcx, r11
+    mulx    r11, r12, [rsp+104]
+    adox    r12, rbp
+    adcx    r14, r12
+    mulx    rbp, r12, [rsp+80]
+    adox    r12, r11
+    adcx    r13, r12
+    adox    rbp, [jac256189_asm_constants+144]
+    adc     rbp, 0                          ; result < 2^384
+    ; t11 = t10 + t6: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rdi, 189
+    add     r8, rdi                         ; no carry: limbs from 1 up keep their value
+    ; t33 = t9 * t14
+    xor     edi, edi
+    mov     rdx, rbx
+    mulx    rbx, r11, [rsp+72]
+    adcx    rcx, r11
+    mulx    r11, r12, [rsp+48]
+    adox    r12, rbx
+    adcx    r14, r12
+    mulx    rbx, r12, [rsp+104]
+    adox    r12, r11
+    adcx    r13, r12
+    mulx    r11, r12, [rsp+80]
+    adox    r12, rbx
+    adcx    rbp, r12
+    adox    r11, rdi
+    adc     r11, 0                          ; result < 2^448
+    ; t12 = same_x ? t11 : pair.line.dy
+    test    qword [rsp+88], 1
+    cmovz   r8, [r9+96]
+    cmovz   r10, [r9+104]
+    cmovz   r15, [r9+112]
+    cmovz   rsi, [r9+120]
+    ; t33 = t9 * t14
+    xor     edi, edi
+    mov     rdx, rax
+    mulx    rax, rbx, [rsp+72]
+    adcx    r14, rbx
+    mulx    rbx, r12, [rsp+48]
+    adox    r12, rax
+    adcx    r13, r12
+    mulx    rax, r12, [rsp+104]
+    adox    r12, rbx
+    adcx    rbp, r12
+    mulx    rbx, r12, [rsp+80]
+    adox    r12, rax
+    adcx    r11, r12
+    adox    rbx, rdi
+    adc     rbx, 0                          ; result < 2^512
+    ; t33 = t9 * t14: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     edi, edi
+    mov     edx, 189
+    mulx    r13, rax, r13
+    adcx    rax, [rsp+176]
+    mulx    rbp, r12, rbp
+    adox    r12, r13
+    adcx    r12, [rsp+184]
+    mulx    r11, r13, r11
+    adox    r13, rbp
+    adcx    rcx, r13
+    mulx    rbx, rbp, rbx
+    adox    rbp, r11
+    adcx    r14, rbp
+    adox    rbx, rdi
+    adc     rbx, 0                          ; result < 2^264
+    ; t22 = t12^2
+    mov     rdx, r8
+    mulx    r11, rbp, r10
+    mulx    r13, r9, r15
+    add     r9, r11
+    mov     [rsp+184], r9
+    mulx    r11, r9, rsi
+    adc     r9, r13
+    adc     r11, 0
+    ; t33 = t9 * t14: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rbx, rbx, 189
+    add     rax, rbx
+    adc     r12, 0
+    adc     rcx, 0
+    adc     r14, 0
+    sbb     rbx, rbx
+    ; t22 = t12^2
+    xor     edi, edi
+    mov     rdx, r10
+    mov     [rsp+176], r14
+    mulx    r13, r14, r15
+    adcx    r9, r14
+    mov     [rsp+80], rcx
+    mulx    r14, rcx, rsi
+    adox    rcx, r13
+    adcx    r11, rcx
+    adox    r14, rdi
+    adc     r14, 0                          ; result < 2^384
+    mov     rdx, r15
+    mulx    rcx, r13, rsi
+    add     r14, r13
+    adc     rcx, 0                          ; result < 2^448
+    ; t33 = t9 * t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rbx, 189
+    add     rax, rbx                        ; no carry: limbs from 1 up keep their value
+    ; t22 = t12^2
+    xor     edi, edi
+    mov     rdx, r8
+    mulx    rbx, r13, rdx
+    adox    rbp, rbp
+    adcx    rbp, rbx
+    mov     rdx, r10
+    mov     [rsp+104], r8
+    mulx    rbx, r8, rdx
+    mov     [rsp+48], r10
+    mov     r10, [rsp+184]
+    adox    r10, r10
+    adcx    r10, r8
+    adox    r9, r9
+    adcx    r9, rbx
+    mov     rdx, r15
+    mulx    r8, rbx, rdx
+    adox    r11, r11
+    adcx    r11, rbx
+    adox    r14, r14
+    adcx    r14, r8
+    mov     rdx, rsi
+    mulx    r8, rbx, rdx
+    adox    rcx, rcx
+    adcx    rcx, rbx
+    mov     ebx, 0
+    adox    rbx, rdi
+    adc     rbx, r8                         ; result < 2^512
+    ; t23 = same_x ? 0 : t18
+    test    qword [rsp+88], 1
+    mov     r8d, 0
+    cmovz   r8, [rsp+112]
+    mov     [rsp+88], rsi
+    mov     esi, 0
+    cmovz   rsi, [rsp+64]
+    mov     [rsp+184], r15
+    mov     r15d, 0
+    cmovz   r15, [rsp+136]
+    mov     [rsp+72], r15
+    mov     r15d, 0
+    cmovz   r15, [rsp+144]
+    ; t22 = t12^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     edi, edi
+    mov     edx, 189
+    mulx    r11, rdi, r11
+    adcx    r13, rdi
+    mulx    r14, rdi, r14
+    adox    rdi, r11
+    adcx    rbp, rdi
+    mulx    rcx, rdi, rcx
+    adox    rdi, r14
+    adcx    r10, rdi
+    mulx    rbx, rdi, rbx
+    adox    rdi, rcx
+    adcx    r9, rdi
+    adox    rbx, [jac256189_asm_constants+144]
+    adc     rbx, 0                          ; result < 2^264
+    ; t34 = opposite ? 0 : t33
+    test    qword [rsp+16], 1
+    cmovnz  rax, [jac256189_asm_constants+144]
+    cmovnz  r12, [jac256189_asm_constants+144]
+    mov     ecx, 0
+    cmovz   rcx, [rsp+80]
+    mov     edi, 0
+    cmovz   rdi, [rsp+176]
+    ; t24 = t22 - t20
+    sub     r13, [rsp+168]
+    sbb     rbp, [rsp+160]
+    sbb     r10, [rsp+152]
+    sbb     r9, [rsp+96]
+    sbb     rbx, [rsp+24]                   ; result in [-2^264, 2^264)
+    ; t25 = t24 - t20
+    sub     r13, [rsp+168]
+    sbb     rbp, [rsp+160]
+    sbb     r10, [rsp+152]
+    sbb     r9, [rsp+96]
+    sbb     rbx, [rsp+24]                   ; result in [-2^265, 2^264)
+    ; t26 = t25 - t23
+    sub     r13, r8
+    sbb     rbp, rsi
+    sbb     r10, [rsp+72]
+    sbb     r9, r15
+    sbb     rbx, 0                          ; result in [-2^265, 2^264)
+    ; t37 = either_identity ? pair.p.z : t34
+    test    qword [rsp+8], 1
+    mov     rsi, [rsp+32]
+    cmovnz  rax, [rsi+192]
+    mov     r8, [rsp]
+    mov     [r8+64], rax
+    cmovnz  r12, [rsi+200]
+    mov     [r8+72], r12
+    cmovnz  rcx, [rsi+208]
+    mov     [r8+80], rcx
+    cmovnz  rdi, [rsi+216]
+    mov     [r8+88], rdi
+    ; t26 = t25 - t23: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
+    imul    rbx, rbx, 189
+    mov     rax, rbx
+    sar     rax, 63
+    add     r13, rbx
+    adc     rbp, rax
+    adc     r10, rax
+    adc     r9, rax
+    adc     rax, 0                          ; result in [-2^17, 2^257)
+    ; t26 = t25 - t23: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    imul    rax, rax, 189
+    add     r13, rax                        ; no carry: limbs from 1 up keep their value
+    ; t29 = t8 * t18
+    mov     rdx, [rsp+120]
+    mulx    rax, rcx, [rsp+112]
+    mulx    rdi, r11, [rsp+64]
+    add     r11, rax
+    mulx    rax, rbx, [rsp+136]
+    adc     rbx, rdi
+    mulx    rdi, r12, [rsp+144]
+    adc     r12, rax
+    adc     rdi, 0
     xor     eax, eax
-    mov     rdx, r9
-    mov     [rsp+88], r14
-    mulx    r8, r14, r10
-    adcx    r15, r14
-    mov     [rsp+104], r11
-    mulx    r14, r11, rbp
-    adox    r11, r8
-    adcx    r13, r11
+    mov     rdx, [rsp+40]
+    mulx    r14, r15, [rsp+112]
+    adcx    r11, r15
+    mov     [rsp+40], r11
+    mulx    r15, r11, [rsp+64]
+    adox    r11, r14
+    adcx    rbx, r11
+    mulx    r11, r14, [rsp+136]
+    adox    r14, r15
+    adcx    r12, r14
+    mulx    r14, r15, [rsp+144]
+    adox    r15, r11
+    adcx    rdi, r15
     adox    r14, rax
     adc     r14, 0                          ; result < 2^384
-    mov     rdx, r10
-    mulx    r8, r11, rbp
-    add     r14, r11
-    adc     r8, 0                           ; result < 2^448
     xor     eax, eax
-    mov     rdx, rdi
-    mulx    r11, rax, rdx
-    adox    rsi, rsi
-    adcx    rsi, r11
-    mov     rdx, r9
-    mov     [rsp+80], rdi
-    mulx    r11, rdi, rdx
-    adox    rcx, rcx
-    adcx    rcx, rdi
-    adox    r15, r15
-    adcx    r15, r11
-    mov     rdx, r10
-    mulx    rdi, r11, rdx
-    adox    r13, r13
-    adcx    r13, r11
-    adox    r14, r14
-    adcx    r14, rdi
-    mov     rdx, rbp
-    mulx    rdi, r11, rdx
-    adox    r8, r8
-    adcx    r8, r11
-    mov     r11d, 0
-    adox    r11, [jac256189_asm_constants+144]
-    adc     r11, rdi                        ; result < 2^512
-    ; t19 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     edi, edi
-    mov     edx, 189
-    mov     [rsp+144], rbp
-    mulx    r13, rbp, r13
-    adcx    rax, rbp
-    mulx    r14, rbp, r14
-    adox    rbp, r13
-    adcx    rsi, rbp
-    mulx    r8, rbp, r8
-    adox    rbp, r14
-    adcx    rcx, rbp
-    mulx    r11, rbp, r11
-    adox    rbp, r8
-    adcx    r15, rbp
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^264
-    ; t21 = t19 - t17
-    sub     rax, rbx
-    sbb     rsi, r12
-    sbb     rcx, [rsp+104]
-    sbb     r15, [rsp+88]
-    sbb     r11, [rsp+96]                   ; result in [-2^264, 2^264)
-    ; t22 = t21 - t17
-    sub     rax, rbx
-    sbb     rsi, r12
-    sbb     rcx, [rsp+104]
-    sbb     r15, [rsp+88]
-    sbb     r11, [rsp+96]                   ; result in [-2^265, 2^264)
-    ; t23 = t22 - t20
-    sub     rax, [rsp+24]
-    sbb     rsi, [rsp+136]
-    sbb     rcx, [rsp+128]
-    sbb     r15, [rsp+16]
-    sbb     r11, 0                          ; result in [-2^265, 2^264)
-    ; t23 = t22 - t20: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
-    imul    r11, r11, 189
-    mov     r8, r11
-    sar     r8, 63
-    add     rax, r11
-    adc     rsi, r8
-    adc     rcx, r8
-    adc     r15, r8
-    adc     r8, 0                           ; result in [-2^17, 2^257)
-    ; t23 = t22 - t20: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    r8, r8, 189
-    add     rax, r8                         ; no carry: limbs from 1 up keep their value
-    ; t26 = pair.first.y * t15
-    mov     r8, [rsp+48]
-    mov     rdx, [r8+32]
-    mulx    r11, rbp, [rsp+120]
-    mulx    r13, r14, [rsp+112]
-    add     r14, r11
-    mov     [rsp+16], rbp
-    mulx    r11, rbp, [rsp+40]
-    adc     rbp, r13
-    mov     [rsp+128], r10
-    mulx    r13, r10, [rsp+32]
-    adc     r10, r11
-    adc     r13, 0
-    xor     edi, edi
-    mov     rdx, [r8+40]
-    mov     [rsp+136], r9
-    mulx    r11, r9, [rsp+120]
-    adcx    r14, r9
-    mov     [rsp+24], r14
-    mulx    r9, r14, [rsp+112]
-    adox    r14, r11
-    adcx    rbp, r14
-    mulx    r11, r14, [rsp+40]
+    mov     rdx, [rsp+56]
+    mulx    r11, r15, [rsp+112]
+    adcx    rbx, r15
+    mov     [rsp+56], rbx
+    mulx    r15, rbx, [rsp+64]
+    adox    rbx, r11
+    adcx    r12, rbx
+    mulx    r11, rbx, [rsp+136]
+    adox    rbx, r15
+    adcx    rdi, rbx
+    mulx    rbx, r15, [rsp+144]
+    adox    r15, r11
+    adcx    r14, r15
+    adox    rbx, rax
+    adc     rbx, 0                          ; result < 2^448
+    ; t27 = t20 - t26
+    mov     r11, [rsp+168]
+    sub     r11, r13
+    mov     r15, [rsp+160]
+    sbb     r15, rbp
+    mov     [rsp+160], rcx
+    mov     rcx, [rsp+152]
+    sbb     rcx, r10
+    mov     [rsp+152], rcx
+    mov     rcx, [rsp+96]
+    sbb     rcx, r9
+    mov     [rsp+96], rcx
+    mov     rcx, [rsp+24]
+    sbb     rcx, 0                          ; result in [-2^256, 2^264)
+    ; t35 = either_identity ? pair.p.x : t26
+    test    qword [rsp+8], 1
+    cmovnz  r13, [rsi+128]
+    mov     [r8], r13
+    cmovnz  rbp, [rsi+136]
+    mov     [r8+8], rbp
+    cmovnz  r10, [rsi+144]
+    mov     [r8+16], r10
+    cmovnz  r9, [rsi+152]
+    mov     [r8+24], r9
+    ; t29 = t8 * t18
+    xor     eax, eax
+    mov     rdx, [rsp+128]
+    mulx    r9, r10, [rsp+112]
+    adcx    r12, r10
+    mulx    r10, rbp, [rsp+64]
+    adox    rbp, r9
+    adcx    rdi, rbp
+    mulx    r9, rbp, [rsp+136]
+    adox    rbp, r10
+    adcx    r14, rbp
+    mulx    r10, rbp, [rsp+144]
+    adox    rbp, r9
+    adcx    rbx, rbp
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^512
+    ; t27 = t20 - t26: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
+    imul    rcx, rcx, 189
+    mov     r9, rcx
+    sar     r9, 63
+    add     r11, rcx
+    adc     r15, r9
+    mov     rcx, [rsp+152]
+    adc     rcx, r9
+    mov     rbp, [rsp+96]
+    adc     rbp, r9
+    adc     r9, 0                           ; result in [-2^8, 2^257)
+    ; t27 = t20 - t26: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    imul    r9, r9, 189
+    add     r11, r9                         ; no carry: limbs from 1 up keep their value
+    ; t28 = t12 * t27
+    mov     rdx, [rsp+104]
+    mulx    r9, r13, r11
+    mulx    r8, rsi, r15
+    add     rsi, r9
+    mov     [rsp+104], r10
+    mulx    r9, r10, rcx
+    adc     r10, r8
+    mov     [rsp+96], rbx
+    mulx    r8, rbx, rbp
+    adc     rbx, r9
+    adc     r8, 0
+    xor     eax, eax
+    mov     rdx, [rsp+48]
+    mulx    r9, rax, r11
+    adcx    rsi, rax
+    mov     [rsp+48], r14
+    mulx    rax, r14, r15
     adox    r14, r9
     adcx    r10, r14
-    mulx    r9, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r13, r14
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [r8+48]
-    mulx    r11, r14, [rsp+120]
-    adcx    rbp, r14
-    mov     [rsp+56], rbp
-    mulx    r14, rbp, [rsp+112]
-    adox    rbp, r11
-    adcx    r10, rbp
-    mulx    r11, rbp, [rsp+40]
-    adox    rbp, r14
-    adcx    r13, rbp
-    mulx    rbp, r14, [rsp+32]
-    adox    r14, r11
-    adcx    r9, r14
-    adox    rbp, rdi
-    adc     rbp, 0                          ; result < 2^448
-    xor     edi, edi
-    mov     rdx, [r8+56]
-    mulx    r11, r14, [rsp+120]
-    adcx    r10, r14
-    mov     [rsp+120], r10
-    mulx    r14, r10, [rsp+112]
-    adox    r10, r11
-    adcx    r13, r10
-    mulx    r10, r11, [rsp+40]
-    adox    r11, r14
-    adcx    r9, r11
-    mulx    r11, r14, [rsp+32]
-    adox    r14, r10
-    adcx    rbp, r14
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^512
-    ; t24 = t17 - t23
-    sub     rbx, rax
-    sbb     r12, rsi
-    mov     r10, [rsp+104]
-    sbb     r10, rcx
-    mov     r14, [rsp+88]
-    sbb     r14, r15
-    mov     [rsp+88], r11
-    mov     r11, [rsp+96]
-    sbb     r11, 0                          ; result in [-2^256, 2^264)
-    ; t31 = either_identity ? pair.trivial.x : t23
-    test    qword [rsp+8], 1
-    cmovnz  rax, [r8+160]
-    mov     [rsp+96], rbp
-    mov     rbp, [rsp]
-    mov     [rbp], rax
-    cmovnz  rsi, [r8+168]
-    mov     [rbp+8], rsi
-    cmovnz  rcx, [r8+176]
-    mov     [rbp+16], rcx
-    cmovnz  r15, [r8+184]
-    mov     [rbp+24], r15
-    ; t24 = t17 - t23: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    r11, r11, 189
-    mov     rax, r11
-    sar     rax, 63
-    add     rbx, r11
-    adc     r12, rax
-    adc     r10, rax
-    adc     r14, rax
-    adc     rax, 0                          ; result in [-2^8, 2^257)
-    ; t24 = t17 - t23: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rax, rax, 189
-    add     rbx, rax                        ; no carry: limbs from 1 up keep their value
-    ; t25 = t9 * t24
-    mov     rdx, [rsp+80]
-    mulx    rax, rcx, rbx
-    mulx    rsi, r11, r12
-    add     r11, rax
-    mulx    rax, r15, r10
-    adc     r15, rsi
-    mulx    rsi, rbp, r14
-    adc     rbp, rax
-    adc     rsi, 0
-    xor     edi, edi
-    mov     rdx, [rsp+136]
-    mulx    rax, r8, rbx
-    adcx    r11, r8
-    mov     [rsp+136], r9
-    mulx    r8, r9, r12
-    adox    r9, rax
-    adcx    r15, r9
-    mulx    rax, r9, r10
-    adox    r9, r8
-    adcx    rbp, r9
-    mulx    r8, r9, r14
-    adox    r9, rax
-    adcx    rsi, r9
-    adox    r8, rdi
-    adc     r8, 0                           ; result < 2^384
-    xor     edi, edi
-    mov     rdx, [rsp+128]
-    mulx    rax, r9, rbx
-    adcx    r15, r9
-    mulx    r9, rdi, r12
-    adox    rdi, rax
-    adcx    rbp, rdi
-    mulx    rax, rdi, r10
-    adox    rdi, r9
-    adcx    rsi, rdi
-    mulx    rdi, r9, r14
-    adox    r9, rax
-    adcx    r8, r9
-    adox    rdi, [jac256189_asm_constants+144]
-    adc     rdi, 0                          ; result < 2^448
-    xor     eax, eax
-    mov     rdx, [rsp+144]
-    mulx    rbx, r9, rbx
-    adcx    rbp, r9
-    mulx    r12, r9, r12
-    adox    r9, rbx
-    adcx    rsi, r9
-    mulx    r10, r9, r10
-    adox    r9, r12
-    adcx    r8, r9
-    mulx    r14, r9, r14
-    adox    r9, r10
-    adcx    rdi, r9
+    mulx    r9, r14, rcx
     adox    r14, rax
-    adc     r14, 0                          ; result < 2^512
-    ; t27 = t25 - t26
-    sub     rcx, [rsp+16]
-    sbb     r11, [rsp+24]
-    sbb     r15, [rsp+56]
-    sbb     rbp, [rsp+120]
-    sbb     rsi, r13
-    sbb     r8, [rsp+136]
-    sbb     rdi, [rsp+96]
-    sbb     r14, [rsp+88]
-    sbb     r9, r9
-    ; t28 = reduce(t27): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
-    xor     eax, eax
+    adcx    rbx, r14
+    mulx    rax, r14, rbp
+    adox    r14, r9
+    adcx    r8, r14
+    adox    rax, [jac256189_asm_constants+144]
+    adc     rax, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rsp+184]
+    mulx    r14, r9, r11
+    adcx    r10, r9
+    mov     [rsp+184], rdi
+    mulx    r9, rdi, r15
+    adox    rdi, r14
+    adcx    rbx, rdi
+    mulx    rdi, r14, rcx
+    adox    r14, r9
+    adcx    r8, r14
+    mulx    r9, r14, rbp
+    adox    r14, rdi
+    adcx    rax, r14
+    adox    r9, [jac256189_asm_constants+144]
+    adc     r9, 0                           ; result < 2^448
+    xor     edi, edi
+    mov     rdx, [rsp+88]
+    mulx    r11, r14, r11
+    adcx    rbx, r14
+    mulx    r15, r14, r15
+    adox    r14, r11
+    adcx    r8, r14
+    mulx    rcx, r11, rcx
+    adox    r11, r15
+    adcx    rax, r11
+    mulx    rbp, r11, rbp
+    adox    r11, rcx
+    adcx    r9, r11
+    adox    rbp, rdi
+    adc     rbp, 0                          ; result < 2^512
+    ; t30 = t28 - t29
+    sub     r13, [rsp+160]
+    sbb     rsi, [rsp+40]
+    sbb     r10, [rsp+56]
+    sbb     rbx, r12
+    sbb     r8, [rsp+184]
+    sbb     rax, [rsp+48]
+    sbb     r9, [rsp+96]
+    sbb     rbp, [rsp+104]
+    sbb     rcx, rcx
+    ; t31 = reduce(t30): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
+    xor     edi, edi
     mov     edx, 189
-    mulx    rsi, r10, rsi
-    adcx    rcx, r10
-    mulx    r8, r10, r8
-    adox    r10, rsi
-    adcx    r11, r10
-    mulx    rdi, rsi, rdi
-    adox    rsi, r8
-    adcx    r15, rsi
-    mulx    r14, rsi, r14
-    adox    rsi, rdi
-    adcx    rbp, rsi
-    mulx    r9, rsi, r9
-    adox    rsi, r14
-    adc     rsi, 0                          ; result in [-2^264, 2^264)
-    ; t28 = reduce(t27): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
-    imul    rsi, rsi, 189
-    mov     rdi, rsi
-    sar     rdi, 63
-    add     rcx, rsi
-    adc     r11, rdi
-    adc     r15, rdi
-    adc     rbp, rdi
-    adc     rax, rdi                        ; result in [-2^16, 2^257)
-    ; t28 = reduce(t27): fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    mulx    r8, r11, r8
+    adcx    r13, r11
+    mulx    rax, r11, rax
+    adox    r11, r8
+    adcx    rsi, r11
+    mulx    r9, r8, r9
+    adox    r8, rax
+    adcx    r10, r8
+    mulx    rbp, rax, rbp
+    adox    rax, r9
+    adcx    rbx, rax
+    mulx    rcx, rax, rcx
+    adox    rax, rbp
+    adc     rax, 0                          ; result in [-2^264, 2^264)
+    ; t31 = reduce(t30): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
     imul    rax, rax, 189
-    add     rcx, rax                        ; no carry: limbs from 1 up keep their value
-    ; t32 = either_identity ? pair.trivial.y : t28
+    mov     rcx, rax
+    sar     rcx, 63
+    add     r13, rax
+    adc     rsi, rcx
+    adc     r10, rcx
+    adc     rbx, rcx
+    adc     rdi, rcx                        ; result in [-2^16, 2^257)
+    ; t31 = reduce(t30): fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    imul    rdi, rdi, 189
+    add     r13, rdi                        ; no carry: limbs from 1 up keep their value
+    ; t36 = either_identity ? pair.p.y : t31
     test    qword [rsp+8], 1
-    mov     rax, [rsp+48]
-    cmovnz  rcx, [rax+192]
-    mov     rsi, [rsp]
-    mov     [rsi+32], rcx
-    cmovnz  r11, [rax+200]
-    mov     [rsi+40], r11
-    cmovnz  r15, [rax+208]
-    mov     [rsi+48], r15
-    cmovnz  rbp, [rax+216]
-    mov     [rsi+56], rbp
+    mov     rax, [rsp+32]
+    cmovnz  r13, [rax+160]
+    mov     rcx, [rsp]
+    mov     [rcx+32], r13
+    cmovnz  rsi, [rax+168]
+    mov     [rcx+40], rsi
+    cmovnz  r10, [rax+176]
+    mov     [rcx+48], r10
+    cmovnz  rbx, [rax+184]
+    mov     [rcx+56], rbx
 %ifdef WINDOWS_ABI
-    add     rsp, 152
+    add     rsp, 192
     pop     r15
     pop     r14
     pop     r13
@@ -6095,7 +6027,7 @@ jac256189_asm_point_add_end:
     pop     rdi
     ret
 %else
-    add     rsp, 152
+    add     rsp, 192
     pop     r15
     pop     r14
     pop     r13
@@ -6599,6 +6531,17 @@ jac256189_asm_point_add_affine:
     adcx    rbx, r9
     adox    r14, rcx
     adc     r14, 0                          ; result < 2^264
+    ; t6 = acc.zz * acc.z
+    mov     rdx, [rdi+96]
+    mulx    r9, rbp, [rdi+64]
+    mulx    r12, r13, [rdi+72]
+    add     r13, r9
+    mulx    r9, r15, [rdi+80]
+    adc     r15, r12
+    mov     [rsp], rax
+    mulx    r12, rax, [rdi+88]
+    adc     rax, r9
+    adc     r12, 0
     ; t9 = t4 - acc.x
     sub     r8, [rdi]
     sbb     r10, [rdi+8]
@@ -6615,47 +6558,37 @@ jac256189_asm_point_add_affine:
     adc     rbx, r9
     adc     r9, 0                           ; result in [-2^8, 2^257)
     ; t6 = acc.zz * acc.z
-    mov     rdx, [rdi+96]
-    mulx    rbp, r12, [rdi+64]
-    mulx    r13, r14, [rdi+72]
-    add     r14, rbp
-    mulx    rbp, r15, [rdi+80]
-    adc     r15, r13
-    mov     [rsp], rax
-    mulx    r13, rax, [rdi+88]
-    adc     rax, rbp
-    adc     r13, 0
     xor     ecx, ecx
     mov     rdx, [rdi+104]
     mov     [rsp+8], rsi
-    mulx    rbp, rsi, [rdi+64]
-    adcx    r14, rsi
+    mulx    r14, rsi, [rdi+64]
+    adcx    r13, rsi
     mov     [rsp+16], rbx
     mulx    rsi, rbx, [rdi+72]
-    adox    rbx, rbp
+    adox    rbx, r14
     adcx    r15, rbx
-    mulx    rbx, rbp, [rdi+80]
-    adox    rbp, rsi
-    adcx    rax, rbp
-    mulx    rsi, rbp, [rdi+88]
-    adox    rbp, rbx
-    adcx    r13, rbp
+    mulx    rbx, r14, [rdi+80]
+    adox    r14, rsi
+    adcx    rax, r14
+    mulx    rsi, r14, [rdi+88]
+    adox    r14, rbx
+    adcx    r12, r14
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
     xor     ecx, ecx
     mov     rdx, [rdi+112]
-    mulx    rbx, rbp, [rdi+64]
-    adcx    r15, rbp
+    mulx    rbx, r14, [rdi+64]
+    adcx    r15, r14
     mov     [rsp+24], r11
-    mulx    rbp, r11, [rdi+72]
+    mulx    r14, r11, [rdi+72]
     adox    r11, rbx
     adcx    rax, r11
     mulx    r11, rbx, [rdi+80]
-    adox    rbx, rbp
-    adcx    r13, rbx
-    mulx    rbx, rbp, [rdi+88]
-    adox    rbp, r11
-    adcx    rsi, rbp
+    adox    rbx, r14
+    adcx    r12, rbx
+    mulx    rbx, r14, [rdi+88]
+    adox    r14, r11
+    adcx    rsi, r14
     adox    rbx, rcx
     adc     rbx, 0                          ; result < 2^448
     ; t9 = t4 - acc.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
@@ -6666,25 +6599,25 @@ jac256189_asm_point_add_affine:
     mov     rdx, [rdi+120]
     mulx    r9, r11, [rdi+64]
     adcx    rax, r11
-    mulx    r11, rbp, [rdi+72]
-    adox    rbp, r9
-    adcx    r13, rbp
-    mulx    r9, rbp, [rdi+80]
-    adox    rbp, r11
-    adcx    rsi, rbp
-    mulx    r11, rbp, [rdi+88]
-    adox    rbp, r9
-    adcx    rbx, rbp
+    mulx    r11, r14, [rdi+72]
+    adox    r14, r9
+    adcx    r12, r14
+    mulx    r9, r14, [rdi+80]
+    adox    r14, r11
+    adcx    rsi, r14
+    mulx    r11, r14, [rdi+88]
+    adox    r14, r9
+    adcx    rbx, r14
     adox    r11, rcx
     adc     r11, 0                          ; result < 2^512
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
-    mulx    r13, r9, r13
-    adcx    r12, r9
+    mulx    r12, r9, r12
+    adcx    rbp, r9
     mulx    rsi, r9, rsi
-    adox    r9, r13
-    adcx    r14, r9
+    adox    r9, r12
+    adcx    r13, r9
     mulx    rbx, r9, rbx
     adox    r9, rsi
     adcx    r15, r9
@@ -6696,15 +6629,15 @@ jac256189_asm_point_add_affine:
     ; t12 = t9^2
     mov     rdx, r8
     mulx    rsi, r9, r10
-    mulx    rbx, rbp, [rsp+24]
-    add     rbp, rsi
-    mulx    rsi, r13, [rsp+16]
-    adc     r13, rbx
+    mulx    rbx, r12, [rsp+24]
+    add     r12, rsi
+    mulx    rsi, r14, [rsp+16]
+    adc     r14, rbx
     adc     rsi, 0
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r11, r11, 189
-    add     r12, r11
-    adc     r14, 0
+    add     rbp, r11
+    adc     r13, 0
     adc     r15, 0
     adc     rax, 0
     sbb     r11, r11
@@ -6713,7 +6646,7 @@ jac256189_asm_point_add_affine:
     mov     rdx, r10
     mov     [rsp+32], rax
     mulx    rbx, rax, [rsp+24]
-    adcx    r13, rax
+    adcx    r14, rax
     mov     [rsp+40], r15
     mulx    rax, r15, [rsp+16]
     adox    r15, rbx
@@ -6726,7 +6659,7 @@ jac256189_asm_point_add_affine:
     adc     rbx, 0                          ; result < 2^448
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r11, 189
-    add     r12, r11                        ; no carry: limbs from 1 up keep their value
+    add     rbp, r11                        ; no carry: limbs from 1 up keep their value
     ; t12 = t9^2
     xor     ecx, ecx
     mov     rdx, r8
@@ -6734,25 +6667,25 @@ jac256189_asm_point_add_affine:
     adox    r9, r9
     adcx    r9, r11
     mov     rdx, r10
-    mov     [rsp+48], r14
-    mulx    r11, r14, rdx
-    adox    rbp, rbp
-    adcx    rbp, r14
-    adox    r13, r13
-    adcx    r13, r11
+    mov     [rsp+48], r13
+    mulx    r11, r13, rdx
+    adox    r12, r12
+    adcx    r12, r13
+    adox    r14, r14
+    adcx    r14, r11
     mov     rdx, [rsp+24]
-    mulx    r11, r14, rdx
+    mulx    r11, r13, rdx
     adox    rsi, rsi
-    adcx    rsi, r14
+    adcx    rsi, r13
     adox    rax, rax
     adcx    rax, r11
     mov     rdx, [rsp+16]
-    mulx    r11, r14, rdx
+    mulx    r11, r13, rdx
     adox    rbx, rbx
-    adcx    rbx, r14
-    mov     r14d, 0
-    adox    r14, rcx
-    adc     r14, r11                        ; result < 2^512
+    adcx    rbx, r13
+    mov     r13d, 0
+    adox    r13, rcx
+    adc     r13, r11                        ; result < 2^512
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
@@ -6763,18 +6696,18 @@ jac256189_asm_point_add_affine:
     adcx    r9, r11
     mulx    rbx, rsi, rbx
     adox    rsi, rax
-    adcx    rbp, rsi
-    mulx    r14, rax, r14
+    adcx    r12, rsi
+    mulx    r13, rax, r13
     adox    rax, rbx
-    adcx    r13, rax
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^264
+    adcx    r14, rax
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^264
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r14, r14, 189
-    add     r15, r14
+    imul    r13, r13, 189
+    add     r15, r13
     adc     r9, 0
-    adc     rbp, 0
-    adc     r13, 0
+    adc     r12, 0
+    adc     r14, 0
     sbb     rax, rax
     ; t1 = - q.y
     mov     r11, [rsp+8]
@@ -6782,122 +6715,122 @@ jac256189_asm_point_add_affine:
     neg     rsi
     mov     ebx, 0
     sbb     rbx, [r11+40]
-    mov     r14d, 0
-    sbb     r14, [r11+48]
-    mov     [rsp+56], r13
     mov     r13d, 0
-    sbb     r13, [r11+56]
-    mov     [rsp+64], rbp
-    sbb     rbp, rbp
+    sbb     r13, [r11+48]
+    mov     [rsp+56], r14
+    mov     r14d, 0
+    sbb     r14, [r11+56]
+    mov     [rsp+64], r12
+    sbb     r12, r12
     ; t1 = - q.y: add p if negative, leaving a value in [-2^8, p)
     mov     [rsp+72], r9
-    mov     r9, rbp
+    mov     r9, r12
     and     r9, -189
     add     rsi, r9
-    adc     rbx, rbp
-    adc     r14, rbp
-    adc     r13, rbp
-    adc     rbp, 0                          ; result in [-2^8, 2^256)
+    adc     rbx, r12
+    adc     r13, r12
+    adc     r14, r12
+    adc     r12, 0                          ; result in [-2^8, 2^256)
     ; t1 = - q.y: add p if negative, leaving a value < p
-    and     rbp, -189
-    add     rsi, rbp                        ; no carry: limbs from 1 up keep their value
+    and     r12, -189
+    add     rsi, r12                        ; no carry: limbs from 1 up keep their value
     ; t2 = negate ? t1 : q.y
     test    qword [rsp], 1
     cmovz   rsi, [r11+32]
     cmovz   rbx, [r11+40]
-    cmovz   r14, [r11+48]
-    cmovz   r13, [r11+56]
+    cmovz   r13, [r11+48]
+    cmovz   r14, [r11+56]
     ; t28 = acc.z * t9
     mov     rdx, [rdi+64]
     mulx    r9, r11, r8
-    mov     [rsp+8], r13
-    mulx    rbp, r13, r10
-    add     r13, r9
-    mov     [rsp], r14
-    mulx    r9, r14, [rsp+24]
-    adc     r14, rbp
+    mov     [rsp+8], r14
+    mulx    r12, r14, r10
+    add     r14, r9
+    mov     [rsp], r13
+    mulx    r9, r13, [rsp+24]
+    adc     r13, r12
     mov     [rsp+80], rbx
-    mulx    rbp, rbx, [rsp+16]
+    mulx    r12, rbx, [rsp+16]
     adc     rbx, r9
-    adc     rbp, 0
+    adc     r12, 0
     xor     ecx, ecx
     mov     rdx, [rdi+72]
     mov     [rsp+88], rsi
     mulx    r9, rsi, r8
-    adcx    r13, rsi
-    mov     [rsp+96], r12
-    mulx    rsi, r12, r10
-    adox    r12, r9
-    adcx    r14, r12
-    mulx    r9, r12, [rsp+24]
-    adox    r12, rsi
-    adcx    rbx, r12
-    mulx    rsi, r12, [rsp+16]
-    adox    r12, r9
-    adcx    rbp, r12
+    adcx    r14, rsi
+    mov     [rsp+96], rbp
+    mulx    rsi, rbp, r10
+    adox    rbp, r9
+    adcx    r13, rbp
+    mulx    r9, rbp, [rsp+24]
+    adox    rbp, rsi
+    adcx    rbx, rbp
+    mulx    rsi, rbp, [rsp+16]
+    adox    rbp, r9
+    adcx    r12, rbp
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
+    xor     ecx, ecx
+    mov     rdx, [rdi+80]
+    mulx    r9, rbp, r8
+    adcx    r13, rbp
+    mulx    rbp, rcx, r10
+    adox    rcx, r9
+    adcx    rbx, rcx
+    mulx    rcx, r9, [rsp+24]
+    adox    r9, rbp
+    adcx    r12, r9
+    mulx    r9, rbp, [rsp+16]
+    adox    rbp, rcx
+    adcx    rsi, rbp
+    adox    r9, [jac256189_asm_constants+144]
+    adc     r9, 0                           ; result < 2^448
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rax, 189
     add     r15, rax                        ; no carry: limbs from 1 up keep their value
     ; t28 = acc.z * t9
-    xor     ecx, ecx
-    mov     rdx, [rdi+80]
-    mulx    rax, r9, r8
-    adcx    r14, r9
-    mulx    r9, r12, r10
-    adox    r12, rax
-    adcx    rbx, r12
-    mulx    rax, r12, [rsp+24]
-    adox    r12, r9
-    adcx    rbp, r12
-    mulx    r9, r12, [rsp+16]
-    adox    r12, rax
-    adcx    rsi, r12
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+88]
-    mulx    rax, r12, r8
-    adcx    rbx, r12
+    mulx    rcx, rbp, r8
+    adcx    rbx, rbp
     mov     [rsp+104], r8
-    mulx    r12, r8, r10
-    adox    r8, rax
-    adcx    rbp, r8
-    mulx    rax, r8, [rsp+24]
-    adox    r8, r12
-    adcx    rsi, r8
-    mulx    r8, r12, [rsp+16]
-    adox    r12, rax
-    adcx    r9, r12
+    mulx    rbp, r8, r10
     adox    r8, rcx
+    adcx    r12, r8
+    mulx    rcx, r8, [rsp+24]
+    adox    r8, rbp
+    adcx    rsi, r8
+    mulx    r8, rbp, [rsp+16]
+    adox    rbp, rcx
+    adcx    r9, rbp
+    adox    r8, rax
     adc     r8, 0                           ; result < 2^512
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    rbp, rax, rbp
-    adcx    r11, rax
-    mulx    rsi, rax, rsi
-    adox    rax, rbp
-    adcx    r13, rax
-    mulx    r9, rax, r9
-    adox    rax, rsi
-    adcx    r14, rax
-    mulx    r8, rax, r8
-    adox    rax, r9
-    adcx    rbx, rax
-    adox    r8, rcx
+    mulx    r12, rcx, r12
+    adcx    r11, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, r12
+    adcx    r14, rcx
+    mulx    r9, rcx, r9
+    adox    rcx, rsi
+    adcx    r13, rcx
+    mulx    r8, rcx, r8
+    adox    rcx, r9
+    adcx    rbx, rcx
+    adox    r8, rax
     adc     r8, 0                           ; result < 2^264
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r8, r8, 189
     add     r11, r8
-    adc     r13, 0
-    mov     [rdi+72], r13
     adc     r14, 0
-    mov     [rdi+80], r14
+    mov     [rdi+72], r14
+    adc     r13, 0
+    mov     [rdi+80], r13
     adc     rbx, 0
     mov     [rdi+88], rbx
-    sbb     rax, rax
+    sbb     rcx, rcx
     ; t8 = t2 * t6
     mov     rdx, [rsp+88]
     mulx    rsi, r8, [rsp+96]
@@ -6908,22 +6841,22 @@ jac256189_asm_point_add_affine:
     mulx    r9, rbx, [rsp+32]
     adc     rbx, rsi
     adc     r9, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+80]
-    mulx    rsi, r14, [rsp+96]
-    adcx    rbp, r14
-    mulx    r14, r13, [rsp+48]
-    adox    r13, rsi
-    adcx    r12, r13
-    mulx    rsi, r13, [rsp+40]
-    adox    r13, r14
-    adcx    rbx, r13
+    mulx    rsi, r13, [rsp+96]
+    adcx    rbp, r13
+    mulx    r13, r14, [rsp+48]
+    adox    r14, rsi
+    adcx    r12, r14
+    mulx    rsi, r14, [rsp+40]
+    adox    r14, r13
+    adcx    rbx, r14
     mulx    r13, r14, [rsp+32]
     adox    r14, rsi
     adcx    r9, r14
-    adox    r13, rcx
+    adox    r13, rax
     adc     r13, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp]
     mulx    rsi, r14, [rsp+96]
     adcx    r12, r14
@@ -6937,44 +6870,54 @@ jac256189_asm_point_add_affine:
     mulx    r10, r14, [rsp+32]
     adox    r14, rsi
     adcx    r13, r14
-    adox    r10, rcx
+    adox    r10, rax
     adc     r10, 0                          ; result < 2^448
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r11, rax                        ; no carry: limbs from 1 up keep their value
+    and     rcx, 189
+    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
     mov     [rdi+64], r11
     ; t8 = t2 * t6
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+8]
-    mulx    rax, rsi, [rsp+96]
+    mulx    rcx, rsi, [rsp+96]
     adcx    rbx, rsi
     mulx    rsi, r14, [rsp+48]
-    adox    r14, rax
+    adox    r14, rcx
     adcx    r9, r14
-    mulx    rax, r14, [rsp+40]
+    mulx    rcx, r14, [rsp+40]
     adox    r14, rsi
     adcx    r13, r14
     mulx    rsi, r14, [rsp+32]
-    adox    r14, rax
+    adox    r14, rcx
     adcx    r10, r14
-    adox    rsi, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^512
     ; t8 = t2 * t6: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    r9, rax, r9
-    adcx    r8, rax
-    mulx    r13, rax, r13
-    adox    rax, r9
-    adcx    rbp, rax
-    mulx    r10, rax, r10
-    adox    rax, r13
-    adcx    r12, rax
-    mulx    rsi, rax, rsi
-    adox    rax, r10
-    adcx    rbx, rax
-    adox    rsi, rcx
+    mulx    r9, rcx, r9
+    adcx    r8, rcx
+    mulx    r13, rcx, r13
+    adox    rcx, r9
+    adcx    rbp, rcx
+    mulx    r10, rcx, r10
+    adox    rcx, r13
+    adcx    r12, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, r10
+    adcx    rbx, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^264
+    ; t14 = t9 * t12
+    mov     rdx, [rsp+104]
+    mulx    rcx, r9, r15
+    mulx    r10, r13, [rsp+72]
+    add     r13, rcx
+    mulx    rcx, r14, [rsp+64]
+    adc     r14, r10
+    mulx    r10, r11, [rsp+56]
+    adc     r11, rcx
+    adc     r10, 0
     ; t10 = t8 - acc.y
     sub     r8, [rdi+32]
     sbb     rbp, [rdi+40]
@@ -6983,24 +6926,15 @@ jac256189_asm_point_add_affine:
     sbb     rsi, 0                          ; result in [-2^256, 2^264)
     ; t10 = t8 - acc.y: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
     imul    rsi, rsi, 189
-    mov     rax, rsi
-    sar     rax, 63
+    mov     rcx, rsi
+    sar     rcx, 63
     add     r8, rsi
-    adc     rbp, rax
-    adc     r12, rax
-    adc     rbx, rax
-    adc     rax, 0                          ; result in [-2^8, 2^257)
+    adc     rbp, rcx
+    adc     r12, rcx
+    adc     rbx, rcx
+    adc     rcx, 0                          ; result in [-2^8, 2^257)
     ; t14 = t9 * t12
-    mov     rdx, [rsp+104]
-    mulx    rsi, r9, r15
-    mulx    r10, r13, [rsp+72]
-    add     r13, rsi
-    mulx    rsi, r14, [rsp+64]
-    adc     r14, r10
-    mulx    r10, r11, [rsp+56]
-    adc     r11, rsi
-    adc     r10, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp]
     mov     [rsp+104], rbx
     mulx    rsi, rbx, r15
@@ -7015,9 +6949,9 @@ jac256189_asm_point_add_affine:
     mulx    rbx, r12, [rsp+56]
     adox    r12, rsi
     adcx    r10, r12
-    adox    rbx, rcx
+    adox    rbx, rax
     adc     rbx, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+24]
     mulx    rsi, r12, r15
     adcx    r14, r12
@@ -7031,42 +6965,42 @@ jac256189_asm_point_add_affine:
     mulx    rbp, r12, [rsp+56]
     adox    r12, rsi
     adcx    rbx, r12
-    adox    rbp, rcx
+    adox    rbp, rax
     adc     rbp, 0                          ; result < 2^448
     ; t10 = t8 - acc.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rax, rax, 189
-    add     r8, rax                         ; no carry: limbs from 1 up keep their value
+    imul    rcx, rcx, 189
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
     ; t14 = t9 * t12
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+16]
-    mulx    rax, rsi, r15
+    mulx    rcx, rsi, r15
     adcx    r11, rsi
     mulx    rsi, r12, [rsp+72]
-    adox    r12, rax
+    adox    r12, rcx
     adcx    r10, r12
-    mulx    rax, r12, [rsp+64]
+    mulx    rcx, r12, [rsp+64]
     adox    r12, rsi
     adcx    rbx, r12
     mulx    rsi, r12, [rsp+56]
-    adox    r12, rax
+    adox    r12, rcx
     adcx    rbp, r12
-    adox    rsi, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^512
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    r10, rax, r10
-    adcx    r9, rax
-    mulx    rbx, rax, rbx
-    adox    rax, r10
-    adcx    r13, rax
-    mulx    rbp, rax, rbp
-    adox    rax, rbx
-    adcx    r14, rax
-    mulx    rsi, rax, rsi
-    adox    rax, rbp
-    adcx    r11, rax
-    adox    rsi, rcx
+    mulx    r10, rcx, r10
+    adcx    r9, rcx
+    mulx    rbx, rcx, rbx
+    adox    rcx, r10
+    adcx    r13, rcx
+    mulx    rbp, rcx, rbp
+    adox    rcx, rbx
+    adcx    r14, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, rbp
+    adcx    r11, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^264
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    rsi, rsi, 189
@@ -7074,7 +7008,7 @@ jac256189_asm_point_add_affine:
     adc     r13, 0
     adc     r14, 0
     adc     r11, 0
-    sbb     rax, rax
+    sbb     rcx, rcx
     ; t16 = acc.x * t12
     mov     rdx, [rdi]
     mulx    rsi, r10, r15
@@ -7086,7 +7020,7 @@ jac256189_asm_point_add_affine:
     mulx    rbx, r11, [rsp+56]
     adc     r11, rsi
     adc     rbx, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+8]
     mov     [rsp+32], r14
     mulx    rsi, r14, r15
@@ -7101,9 +7035,9 @@ jac256189_asm_point_add_affine:
     mulx    r13, r14, [rsp+56]
     adox    r14, rsi
     adcx    rbx, r14
-    adox    r13, rcx
+    adox    r13, rax
     adc     r13, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+16]
     mulx    rsi, r14, r15
     adcx    r12, r14
@@ -7117,29 +7051,29 @@ jac256189_asm_point_add_affine:
     mulx    r8, r14, [rsp+56]
     adox    r14, rsi
     adcx    r13, r14
-    adox    r8, rcx
+    adox    r8, rax
     adc     r8, 0                           ; result < 2^448
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r9, rax                         ; no carry: limbs from 1 up keep their value
+    and     rcx, 189
+    add     r9, rcx                         ; no carry: limbs from 1 up keep their value
     ; t16 = acc.x * t12
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+24]
-    mulx    r15, rax, r15
-    adcx    r11, rax
-    mulx    rax, rsi, [rsp+72]
+    mulx    r15, rcx, r15
+    adcx    r11, rcx
+    mulx    rcx, rsi, [rsp+72]
     adox    rsi, r15
     adcx    rbx, rsi
     mulx    rsi, r14, [rsp+64]
-    adox    r14, rax
+    adox    r14, rcx
     adcx    r13, r14
-    mulx    rax, r14, [rsp+56]
+    mulx    rcx, r14, [rsp+56]
     adox    r14, rsi
     adcx    r8, r14
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^512
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^512
     ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
     mulx    rbx, rsi, rbx
     adcx    r10, rsi
@@ -7149,11 +7083,11 @@ jac256189_asm_point_add_affine:
     mulx    r8, rsi, r8
     adox    rsi, r13
     adcx    r12, rsi
-    mulx    rax, rsi, rax
+    mulx    rcx, rsi, rcx
     adox    rsi, r8
     adcx    r11, rsi
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^264
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^264
     ; t30 = t28^2
     mov     rdx, [rdi+64]
     mulx    rsi, r8, [rdi+72]
@@ -7162,7 +7096,7 @@ jac256189_asm_point_add_affine:
     mulx    rsi, r14, [rdi+88]
     adc     r14, rbx
     adc     rsi, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+72]
     mulx    rbx, r15, [rdi+80]
     adcx    r14, r15
@@ -7170,16 +7104,16 @@ jac256189_asm_point_add_affine:
     mulx    r15, r9, [rdi+88]
     adox    r9, rbx
     adcx    rsi, r9
-    adox    r15, rcx
+    adox    r15, rax
     adc     r15, 0                          ; result < 2^384
     mov     rdx, [rdi+80]
     mulx    r9, rbx, [rdi+88]
     add     r15, rbx
     adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+64]
-    mov     [rsp+64], rax
-    mulx    rbx, rax, rdx
+    mov     [rsp+64], rcx
+    mulx    rbx, rcx, rdx
     adox    r8, r8
     adcx    r8, rbx
     mov     rdx, [rdi+72]
@@ -7200,13 +7134,13 @@ jac256189_asm_point_add_affine:
     adox    r9, r9
     adcx    r9, rbx
     mov     ebx, 0
-    adox    rbx, rcx
+    adox    rbx, rax
     adc     rbx, r11                        ; result < 2^512
     ; t30 = t28^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
     mulx    rsi, r11, rsi
-    adcx    rax, r11
+    adcx    rcx, r11
     mulx    r15, r11, r15
     adox    r11, rsi
     adcx    r8, r11
@@ -7216,7 +7150,7 @@ jac256189_asm_point_add_affine:
     mulx    rbx, rsi, rbx
     adox    rsi, r9
     adcx    r14, rsi
-    adox    rbx, rcx
+    adox    rbx, rax
     adc     rbx, 0                          ; result < 2^264
     ; t18 = t10^2
     mov     rdx, [rsp+48]
@@ -7229,7 +7163,7 @@ jac256189_asm_point_add_affine:
     adc     rsi, 0
     ; t30 = t28^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    rbx, rbx, 189
-    add     rax, rbx
+    add     rcx, rbx
     adc     r8, 0
     mov     [rdi+104], r8
     adc     r13, 0
@@ -7238,14 +7172,14 @@ jac256189_asm_point_add_affine:
     mov     [rdi+120], r14
     sbb     r8, r8
     ; t18 = t10^2
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+24]
     mulx    r11, rbx, [rsp]
     adcx    r12, rbx
     mulx    rbx, r13, [rsp+104]
     adox    r13, r11
     adcx    rsi, r13
-    adox    rbx, rcx
+    adox    rbx, rax
     adc     rbx, 0                          ; result < 2^384
     mov     rdx, [rsp]
     mulx    r11, r13, [rsp+104]
@@ -7253,48 +7187,48 @@ jac256189_asm_point_add_affine:
     adc     r11, 0                          ; result < 2^448
     ; t30 = t28^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r8, 189
-    add     rax, r8                         ; no carry: limbs from 1 up keep their value
-    mov     [rdi+96], rax
+    add     rcx, r8                         ; no carry: limbs from 1 up keep their value
+    mov     [rdi+96], rcx
     ; t18 = t10^2
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+48]
-    mulx    rax, r8, rdx
+    mulx    rcx, r8, rdx
     adox    r9, r9
-    adcx    r9, rax
+    adcx    r9, rcx
     mov     rdx, [rsp+24]
-    mulx    rax, r13, rdx
+    mulx    rcx, r13, rdx
     adox    r15, r15
     adcx    r15, r13
     adox    r12, r12
-    adcx    r12, rax
+    adcx    r12, rcx
     mov     rdx, [rsp]
-    mulx    rax, r13, rdx
+    mulx    rcx, r13, rdx
     adox    rsi, rsi
     adcx    rsi, r13
     adox    rbx, rbx
-    adcx    rbx, rax
+    adcx    rbx, rcx
     mov     rdx, [rsp+104]
-    mulx    rax, r13, rdx
+    mulx    rcx, r13, rdx
     adox    r11, r11
     adcx    r11, r13
     mov     r13d, 0
-    adox    r13, rcx
-    adc     r13, rax                        ; result < 2^512
+    adox    r13, rax
+    adc     r13, rcx                        ; result < 2^512
     ; t18 = t10^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    rsi, rax, rsi
-    adcx    r8, rax
-    mulx    rbx, rax, rbx
-    adox    rax, rsi
-    adcx    r9, rax
-    mulx    r11, rax, r11
-    adox    rax, rbx
-    adcx    r15, rax
-    mulx    r13, rax, r13
-    adox    rax, r11
-    adcx    r12, rax
-    adox    r13, rcx
+    mulx    rsi, rcx, rsi
+    adcx    r8, rcx
+    mulx    rbx, rcx, rbx
+    adox    rcx, rsi
+    adcx    r9, rcx
+    mulx    r11, rcx, r11
+    adox    rcx, rbx
+    adcx    r15, rcx
+    mulx    r13, rcx, r13
+    adox    rcx, r11
+    adcx    r12, rcx
+    adox    r13, rax
     adc     r13, 0                          ; result < 2^264
     ; t19 = t18 - t16
     sub     r8, r10
@@ -7316,18 +7250,18 @@ jac256189_asm_point_add_affine:
     sbb     r13, 0                          ; result in [-2^265, 2^264)
     ; t21 = t20 - t14: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
     imul    r13, r13, 189
-    mov     rax, r13
-    sar     rax, 63
+    mov     rcx, r13
+    sar     rcx, 63
     add     r8, r13
-    adc     r9, rax
+    adc     r9, rcx
     mov     [rdi+8], r9
-    adc     r15, rax
+    adc     r15, rcx
     mov     [rdi+16], r15
-    adc     r12, rax
+    adc     r12, rcx
     mov     [rdi+24], r12
-    adc     rax, 0                          ; result in [-2^17, 2^257)
+    adc     rcx, 0                          ; result in [-2^17, 2^257)
     ; t21 = t20 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rax, rax, 189
+    imul    rcx, rcx, 189
     ; t24 = acc.y * t14
     mov     rdx, [rdi+32]
     mulx    rsi, r11, [rsp+56]
@@ -7338,7 +7272,7 @@ jac256189_asm_point_add_affine:
     mulx    rbx, r12, [rsp+16]
     adc     r12, rsi
     adc     rbx, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+40]
     mulx    rsi, r15, [rsp+56]
     adcx    r13, r15
@@ -7351,9 +7285,9 @@ jac256189_asm_point_add_affine:
     mulx    r9, r15, [rsp+16]
     adox    r15, rsi
     adcx    rbx, r15
-    adox    r9, rcx
+    adox    r9, rax
     adc     r9, 0                           ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+48]
     mulx    rsi, r15, [rsp+56]
     adcx    r14, r15
@@ -7367,155 +7301,154 @@ jac256189_asm_point_add_affine:
     mulx    r14, r15, [rsp+16]
     adox    r15, rsi
     adcx    r9, r15
-    adox    r14, rcx
+    adox    r14, rax
     adc     r14, 0                          ; result < 2^448
-    ; t21 = t20 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r8, rax                         ; no carry: limbs from 1 up keep their value
-    mov     [rdi], r8
-    ; t24 = acc.y * t14
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+56]
-    mulx    rax, rsi, [rsp+56]
-    adcx    r12, rsi
-    mulx    rsi, r15, [rsp+40]
-    adox    r15, rax
-    adcx    rbx, r15
-    mulx    rax, r15, [rsp+32]
+    mulx    rsi, r15, [rsp+56]
+    adcx    r12, r15
+    mov     [rsp+56], r12
+    mulx    r15, r12, [rsp+40]
+    adox    r12, rsi
+    adcx    rbx, r12
+    mulx    rsi, r12, [rsp+32]
+    adox    r12, r15
+    adcx    r9, r12
+    mulx    r12, r15, [rsp+16]
     adox    r15, rsi
-    adcx    r9, r15
-    mulx    rsi, r15, [rsp+16]
-    adox    r15, rax
     adcx    r14, r15
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^512
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^512
+    ; t21 = t20 - t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
+    mov     [rdi], r8
     ; t22 = t16 - t21
     sub     r10, r8
     sbb     rbp, [rdi+8]
-    mov     rax, [rsp+96]
-    sbb     rax, [rdi+16]
-    mov     r8, [rsp+72]
-    sbb     r8, [rdi+24]
-    mov     r15, [rsp+64]
-    sbb     r15, 0                          ; result in [-2^256, 2^264)
+    mov     rcx, [rsp+96]
+    sbb     rcx, [rdi+16]
+    mov     rsi, [rsp+72]
+    sbb     rsi, [rdi+24]
+    mov     r8, [rsp+64]
+    sbb     r8, 0                           ; result in [-2^256, 2^264)
     ; t22 = t16 - t21: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    r15, r15, 189
-    mov     [rsp+64], rdi
-    mov     rdi, r15
-    sar     rdi, 63
-    add     r10, r15
-    adc     rbp, rdi
-    adc     rax, rdi
-    adc     r8, rdi
-    adc     rdi, 0                          ; result in [-2^8, 2^257)
+    imul    r8, r8, 189
+    mov     r15, r8
+    sar     r15, 63
+    add     r10, r8
+    adc     rbp, r15
+    adc     rcx, r15
+    adc     rsi, r15
+    adc     r15, 0                          ; result in [-2^8, 2^257)
     ; t22 = t16 - t21: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rdi, rdi, 189
-    add     r10, rdi                        ; no carry: limbs from 1 up keep their value
+    imul    r15, r15, 189
+    add     r10, r15                        ; no carry: limbs from 1 up keep their value
     ; t23 = t10 * t22
     mov     rdx, [rsp+48]
-    mulx    rdi, r15, r10
-    mov     [rsp+48], rsi
+    mulx    r8, r15, r10
+    mov     [rsp+48], rdi
+    mov     [rsp+64], r12
+    mulx    rdi, r12, rbp
+    add     r12, r8
     mov     [rsp+72], r14
-    mulx    rsi, r14, rbp
-    add     r14, rdi
+    mulx    r8, r14, rcx
+    adc     r14, rdi
     mov     [rsp+96], r9
-    mulx    rdi, r9, rax
-    adc     r9, rsi
-    mov     [rsp+16], rbx
-    mulx    rsi, rbx, r8
-    adc     rbx, rdi
-    adc     rsi, 0
-    xor     ecx, ecx
+    mulx    rdi, r9, rsi
+    adc     r9, r8
+    adc     rdi, 0
+    xor     eax, eax
     mov     rdx, [rsp+24]
-    mulx    rdi, rcx, r10
-    adcx    r14, rcx
-    mov     [rsp+24], r12
-    mulx    rcx, r12, rbp
-    adox    r12, rdi
-    adcx    r9, r12
-    mulx    rdi, r12, rax
-    adox    r12, rcx
-    adcx    rbx, r12
-    mulx    rcx, r12, r8
-    adox    r12, rdi
-    adcx    rsi, r12
-    adox    rcx, [jac256189_asm_constants+144]
-    adc     rcx, 0                          ; result < 2^384
-    xor     edi, edi
+    mulx    r8, rax, r10
+    adcx    r12, rax
+    mov     [rsp+24], rbx
+    mulx    rax, rbx, rbp
+    adox    rbx, r8
+    adcx    r14, rbx
+    mulx    r8, rbx, rcx
+    adox    rbx, rax
+    adcx    r9, rbx
+    mulx    rax, rbx, rsi
+    adox    rbx, r8
+    adcx    rdi, rbx
+    adox    rax, [jac256189_asm_constants+144]
+    adc     rax, 0                          ; result < 2^384
+    xor     r8d, r8d
     mov     rdx, [rsp]
-    mulx    r12, rdi, r10
-    adcx    r9, rdi
-    mov     [rsp], r9
-    mulx    rdi, r9, rbp
-    adox    r9, r12
-    adcx    rbx, r9
-    mulx    r9, r12, rax
-    adox    r12, rdi
-    adcx    rsi, r12
-    mulx    rdi, r12, r8
-    adox    r12, r9
-    adcx    rcx, r12
-    adox    rdi, [jac256189_asm_constants+144]
-    adc     rdi, 0                          ; result < 2^448
-    xor     r9d, r9d
+    mulx    rbx, r8, r10
+    adcx    r14, r8
+    mov     [rsp], r14
+    mulx    r8, r14, rbp
+    adox    r14, rbx
+    adcx    r9, r14
+    mulx    rbx, r14, rcx
+    adox    r14, r8
+    adcx    rdi, r14
+    mulx    r8, r14, rsi
+    adox    r14, rbx
+    adcx    rax, r14
+    adox    r8, [jac256189_asm_constants+144]
+    adc     r8, 0                           ; result < 2^448
+    xor     ebx, ebx
     mov     rdx, [rsp+104]
-    mulx    r10, r12, r10
-    adcx    rbx, r12
-    mulx    rbp, r12, rbp
-    adox    r12, r10
-    adcx    rsi, r12
-    mulx    rax, r10, rax
+    mulx    r10, r14, r10
+    adcx    r9, r14
+    mulx    rbp, r14, rbp
+    adox    r14, r10
+    adcx    rdi, r14
+    mulx    rcx, r10, rcx
     adox    r10, rbp
-    adcx    rcx, r10
-    mulx    r8, r10, r8
-    adox    r10, rax
-    adcx    rdi, r10
-    adox    r8, r9
-    adc     r8, 0                           ; result < 2^512
+    adcx    rax, r10
+    mulx    rsi, r10, rsi
+    adox    r10, rcx
+    adcx    r8, r10
+    adox    rsi, rbx
+    adc     rsi, 0                          ; result < 2^512
     ; t25 = t23 - t24
     sub     r15, r11
-    sbb     r14, r13
-    mov     rax, [rsp]
-    sbb     rax, [rsp+8]
-    sbb     rbx, [rsp+24]
-    sbb     rsi, [rsp+16]
-    sbb     rcx, [rsp+96]
-    sbb     rdi, [rsp+72]
-    sbb     r8, [rsp+48]
+    sbb     r12, r13
+    mov     rcx, [rsp]
+    sbb     rcx, [rsp+8]
+    sbb     r9, [rsp+56]
+    sbb     rdi, [rsp+24]
+    sbb     rax, [rsp+96]
+    sbb     r8, [rsp+72]
+    sbb     rsi, [rsp+64]
     sbb     r10, r10
     ; t26 = reduce(t25): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
-    xor     r9d, r9d
+    xor     ebx, ebx
     mov     edx, 189
-    mulx    rsi, r11, rsi
+    mulx    rdi, r11, rdi
     adcx    r15, r11
-    mulx    rcx, r11, rcx
-    adox    r11, rsi
-    adcx    r14, r11
-    mulx    rdi, rsi, rdi
-    adox    rsi, rcx
-    adcx    rax, rsi
-    mulx    r8, rcx, r8
-    adox    rcx, rdi
-    adcx    rbx, rcx
-    mulx    r10, rcx, r10
-    adox    rcx, r8
-    adc     rcx, 0                          ; result in [-2^264, 2^264)
+    mulx    rax, r11, rax
+    adox    r11, rdi
+    adcx    r12, r11
+    mulx    r8, rdi, r8
+    adox    rdi, rax
+    adcx    rcx, rdi
+    mulx    rsi, rax, rsi
+    adox    rax, r8
+    adcx    r9, rax
+    mulx    r10, rax, r10
+    adox    rax, rsi
+    adc     rax, 0                          ; result in [-2^264, 2^264)
     ; t26 = reduce(t25): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
-    imul    rcx, rcx, 189
-    mov     rsi, rcx
+    imul    rax, rax, 189
+    mov     rsi, rax
     sar     rsi, 63
-    add     r15, rcx
-    adc     r14, rsi
-    mov     rcx, [rsp+64]
-    mov     [rcx+40], r14
-    adc     rax, rsi
-    mov     [rcx+48], rax
-    adc     rbx, rsi
-    mov     [rcx+56], rbx
-    adc     r9, rsi                         ; result in [-2^16, 2^257)
+    add     r15, rax
+    adc     r12, rsi
+    mov     rax, [rsp+48]
+    mov     [rax+40], r12
+    adc     rcx, rsi
+    mov     [rax+48], rcx
+    adc     r9, rsi
+    mov     [rax+56], r9
+    adc     rbx, rsi                        ; result in [-2^16, 2^257)
     ; t26 = reduce(t25): fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    r9, r9, 189
-    add     r15, r9                         ; no carry: limbs from 1 up keep their value
-    mov     [rcx+32], r15
+    imul    rbx, rbx, 189
+    add     r15, rbx                        ; no carry: limbs from 1 up keep their value
+    mov     [rax+32], r15
 %ifdef WINDOWS_ABI
     add     rsp, 112
     pop     r15
@@ -7883,6 +7816,16 @@ jac256189_asm_point_run_add_affine:
     adcx    rbx, r9
     adox    r14, rcx
     adc     r14, 0                          ; result < 2^264
+    ; t1 = - q.y
+    mov     r9, [rsi+32]
+    neg     r9
+    mov     ebp, 0
+    sbb     rbp, [rsi+40]
+    mov     r12d, 0
+    sbb     r12, [rsi+48]
+    mov     r13d, 0
+    sbb     r13, [rsi+56]
+    sbb     r15, r15
     ; t7 = t4 - acc.x
     sub     r8, [rdi]
     sbb     r10, [rdi+8]
@@ -7891,506 +7834,494 @@ jac256189_asm_point_run_add_affine:
     sbb     r14, 0                          ; result in [-2^256, 2^264)
     ; t7 = t4 - acc.x: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
     imul    r14, r14, 189
-    mov     r9, r14
-    sar     r9, 63
+    mov     rcx, r14
+    sar     rcx, 63
     add     r8, r14
-    adc     r10, r9
-    adc     r11, r9
-    adc     rbx, r9
-    adc     r9, 0                           ; result in [-2^8, 2^257)
-    ; t1 = - q.y
-    mov     rbp, [rsi+32]
-    neg     rbp
-    mov     r12d, 0
-    sbb     r12, [rsi+40]
-    mov     r13d, 0
-    sbb     r13, [rsi+48]
-    mov     r14d, 0
-    sbb     r14, [rsi+56]
-    sbb     r15, r15
+    adc     r10, rcx
+    adc     r11, rcx
+    adc     rbx, rcx
+    adc     rcx, 0                          ; result in [-2^8, 2^257)
     ; t1 = - q.y: add p if negative, leaving a value in [-2^8, p)
-    mov     [rsp], rbx
-    mov     rbx, r15
-    and     rbx, -189
-    add     rbp, rbx
+    mov     r14, r15
+    and     r14, -189
+    add     r9, r14
+    adc     rbp, r15
     adc     r12, r15
     adc     r13, r15
-    adc     r14, r15
     adc     r15, 0                          ; result in [-2^8, 2^256)
     ; t1 = - q.y: add p if negative, leaving a value < p
     and     r15, -189
-    add     rbp, r15                        ; no carry: limbs from 1 up keep their value
+    add     r9, r15                         ; no carry: limbs from 1 up keep their value
     ; t2 = negate ? t1 : q.y
     test    rax, 1
-    cmovz   rbp, [rsi+32]
-    cmovz   r12, [rsi+40]
-    cmovz   r13, [rsi+48]
-    cmovz   r14, [rsi+56]
+    cmovz   r9, [rsi+32]
+    cmovz   rbp, [rsi+40]
+    cmovz   r12, [rsi+48]
+    cmovz   r13, [rsi+56]
     ; t6 = t2 * acc.zzz
-    mov     rdx, rbp
-    mulx    rbp, rax, [rdi+96]
-    mulx    rsi, rbx, [rdi+104]
-    add     rbx, rbp
-    mulx    rbp, r15, [rdi+112]
+    mov     rdx, r9
+    mulx    r9, rax, [rdi+96]
+    mulx    rsi, r14, [rdi+104]
+    add     r14, r9
+    mulx    r9, r15, [rdi+112]
     adc     r15, rsi
-    mov     [rsp+8], r11
-    mulx    rsi, r11, [rdi+120]
-    adc     r11, rbp
+    mov     [rsp], rbx
+    mulx    rsi, rbx, [rdi+120]
+    adc     rbx, r9
     adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, r12
-    mulx    r12, rbp, [rdi+96]
-    adcx    rbx, rbp
+    xor     r9d, r9d
+    mov     rdx, rbp
+    mov     [rsp+8], r11
+    mulx    rbp, r11, [rdi+96]
+    adcx    r14, r11
     mov     [rsp+16], r10
-    mulx    rbp, r10, [rdi+104]
-    adox    r10, r12
+    mulx    r11, r10, [rdi+104]
+    adox    r10, rbp
     adcx    r15, r10
-    mulx    r10, r12, [rdi+112]
-    adox    r12, rbp
-    adcx    r11, r12
-    mulx    rbp, r12, [rdi+120]
+    mulx    r10, rbp, [rdi+112]
+    adox    rbp, r11
+    adcx    rbx, rbp
+    mulx    r11, rbp, [rdi+120]
+    adox    rbp, r10
+    adcx    rsi, rbp
+    adox    r11, r9
+    adc     r11, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, r12
+    mulx    r12, r10, [rdi+96]
+    adcx    r15, r10
+    mulx    r10, rbp, [rdi+104]
+    adox    rbp, r12
+    adcx    rbx, rbp
+    mulx    rbp, r12, [rdi+112]
     adox    r12, r10
     adcx    rsi, r12
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^384
-    ; t7 = t4 - acc.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    r9, r9, 189
-    ; t6 = t2 * acc.zzz
-    xor     ecx, ecx
-    mov     rdx, r13
-    mulx    r13, r10, [rdi+96]
-    adcx    r15, r10
-    mulx    r10, r12, [rdi+104]
-    adox    r12, r13
+    mulx    r10, r12, [rdi+120]
+    adox    r12, rbp
     adcx    r11, r12
-    mulx    r12, r13, [rdi+112]
-    adox    r13, r10
-    adcx    rsi, r13
-    mulx    r10, r13, [rdi+120]
-    adox    r13, r12
-    adcx    rbp, r13
-    adox    r10, rcx
+    adox    r10, r9
     adc     r10, 0                          ; result < 2^448
     ; t7 = t4 - acc.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r8, r9                          ; no carry: limbs from 1 up keep their value
+    imul    rcx, rcx, 189
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
     ; t6 = t2 * acc.zzz
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r14, r9, [rdi+96]
-    adcx    r11, r9
-    mulx    r9, r12, [rdi+104]
-    adox    r12, r14
-    adcx    rsi, r12
-    mulx    r12, r13, [rdi+112]
-    adox    r13, r9
-    adcx    rbp, r13
-    mulx    r9, r13, [rdi+120]
-    adox    r13, r12
-    adcx    r10, r13
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^512
+    xor     r9d, r9d
+    mov     rdx, r13
+    mulx    r13, rcx, [rdi+96]
+    adcx    rbx, rcx
+    mulx    rcx, rbp, [rdi+104]
+    adox    rbp, r13
+    adcx    rsi, rbp
+    mulx    rbp, r12, [rdi+112]
+    adox    r12, rcx
+    adcx    r11, r12
+    mulx    rcx, r12, [rdi+120]
+    adox    r12, rbp
+    adcx    r10, r12
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^512
     ; t6 = t2 * acc.zzz: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     edx, 189
-    mulx    rsi, r12, rsi
-    adcx    rax, r12
-    mulx    rbp, r12, rbp
-    adox    r12, rsi
-    adcx    rbx, r12
+    mulx    rsi, rbp, rsi
+    adcx    rax, rbp
+    mulx    r11, rbp, r11
+    adox    rbp, rsi
+    adcx    r14, rbp
     mulx    r10, rsi, r10
-    adox    rsi, rbp
+    adox    rsi, r11
     adcx    r15, rsi
-    mulx    r9, rsi, r9
+    mulx    rcx, rsi, rcx
     adox    rsi, r10
-    adcx    r11, rsi
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^264
+    adcx    rbx, rsi
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^264
     ; t10 = t7^2
     mov     rdx, r8
     mulx    rsi, r10, [rsp+16]
-    mulx    rbp, r12, [rsp+8]
-    add     r12, rsi
-    mulx    rsi, r13, [rsp]
-    adc     r13, rbp
+    mulx    r11, rbp, [rsp+8]
+    add     rbp, rsi
+    mulx    rsi, r12, [rsp]
+    adc     r12, r11
     adc     rsi, 0
     ; t8 = t6 - acc.y
     sub     rax, [rdi+32]
-    sbb     rbx, [rdi+40]
+    sbb     r14, [rdi+40]
     sbb     r15, [rdi+48]
-    sbb     r11, [rdi+56]
-    sbb     r9, 0                           ; result in [-2^256, 2^264)
+    sbb     rbx, [rdi+56]
+    sbb     rcx, 0                          ; result in [-2^256, 2^264)
     ; t8 = t6 - acc.y: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
-    imul    r9, r9, 189
-    mov     rbp, r9
-    sar     rbp, 63
-    add     rax, r9
-    adc     rbx, rbp
-    adc     r15, rbp
-    adc     r11, rbp
-    adc     rbp, 0                          ; result in [-2^8, 2^257)
+    imul    rcx, rcx, 189
+    mov     r11, rcx
+    sar     r11, 63
+    add     rax, rcx
+    adc     r14, r11
+    adc     r15, r11
+    adc     rbx, r11
+    adc     r11, 0                          ; result in [-2^8, 2^257)
     ; t10 = t7^2
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     rdx, [rsp+16]
-    mulx    r9, r14, [rsp+8]
-    adcx    r13, r14
-    mov     [rsp+24], r11
-    mulx    r14, r11, [rsp]
-    adox    r11, r9
-    adcx    rsi, r11
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^384
+    mulx    rcx, r13, [rsp+8]
+    adcx    r12, r13
+    mov     [rsp+24], rbx
+    mulx    r13, rbx, [rsp]
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    adox    r13, r9
+    adc     r13, 0                          ; result < 2^384
     mov     rdx, [rsp+8]
-    mulx    r9, r11, [rsp]
-    add     r14, r11
-    adc     r9, 0                           ; result < 2^448
+    mulx    rcx, rbx, [rsp]
+    add     r13, rbx
+    adc     rcx, 0                          ; result < 2^448
     ; t8 = t6 - acc.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rbp, rbp, 189
-    add     rax, rbp                        ; no carry: limbs from 1 up keep their value
+    imul    r11, r11, 189
+    add     rax, r11                        ; no carry: limbs from 1 up keep their value
     ; t10 = t7^2
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     rdx, r8
-    mulx    r11, rbp, rdx
+    mulx    r11, rbx, rdx
     adox    r10, r10
     adcx    r10, r11
     mov     rdx, [rsp+16]
     mov     [rsp+32], r15
     mulx    r11, r15, rdx
+    adox    rbp, rbp
+    adcx    rbp, r15
     adox    r12, r12
-    adcx    r12, r15
-    adox    r13, r13
-    adcx    r13, r11
+    adcx    r12, r11
     mov     rdx, [rsp+8]
     mulx    r11, r15, rdx
     adox    rsi, rsi
     adcx    rsi, r15
-    adox    r14, r14
-    adcx    r14, r11
+    adox    r13, r13
+    adcx    r13, r11
     mov     rdx, [rsp]
     mulx    r11, r15, rdx
-    adox    r9, r9
-    adcx    r9, r15
+    adox    rcx, rcx
+    adcx    rcx, r15
     mov     r15d, 0
-    adox    r15, rcx
+    adox    r15, r9
     adc     r15, r11                        ; result < 2^512
     ; t10 = t7^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     edx, 189
     mulx    rsi, r11, rsi
-    adcx    rbp, r11
-    mulx    r14, r11, r14
+    adcx    rbx, r11
+    mulx    r13, r11, r13
     adox    r11, rsi
     adcx    r10, r11
-    mulx    r9, rsi, r9
-    adox    rsi, r14
-    adcx    r12, rsi
+    mulx    rcx, rsi, rcx
+    adox    rsi, r13
+    adcx    rbp, rsi
     mulx    r15, rsi, r15
-    adox    rsi, r9
-    adcx    r13, rsi
-    adox    r15, rcx
+    adox    rsi, rcx
+    adcx    r12, rsi
+    adox    r15, r9
     adc     r15, 0                          ; result < 2^264
     ; t10 = t7^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r15, r15, 189
-    add     rbp, r15
+    add     rbx, r15
     adc     r10, 0
+    adc     rbp, 0
     adc     r12, 0
-    adc     r13, 0
-    sbb     rsi, rsi
+    sbb     rcx, rcx
     ; t10 = t7^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rsi, 189
-    add     rbp, rsi                        ; no carry: limbs from 1 up keep their value
+    and     rcx, 189
+    add     rbx, rcx                        ; no carry: limbs from 1 up keep their value
     ; t12 = t7 * t10
     mov     rdx, r8
-    mulx    r8, rsi, rbp
-    mulx    r9, r11, r10
+    mulx    r8, rcx, rbx
+    mulx    rsi, r11, r10
     add     r11, r8
-    mulx    r8, r14, r12
-    adc     r14, r9
-    mulx    r9, r15, r13
+    mulx    r8, r13, rbp
+    adc     r13, rsi
+    mulx    rsi, r15, r12
     adc     r15, r8
-    adc     r9, 0
-    xor     ecx, ecx
+    adc     rsi, 0
+    xor     r9d, r9d
     mov     rdx, [rsp+16]
     mov     [rsp+40], rax
-    mulx    r8, rax, rbp
+    mulx    r8, rax, rbx
     adcx    r11, rax
-    mov     [rsp+16], rbx
-    mulx    rax, rbx, r10
-    adox    rbx, r8
-    adcx    r14, rbx
-    mulx    r8, rbx, r12
-    adox    rbx, rax
-    adcx    r15, rbx
-    mulx    rax, rbx, r13
-    adox    rbx, r8
-    adcx    r9, rbx
-    adox    rax, rcx
+    mov     [rsp+16], r14
+    mulx    rax, r14, r10
+    adox    r14, r8
+    adcx    r13, r14
+    mulx    r8, r14, rbp
+    adox    r14, rax
+    adcx    r15, r14
+    mulx    rax, r14, r12
+    adox    r14, r8
+    adcx    rsi, r14
+    adox    rax, r9
     adc     rax, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     rdx, [rsp+8]
-    mulx    r8, rbx, rbp
-    adcx    r14, rbx
+    mulx    r8, r14, rbx
+    adcx    r13, r14
     mov     [rsp+8], rdi
-    mulx    rbx, rdi, r10
+    mulx    r14, rdi, r10
     adox    rdi, r8
     adcx    r15, rdi
-    mulx    rdi, r8, r12
-    adox    r8, rbx
-    adcx    r9, r8
-    mulx    r8, rbx, r13
-    adox    rbx, rdi
-    adcx    rax, rbx
-    adox    r8, rcx
+    mulx    rdi, r8, rbp
+    adox    r8, r14
+    adcx    rsi, r8
+    mulx    r8, r14, r12
+    adox    r14, rdi
+    adcx    rax, r14
+    adox    r8, r9
     adc     r8, 0                           ; result < 2^448
-    xor     ecx, ecx
+    xor     r9d, r9d
     mov     rdx, [rsp]
-    mulx    rdi, rbx, rbp
-    adcx    r15, rbx
-    mulx    rbx, rcx, r10
-    adox    rcx, rdi
-    adcx    r9, rcx
-    mulx    rcx, rdi, r12
-    adox    rdi, rbx
-    adcx    rax, rdi
-    mulx    rdi, rbx, r13
-    adox    rbx, rcx
-    adcx    r8, rbx
-    adox    rdi, [jac256189_asm_constants+144]
-    adc     rdi, 0                          ; result < 2^512
+    mulx    rdi, r14, rbx
+    adcx    r15, r14
+    mulx    r14, r9, r10
+    adox    r9, rdi
+    adcx    rsi, r9
+    mulx    rdi, r9, rbp
+    adox    r9, r14
+    adcx    rax, r9
+    mulx    r9, r14, r12
+    adox    r14, rdi
+    adcx    r8, r14
+    adox    r9, [jac256189_asm_constants+144]
+    adc     r9, 0                           ; result < 2^512
     ; t12 = t7 * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     edi, edi
     mov     edx, 189
-    mulx    r9, rbx, r9
-    adcx    rsi, rbx
-    mulx    rax, rbx, rax
-    adox    rbx, r9
-    adcx    r11, rbx
-    mulx    r8, r9, r8
-    adox    r9, rax
-    adcx    r14, r9
-    mulx    rdi, rax, rdi
+    mulx    rsi, r14, rsi
+    adcx    rcx, r14
+    mulx    rax, r14, rax
+    adox    r14, rsi
+    adcx    r11, r14
+    mulx    r8, rsi, r8
+    adox    rsi, rax
+    adcx    r13, rsi
+    mulx    r9, rax, r9
     adox    rax, r8
     adcx    r15, rax
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^264
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^264
     ; t12 = t7 * t10: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rdi, rdi, 189
-    add     rsi, rdi
+    imul    r9, r9, 189
+    add     rcx, r9
     adc     r11, 0
-    adc     r14, 0
+    adc     r13, 0
     adc     r15, 0
     sbb     rax, rax
     ; t14 = acc.x * t10
-    mov     rdi, [rsp+8]
-    mov     rdx, [rdi]
-    mulx    r8, r9, rbp
+    mov     rsi, [rsp+8]
+    mov     rdx, [rsi]
+    mulx    r8, r9, rbx
     mov     [rsp], r15
-    mulx    rbx, r15, r10
+    mulx    r14, r15, r10
     add     r15, r8
-    mov     [rsp+48], r14
-    mulx    r8, r14, r12
-    adc     r14, rbx
+    mov     [rsp+48], r13
+    mulx    r8, r13, rbp
+    adc     r13, r14
     mov     [rsp+56], r11
-    mulx    rbx, r11, r13
+    mulx    r14, r11, r12
     adc     r11, r8
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mulx    r8, rcx, rbp
-    adcx    r15, rcx
+    adc     r14, 0
+    xor     edi, edi
+    mov     rdx, [rsi+8]
+    mulx    r8, rdi, rbx
+    adcx    r15, rdi
     mov     [rsp+64], r15
-    mulx    rcx, r15, r10
+    mulx    rdi, r15, r10
+    adox    r15, r8
+    adcx    r13, r15
+    mulx    r8, r15, rbp
+    adox    r15, rdi
+    adcx    r11, r15
+    mulx    rdi, r15, r12
+    adox    r15, r8
+    adcx    r14, r15
+    adox    rdi, [jac256189_asm_constants+144]
+    adc     rdi, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, [rsi+16]
+    mulx    r15, r8, rbx
+    adcx    r13, r8
+    mov     [rsp+72], r13
+    mulx    r8, r13, r10
+    adox    r13, r15
+    adcx    r11, r13
+    mulx    r13, r15, rbp
     adox    r15, r8
     adcx    r14, r15
     mulx    r8, r15, r12
-    adox    r15, rcx
-    adcx    r11, r15
-    mulx    rcx, r15, r13
-    adox    r15, r8
-    adcx    rbx, r15
-    adox    rcx, [jac256189_asm_constants+144]
-    adc     rcx, 0                          ; result < 2^384
-    xor     r8d, r8d
-    mov     rdx, [rdi+16]
-    mulx    r15, r8, rbp
-    adcx    r14, r8
-    mov     [rsp+72], r14
-    mulx    r8, r14, r10
-    adox    r14, r15
-    adcx    r11, r14
-    mulx    r14, r15, r12
-    adox    r15, r8
-    adcx    rbx, r15
-    mulx    r8, r15, r13
-    adox    r15, r14
-    adcx    rcx, r15
+    adox    r15, r13
+    adcx    rdi, r15
     adox    r8, [jac256189_asm_constants+144]
     adc     r8, 0                           ; result < 2^448
     ; t12 = t7 * t10: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rax, 189
-    add     rsi, rax                        ; no carry: limbs from 1 up keep their value
+    add     rcx, rax                        ; no carry: limbs from 1 up keep their value
     ; t14 = acc.x * t10
     xor     eax, eax
-    mov     rdx, [rdi+24]
-    mulx    r14, r15, rbp
+    mov     rdx, [rsi+24]
+    mulx    r13, r15, rbx
     adcx    r11, r15
-    mov     [rsp+80], rsi
-    mulx    r15, rsi, r10
-    adox    rsi, r14
-    adcx    rbx, rsi
-    mulx    rsi, r14, r12
-    adox    r14, r15
-    adcx    rcx, r14
-    mulx    r14, r15, r13
-    adox    r15, rsi
+    mov     [rsp+80], rcx
+    mulx    r15, rcx, r10
+    adox    rcx, r13
+    adcx    r14, rcx
+    mulx    rcx, r13, rbp
+    adox    r13, r15
+    adcx    rdi, r13
+    mulx    r13, r15, r12
+    adox    r15, rcx
     adcx    r8, r15
-    adox    r14, rax
-    adc     r14, 0                          ; result < 2^512
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^512
     ; t14 = acc.x * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     eax, eax
     mov     edx, 189
-    mulx    rbx, rsi, rbx
-    adcx    r9, rsi
-    mulx    rcx, rsi, rcx
-    adox    rsi, rbx
-    adcx    rsi, [rsp+64]
-    mulx    r8, rbx, r8
-    adox    rbx, rcx
-    adcx    rbx, [rsp+72]
     mulx    r14, rcx, r14
-    adox    rcx, r8
-    adcx    r11, rcx
-    adox    r14, rax
-    adc     r14, 0                          ; result < 2^264
+    adcx    r9, rcx
+    mulx    rdi, rcx, rdi
+    adox    rcx, r14
+    adcx    rcx, [rsp+64]
+    mulx    r8, r14, r8
+    adox    r14, rdi
+    adcx    r14, [rsp+72]
+    mulx    r13, rdi, r13
+    adox    rdi, r8
+    adcx    r11, rdi
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^264
     ; t26 = acc.zz * t10
-    mov     rdx, [rdi+64]
-    mulx    rcx, r8, rbp
-    mov     [rsp+72], r14
-    mulx    r15, r14, r10
-    add     r14, rcx
+    mov     rdx, [rsi+64]
+    mulx    rdi, r8, rbx
+    mov     [rsp+72], r13
+    mulx    r15, r13, r10
+    add     r13, rdi
     mov     [rsp+64], r11
-    mulx    rcx, r11, r12
+    mulx    rdi, r11, rbp
     adc     r11, r15
-    mov     [rsp+88], rbx
-    mulx    r15, rbx, r13
-    adc     rbx, rcx
+    mov     [rsp+88], r14
+    mulx    r15, r14, r12
+    adc     r14, rdi
     adc     r15, 0
     xor     eax, eax
-    mov     rdx, [rdi+72]
-    mov     [rsp+96], rsi
-    mulx    rcx, rsi, rbp
-    adcx    r14, rsi
+    mov     rdx, [rsi+72]
+    mov     [rsp+96], rcx
+    mulx    rdi, rcx, rbx
+    adcx    r13, rcx
     mov     [rsp+104], r9
-    mulx    rsi, r9, r10
-    adox    r9, rcx
+    mulx    rcx, r9, r10
+    adox    r9, rdi
     adcx    r11, r9
-    mulx    rcx, r9, r12
-    adox    r9, rsi
-    adcx    rbx, r9
-    mulx    rsi, r9, r13
+    mulx    rdi, r9, rbp
     adox    r9, rcx
+    adcx    r14, r9
+    mulx    rcx, r9, r12
+    adox    r9, rdi
     adcx    r15, r9
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^384
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^384
     xor     eax, eax
-    mov     rdx, [rdi+80]
-    mulx    rcx, r9, rbp
+    mov     rdx, [rsi+80]
+    mulx    rdi, r9, rbx
     adcx    r11, r9
     mulx    r9, rax, r10
-    adox    rax, rcx
-    adcx    rbx, rax
-    mulx    rax, rcx, r12
-    adox    rcx, r9
-    adcx    r15, rcx
-    mulx    rcx, r9, r13
+    adox    rax, rdi
+    adcx    r14, rax
+    mulx    rax, rdi, rbp
+    adox    rdi, r9
+    adcx    r15, rdi
+    mulx    rdi, r9, r12
     adox    r9, rax
-    adcx    rsi, r9
-    adox    rcx, [jac256189_asm_constants+144]
-    adc     rcx, 0                          ; result < 2^448
-    xor     eax, eax
-    mov     rdx, [rdi+88]
-    mulx    rbp, r9, rbp
-    adcx    rbx, r9
-    mulx    r10, r9, r10
-    adox    r9, rbp
-    adcx    r15, r9
-    mulx    r12, r9, r12
-    adox    r9, r10
-    adcx    rsi, r9
-    mulx    r13, r9, r13
-    adox    r9, r12
     adcx    rcx, r9
-    adox    r13, rax
-    adc     r13, 0                          ; result < 2^512
+    adox    rdi, [jac256189_asm_constants+144]
+    adc     rdi, 0                          ; result < 2^448
+    xor     eax, eax
+    mov     rdx, [rsi+88]
+    mulx    rbx, r9, rbx
+    adcx    r14, r9
+    mulx    r10, r9, r10
+    adox    r9, rbx
+    adcx    r15, r9
+    mulx    rbp, r9, rbp
+    adox    r9, r10
+    adcx    rcx, r9
+    mulx    r12, r9, r12
+    adox    r9, rbp
+    adcx    rdi, r9
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^512
     ; t26 = acc.zz * t10: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     eax, eax
     mov     edx, 189
     mulx    r15, r9, r15
     adcx    r8, r9
-    mulx    rsi, r9, rsi
-    adox    r9, r15
-    adcx    r14, r9
     mulx    rcx, r9, rcx
-    adox    r9, rsi
+    adox    r9, r15
+    adcx    r13, r9
+    mulx    rdi, r9, rdi
+    adox    r9, rcx
     adcx    r11, r9
-    mulx    r13, rsi, r13
-    adox    rsi, rcx
-    adcx    rbx, rsi
-    adox    r13, rax
-    adc     r13, 0                          ; result < 2^264
+    mulx    r12, rcx, r12
+    adox    rcx, rdi
+    adcx    r14, rcx
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^264
     ; t16 = t8^2
     mov     rdx, [rsp+40]
-    mulx    rcx, rsi, [rsp+16]
+    mulx    rcx, rdi, [rsp+16]
     mulx    r9, r10, [rsp+32]
     add     r10, rcx
-    mulx    rcx, rbp, [rsp+24]
-    adc     rbp, r9
+    mulx    rcx, rbx, [rsp+24]
+    adc     rbx, r9
     adc     rcx, 0
     ; t26 = acc.zz * t10: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r13, r13, 189
-    add     r8, r13
-    adc     r14, 0
-    mov     [rdi+72], r14
+    imul    r12, r12, 189
+    add     r8, r12
+    adc     r13, 0
+    mov     [rsi+72], r13
     adc     r11, 0
-    mov     [rdi+80], r11
-    adc     rbx, 0
-    mov     [rdi+88], rbx
+    mov     [rsi+80], r11
+    adc     r14, 0
+    mov     [rsi+88], r14
     sbb     r9, r9
     ; t16 = t8^2
     xor     eax, eax
     mov     rdx, [rsp+16]
-    mulx    r11, rbx, [rsp+32]
-    adcx    rbp, rbx
-    mulx    rbx, r12, [rsp+24]
+    mulx    r11, rbp, [rsp+32]
+    adcx    rbx, rbp
+    mulx    rbp, r12, [rsp+24]
     adox    r12, r11
     adcx    rcx, r12
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^384
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^384
     mov     rdx, [rsp+32]
     mulx    r11, r12, [rsp+24]
-    add     rbx, r12
+    add     rbp, r12
     adc     r11, 0                          ; result < 2^448
     ; t26 = acc.zz * t10: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r9, 189
     add     r8, r9                          ; no carry: limbs from 1 up keep their value
-    mov     [rdi+64], r8
+    mov     [rsi+64], r8
     ; t16 = t8^2
     xor     eax, eax
     mov     rdx, [rsp+40]
     mulx    r8, r9, rdx
-    adox    rsi, rsi
-    adcx    rsi, r8
+    adox    rdi, rdi
+    adcx    rdi, r8
     mov     rdx, [rsp+16]
     mulx    r8, r12, rdx
     adox    r10, r10
     adcx    r10, r12
-    adox    rbp, rbp
-    adcx    rbp, r8
+    adox    rbx, rbx
+    adcx    rbx, r8
     mov     rdx, [rsp+32]
     mulx    r8, r12, rdx
     adox    rcx, rcx
     adcx    rcx, r12
-    adox    rbx, rbx
-    adcx    rbx, r8
+    adox    rbp, rbp
+    adcx    rbp, r8
     mov     rdx, [rsp+24]
     mulx    r8, r12, rdx
     adox    r11, r11
@@ -8403,157 +8334,158 @@ jac256189_asm_point_run_add_affine:
     mov     edx, 189
     mulx    rcx, r8, rcx
     adcx    r9, r8
-    mulx    rbx, r8, rbx
+    mulx    rbp, r8, rbp
     adox    r8, rcx
-    adcx    rsi, r8
+    adcx    rdi, r8
     mulx    r11, rcx, r11
-    adox    rcx, rbx
+    adox    rcx, rbp
     adcx    r10, rcx
     mulx    r12, rcx, r12
     adox    rcx, r11
-    adcx    rbp, rcx
+    adcx    rbx, rcx
     adox    r12, rax
     adc     r12, 0                          ; result < 2^264
+    ; t28 = acc.zzz * t12
+    mov     rdx, [rsi+96]
+    mulx    rcx, r8, [rsp+80]
+    mulx    r11, rbp, [rsp+56]
+    add     rbp, rcx
+    mulx    rcx, r13, [rsp+48]
+    adc     r13, r11
+    mulx    r11, r14, [rsp]
+    adc     r14, rcx
+    adc     r11, 0
     ; t17 = t16 - t14
     sub     r9, [rsp+104]
-    sbb     rsi, [rsp+96]
+    sbb     rdi, [rsp+96]
     sbb     r10, [rsp+88]
-    sbb     rbp, [rsp+64]
+    sbb     rbx, [rsp+64]
     sbb     r12, [rsp+72]                   ; result in [-2^264, 2^264)
     ; t18 = t17 - t14
     sub     r9, [rsp+104]
-    sbb     rsi, [rsp+96]
+    sbb     rdi, [rsp+96]
     sbb     r10, [rsp+88]
-    sbb     rbp, [rsp+64]
+    sbb     rbx, [rsp+64]
     sbb     r12, [rsp+72]                   ; result in [-2^265, 2^264)
     ; t19 = t18 - t12
     sub     r9, [rsp+80]
-    sbb     rsi, [rsp+56]
+    sbb     rdi, [rsp+56]
     sbb     r10, [rsp+48]
-    sbb     rbp, [rsp]
+    sbb     rbx, [rsp]
     sbb     r12, 0                          ; result in [-2^265, 2^264)
     ; t19 = t18 - t12: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
     imul    r12, r12, 189
     mov     rcx, r12
     sar     rcx, 63
     add     r9, r12
-    adc     rsi, rcx
-    mov     [rdi+8], rsi
+    adc     rdi, rcx
+    mov     [rsi+8], rdi
     adc     r10, rcx
-    mov     [rdi+16], r10
-    adc     rbp, rcx
-    mov     [rdi+24], rbp
+    mov     [rsi+16], r10
+    adc     rbx, rcx
+    mov     [rsi+24], rbx
     adc     rcx, 0                          ; result in [-2^17, 2^257)
     ; t28 = acc.zzz * t12
-    mov     rdx, [rdi+96]
-    mulx    r8, r11, [rsp+80]
-    mulx    rbx, r12, [rsp+56]
-    add     r12, r8
-    mulx    r8, r13, [rsp+48]
-    adc     r13, rbx
-    mulx    rbx, r14, [rsp]
-    adc     r14, r8
-    adc     rbx, 0
     xor     eax, eax
-    mov     rdx, [rdi+104]
-    mulx    r8, r15, [rsp+80]
-    adcx    r12, r15
-    mulx    r15, rbp, [rsp+56]
-    adox    rbp, r8
-    adcx    r13, rbp
-    mulx    r8, rbp, [rsp+48]
-    adox    rbp, r15
-    adcx    r14, rbp
-    mulx    rbp, r15, [rsp]
-    adox    r15, r8
-    adcx    rbx, r15
-    adox    rbp, rax
-    adc     rbp, 0                          ; result < 2^384
+    mov     rdx, [rsi+104]
+    mulx    r12, r15, [rsp+80]
+    adcx    rbp, r15
+    mulx    r15, rbx, [rsp+56]
+    adox    rbx, r12
+    adcx    r13, rbx
+    mulx    rbx, r12, [rsp+48]
+    adox    r12, r15
+    adcx    r14, r12
+    mulx    r12, r15, [rsp]
+    adox    r15, rbx
+    adcx    r11, r15
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^384
     xor     eax, eax
-    mov     rdx, [rdi+112]
-    mulx    r8, r15, [rsp+80]
+    mov     rdx, [rsi+112]
+    mulx    rbx, r15, [rsp+80]
     adcx    r13, r15
     mulx    r15, r10, [rsp+56]
-    adox    r10, r8
+    adox    r10, rbx
     adcx    r14, r10
-    mulx    r8, r10, [rsp+48]
-    adox    r10, r15
-    adcx    rbx, r10
-    mulx    r10, r15, [rsp]
-    adox    r15, r8
-    adcx    rbp, r15
-    adox    r10, rax
-    adc     r10, 0                          ; result < 2^448
+    mulx    r10, rbx, [rsp+48]
+    adox    rbx, r15
+    adcx    r11, rbx
+    mulx    rbx, r15, [rsp]
+    adox    r15, r10
+    adcx    r12, r15
+    adox    rbx, rax
+    adc     rbx, 0                          ; result < 2^448
     ; t19 = t18 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rcx, rcx, 189
     add     r9, rcx                         ; no carry: limbs from 1 up keep their value
-    mov     [rdi], r9
+    mov     [rsi], r9
     ; t28 = acc.zzz * t12
     xor     eax, eax
-    mov     rdx, [rdi+120]
-    mulx    rcx, r8, [rsp+80]
-    adcx    r14, r8
-    mulx    r8, r15, [rsp+56]
+    mov     rdx, [rsi+120]
+    mulx    rcx, r10, [rsp+80]
+    adcx    r14, r10
+    mulx    r10, r15, [rsp+56]
+    adox    r15, rcx
+    adcx    r11, r15
+    mulx    rcx, r15, [rsp+48]
+    adox    r15, r10
+    adcx    r12, r15
+    mulx    r10, r15, [rsp]
     adox    r15, rcx
     adcx    rbx, r15
-    mulx    rcx, r15, [rsp+48]
-    adox    r15, r8
-    adcx    rbp, r15
-    mulx    r8, r15, [rsp]
-    adox    r15, rcx
-    adcx    r10, r15
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^512
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^512
     ; t28 = acc.zzz * t12: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     eax, eax
     mov     edx, 189
+    mulx    r11, rcx, r11
+    adcx    r8, rcx
+    mulx    r12, rcx, r12
+    adox    rcx, r11
+    adcx    rbp, rcx
     mulx    rbx, rcx, rbx
-    adcx    r11, rcx
-    mulx    rbp, rcx, rbp
-    adox    rcx, rbx
-    adcx    r12, rcx
-    mulx    r10, rcx, r10
-    adox    rcx, rbp
+    adox    rcx, r12
     adcx    r13, rcx
-    mulx    r8, rcx, r8
-    adox    rcx, r10
+    mulx    r10, rcx, r10
+    adox    rcx, rbx
     adcx    r14, rcx
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^264
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^264
     ; t28 = acc.zzz * t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r8, r8, 189
-    add     r11, r8
-    adc     r12, 0
-    mov     [rdi+104], r12
+    imul    r10, r10, 189
+    add     r8, r10
+    adc     rbp, 0
+    mov     [rsi+104], rbp
     adc     r13, 0
-    mov     [rdi+112], r13
+    mov     [rsi+112], r13
     adc     r14, 0
-    mov     [rdi+120], r14
+    mov     [rsi+120], r14
     sbb     rcx, rcx
     ; t20 = t14 - t19
-    mov     r8, [rsp+104]
-    sub     r8, r9
+    mov     r10, [rsp+104]
+    sub     r10, r9
     mov     r9, [rsp+96]
-    sbb     r9, rsi
-    mov     rsi, [rsp+88]
-    sbb     rsi, [rdi+16]
-    mov     r10, [rsp+64]
-    sbb     r10, [rdi+24]
+    sbb     r9, rdi
+    mov     rdi, [rsp+88]
+    sbb     rdi, [rsi+16]
+    mov     r11, [rsp+64]
+    sbb     r11, [rsi+24]
     mov     rbx, [rsp+72]
     sbb     rbx, 0                          ; result in [-2^256, 2^264)
     ; t20 = t14 - t19: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
     imul    rbx, rbx, 189
     mov     rbp, rbx
     sar     rbp, 63
-    add     r8, rbx
+    add     r10, rbx
     adc     r9, rbp
-    adc     rsi, rbp
-    adc     r10, rbp
+    adc     rdi, rbp
+    adc     r11, rbp
     adc     rbp, 0                          ; result in [-2^8, 2^257)
     ; t20 = t14 - t19: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rbp, rbp, 189
     ; t22 = acc.y * t12
-    mov     rdx, [rdi+32]
+    mov     rdx, [rsi+32]
     mulx    rbx, r12, [rsp+80]
     mulx    r13, r14, [rsp+56]
     add     r14, rbx
@@ -8564,7 +8496,7 @@ jac256189_asm_point_run_add_affine:
     adc     r12, rbx
     adc     r13, 0
     xor     eax, eax
-    mov     rdx, [rdi+40]
+    mov     rdx, [rsi+40]
     mulx    rbx, rax, [rsp+80]
     adcx    r14, rax
     mov     [rsp+64], r14
@@ -8579,151 +8511,150 @@ jac256189_asm_point_run_add_affine:
     adcx    r13, r14
     adox    rax, [jac256189_asm_constants+144]
     adc     rax, 0                          ; result < 2^384
+    xor     ebx, ebx
+    mov     rdx, [rsi+48]
+    mulx    r14, rbx, [rsp+80]
+    adcx    r15, rbx
+    mov     [rsp+88], r15
+    mulx    rbx, r15, [rsp+56]
+    adox    r15, r14
+    adcx    r12, r15
+    mulx    r14, r15, [rsp+48]
+    adox    r15, rbx
+    adcx    r13, r15
+    mulx    rbx, r15, [rsp]
+    adox    r15, r14
+    adcx    rax, r15
+    adox    rbx, [jac256189_asm_constants+144]
+    adc     rbx, 0                          ; result < 2^448
     ; t28 = acc.zzz * t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rcx, 189
-    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
-    mov     [rdi+96], r11
+    add     r8, rcx                         ; no carry: limbs from 1 up keep their value
+    mov     [rsi+96], r8
     ; t20 = t14 - t19: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     r8, rbp                         ; no carry: limbs from 1 up keep their value
-    ; t22 = acc.y * t12
-    xor     ecx, ecx
-    mov     rdx, [rdi+48]
-    mulx    r11, rbx, [rsp+80]
-    adcx    r15, rbx
-    mulx    rbx, rbp, [rsp+56]
-    adox    rbp, r11
-    adcx    r12, rbp
-    mulx    r11, rbp, [rsp+48]
-    adox    rbp, rbx
-    adcx    r13, rbp
-    mulx    rbx, rbp, [rsp]
-    adox    rbp, r11
-    adcx    rax, rbp
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^448
+    add     r10, rbp                        ; no carry: limbs from 1 up keep their value
     ; t21 = t8 * t20
     mov     rdx, [rsp+40]
-    mulx    r11, rbp, r8
-    mov     [rsp+40], r15
-    mulx    r14, r15, r9
-    add     r15, r11
-    mov     [rsp+88], rbp
-    mulx    r11, rbp, rsi
-    adc     rbp, r14
-    mov     [rsp+96], rbx
-    mulx    r14, rbx, r10
-    adc     rbx, r11
-    adc     r14, 0
+    mulx    rcx, r8, r10
+    mulx    rbp, r14, r9
+    add     r14, rcx
+    mulx    rcx, r15, rdi
+    adc     r15, rbp
+    mov     [rsp+40], r8
+    mulx    rbp, r8, r11
+    adc     r8, rcx
+    adc     rbp, 0
     xor     ecx, ecx
     mov     rdx, [rsp+16]
+    mov     [rsp+96], rbx
     mov     [rsp+104], rax
-    mulx    r11, rax, r8
-    adcx    r15, rax
-    mov     [rsp+16], r15
-    mulx    rax, r15, r9
-    adox    r15, r11
-    adcx    rbp, r15
-    mulx    r11, r15, rsi
-    adox    r15, rax
-    adcx    rbx, r15
-    mulx    rax, r15, r10
-    adox    r15, r11
-    adcx    r14, r15
+    mulx    rbx, rax, r10
+    adcx    r14, rax
+    mov     [rsp+16], r14
+    mulx    rax, r14, r9
+    adox    r14, rbx
+    adcx    r15, r14
+    mulx    rbx, r14, rdi
+    adox    r14, rax
+    adcx    r8, r14
+    mulx    rax, r14, r11
+    adox    r14, rbx
+    adcx    rbp, r14
     adox    rax, rcx
     adc     rax, 0                          ; result < 2^384
     xor     ecx, ecx
     mov     rdx, [rsp+32]
-    mulx    r11, r15, r8
+    mulx    rbx, r14, r10
+    adcx    r15, r14
+    mov     [rsp+32], r15
+    mulx    r14, r15, r9
+    adox    r15, rbx
+    adcx    r8, r15
+    mulx    rbx, r15, rdi
+    adox    r15, r14
     adcx    rbp, r15
-    mov     [rsp+32], rbp
-    mulx    r15, rbp, r9
-    adox    rbp, r11
-    adcx    rbx, rbp
-    mulx    r11, rbp, rsi
-    adox    rbp, r15
-    adcx    r14, rbp
-    mulx    rbp, r15, r10
-    adox    r15, r11
+    mulx    r14, r15, r11
+    adox    r15, rbx
     adcx    rax, r15
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^448
+    adox    r14, rcx
+    adc     r14, 0                          ; result < 2^448
     xor     ecx, ecx
     mov     rdx, [rsp+24]
-    mulx    r8, r11, r8
-    adcx    rbx, r11
-    mulx    r9, r11, r9
-    adox    r11, r8
-    adcx    r14, r11
-    mulx    rsi, r8, rsi
-    adox    r8, r9
-    adcx    rax, r8
-    mulx    r10, r8, r10
-    adox    r8, rsi
-    adcx    rbp, r8
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^512
+    mulx    r10, rbx, r10
+    adcx    r8, rbx
+    mulx    r9, rbx, r9
+    adox    rbx, r10
+    adcx    rbp, rbx
+    mulx    rdi, r10, rdi
+    adox    r10, r9
+    adcx    rax, r10
+    mulx    r11, r9, r11
+    adox    r9, rdi
+    adcx    r14, r9
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^512
     ; t22 = acc.y * t12
     xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mulx    rsi, r8, [rsp+80]
-    adcx    r12, r8
-    mulx    r8, r9, [rsp+56]
-    adox    r9, rsi
-    adcx    r13, r9
-    mulx    rsi, r9, [rsp+48]
-    adox    r9, r8
-    adcx    r9, [rsp+104]
-    mulx    r8, r11, [rsp]
-    adox    r11, rsi
-    adcx    r11, [rsp+96]
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^512
+    mov     rdx, [rsi+56]
+    mulx    rdi, r9, [rsp+80]
+    adcx    r12, r9
+    mulx    r9, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    r13, r10
+    mulx    rdi, r10, [rsp+48]
+    adox    r10, r9
+    adcx    r10, [rsp+104]
+    mulx    r9, rbx, [rsp]
+    adox    rbx, rdi
+    adcx    rbx, [rsp+96]
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^512
     ; t23 = t21 - t22
-    mov     rsi, [rsp+88]
-    sub     rsi, [rsp+72]
+    mov     rdi, [rsp+40]
+    sub     rdi, [rsp+72]
     mov     r15, [rsp+16]
     sbb     r15, [rsp+64]
     mov     rcx, [rsp+32]
-    sbb     rcx, [rsp+40]
-    sbb     rbx, r12
-    sbb     r14, r13
-    sbb     rax, r9
-    sbb     rbp, r11
-    sbb     r10, r8
-    sbb     r8, r8
+    sbb     rcx, [rsp+88]
+    sbb     r8, r12
+    sbb     rbp, r13
+    sbb     rax, r10
+    sbb     r14, rbx
+    sbb     r11, r9
+    sbb     r9, r9
     ; t24 = reduce(t23): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
-    xor     r9d, r9d
+    xor     r10d, r10d
     mov     edx, 189
-    mulx    r14, r11, r14
-    adcx    rsi, r11
-    mulx    rax, r11, rax
-    adox    r11, r14
-    adcx    r15, r11
-    mulx    rbp, r11, rbp
-    adox    r11, rax
-    adcx    rcx, r11
-    mulx    r10, rax, r10
-    adox    rax, rbp
-    adcx    rbx, rax
-    mulx    r8, rax, r8
-    adox    rax, r10
+    mulx    rbp, rbx, rbp
+    adcx    rdi, rbx
+    mulx    rax, rbx, rax
+    adox    rbx, rbp
+    adcx    r15, rbx
+    mulx    r14, rbx, r14
+    adox    rbx, rax
+    adcx    rcx, rbx
+    mulx    r11, rax, r11
+    adox    rax, r14
+    adcx    r8, rax
+    mulx    r9, rax, r9
+    adox    rax, r11
     adc     rax, 0                          ; result in [-2^264, 2^264)
     ; t24 = reduce(t23): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
     imul    rax, rax, 189
-    mov     r8, rax
-    sar     r8, 63
-    add     rsi, rax
-    adc     r15, r8
-    mov     [rdi+40], r15
-    adc     rcx, r8
-    mov     [rdi+48], rcx
-    adc     rbx, r8
-    mov     [rdi+56], rbx
-    adc     r9, r8                          ; result in [-2^16, 2^257)
+    mov     r9, rax
+    sar     r9, 63
+    add     rdi, rax
+    adc     r15, r9
+    mov     [rsi+40], r15
+    adc     rcx, r9
+    mov     [rsi+48], rcx
+    adc     r8, r9
+    mov     [rsi+56], r8
+    adc     r10, r9                         ; result in [-2^16, 2^257)
     ; t24 = reduce(t23): fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    r9, r9, 189
-    add     rsi, r9                         ; no carry: limbs from 1 up keep their value
-    mov     [rdi+32], rsi
+    imul    r10, r10, 189
+    add     rdi, r10                        ; no carry: limbs from 1 up keep their value
+    mov     [rsi+32], rdi
 %ifdef WINDOWS_ABI
     add     rsp, 112
     pop     r15
@@ -8849,6 +8780,17 @@ jac256189_asm_point_double_add_affine:
     adcx    rbx, r9
     adox    r14, rcx
     adc     r14, 0                          ; result < 2^264
+    ; t6 = acc.zz * acc.z
+    mov     rdx, [rdi+96]
+    mulx    r9, rbp, [rdi+64]
+    mulx    r12, r13, [rdi+72]
+    add     r13, r9
+    mulx    r9, r15, [rdi+80]
+    adc     r15, r12
+    mov     [rsp], rax
+    mulx    r12, rax, [rdi+88]
+    adc     rax, r9
+    adc     r12, 0
     ; t9 = t4 - acc.x
     sub     r8, [rdi]
     sbb     r10, [rdi+8]
@@ -8865,47 +8807,37 @@ jac256189_asm_point_double_add_affine:
     adc     rbx, r9
     adc     r9, 0                           ; result in [-2^8, 2^257)
     ; t6 = acc.zz * acc.z
-    mov     rdx, [rdi+96]
-    mulx    rbp, r12, [rdi+64]
-    mulx    r13, r14, [rdi+72]
-    add     r14, rbp
-    mulx    rbp, r15, [rdi+80]
-    adc     r15, r13
-    mov     [rsp], rax
-    mulx    r13, rax, [rdi+88]
-    adc     rax, rbp
-    adc     r13, 0
     xor     ecx, ecx
     mov     rdx, [rdi+104]
     mov     [rsp+8], rsi
-    mulx    rbp, rsi, [rdi+64]
-    adcx    r14, rsi
+    mulx    r14, rsi, [rdi+64]
+    adcx    r13, rsi
     mov     [rsp+16], rbx
     mulx    rsi, rbx, [rdi+72]
-    adox    rbx, rbp
+    adox    rbx, r14
     adcx    r15, rbx
-    mulx    rbx, rbp, [rdi+80]
-    adox    rbp, rsi
-    adcx    rax, rbp
-    mulx    rsi, rbp, [rdi+88]
-    adox    rbp, rbx
-    adcx    r13, rbp
+    mulx    rbx, r14, [rdi+80]
+    adox    r14, rsi
+    adcx    rax, r14
+    mulx    rsi, r14, [rdi+88]
+    adox    r14, rbx
+    adcx    r12, r14
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
     xor     ecx, ecx
     mov     rdx, [rdi+112]
-    mulx    rbx, rbp, [rdi+64]
-    adcx    r15, rbp
+    mulx    rbx, r14, [rdi+64]
+    adcx    r15, r14
     mov     [rsp+24], r11
-    mulx    rbp, r11, [rdi+72]
+    mulx    r14, r11, [rdi+72]
     adox    r11, rbx
     adcx    rax, r11
     mulx    r11, rbx, [rdi+80]
-    adox    rbx, rbp
-    adcx    r13, rbx
-    mulx    rbx, rbp, [rdi+88]
-    adox    rbp, r11
-    adcx    rsi, rbp
+    adox    rbx, r14
+    adcx    r12, rbx
+    mulx    rbx, r14, [rdi+88]
+    adox    r14, r11
+    adcx    rsi, r14
     adox    rbx, rcx
     adc     rbx, 0                          ; result < 2^448
     ; t9 = t4 - acc.x: fold at 2^256 = 189 (mod p), leaving a value < 2^256
@@ -8916,25 +8848,25 @@ jac256189_asm_point_double_add_affine:
     mov     rdx, [rdi+120]
     mulx    r9, r11, [rdi+64]
     adcx    rax, r11
-    mulx    r11, rbp, [rdi+72]
-    adox    rbp, r9
-    adcx    r13, rbp
-    mulx    r9, rbp, [rdi+80]
-    adox    rbp, r11
-    adcx    rsi, rbp
-    mulx    r11, rbp, [rdi+88]
-    adox    rbp, r9
-    adcx    rbx, rbp
+    mulx    r11, r14, [rdi+72]
+    adox    r14, r9
+    adcx    r12, r14
+    mulx    r9, r14, [rdi+80]
+    adox    r14, r11
+    adcx    rsi, r14
+    mulx    r11, r14, [rdi+88]
+    adox    r14, r9
+    adcx    rbx, r14
     adox    r11, rcx
     adc     r11, 0                          ; result < 2^512
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
-    mulx    r13, r9, r13
-    adcx    r12, r9
+    mulx    r12, r9, r12
+    adcx    rbp, r9
     mulx    rsi, r9, rsi
-    adox    r9, r13
-    adcx    r14, r9
+    adox    r9, r12
+    adcx    r13, r9
     mulx    rbx, r9, rbx
     adox    r9, rsi
     adcx    r15, r9
@@ -8946,15 +8878,15 @@ jac256189_asm_point_double_add_affine:
     ; t12 = t9^2
     mov     rdx, r8
     mulx    rsi, r9, r10
-    mulx    rbx, rbp, [rsp+24]
-    add     rbp, rsi
-    mulx    rsi, r13, [rsp+16]
-    adc     r13, rbx
+    mulx    rbx, r12, [rsp+24]
+    add     r12, rsi
+    mulx    rsi, r14, [rsp+16]
+    adc     r14, rbx
     adc     rsi, 0
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r11, r11, 189
-    add     r12, r11
-    adc     r14, 0
+    add     rbp, r11
+    adc     r13, 0
     adc     r15, 0
     adc     rax, 0
     sbb     r11, r11
@@ -8963,7 +8895,7 @@ jac256189_asm_point_double_add_affine:
     mov     rdx, r10
     mov     [rsp+32], rax
     mulx    rbx, rax, [rsp+24]
-    adcx    r13, rax
+    adcx    r14, rax
     mov     [rsp+40], r15
     mulx    rax, r15, [rsp+16]
     adox    r15, rbx
@@ -8976,7 +8908,7 @@ jac256189_asm_point_double_add_affine:
     adc     rbx, 0                          ; result < 2^448
     ; t6 = acc.zz * acc.z: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     r11, 189
-    add     r12, r11                        ; no carry: limbs from 1 up keep their value
+    add     rbp, r11                        ; no carry: limbs from 1 up keep their value
     ; t12 = t9^2
     xor     ecx, ecx
     mov     rdx, r8
@@ -8984,25 +8916,25 @@ jac256189_asm_point_double_add_affine:
     adox    r9, r9
     adcx    r9, r11
     mov     rdx, r10
-    mov     [rsp+48], r14
-    mulx    r11, r14, rdx
-    adox    rbp, rbp
-    adcx    rbp, r14
-    adox    r13, r13
-    adcx    r13, r11
+    mov     [rsp+48], r13
+    mulx    r11, r13, rdx
+    adox    r12, r12
+    adcx    r12, r13
+    adox    r14, r14
+    adcx    r14, r11
     mov     rdx, [rsp+24]
-    mulx    r11, r14, rdx
+    mulx    r11, r13, rdx
     adox    rsi, rsi
-    adcx    rsi, r14
+    adcx    rsi, r13
     adox    rax, rax
     adcx    rax, r11
     mov     rdx, [rsp+16]
-    mulx    r11, r14, rdx
+    mulx    r11, r13, rdx
     adox    rbx, rbx
-    adcx    rbx, r14
-    mov     r14d, 0
-    adox    r14, rcx
-    adc     r14, r11                        ; result < 2^512
+    adcx    rbx, r13
+    mov     r13d, 0
+    adox    r13, rcx
+    adc     r13, r11                        ; result < 2^512
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
     xor     ecx, ecx
     mov     edx, 189
@@ -9013,18 +8945,18 @@ jac256189_asm_point_double_add_affine:
     adcx    r9, r11
     mulx    rbx, rsi, rbx
     adox    rsi, rax
-    adcx    rbp, rsi
-    mulx    r14, rax, r14
+    adcx    r12, rsi
+    mulx    r13, rax, r13
     adox    rax, rbx
-    adcx    r13, rax
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^264
+    adcx    r14, rax
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^264
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r14, r14, 189
-    add     r15, r14
+    imul    r13, r13, 189
+    add     r15, r13
     adc     r9, 0
-    adc     rbp, 0
-    adc     r13, 0
+    adc     r12, 0
+    adc     r14, 0
     sbb     rax, rax
     ; t1 = - q.y
     mov     r11, [rsp+8]
@@ -9032,122 +8964,122 @@ jac256189_asm_point_double_add_affine:
     neg     rsi
     mov     ebx, 0
     sbb     rbx, [r11+40]
-    mov     r14d, 0
-    sbb     r14, [r11+48]
-    mov     [rsp+56], r13
     mov     r13d, 0
-    sbb     r13, [r11+56]
-    mov     [rsp+64], rbp
-    sbb     rbp, rbp
+    sbb     r13, [r11+48]
+    mov     [rsp+56], r14
+    mov     r14d, 0
+    sbb     r14, [r11+56]
+    mov     [rsp+64], r12
+    sbb     r12, r12
     ; t1 = - q.y: add p if negative, leaving a value in [-2^8, p)
     mov     [rsp+72], r9
-    mov     r9, rbp
+    mov     r9, r12
     and     r9, -189
     add     rsi, r9
-    adc     rbx, rbp
-    adc     r14, rbp
-    adc     r13, rbp
-    adc     rbp, 0                          ; result in [-2^8, 2^256)
+    adc     rbx, r12
+    adc     r13, r12
+    adc     r14, r12
+    adc     r12, 0                          ; result in [-2^8, 2^256)
     ; t1 = - q.y: add p if negative, leaving a value < p
-    and     rbp, -189
-    add     rsi, rbp                        ; no carry: limbs from 1 up keep their value
+    and     r12, -189
+    add     rsi, r12                        ; no carry: limbs from 1 up keep their value
     ; t2 = negate ? t1 : q.y
     test    qword [rsp], 1
     cmovz   rsi, [r11+32]
     cmovz   rbx, [r11+40]
-    cmovz   r14, [r11+48]
-    cmovz   r13, [r11+56]
+    cmovz   r13, [r11+48]
+    cmovz   r14, [r11+56]
     ; t28 = acc.z * t9
     mov     rdx, [rdi+64]
     mulx    r9, r11, r8
-    mov     [rsp+8], r13
-    mulx    rbp, r13, r10
-    add     r13, r9
-    mov     [rsp], r14
-    mulx    r9, r14, [rsp+24]
-    adc     r14, rbp
+    mov     [rsp+8], r14
+    mulx    r12, r14, r10
+    add     r14, r9
+    mov     [rsp], r13
+    mulx    r9, r13, [rsp+24]
+    adc     r13, r12
     mov     [rsp+80], rbx
-    mulx    rbp, rbx, [rsp+16]
+    mulx    r12, rbx, [rsp+16]
     adc     rbx, r9
-    adc     rbp, 0
+    adc     r12, 0
     xor     ecx, ecx
     mov     rdx, [rdi+72]
     mov     [rsp+88], rsi
     mulx    r9, rsi, r8
-    adcx    r13, rsi
-    mov     [rsp+96], r12
-    mulx    rsi, r12, r10
-    adox    r12, r9
-    adcx    r14, r12
-    mulx    r9, r12, [rsp+24]
-    adox    r12, rsi
-    adcx    rbx, r12
-    mulx    rsi, r12, [rsp+16]
-    adox    r12, r9
-    adcx    rbp, r12
+    adcx    r14, rsi
+    mov     [rsp+96], rbp
+    mulx    rsi, rbp, r10
+    adox    rbp, r9
+    adcx    r13, rbp
+    mulx    r9, rbp, [rsp+24]
+    adox    rbp, rsi
+    adcx    rbx, rbp
+    mulx    rsi, rbp, [rsp+16]
+    adox    rbp, r9
+    adcx    r12, rbp
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
+    xor     ecx, ecx
+    mov     rdx, [rdi+80]
+    mulx    r9, rbp, r8
+    adcx    r13, rbp
+    mulx    rbp, rcx, r10
+    adox    rcx, r9
+    adcx    rbx, rcx
+    mulx    rcx, r9, [rsp+24]
+    adox    r9, rbp
+    adcx    r12, r9
+    mulx    r9, rbp, [rsp+16]
+    adox    rbp, rcx
+    adcx    rsi, rbp
+    adox    r9, [jac256189_asm_constants+144]
+    adc     r9, 0                           ; result < 2^448
     ; t12 = t9^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rax, 189
     add     r15, rax                        ; no carry: limbs from 1 up keep their value
     ; t28 = acc.z * t9
-    xor     ecx, ecx
-    mov     rdx, [rdi+80]
-    mulx    rax, r9, r8
-    adcx    r14, r9
-    mulx    r9, r12, r10
-    adox    r12, rax
-    adcx    rbx, r12
-    mulx    rax, r12, [rsp+24]
-    adox    r12, r9
-    adcx    rbp, r12
-    mulx    r9, r12, [rsp+16]
-    adox    r12, rax
-    adcx    rsi, r12
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rdi+88]
-    mulx    rax, r12, r8
-    adcx    rbx, r12
-    mov     [rsp+104], r8
-    mulx    r12, r8, r10
-    adox    r8, rax
-    adcx    rbp, r8
-    mulx    rax, r8, [rsp+24]
-    adox    r8, r12
-    adcx    rsi, r8
-    mulx    r8, r12, [rsp+16]
-    adox    r12, rax
-    adcx    r9, r12
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^512
+    mulx    rcx, rbp, r8
+    adcx    rbx, rbp
+    mov     [rsp+104], rdi
+    mulx    rbp, rdi, r10
+    adox    rdi, rcx
+    adcx    r12, rdi
+    mulx    rcx, rdi, [rsp+24]
+    adox    rdi, rbp
+    adcx    rsi, rdi
+    mulx    rdi, rbp, [rsp+16]
+    adox    rbp, rcx
+    adcx    r9, rbp
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^512
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    rbp, rax, rbp
-    adcx    r11, rax
-    mulx    rsi, rax, rsi
-    adox    rax, rbp
-    adcx    r13, rax
-    mulx    r9, rax, r9
-    adox    rax, rsi
-    adcx    r14, rax
-    mulx    r8, rax, r8
-    adox    rax, r9
-    adcx    rbx, rax
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^264
+    mulx    r12, rcx, r12
+    adcx    r11, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, r12
+    adcx    r14, rcx
+    mulx    r9, rcx, r9
+    adox    rcx, rsi
+    adcx    r13, rcx
+    mulx    rdi, rcx, rdi
+    adox    rcx, r9
+    adcx    rbx, rcx
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^264
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r8, r8, 189
-    add     r11, r8
-    adc     r13, 0
+    imul    rdi, rdi, 189
+    add     r11, rdi
     adc     r14, 0
+    adc     r13, 0
     adc     rbx, 0
-    sbb     rax, rax
+    sbb     rcx, rcx
     ; t8 = t2 * t6
     mov     rdx, [rsp+88]
-    mulx    rsi, r8, [rsp+96]
+    mulx    rsi, rdi, [rsp+96]
     mulx    r9, rbp, [rsp+48]
     add     rbp, rsi
     mulx    rsi, r12, [rsp+40]
@@ -9156,24 +9088,24 @@ jac256189_asm_point_double_add_affine:
     mulx    r9, rbx, [rsp+32]
     adc     rbx, rsi
     adc     r9, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+80]
-    mov     [rsp+112], r14
-    mulx    rsi, r14, [rsp+96]
-    adcx    rbp, r14
-    mov     [rsp+80], r13
-    mulx    r14, r13, [rsp+48]
-    adox    r13, rsi
-    adcx    r12, r13
-    mulx    rsi, r13, [rsp+40]
-    adox    r13, r14
-    adcx    rbx, r13
+    mov     [rsp+112], r13
+    mulx    rsi, r13, [rsp+96]
+    adcx    rbp, r13
+    mov     [rsp+80], r14
+    mulx    r13, r14, [rsp+48]
+    adox    r14, rsi
+    adcx    r12, r14
+    mulx    rsi, r14, [rsp+40]
+    adox    r14, r13
+    adcx    rbx, r14
     mulx    r13, r14, [rsp+32]
     adox    r14, rsi
     adcx    r9, r14
-    adox    r13, rcx
+    adox    r13, rax
     adc     r13, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp]
     mulx    rsi, r14, [rsp+96]
     adcx    r12, r14
@@ -9187,430 +9119,431 @@ jac256189_asm_point_double_add_affine:
     mulx    r10, r14, [rsp+32]
     adox    r14, rsi
     adcx    r13, r14
-    adox    r10, rcx
+    adox    r10, rax
     adc     r10, 0                          ; result < 2^448
     ; t28 = acc.z * t9: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r11, rax                        ; no carry: limbs from 1 up keep their value
+    and     rcx, 189
+    add     r11, rcx                        ; no carry: limbs from 1 up keep their value
     ; t8 = t2 * t6
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+8]
-    mulx    rax, rsi, [rsp+96]
+    mulx    rcx, rsi, [rsp+96]
     adcx    rbx, rsi
     mulx    rsi, r14, [rsp+48]
-    adox    r14, rax
+    adox    r14, rcx
     adcx    r9, r14
-    mulx    rax, r14, [rsp+40]
+    mulx    rcx, r14, [rsp+40]
     adox    r14, rsi
     adcx    r13, r14
     mulx    rsi, r14, [rsp+32]
-    adox    r14, rax
+    adox    r14, rcx
     adcx    r10, r14
-    adox    rsi, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^512
     ; t8 = t2 * t6: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    r9, rax, r9
-    adcx    r8, rax
-    mulx    r13, rax, r13
-    adox    rax, r9
-    adcx    rbp, rax
-    mulx    r10, rax, r10
-    adox    rax, r13
-    adcx    r12, rax
-    mulx    rsi, rax, rsi
-    adox    rax, r10
-    adcx    rbx, rax
-    adox    rsi, rcx
+    mulx    r9, rcx, r9
+    adcx    rdi, rcx
+    mulx    r13, rcx, r13
+    adox    rcx, r9
+    adcx    rbp, rcx
+    mulx    r10, rcx, r10
+    adox    rcx, r13
+    adcx    r12, rcx
+    mulx    rsi, rcx, rsi
+    adox    rcx, r10
+    adcx    rbx, rcx
+    adox    rsi, rax
     adc     rsi, 0                          ; result < 2^264
+    ; t14 = t9 * t12
+    mov     rdx, r8
+    mulx    r8, rcx, r15
+    mulx    r9, r10, [rsp+72]
+    add     r10, r8
+    mulx    r8, r13, [rsp+64]
+    adc     r13, r9
+    mulx    r9, r14, [rsp+56]
+    adc     r14, r8
+    adc     r9, 0
     ; t10 = t8 - acc.y
-    sub     r8, [rdi+32]
-    sbb     rbp, [rdi+40]
-    sbb     r12, [rdi+48]
-    sbb     rbx, [rdi+56]
+    mov     r8, [rsp+104]
+    sub     rdi, [r8+32]
+    sbb     rbp, [r8+40]
+    sbb     r12, [r8+48]
+    sbb     rbx, [r8+56]
     sbb     rsi, 0                          ; result in [-2^256, 2^264)
     ; t10 = t8 - acc.y: fold at 2^256 = 189 (mod p), leaving a value in [-2^8, 1.01p)
     imul    rsi, rsi, 189
-    mov     rax, rsi
-    sar     rax, 63
-    add     r8, rsi
-    adc     rbp, rax
-    adc     r12, rax
-    adc     rbx, rax
-    adc     rax, 0                          ; result in [-2^8, 2^257)
+    mov     [rsp+32], r11
+    mov     r11, rsi
+    sar     r11, 63
+    add     rdi, rsi
+    adc     rbp, r11
+    adc     r12, r11
+    adc     rbx, r11
+    adc     r11, 0                          ; result in [-2^8, 2^257)
     ; t14 = t9 * t12
-    mov     rdx, [rsp+104]
-    mulx    rsi, r9, r15
-    mulx    r10, r13, [rsp+72]
-    add     r13, rsi
-    mulx    rsi, r14, [rsp+64]
-    adc     r14, r10
-    mov     [rsp+104], r11
-    mulx    r10, r11, [rsp+56]
-    adc     r11, rsi
-    adc     r10, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp]
-    mov     [rsp+32], rbx
+    mov     [rsp+40], rbx
     mulx    rsi, rbx, r15
-    adcx    r13, rbx
+    adcx    r10, rbx
     mov     [rsp], r12
     mulx    rbx, r12, [rsp+72]
     adox    r12, rsi
-    adcx    r14, r12
+    adcx    r13, r12
     mulx    rsi, r12, [rsp+64]
     adox    r12, rbx
-    adcx    r11, r12
+    adcx    r14, r12
     mulx    rbx, r12, [rsp+56]
     adox    r12, rsi
-    adcx    r10, r12
-    adox    rbx, rcx
+    adcx    r9, r12
+    adox    rbx, rax
     adc     rbx, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+24]
     mulx    rsi, r12, r15
-    adcx    r14, r12
+    adcx    r13, r12
     mov     [rsp+24], rbp
     mulx    r12, rbp, [rsp+72]
     adox    rbp, rsi
-    adcx    r11, rbp
+    adcx    r14, rbp
     mulx    rsi, rbp, [rsp+64]
     adox    rbp, r12
-    adcx    r10, rbp
+    adcx    r9, rbp
     mulx    rbp, r12, [rsp+56]
     adox    r12, rsi
     adcx    rbx, r12
-    adox    rbp, rcx
+    adox    rbp, rax
     adc     rbp, 0                          ; result < 2^448
     ; t10 = t8 - acc.y: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rax, rax, 189
-    add     r8, rax                         ; no carry: limbs from 1 up keep their value
+    imul    r11, r11, 189
+    add     rdi, r11                        ; no carry: limbs from 1 up keep their value
     ; t14 = t9 * t12
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+16]
-    mulx    rax, rsi, r15
-    adcx    r11, rsi
-    mulx    rsi, r12, [rsp+72]
-    adox    r12, rax
-    adcx    r10, r12
-    mulx    rax, r12, [rsp+64]
+    mulx    rsi, r11, r15
+    adcx    r14, r11
+    mulx    r11, r12, [rsp+72]
     adox    r12, rsi
+    adcx    r9, r12
+    mulx    rsi, r12, [rsp+64]
+    adox    r12, r11
     adcx    rbx, r12
-    mulx    rsi, r12, [rsp+56]
-    adox    r12, rax
+    mulx    r11, r12, [rsp+56]
+    adox    r12, rsi
     adcx    rbp, r12
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^512
+    adox    r11, rax
+    adc     r11, 0                          ; result < 2^512
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    r10, rax, r10
-    adcx    r9, rax
-    mulx    rbx, rax, rbx
-    adox    rax, r10
-    adcx    r13, rax
-    mulx    rbp, rax, rbp
-    adox    rax, rbx
-    adcx    r14, rax
-    mulx    rsi, rax, rsi
-    adox    rax, rbp
-    adcx    r11, rax
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^264
+    mulx    r9, rsi, r9
+    adcx    rcx, rsi
+    mulx    rbx, rsi, rbx
+    adox    rsi, r9
+    adcx    r10, rsi
+    mulx    rbp, rsi, rbp
+    adox    rsi, rbx
+    adcx    r13, rsi
+    mulx    r11, rsi, r11
+    adox    rsi, rbp
+    adcx    r14, rsi
+    adox    r11, rax
+    adc     r11, 0                          ; result < 2^264
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rsi, rsi, 189
-    add     r9, rsi
+    imul    r11, r11, 189
+    add     rcx, r11
+    adc     r10, 0
     adc     r13, 0
     adc     r14, 0
-    adc     r11, 0
-    sbb     rax, rax
+    sbb     rsi, rsi
     ; t16 = acc.x * t12
-    mov     rdx, [rdi]
-    mulx    rsi, r10, r15
+    mov     rdx, [r8]
+    mulx    r9, r11, r15
     mulx    rbx, rbp, [rsp+72]
-    add     rbp, rsi
-    mulx    rsi, r12, [rsp+64]
+    add     rbp, r9
+    mulx    r9, r12, [rsp+64]
     adc     r12, rbx
-    mov     [rsp+16], r8
-    mulx    rbx, r8, [rsp+56]
-    adc     r8, rsi
+    mov     [rsp+16], rdi
+    mulx    rbx, rdi, [rsp+56]
+    adc     rdi, r9
     adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mov     [rsp+40], r11
-    mulx    rsi, r11, r15
-    adcx    rbp, r11
+    xor     eax, eax
+    mov     rdx, [r8+8]
     mov     [rsp+48], r14
-    mulx    r11, r14, [rsp+72]
-    adox    r14, rsi
-    adcx    r12, r14
-    mulx    rsi, r14, [rsp+64]
-    adox    r14, r11
-    adcx    r8, r14
-    mulx    r11, r14, [rsp+56]
-    adox    r14, rsi
-    adcx    rbx, r14
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+16]
-    mulx    rsi, r14, r15
-    adcx    r12, r14
+    mulx    r9, r14, r15
+    adcx    rbp, r14
     mov     [rsp+96], r13
     mulx    r14, r13, [rsp+72]
-    adox    r13, rsi
-    adcx    r8, r13
-    mulx    rsi, r13, [rsp+64]
+    adox    r13, r9
+    adcx    r12, r13
+    mulx    r9, r13, [rsp+64]
     adox    r13, r14
-    adcx    rbx, r13
+    adcx    rdi, r13
     mulx    r13, r14, [rsp+56]
-    adox    r14, rsi
-    adcx    r11, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
+    adox    r14, r9
+    adcx    rbx, r14
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [r8+16]
+    mulx    r9, r14, r15
+    adcx    r12, r14
+    mov     [rsp+8], r10
+    mulx    r14, r10, [rsp+72]
+    adox    r10, r9
+    adcx    rdi, r10
+    mulx    r9, r10, [rsp+64]
+    adox    r10, r14
+    adcx    rbx, r10
+    mulx    r10, r14, [rsp+56]
+    adox    r14, r9
+    adcx    r13, r14
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^448
     ; t14 = t9 * t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r9, rax                         ; no carry: limbs from 1 up keep their value
+    and     rsi, 189
+    add     rcx, rsi                        ; no carry: limbs from 1 up keep their value
     ; t16 = acc.x * t12
-    xor     ecx, ecx
-    mov     rdx, [rdi+24]
-    mulx    r15, rax, r15
-    adcx    r8, rax
-    mulx    rax, rsi, [rsp+72]
-    adox    rsi, r15
-    adcx    rbx, rsi
-    mulx    rsi, r14, [rsp+64]
-    adox    r14, rax
-    adcx    r11, r14
-    mulx    rax, r14, [rsp+56]
+    xor     eax, eax
+    mov     rdx, [r8+24]
+    mulx    r15, rsi, r15
+    adcx    rdi, rsi
+    mulx    rsi, r9, [rsp+72]
+    adox    r9, r15
+    adcx    rbx, r9
+    mulx    r9, r14, [rsp+64]
     adox    r14, rsi
     adcx    r13, r14
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^512
+    mulx    rsi, r14, [rsp+56]
+    adox    r14, r9
+    adcx    r10, r14
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^512
     ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
+    mov     edx, 189
+    mulx    rbx, r9, rbx
+    adcx    r11, r9
+    mulx    r13, r9, r13
+    adox    r9, rbx
+    adcx    rbp, r9
+    mulx    r10, r9, r10
+    adox    r9, r13
+    adcx    r12, r9
+    mulx    rsi, r9, rsi
+    adox    r9, r10
+    adcx    rdi, r9
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^264
+    ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    rsi, rsi, 189
+    add     r11, rsi
+    adc     rbp, 0
+    adc     r12, 0
+    adc     rdi, 0
+    sbb     rsi, rsi
+    ; t23 = acc.y * t14
+    mov     rdx, [r8+32]
+    mulx    r9, r10, rcx
+    mulx    rbx, r13, [rsp+8]
+    add     r13, r9
+    mulx    r9, r14, [rsp+96]
+    adc     r14, rbx
+    mulx    rbx, r15, [rsp+48]
+    adc     r15, r9
+    adc     rbx, 0
+    xor     eax, eax
+    mov     rdx, [r8+40]
+    mov     [rsp+56], rdi
+    mulx    r9, rdi, rcx
+    adcx    r13, rdi
+    mov     [rsp+64], r12
+    mulx    rdi, r12, [rsp+8]
+    adox    r12, r9
+    adcx    r14, r12
+    mulx    r9, r12, [rsp+96]
+    adox    r12, rdi
+    adcx    r15, r12
+    mulx    rdi, r12, [rsp+48]
+    adox    r12, r9
+    adcx    rbx, r12
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [r8+48]
+    mulx    r9, r12, rcx
+    adcx    r14, r12
+    mov     [rsp+72], rbp
+    mulx    r12, rbp, [rsp+8]
+    adox    rbp, r9
+    adcx    r15, rbp
+    mulx    r9, rbp, [rsp+96]
+    adox    rbp, r12
+    adcx    rbx, rbp
+    mulx    rbp, r12, [rsp+48]
+    adox    r12, r9
+    adcx    rdi, r12
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^448
+    ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rsi, 189
+    add     r11, rsi                        ; no carry: limbs from 1 up keep their value
+    ; t23 = acc.y * t14
+    xor     eax, eax
+    mov     rdx, [r8+56]
+    mulx    rsi, r9, rcx
+    adcx    r15, r9
+    mulx    r9, r12, [rsp+8]
+    adox    r12, rsi
+    adcx    rbx, r12
+    mulx    rsi, r12, [rsp+96]
+    adox    r12, r9
+    adcx    rdi, r12
+    mulx    r9, r12, [rsp+48]
+    adox    r12, rsi
+    adcx    rbp, r12
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^512
+    ; t23 = acc.y * t14: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
+    xor     eax, eax
     mov     edx, 189
     mulx    rbx, rsi, rbx
     adcx    r10, rsi
-    mulx    r11, rsi, r11
+    mulx    rdi, rsi, rdi
     adox    rsi, rbx
-    adcx    rbp, rsi
-    mulx    r13, rsi, r13
-    adox    rsi, r11
-    adcx    r12, rsi
-    mulx    rax, rsi, rax
-    adox    rsi, r13
-    adcx    r8, rsi
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^264
-    ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rax, rax, 189
-    add     r10, rax
-    adc     rbp, 0
-    adc     r12, 0
-    adc     r8, 0
-    sbb     rax, rax
-    ; t23 = acc.y * t14
-    mov     rdx, [rdi+32]
-    mulx    rsi, r11, r9
-    mulx    rbx, r13, [rsp+96]
-    add     r13, rsi
-    mulx    rsi, r14, [rsp+48]
-    adc     r14, rbx
-    mulx    rbx, r15, [rsp+40]
-    adc     r15, rsi
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mov     [rsp+56], r8
-    mulx    rsi, r8, r9
-    adcx    r13, r8
-    mov     [rsp+64], r12
-    mulx    r8, r12, [rsp+96]
-    adox    r12, rsi
-    adcx    r14, r12
-    mulx    rsi, r12, [rsp+48]
-    adox    r12, r8
-    adcx    r15, r12
-    mulx    r8, r12, [rsp+40]
-    adox    r12, rsi
-    adcx    rbx, r12
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+48]
-    mulx    rsi, r12, r9
-    adcx    r14, r12
-    mov     [rsp+72], rbp
-    mulx    r12, rbp, [rsp+96]
-    adox    rbp, rsi
-    adcx    r15, rbp
-    mulx    rsi, rbp, [rsp+48]
-    adox    rbp, r12
-    adcx    rbx, rbp
-    mulx    rbp, r12, [rsp+40]
-    adox    r12, rsi
-    adcx    r8, r12
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^448
-    ; t16 = acc.x * t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rax, 189
-    add     r10, rax                        ; no carry: limbs from 1 up keep their value
-    ; t23 = acc.y * t14
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mulx    rax, rsi, r9
+    adcx    r13, rsi
+    mulx    rbp, rsi, rbp
+    adox    rsi, rdi
+    adcx    r14, rsi
+    mulx    r9, rsi, r9
+    adox    rsi, rbp
     adcx    r15, rsi
-    mulx    rsi, r12, [rsp+96]
-    adox    r12, rax
-    adcx    rbx, r12
-    mulx    rax, r12, [rsp+48]
-    adox    r12, rsi
-    adcx    r8, r12
-    mulx    rsi, r12, [rsp+40]
-    adox    r12, rax
-    adcx    rbp, r12
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^512
-    ; t23 = acc.y * t14: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
-    mov     edx, 189
-    mulx    rbx, rax, rbx
-    adcx    r11, rax
-    mulx    r8, rax, r8
-    adox    rax, rbx
-    adcx    r13, rax
-    mulx    rbp, rax, rbp
-    adox    rax, r8
-    adcx    r14, rax
-    mulx    rsi, rax, rsi
-    adox    rax, rbp
-    adcx    r15, rax
-    adox    rsi, rcx
-    adc     rsi, 0                          ; result < 2^264
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^264
     ; t18 = t10^2
     mov     rdx, [rsp+16]
-    mulx    rax, r8, [rsp+24]
+    mulx    rsi, rdi, [rsp+24]
     mulx    rbx, rbp, [rsp]
-    add     rbp, rax
-    mulx    rax, r12, [rsp+32]
+    add     rbp, rsi
+    mulx    rsi, r12, [rsp+40]
     adc     r12, rbx
-    adc     rax, 0
+    adc     rsi, 0
     ; t23 = acc.y * t14: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    rsi, rsi, 189
-    add     r11, rsi
+    imul    r9, r9, 189
+    add     r10, r9
     adc     r13, 0
     adc     r14, 0
     adc     r15, 0
-    sbb     rsi, rsi
+    sbb     r9, r9
     ; t18 = t10^2
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+24]
-    mov     [rsp+8], rdi
-    mulx    rbx, rdi, [rsp]
-    adcx    r12, rdi
+    mulx    rbx, r8, [rsp]
+    adcx    r12, r8
     mov     [rsp+120], r15
-    mulx    rdi, r15, [rsp+32]
+    mulx    r8, r15, [rsp+40]
     adox    r15, rbx
-    adcx    rax, r15
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^384
+    adcx    rsi, r15
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^384
     mov     rdx, [rsp]
-    mulx    rbx, r15, [rsp+32]
-    add     rdi, r15
+    mulx    rbx, r15, [rsp+40]
+    add     r8, r15
     adc     rbx, 0                          ; result < 2^448
     ; t23 = acc.y * t14: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rsi, 189
-    add     r11, rsi                        ; no carry: limbs from 1 up keep their value
+    and     r9, 189
+    add     r10, r9                         ; no carry: limbs from 1 up keep their value
     ; t18 = t10^2
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+16]
-    mulx    rsi, r15, rdx
-    adox    r8, r8
-    adcx    r8, rsi
+    mulx    r9, r15, rdx
+    adox    rdi, rdi
+    adcx    rdi, r9
     mov     rdx, [rsp+24]
     mov     [rsp+128], r14
-    mulx    rsi, r14, rdx
+    mulx    r9, r14, rdx
     adox    rbp, rbp
     adcx    rbp, r14
     adox    r12, r12
-    adcx    r12, rsi
+    adcx    r12, r9
     mov     rdx, [rsp]
-    mulx    rsi, r14, rdx
-    adox    rax, rax
-    adcx    rax, r14
-    adox    rdi, rdi
-    adcx    rdi, rsi
-    mov     rdx, [rsp+32]
-    mulx    rsi, r14, rdx
+    mulx    r9, r14, rdx
+    adox    rsi, rsi
+    adcx    rsi, r14
+    adox    r8, r8
+    adcx    r8, r9
+    mov     rdx, [rsp+40]
+    mulx    r9, r14, rdx
     adox    rbx, rbx
     adcx    rbx, r14
     mov     r14d, 0
-    adox    r14, rcx
-    adc     r14, rsi                        ; result < 2^512
+    adox    r14, rax
+    adc     r14, r9                         ; result < 2^512
     ; t18 = t10^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    rax, rsi, rax
-    adcx    r15, rsi
-    mulx    rdi, rsi, rdi
-    adox    rsi, rax
-    adcx    r8, rsi
-    mulx    rbx, rax, rbx
-    adox    rax, rdi
-    adcx    rbp, rax
-    mulx    r14, rax, r14
-    adox    rax, rbx
-    adcx    r12, rax
-    adox    r14, rcx
+    mulx    rsi, r9, rsi
+    adcx    r15, r9
+    mulx    r8, r9, r8
+    adox    r9, rsi
+    adcx    rdi, r9
+    mulx    rbx, rsi, rbx
+    adox    rsi, r8
+    adcx    rbp, rsi
+    mulx    r14, rsi, r14
+    adox    rsi, rbx
+    adcx    r12, rsi
+    adox    r14, rax
     adc     r14, 0                          ; result < 2^264
     ; t19 = t18 - t16
-    sub     r15, r10
-    sbb     r8, [rsp+72]
+    sub     r15, r11
+    sbb     rdi, [rsp+72]
     sbb     rbp, [rsp+64]
     sbb     r12, [rsp+56]
     sbb     r14, 0                          ; result in [-2^256, 2^264)
     ; t20 = t19 - t16
-    sub     r15, r10
-    sbb     r8, [rsp+72]
+    sub     r15, r11
+    sbb     rdi, [rsp+72]
     sbb     rbp, [rsp+64]
     sbb     r12, [rsp+56]
     sbb     r14, 0                          ; result in [-2^257, 2^264)
     ; t21 = t20 - t14
-    sub     r15, r9
-    sbb     r8, [rsp+96]
-    sbb     rbp, [rsp+48]
-    sbb     r12, [rsp+40]
+    sub     r15, rcx
+    sbb     rdi, [rsp+8]
+    sbb     rbp, [rsp+96]
+    sbb     r12, [rsp+48]
     sbb     r14, 0                          ; result in [-2^258, 2^264)
     ; t29 = t21 - t16
-    mov     rax, r15
-    sub     rax, r10
-    mov     rsi, r8
+    mov     rcx, r15
+    sub     rcx, r11
+    mov     rsi, rdi
     sbb     rsi, [rsp+72]
-    mov     rdi, rbp
-    sbb     rdi, [rsp+64]
+    mov     r8, rbp
+    sbb     r8, [rsp+64]
     mov     r9, r12
     sbb     r9, [rsp+56]
     mov     rbx, r14
     sbb     rbx, 0                          ; result in [-2^258, 2^264)
     ; t29 = t21 - t16: fold at 2^256 = 189 (mod p), leaving a value in [-2^10, 1.01p)
     imul    rbx, rbx, 189
-    mov     [rsp+40], r13
+    mov     [rsp+48], r13
     mov     r13, rbx
     sar     r13, 63
-    add     rax, rbx
+    add     rcx, rbx
     adc     rsi, r13
-    adc     rdi, r13
+    adc     r8, r13
     adc     r9, r13
     adc     r13, 0                          ; result in [-2^10, 2^257)
     ; t24 = t16 - t21
-    mov     rbx, r10
+    mov     rbx, r11
     sub     rbx, r15
     mov     r15, [rsp+72]
-    sbb     r15, r8
-    mov     r8, [rsp+64]
-    sbb     r8, rbp
+    sbb     r15, rdi
+    mov     rdi, [rsp+64]
+    sbb     rdi, rbp
     mov     rbp, [rsp+56]
     sbb     rbp, r12
     mov     r12d, 0
@@ -9621,7 +9554,7 @@ jac256189_asm_point_double_add_affine:
     sar     r14, 63
     add     rbx, r12
     adc     r15, r14
-    adc     r8, r14
+    adc     rdi, r14
     adc     rbp, r14
     adc     r14, 0                          ; result in [-2^16, 2^257)
     ; t29 = t21 - t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256
@@ -9629,116 +9562,116 @@ jac256189_asm_point_double_add_affine:
     ; t24 = t16 - t21: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    r14, r14, 189
     ; t29 = t21 - t16: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    add     rax, r13                        ; no carry: limbs from 1 up keep their value
+    add     rcx, r13                        ; no carry: limbs from 1 up keep their value
     ; t24 = t16 - t21: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     add     rbx, r14                        ; no carry: limbs from 1 up keep their value
     ; t33 = t29^2
-    mov     rdx, rax
+    mov     rdx, rcx
     mulx    r12, r13, rsi
-    mov     [rsp+48], r10
-    mulx    r14, r10, rdi
-    add     r10, r12
     mov     [rsp+96], r11
-    mulx    r12, r11, r9
-    adc     r11, r14
+    mulx    r14, r11, r8
+    add     r11, r12
+    mov     [rsp+8], r10
+    mulx    r12, r10, r9
+    adc     r10, r14
     adc     r12, 0
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, rsi
     mov     [rsp+136], rbp
-    mulx    r14, rbp, rdi
-    adcx    r11, rbp
-    mov     [rsp+144], r8
-    mulx    rbp, r8, r9
-    adox    r8, r14
-    adcx    r12, r8
-    adox    rbp, rcx
+    mulx    r14, rbp, r8
+    adcx    r10, rbp
+    mov     [rsp+144], rdi
+    mulx    rbp, rdi, r9
+    adox    rdi, r14
+    adcx    r12, rdi
+    adox    rbp, rax
     adc     rbp, 0                          ; result < 2^384
-    mov     rdx, rdi
-    mulx    r8, r14, r9
+    mov     rdx, r8
+    mulx    rdi, r14, r9
     add     rbp, r14
-    adc     r8, 0                           ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, rax
-    mulx    r14, rcx, rdx
+    adc     rdi, 0                          ; result < 2^448
+    xor     eax, eax
+    mov     rdx, rcx
+    mulx    r14, rax, rdx
     adox    r13, r13
     adcx    r13, r14
     mov     rdx, rsi
-    mov     [rsp+152], rax
-    mulx    r14, rax, rdx
-    adox    r10, r10
-    adcx    r10, rax
+    mov     [rsp+152], rcx
+    mulx    r14, rcx, rdx
     adox    r11, r11
-    adcx    r11, r14
-    mov     rdx, rdi
-    mulx    rax, r14, rdx
+    adcx    r11, rcx
+    adox    r10, r10
+    adcx    r10, r14
+    mov     rdx, r8
+    mulx    rcx, r14, rdx
     adox    r12, r12
     adcx    r12, r14
     adox    rbp, rbp
-    adcx    rbp, rax
+    adcx    rbp, rcx
     mov     rdx, r9
-    mulx    rax, r14, rdx
-    adox    r8, r8
-    adcx    r8, r14
+    mulx    rcx, r14, rdx
+    adox    rdi, rdi
+    adcx    rdi, r14
     mov     r14d, 0
     adox    r14, [jac256189_asm_constants+144]
-    adc     r14, rax                        ; result < 2^512
+    adc     r14, rcx                        ; result < 2^512
     ; t33 = t29^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
     mov     [rsp+160], r9
     mulx    r12, r9, r12
-    adcx    rcx, r9
+    adcx    rax, r9
     mulx    rbp, r9, rbp
     adox    r9, r12
     adcx    r13, r9
-    mulx    r8, r9, r8
+    mulx    rdi, r9, rdi
     adox    r9, rbp
-    adcx    r10, r9
-    mulx    r14, r9, r14
-    adox    r9, r8
     adcx    r11, r9
-    adox    r14, rax
+    mulx    r14, r9, r14
+    adox    r9, rdi
+    adcx    r10, r9
+    adox    r14, rcx
     adc     r14, 0                          ; result < 2^264
     ; t33 = t29^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r14, r14, 189
-    add     rcx, r14
+    add     rax, r14
     adc     r13, 0
-    adc     r10, 0
     adc     r11, 0
-    sbb     r8, r8
+    adc     r10, 0
+    sbb     rdi, rdi
     ; t26 = t10 * t24
     mov     rdx, [rsp+16]
     mulx    r9, rbp, rbx
     mulx    r12, r14, r15
     add     r14, r9
-    mov     [rsp+16], rdi
-    mulx    r9, rdi, [rsp+144]
-    adc     rdi, r12
+    mov     [rsp+16], r8
+    mulx    r9, r8, [rsp+144]
+    adc     r8, r12
     mov     [rsp+168], rsi
     mulx    r12, rsi, [rsp+136]
     adc     rsi, r9
     adc     r12, 0
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+24]
-    mov     [rsp+176], r11
-    mulx    r9, r11, rbx
-    adcx    r14, r11
-    mov     [rsp+24], r10
-    mulx    r11, r10, r15
-    adox    r10, r9
-    adcx    rdi, r10
-    mulx    r9, r10, [rsp+144]
-    adox    r10, r11
-    adcx    rsi, r10
+    mov     [rsp+176], r10
+    mulx    r9, r10, rbx
+    adcx    r14, r10
+    mov     [rsp+24], r11
+    mulx    r10, r11, r15
+    adox    r11, r9
+    adcx    r8, r11
+    mulx    r9, r11, [rsp+144]
+    adox    r11, r10
+    adcx    rsi, r11
     mulx    r10, r11, [rsp+136]
     adox    r11, r9
     adcx    r12, r11
-    adox    r10, rax
+    adox    r10, rcx
     adc     r10, 0                          ; result < 2^384
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp]
     mulx    r9, r11, rbx
-    adcx    rdi, r11
+    adcx    r8, r11
     mov     [rsp], r13
     mulx    r11, r13, r15
     adox    r13, r9
@@ -9749,67 +9682,67 @@ jac256189_asm_point_double_add_affine:
     mulx    r11, r13, [rsp+136]
     adox    r13, r9
     adcx    r10, r13
-    adox    r11, rax
+    adox    r11, rcx
     adc     r11, 0                          ; result < 2^448
     ; t33 = t29^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     r8, 189
-    add     rcx, r8                         ; no carry: limbs from 1 up keep their value
+    and     rdi, 189
+    add     rax, rdi                        ; no carry: limbs from 1 up keep their value
     ; t26 = t10 * t24
-    xor     eax, eax
-    mov     rdx, [rsp+32]
-    mulx    rbx, r8, rbx
-    adcx    rsi, r8
-    mulx    r15, r8, r15
-    adox    r8, rbx
-    adcx    r12, r8
-    mulx    r8, r9, [rsp+144]
+    xor     ecx, ecx
+    mov     rdx, [rsp+40]
+    mulx    rbx, rdi, rbx
+    adcx    rsi, rdi
+    mulx    r15, rdi, r15
+    adox    rdi, rbx
+    adcx    r12, rdi
+    mulx    rdi, r9, [rsp+144]
     adox    r9, r15
     adcx    r10, r9
     mulx    r9, rbx, [rsp+136]
-    adox    rbx, r8
+    adox    rbx, rdi
     adcx    r11, rbx
-    adox    r9, rax
+    adox    r9, rcx
     adc     r9, 0                           ; result < 2^512
     ; t26 = t10 * t24: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
-    mulx    r12, r8, r12
-    adcx    rbp, r8
-    mulx    r10, r8, r10
-    adox    r8, r12
-    adcx    r14, r8
-    mulx    r11, r8, r11
-    adox    r8, r10
-    adcx    rdi, r8
-    mulx    r9, r8, r9
-    adox    r8, r11
-    adcx    rsi, r8
-    adox    r9, rax
+    mulx    r12, rdi, r12
+    adcx    rbp, rdi
+    mulx    r10, rdi, r10
+    adox    rdi, r12
+    adcx    r14, rdi
+    mulx    r11, rdi, r11
+    adox    rdi, r10
+    adcx    r8, rdi
+    mulx    r9, rdi, r9
+    adox    rdi, r11
+    adcx    rsi, rdi
+    adox    r9, rcx
     adc     r9, 0                           ; result < 2^264
     ; t30 = t26 - t23
-    sub     rbp, [rsp+96]
-    sbb     r14, [rsp+40]
-    sbb     rdi, [rsp+128]
+    sub     rbp, [rsp+8]
+    sbb     r14, [rsp+48]
+    sbb     r8, [rsp+128]
     sbb     rsi, [rsp+120]
     sbb     r9, 0                           ; result in [-2^256, 2^264)
     ; t31 = t30 - t23
-    sub     rbp, [rsp+96]
-    sbb     r14, [rsp+40]
-    sbb     rdi, [rsp+128]
+    sub     rbp, [rsp+8]
+    sbb     r14, [rsp+48]
+    sbb     r8, [rsp+128]
     sbb     rsi, [rsp+120]
     sbb     r9, 0                           ; result in [-2^257, 2^264)
     ; t31 = t30 - t23: fold at 2^256 = 189 (mod p), leaving a value in [-2^9, 1.01p)
     imul    r9, r9, 189
-    mov     r8, r9
-    sar     r8, 63
+    mov     rdi, r9
+    sar     rdi, 63
     add     rbp, r9
-    adc     r14, r8
-    adc     rdi, r8
-    adc     rsi, r8
-    adc     r8, 0                           ; result in [-2^9, 2^257)
+    adc     r14, rdi
+    adc     r8, rdi
+    adc     rsi, rdi
+    adc     rdi, 0                          ; result in [-2^9, 2^257)
     ; t35 = t29 * t33
     mov     rdx, [rsp+152]
-    mulx    r9, r10, rcx
+    mulx    r9, r10, rax
     mulx    r11, rbx, [rsp]
     add     rbx, r9
     mulx    r9, r12, [rsp+24]
@@ -9817,9 +9750,9 @@ jac256189_asm_point_double_add_affine:
     mulx    r11, r13, [rsp+176]
     adc     r13, r9
     adc     r11, 0
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+168]
-    mulx    r9, r15, rcx
+    mulx    r9, r15, rax
     adcx    rbx, r15
     mov     [rsp+136], rsi
     mulx    r15, rsi, [rsp]
@@ -9831,81 +9764,81 @@ jac256189_asm_point_double_add_affine:
     mulx    r9, r15, [rsp+176]
     adox    r15, rsi
     adcx    r11, r15
-    adox    r9, rax
+    adox    r9, rcx
     adc     r9, 0                           ; result < 2^384
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+16]
-    mulx    rsi, r15, rcx
+    mulx    rsi, r15, rax
     adcx    r12, r15
-    mov     [rsp+144], rdi
-    mulx    r15, rdi, [rsp]
-    adox    rdi, rsi
-    adcx    r13, rdi
-    mulx    rsi, rdi, [rsp+24]
-    adox    rdi, r15
-    adcx    r11, rdi
-    mulx    rdi, r15, [rsp+176]
+    mov     [rsp+144], r8
+    mulx    r15, r8, [rsp]
+    adox    r8, rsi
+    adcx    r13, r8
+    mulx    rsi, r8, [rsp+24]
+    adox    r8, r15
+    adcx    r11, r8
+    mulx    r8, r15, [rsp+176]
     adox    r15, rsi
     adcx    r9, r15
-    adox    rdi, rax
-    adc     rdi, 0                          ; result < 2^448
+    adox    r8, rcx
+    adc     r8, 0                           ; result < 2^448
     ; t31 = t30 - t23: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    r8, r8, 189
-    add     rbp, r8                         ; no carry: limbs from 1 up keep their value
+    imul    rdi, rdi, 189
+    add     rbp, rdi                        ; no carry: limbs from 1 up keep their value
     ; t35 = t29 * t33
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+160]
-    mulx    rsi, r8, rcx
-    adcx    r13, r8
-    mulx    r8, r15, [rsp]
+    mulx    rsi, rdi, rax
+    adcx    r13, rdi
+    mulx    rdi, r15, [rsp]
     adox    r15, rsi
     adcx    r11, r15
     mulx    rsi, r15, [rsp+24]
-    adox    r15, r8
+    adox    r15, rdi
     adcx    r9, r15
-    mulx    r8, r15, [rsp+176]
+    mulx    rdi, r15, [rsp+176]
     adox    r15, rsi
-    adcx    rdi, r15
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^512
+    adcx    r8, r15
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^512
     ; t35 = t29 * t33: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
     mulx    r11, rsi, r11
     adcx    r10, rsi
     mulx    r9, rsi, r9
     adox    rsi, r11
     adcx    rbx, rsi
-    mulx    rdi, rsi, rdi
+    mulx    r8, rsi, r8
     adox    rsi, r9
     adcx    r12, rsi
-    mulx    r8, rsi, r8
-    adox    rsi, rdi
+    mulx    rdi, rsi, rdi
+    adox    rsi, r8
     adcx    r13, rsi
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^264
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^264
     ; t35 = t29 * t33: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
-    imul    r8, r8, 189
-    add     r10, r8
+    imul    rdi, rdi, 189
+    add     r10, rdi
     adc     rbx, 0
     adc     r12, 0
     adc     r13, 0
     sbb     rsi, rsi
     ; t37 = t16 * t33
-    mov     rdx, [rsp+48]
-    mulx    rdi, r8, rcx
+    mov     rdx, [rsp+96]
+    mulx    rdi, r8, rax
     mulx    r9, r11, [rsp]
     add     r11, rdi
     mulx    rdi, r15, [rsp+24]
     adc     r15, r9
-    mov     [rsp+48], r13
+    mov     [rsp+96], r13
     mulx    r9, r13, [rsp+176]
     adc     r13, rdi
     adc     r9, 0
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+72]
-    mov     [rsp+32], r12
-    mulx    rdi, r12, rcx
+    mov     [rsp+40], r12
+    mulx    rdi, r12, rax
     adcx    r11, r12
     mov     [rsp+72], rbx
     mulx    r12, rbx, [rsp]
@@ -9917,11 +9850,11 @@ jac256189_asm_point_double_add_affine:
     mulx    rbx, r12, [rsp+176]
     adox    r12, rdi
     adcx    r9, r12
-    adox    rbx, rax
+    adox    rbx, rcx
     adc     rbx, 0                          ; result < 2^384
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+64]
-    mulx    rdi, r12, rcx
+    mulx    rdi, r12, rax
     adcx    r15, r12
     mov     [rsp+64], rbp
     mulx    r12, rbp, [rsp]
@@ -9933,131 +9866,131 @@ jac256189_asm_point_double_add_affine:
     mulx    rbp, r12, [rsp+176]
     adox    r12, rdi
     adcx    rbx, r12
-    adox    rbp, rax
+    adox    rbp, rcx
     adc     rbp, 0                          ; result < 2^448
     ; t35 = t29 * t33: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     and     rsi, 189
     add     r10, rsi                        ; no carry: limbs from 1 up keep their value
     ; t37 = t16 * t33
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+56]
-    mulx    rcx, rsi, rcx
+    mulx    rax, rsi, rax
     adcx    r13, rsi
     mulx    rsi, rdi, [rsp]
-    adox    rdi, rcx
+    adox    rdi, rax
     adcx    r9, rdi
-    mulx    rcx, rdi, [rsp+24]
+    mulx    rax, rdi, [rsp+24]
     adox    rdi, rsi
     adcx    rbx, rdi
     mulx    rsi, rdi, [rsp+176]
-    adox    rdi, rcx
+    adox    rdi, rax
     adcx    rbp, rdi
-    adox    rsi, rax
+    adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^512
     ; t37 = t16 * t33: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
-    mulx    r9, rcx, r9
-    adcx    r8, rcx
-    mulx    rbx, rcx, rbx
-    adox    rcx, r9
-    adcx    r11, rcx
-    mulx    rbp, rcx, rbp
-    adox    rcx, rbx
-    adcx    r15, rcx
-    mulx    rsi, rcx, rsi
-    adox    rcx, rbp
-    adcx    r13, rcx
-    adox    rsi, rax
+    mulx    r9, rax, r9
+    adcx    r8, rax
+    mulx    rbx, rax, rbx
+    adox    rax, r9
+    adcx    r11, rax
+    mulx    rbp, rax, rbp
+    adox    rax, rbx
+    adcx    r15, rax
+    mulx    rsi, rax, rsi
+    adox    rax, rbp
+    adcx    r13, rax
+    adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^264
     ; t49 = t28 * t29
-    mov     rdx, [rsp+104]
-    mulx    rcx, rdi, [rsp+152]
+    mov     rdx, [rsp+32]
+    mulx    rax, rdi, [rsp+152]
     mulx    r9, rbx, [rsp+168]
-    add     rbx, rcx
-    mulx    rcx, rbp, [rsp+16]
+    add     rbx, rax
+    mulx    rax, rbp, [rsp+16]
     adc     rbp, r9
     mulx    r9, r12, [rsp+160]
-    adc     r12, rcx
+    adc     r12, rax
     adc     r9, 0
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+80]
-    mov     [rsp+104], r10
-    mulx    rcx, r10, [rsp+152]
+    mov     [rsp+32], r10
+    mulx    rax, r10, [rsp+152]
     adcx    rbx, r10
     mov     [rsp+80], rsi
     mulx    r10, rsi, [rsp+168]
-    adox    rsi, rcx
+    adox    rsi, rax
     adcx    rbp, rsi
-    mulx    rcx, rsi, [rsp+16]
+    mulx    rax, rsi, [rsp+16]
     adox    rsi, r10
     adcx    r12, rsi
     mulx    rsi, r10, [rsp+160]
-    adox    r10, rcx
+    adox    r10, rax
     adcx    r9, r10
-    adox    rsi, rax
+    adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+112]
-    mulx    rcx, r10, [rsp+152]
+    mulx    rax, r10, [rsp+152]
     adcx    rbp, r10
     mov     [rsp+112], r13
     mulx    r10, r13, [rsp+168]
-    adox    r13, rcx
+    adox    r13, rax
     adcx    r12, r13
-    mulx    rcx, r13, [rsp+16]
+    mulx    rax, r13, [rsp+16]
     adox    r13, r10
     adcx    r9, r13
     mulx    r10, r13, [rsp+160]
-    adox    r13, rcx
+    adox    r13, rax
     adcx    rsi, r13
-    adox    r10, rax
+    adox    r10, rcx
     adc     r10, 0                          ; result < 2^448
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+88]
-    mulx    rcx, r13, [rsp+152]
+    mulx    rax, r13, [rsp+152]
     adcx    r12, r13
     mov     [rsp+152], r15
     mulx    r13, r15, [rsp+168]
-    adox    r15, rcx
+    adox    r15, rax
     adcx    r9, r15
-    mulx    rcx, r15, [rsp+16]
+    mulx    rax, r15, [rsp+16]
     adox    r15, r13
     adcx    rsi, r15
     mulx    r13, r15, [rsp+160]
-    adox    r15, rcx
+    adox    r15, rax
     adcx    r10, r15
-    adox    r13, rax
+    adox    r13, rcx
     adc     r13, 0                          ; result < 2^512
     ; t49 = t28 * t29: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
-    mulx    r9, rcx, r9
-    adcx    rdi, rcx
-    mulx    rsi, rcx, rsi
-    adox    rcx, r9
-    adcx    rbx, rcx
-    mulx    r10, rcx, r10
-    adox    rcx, rsi
-    adcx    rbp, rcx
-    mulx    r13, rcx, r13
-    adox    rcx, r10
-    adcx    r12, rcx
-    adox    r13, rax
+    mulx    r9, rax, r9
+    adcx    rdi, rax
+    mulx    rsi, rax, rsi
+    adox    rax, r9
+    adcx    rbx, rax
+    mulx    r10, rax, r10
+    adox    rax, rsi
+    adcx    rbp, rax
+    mulx    r13, rax, r13
+    adox    rax, r10
+    adcx    r12, rax
+    adox    r13, rcx
     adc     r13, 0                          ; result < 2^264
     ; t39 = t31^2
     mov     rdx, [rsp+64]
-    mulx    rcx, rsi, r14
+    mulx    rax, rsi, r14
     mulx    r9, r10, [rsp+144]
-    add     r10, rcx
-    mulx    rcx, r15, [rsp+136]
+    add     r10, rax
+    mulx    rax, r15, [rsp+136]
     adc     r15, r9
-    adc     rcx, 0
+    adc     rax, 0
     ; t49 = t28 * t29: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    r13, r13, 189
     add     rdi, r13
     adc     rbx, 0
-    mov     r9, [rsp+8]
+    mov     r9, [rsp+104]
     mov     [r9+72], rbx
     adc     rbp, 0
     mov     [r9+80], rbp
@@ -10065,14 +9998,14 @@ jac256189_asm_point_double_add_affine:
     mov     [r9+88], r12
     sbb     r13, r13
     ; t39 = t31^2
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, r14
     mulx    r12, rbp, [rsp+144]
     adcx    r15, rbp
     mulx    rbp, rbx, [rsp+136]
     adox    rbx, r12
-    adcx    rcx, rbx
-    adox    rbp, rax
+    adcx    rax, rbx
+    adox    rbp, rcx
     adc     rbp, 0                          ; result < 2^384
     mov     rdx, [rsp+144]
     mulx    rbx, r12, [rsp+136]
@@ -10083,7 +10016,7 @@ jac256189_asm_point_double_add_affine:
     add     rdi, r13                        ; no carry: limbs from 1 up keep their value
     mov     [r9+64], rdi
     ; t39 = t31^2
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [rsp+64]
     mulx    r12, r13, rdx
     adox    rsi, rsi
@@ -10096,8 +10029,8 @@ jac256189_asm_point_double_add_affine:
     adcx    r15, r12
     mov     rdx, [rsp+144]
     mulx    rdi, r12, rdx
-    adox    rcx, rcx
-    adcx    rcx, r12
+    adox    rax, rax
+    adcx    rax, r12
     adox    rbp, rbp
     adcx    rbp, rdi
     mov     rdx, [rsp+136]
@@ -10105,24 +10038,33 @@ jac256189_asm_point_double_add_affine:
     adox    rbx, rbx
     adcx    rbx, r12
     mov     r12d, 0
-    adox    r12, rax
+    adox    r12, rcx
     adc     r12, rdi                        ; result < 2^512
     ; t39 = t31^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
-    mulx    rcx, rdi, rcx
+    mulx    rax, rdi, rax
     adcx    r13, rdi
     mulx    rbp, rdi, rbp
-    adox    rdi, rcx
+    adox    rdi, rax
     adcx    rsi, rdi
-    mulx    rbx, rcx, rbx
-    adox    rcx, rbp
-    adcx    r10, rcx
-    mulx    r12, rcx, r12
-    adox    rcx, rbx
-    adcx    r15, rcx
-    adox    r12, rax
+    mulx    rbx, rax, rbx
+    adox    rax, rbp
+    adcx    r10, rax
+    mulx    r12, rax, r12
+    adox    rax, rbx
+    adcx    r15, rax
+    adox    r12, rcx
     adc     r12, 0                          ; result < 2^264
+    ; t51 = t49^2
+    mov     rdx, [r9+64]
+    mulx    rax, rdi, [r9+72]
+    mulx    rbx, rbp, [r9+80]
+    add     rbp, rax
+    mov     [rsp+160], r14
+    mulx    rax, r14, [r9+88]
+    adc     r14, rbx
+    adc     rax, 0
     ; t40 = t39 - t37
     sub     r13, r8
     sbb     rsi, r11
@@ -10136,20 +10078,11 @@ jac256189_asm_point_double_add_affine:
     sbb     r15, [rsp+112]
     sbb     r12, [rsp+80]                   ; result in [-2^265, 2^264)
     ; t42 = t41 - t35
-    sub     r13, [rsp+104]
+    sub     r13, [rsp+32]
     sbb     rsi, [rsp+72]
-    sbb     r10, [rsp+32]
-    sbb     r15, [rsp+48]
+    sbb     r10, [rsp+40]
+    sbb     r15, [rsp+96]
     sbb     r12, 0                          ; result in [-2^265, 2^264)
-    ; t51 = t49^2
-    mov     rdx, [r9+64]
-    mulx    rcx, rdi, [r9+72]
-    mulx    rbx, rbp, [r9+80]
-    add     rbp, rcx
-    mov     [rsp+160], r14
-    mulx    rcx, r14, [r9+88]
-    adc     r14, rbx
-    adc     rcx, 0
     ; t42 = t41 - t35: fold at 2^256 = 189 (mod p), leaving a value in [-2^17, 1.01p)
     imul    r12, r12, 189
     mov     rbx, r12
@@ -10163,14 +10096,14 @@ jac256189_asm_point_double_add_affine:
     mov     [r9+24], r15
     adc     rbx, 0                          ; result in [-2^17, 2^257)
     ; t51 = t49^2
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [r9+72]
     mulx    r12, r15, [r9+80]
     adcx    r14, r15
     mulx    r15, r10, [r9+88]
     adox    r10, r12
-    adcx    rcx, r10
-    adox    r15, rax
+    adcx    rax, r10
+    adox    r15, rcx
     adc     r15, 0                          ; result < 2^384
     mov     rdx, [r9+80]
     mulx    r10, r12, [r9+88]
@@ -10181,7 +10114,7 @@ jac256189_asm_point_double_add_affine:
     add     r13, rbx                        ; no carry: limbs from 1 up keep their value
     mov     [r9], r13
     ; t51 = t49^2
-    xor     eax, eax
+    xor     ecx, ecx
     mov     rdx, [r9+64]
     mulx    rbx, r12, rdx
     adox    rdi, rdi
@@ -10194,8 +10127,8 @@ jac256189_asm_point_double_add_affine:
     adcx    r14, rbx
     mov     rdx, [r9+80]
     mulx    rsi, rbx, rdx
-    adox    rcx, rcx
-    adcx    rcx, rbx
+    adox    rax, rax
+    adcx    rax, rbx
     adox    r15, r15
     adcx    r15, rsi
     mov     rdx, [r9+88]
@@ -10203,23 +10136,23 @@ jac256189_asm_point_double_add_affine:
     adox    r10, r10
     adcx    r10, rbx
     mov     ebx, 0
-    adox    rbx, rax
+    adox    rbx, rcx
     adc     rbx, rsi                        ; result < 2^512
     ; t51 = t49^2: fold at 2^256 = 189 (mod p), leaving a value < 190.01p
-    xor     eax, eax
+    xor     ecx, ecx
     mov     edx, 189
-    mulx    rcx, rsi, rcx
+    mulx    rax, rsi, rax
     adcx    r12, rsi
     mulx    r15, rsi, r15
-    adox    rsi, rcx
+    adox    rsi, rax
     adcx    rdi, rsi
-    mulx    r10, rcx, r10
-    adox    rcx, r15
-    adcx    rbp, rcx
-    mulx    rbx, rcx, rbx
-    adox    rcx, r10
-    adcx    r14, rcx
-    adox    rbx, rax
+    mulx    r10, rax, r10
+    adox    rax, r15
+    adcx    rbp, rax
+    mulx    rbx, rax, rbx
+    adox    rax, r10
+    adcx    r14, rax
+    adox    rbx, rcx
     adc     rbx, 0                          ; result < 2^264
     ; t51 = t49^2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
     imul    rbx, rbx, 189
@@ -10230,7 +10163,7 @@ jac256189_asm_point_double_add_affine:
     mov     [r9+112], rbp
     adc     r14, 0
     mov     [r9+120], r14
-    sbb     rcx, rcx
+    sbb     rax, rax
     ; t43 = t37 - t42
     sub     r8, r13
     sbb     r11, [r9+8]
@@ -10252,176 +10185,175 @@ jac256189_asm_point_double_add_affine:
     ; t43 = t37 - t42: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     imul    rbx, rbx, 189
     ; t45 = t23 * t35
-    mov     rdx, [rsp+96]
-    mulx    r10, rbp, [rsp+104]
+    mov     rdx, [rsp+8]
+    mulx    r10, rbp, [rsp+32]
     mulx    r13, r14, [rsp+72]
     add     r14, r10
-    mulx    r10, r15, [rsp+32]
+    mulx    r10, r15, [rsp+40]
     adc     r15, r13
-    mov     [rsp+96], rbp
-    mulx    r13, rbp, [rsp+48]
+    mov     [rsp+8], rbp
+    mulx    r13, rbp, [rsp+96]
     adc     rbp, r10
     adc     r13, 0
-    xor     eax, eax
-    mov     rdx, [rsp+40]
-    mulx    r10, rax, [rsp+104]
-    adcx    r14, rax
-    mov     [rsp+40], r14
-    mulx    rax, r14, [rsp+72]
+    xor     ecx, ecx
+    mov     rdx, [rsp+48]
+    mulx    r10, rcx, [rsp+32]
+    adcx    r14, rcx
+    mov     [rsp+48], r14
+    mulx    rcx, r14, [rsp+72]
     adox    r14, r10
     adcx    r15, r14
-    mulx    r10, r14, [rsp+32]
-    adox    r14, rax
+    mulx    r10, r14, [rsp+40]
+    adox    r14, rcx
     adcx    rbp, r14
-    mulx    rax, r14, [rsp+48]
+    mulx    rcx, r14, [rsp+96]
     adox    r14, r10
     adcx    r13, r14
-    adox    rax, [jac256189_asm_constants+144]
-    adc     rax, 0                          ; result < 2^384
+    adox    rcx, [jac256189_asm_constants+144]
+    adc     rcx, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+128]
+    mulx    r14, r10, [rsp+32]
+    adcx    r15, r10
+    mov     [rsp+128], r15
+    mulx    r10, r15, [rsp+72]
+    adox    r15, r14
+    adcx    rbp, r15
+    mulx    r14, r15, [rsp+40]
+    adox    r15, r10
+    adcx    r13, r15
+    mulx    r10, r15, [rsp+96]
+    adox    r15, r14
+    adcx    rcx, r15
+    adox    r10, [jac256189_asm_constants+144]
+    adc     r10, 0                          ; result < 2^448
     ; t51 = t49^2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    and     rcx, 189
-    add     r12, rcx                        ; no carry: limbs from 1 up keep their value
+    and     rax, 189
+    add     r12, rax                        ; no carry: limbs from 1 up keep their value
     mov     [r9+96], r12
     ; t43 = t37 - t42: fold at 2^256 = 189 (mod p), leaving a value < 2^256
     add     r8, rbx                         ; no carry: limbs from 1 up keep their value
-    ; t45 = t23 * t35
-    xor     ecx, ecx
-    mov     rdx, [rsp+128]
-    mulx    r10, rbx, [rsp+104]
-    adcx    r15, rbx
-    mulx    rbx, r12, [rsp+72]
-    adox    r12, r10
-    adcx    rbp, r12
-    mulx    r10, r12, [rsp+32]
-    adox    r12, rbx
-    adcx    r13, r12
-    mulx    rbx, r12, [rsp+48]
-    adox    r12, r10
-    adcx    rax, r12
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^448
     ; t44 = t31 * t43
     mov     rdx, [rsp+64]
-    mulx    r10, r12, r8
-    mulx    r14, r9, r11
-    add     r9, r10
-    mov     [rsp+64], r15
-    mulx    r10, r15, rsi
-    adc     r15, r14
-    mov     [rsp+128], r12
-    mulx    r14, r12, rdi
-    adc     r12, r10
-    adc     r14, 0
-    xor     ecx, ecx
+    mulx    rax, rbx, r8
+    mulx    r12, r14, r11
+    add     r14, rax
+    mulx    rax, r15, rsi
+    adc     r15, r12
+    mulx    r12, r9, rdi
+    adc     r9, rax
+    adc     r12, 0
+    xor     eax, eax
     mov     rdx, [rsp+160]
-    mov     [rsp+80], rbx
-    mulx    r10, rbx, r8
-    adcx    r9, rbx
-    mov     [rsp+160], r9
-    mulx    rbx, r9, r11
-    adox    r9, r10
-    adcx    r15, r9
-    mulx    r9, r10, rsi
-    adox    r10, rbx
-    adcx    r12, r10
-    mulx    r10, rbx, rdi
-    adox    rbx, r9
-    adcx    r14, rbx
-    adox    r10, rcx
+    mov     [rsp+64], rbx
+    mov     [rsp+80], r10
+    mulx    rbx, r10, r8
+    adcx    r14, r10
+    mov     [rsp+160], r14
+    mulx    r10, r14, r11
+    adox    r14, rbx
+    adcx    r15, r14
+    mulx    rbx, r14, rsi
+    adox    r14, r10
+    adcx    r9, r14
+    mulx    r10, r14, rdi
+    adox    r14, rbx
+    adcx    r12, r14
+    adox    r10, rax
     adc     r10, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+144]
-    mulx    r9, rbx, r8
-    adcx    r15, rbx
+    mulx    rbx, r14, r8
+    adcx    r15, r14
     mov     [rsp+144], r15
-    mulx    rbx, r15, r11
-    adox    r15, r9
-    adcx    r12, r15
-    mulx    r9, r15, rsi
+    mulx    r14, r15, r11
     adox    r15, rbx
-    adcx    r14, r15
-    mulx    rbx, r15, rdi
-    adox    r15, r9
+    adcx    r9, r15
+    mulx    rbx, r15, rsi
+    adox    r15, r14
+    adcx    r12, r15
+    mulx    r14, r15, rdi
+    adox    r15, rbx
     adcx    r10, r15
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^448
-    xor     ecx, ecx
+    adox    r14, rax
+    adc     r14, 0                          ; result < 2^448
+    xor     eax, eax
     mov     rdx, [rsp+136]
-    mulx    r8, r9, r8
-    adcx    r12, r9
-    mulx    r11, r9, r11
-    adox    r9, r8
-    adcx    r14, r9
+    mulx    r8, rbx, r8
+    adcx    r9, rbx
+    mulx    r11, rbx, r11
+    adox    rbx, r8
+    adcx    r12, rbx
     mulx    rsi, r8, rsi
     adox    r8, r11
     adcx    r10, r8
     mulx    rdi, r8, rdi
     adox    r8, rsi
-    adcx    rbx, r8
-    adox    rdi, rcx
+    adcx    r14, r8
+    adox    rdi, rax
     adc     rdi, 0                          ; result < 2^512
     ; t45 = t23 * t35
-    xor     ecx, ecx
+    xor     eax, eax
     mov     rdx, [rsp+120]
-    mulx    rsi, r8, [rsp+104]
+    mulx    rsi, r8, [rsp+32]
     adcx    rbp, r8
-    mulx    r8, r9, [rsp+72]
-    adox    r9, rsi
-    adcx    r13, r9
-    mulx    rsi, r9, [rsp+32]
-    adox    r9, r8
-    adcx    rax, r9
-    mulx    r8, r9, [rsp+48]
-    adox    r9, rsi
-    adcx    r9, [rsp+80]
-    adox    r8, rcx
+    mulx    r8, r11, [rsp+72]
+    adox    r11, rsi
+    adcx    r13, r11
+    mulx    rsi, r11, [rsp+40]
+    adox    r11, r8
+    adcx    rcx, r11
+    mulx    r8, r11, [rsp+96]
+    adox    r11, rsi
+    adcx    r11, [rsp+80]
+    adox    r8, rax
     adc     r8, 0                           ; result < 2^512
     ; t46 = t44 - t45
-    mov     rsi, [rsp+128]
-    sub     rsi, [rsp+96]
-    mov     r11, [rsp+160]
-    sbb     r11, [rsp+40]
+    mov     rsi, [rsp+64]
+    sub     rsi, [rsp+8]
+    mov     rbx, [rsp+160]
+    sbb     rbx, [rsp+48]
     mov     r15, [rsp+144]
-    sbb     r15, [rsp+64]
-    sbb     r12, rbp
-    sbb     r14, r13
-    sbb     r10, rax
-    sbb     rbx, r9
+    sbb     r15, [rsp+128]
+    sbb     r9, rbp
+    sbb     r12, r13
+    sbb     r10, rcx
+    sbb     r14, r11
     sbb     rdi, r8
-    sbb     rax, rax
+    sbb     rcx, rcx
     ; t47 = reduce(t46): fold at 2^256 = 189 (mod p), leaving a value in [-189.01p, 190.01p)
-    xor     ecx, ecx
+    xor     eax, eax
     mov     edx, 189
-    mulx    r14, r8, r14
+    mulx    r12, r8, r12
     adcx    rsi, r8
     mulx    r10, r8, r10
-    adox    r8, r14
-    adcx    r11, r8
-    mulx    rbx, r8, rbx
+    adox    r8, r12
+    adcx    rbx, r8
+    mulx    r14, r8, r14
     adox    r8, r10
     adcx    r15, r8
     mulx    rdi, r8, rdi
-    adox    r8, rbx
-    adcx    r12, r8
-    mulx    rax, r8, rax
+    adox    r8, r14
+    adcx    r9, r8
+    mulx    rcx, r8, rcx
     adox    r8, rdi
     adc     r8, 0                           ; result in [-2^264, 2^264)
     ; t47 = reduce(t46): fold at 2^256 = 189 (mod p), leaving a value in [-2^16, 1.01p)
     imul    r8, r8, 189
-    mov     rax, r8
-    sar     rax, 63
+    mov     rcx, r8
+    sar     rcx, 63
     add     rsi, r8
-    adc     r11, rax
-    mov     rdi, [rsp+8]
-    mov     [rdi+40], r11
-    adc     r15, rax
+    adc     rbx, rcx
+    mov     rdi, [rsp+104]
+    mov     [rdi+40], rbx
+    adc     r15, rcx
     mov     [rdi+48], r15
-    adc     r12, rax
-    mov     [rdi+56], r12
-    adc     rcx, rax                        ; result in [-2^16, 2^257)
+    adc     r9, rcx
+    mov     [rdi+56], r9
+    adc     rax, rcx                        ; result in [-2^16, 2^257)
     ; t47 = reduce(t46): fold at 2^256 = 189 (mod p), leaving a value < 2^256
-    imul    rcx, rcx, 189
-    add     rsi, rcx                        ; no carry: limbs from 1 up keep their value
+    imul    rax, rax, 189
+    add     rsi, rax                        ; no carry: limbs from 1 up keep their value
     mov     [rdi+32], rsi
 %ifdef WINDOWS_ABI
     add     rsp, 184
@@ -15264,12 +15196,12 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      jac256189_asm_point_add_begin - $, jac256189_asm_point_add_begin.end - jac256189_asm_point_add_begin
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc0, 0x01, 0x04
-    dd      jac256189_asm_point_add_begin.end - jac256189_asm_point_add_begin - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x90, 0x01, 0x04
+    dd      jac256189_asm_point_add_begin.end - jac256189_asm_point_add_begin - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      jac256189_asm_point_add_end - $, jac256189_asm_point_add_end.end - jac256189_asm_point_add_end
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xd0, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf8, 0x01, 0x04
     dd      jac256189_asm_point_add_end.end - jac256189_asm_point_add_end - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
@@ -15497,9 +15429,9 @@ jac256189_asm_point_from_source.unwind:
 jac256189_asm_point_to_source.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x62, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 jac256189_asm_point_add_begin.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x11, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 jac256189_asm_point_add_end.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x13, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x18, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 jac256189_asm_point_add_distinct.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x23, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 jac256189_asm_point_start_affine.unwind:

@@ -278,39 +278,11 @@ static inline UNUSED void point_normalise(point_affine *q, const k283_fe *invers
            (uint64_t *)q, (const uint64_t *)inverse);
 }
 
-/* r = q, or -q if negate is 1 */
-static inline UNUSED void point_sign_entry(point_affine *r, const point_affine *q, uint64_t negate)
-{
-    KERNEL(k283_asm_point_sign_entry, k283_c_point_sign_entry,
-           (uint64_t *)r, (const uint64_t *)q, negate);
-}
-
-/* d is what the affine sum of p and q divides by */
-static inline UNUSED void point_denominator(k283_fe *d, const point_affine *p, const point_affine *q)
-{
-    KERNEL(k283_asm_point_denominator, k283_c_point_denominator,
-           (uint64_t *)d, (const uint64_t *)p, (const uint64_t *)q);
-}
-
-/* r = p + q, given the inverse of their denominator */
-static inline UNUSED void point_add_entries(point_affine *r, const point_affine *p, const point_affine *q, const k283_fe *inverse)
-{
-    KERNEL(k283_asm_point_add_entries, k283_c_point_add_entries,
-           (uint64_t *)r, (const uint64_t *)p, (const uint64_t *)q, (const uint64_t *)inverse);
-}
-
 /* acc = tau^n acc */
 static inline UNUSED void point_frobenius_n(point_sum *acc, uint64_t n)
 {
     KERNEL(k283_asm_point_frobenius_n, k283_c_point_frobenius_n,
            (uint64_t *)acc, n);
-}
-
-/* q = tau^n q */
-static inline UNUSED void point_frobenius_entry(point_affine *q, uint64_t n)
-{
-    KERNEL(k283_asm_point_frobenius_entry, k283_c_point_frobenius_entry,
-           (uint64_t *)q, n);
 }
 
 /* 59 divsteps: updates zeta and writes their matrix (u v; q r) */
@@ -359,6 +331,16 @@ static inline UNUSED bool declassify(bool fact)
 static inline UNUSED bool word_is_zero(uint64_t word)
 {
     return opaque(((word | (0 - word)) >> 63) ^ 1);
+}
+
+/* Word by word: a vector load would stall on the stores that have just written a. */
+static inline UNUSED bool words_equal(const uint64_t *a, const uint64_t *b, size_t count)
+{
+    uint64_t difference = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        difference |= opaque(a[i] ^ b[i]);
+    return word_is_zero(difference);
 }
 
 /* r = take_b ? b : a, for objects that are made of words. */
@@ -458,14 +440,19 @@ void k283_fe_select(k283_fe *r, const k283_fe *a, const k283_fe *b, bool take_b)
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool fe_is_zero(const k283_fe *a)
+{
+    static const uint64_t zeros[][6] = {{0}};
+    k283_fe reduced;
+    fe_canonical(&reduced, a);
+    a = &reduced;
+    bool zero = words_equal(a->limb, zeros[0], 6);
+    return zero;
+}
+
 bool k283_fe_is_zero(const k283_fe *a)
 {
-    k283_fe reduced;
-    uint64_t any = 0;
-    fe_canonical(&reduced, a);
-    for (size_t i = 0; i < 6; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return fe_is_zero(a);
 }
 
 bool k283_fe_equal(const k283_fe *a, const k283_fe *b)
@@ -858,14 +845,17 @@ void k283_scalar_select(k283_scalar *r, const k283_scalar *a, const k283_scalar 
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool scalar_is_zero(const k283_scalar *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][5] = {{0, 0, 0, 0, 0}};
+    bool zero = words_equal(a->limb, zeros[0], 5);
+    return zero;
+}
+
 bool k283_scalar_is_zero(const k283_scalar *a)
 {
-    k283_scalar reduced;
-    uint64_t any = 0;
-    scalar_canonical(&reduced, a);
-    for (size_t i = 0; i < 5; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return scalar_is_zero(a);
 }
 
 bool k283_scalar_equal(const k283_scalar *a, const k283_scalar *b)
@@ -1529,33 +1519,6 @@ static void point_tau_table_chain(point_affine *table, const k283_point *p, cons
     point_normalise_all(table, z, count, secret);
 }
 
-/* In affine coordinates, with one inversion for each level (Aranha et al., section 3.4). */
-static void point_tau_table_affine(point_affine *table, const k283_point *p, const tau_recipe *recipes, size_t count,
-    bool secret)
-{
-    k283_fe inverses[MOST_POINTS];
-    point_affine addend;
-    size_t waiting = 0;
-    point_to_entry(&table[0], p, secret);
-    for (size_t i = 0; i + 1 < count; i++) {
-        const tau_recipe *step = &recipes[i];
-        point_sign_entry(&table[step->target], &table[step->source], step->negate_source);
-        if (step->times)
-            point_frobenius_entry(&table[step->target], step->times);
-        point_sign_entry(&addend, &table[step->addend], step->negate_addend);
-        point_denominator(&inverses[waiting++], &table[step->target], &addend);
-        if (!step->ends_level)
-            continue;
-        fe_invert_all(inverses, waiting, secret);
-        while (waiting-- > 0) {
-            point_sign_entry(&addend, &table[step->addend], step->negate_addend);
-            point_add_entries(&table[step->target], &table[step->target], &addend, &inverses[waiting]);
-            step -= waiting > 0;
-        }
-        waiting = 0;
-    }
-}
-
 /* alpha_u for u = 1, 3, 5 and so on: the element of least norm that is u modulo tau^5. */
 static const tau_digit tau_secret_digits[] = {
     {1, 0}, {-3, -1}, {-1, -1}, {1, -1}, {-3, -2}, {-1, -2}, {1, -2}, {1, 3},
@@ -1847,7 +1810,7 @@ static size_t point_terms(point_term *terms, point_tables *tables, const k283_sc
     if (k283_point_is_identity(p))
         return 0;
     tau_recode(terms, FOLDS, GAP, k, 4, tau_point_digits);
-    point_tau_table_affine(tables->entry[0], p, tau_point_recipes, POINTS, false);
+    point_tau_table_chain(tables->entry[0], p, tau_point_recipes, POINTS, false);
     for (int j = 0; j < FOLDS; j++) {
         for (int i = 0; j > 0 && i < POINTS; i++) {
             fe_squarings(&tables->entry[j][i].x, &tables->entry[j - 1][i].x, GAP, false);

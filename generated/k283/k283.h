@@ -89,11 +89,11 @@ void k283_fe_batch_inv(k283_fe *r, const k283_fe *a, size_t n);
 void k283_fe_pow_vartime(k283_fe *r, const k283_fe *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1664 bytes, or 2176 in portable C. */
 K283_MUST_USE bool k283_fe_equal(const k283_fe *a, const k283_fe *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1536 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1920 in portable C. */
 K283_MUST_USE bool k283_fe_is_zero(const k283_fe *a);
 
 /* r = b if take_b is true, else a.
@@ -169,7 +169,7 @@ void k283_scalar_sqr(k283_scalar *r, const k283_scalar *a);
 void k283_scalar_inv(k283_scalar *r, const k283_scalar *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1792 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2176 bytes, or 9600 in portable C. */
 void k283_scalar_batch_inv(k283_scalar *r, const k283_scalar *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -177,11 +177,11 @@ void k283_scalar_batch_inv(k283_scalar *r, const k283_scalar *a, size_t n);
 void k283_scalar_pow_vartime(k283_scalar *r, const k283_scalar *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1664 bytes, or 2176 in portable C. */
 K283_MUST_USE bool k283_scalar_equal(const k283_scalar *a, const k283_scalar *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 K283_MUST_USE bool k283_scalar_is_zero(const k283_scalar *a);
 
 /* r = b if take_b is true, else a.
@@ -202,23 +202,23 @@ void k283_point_generator(k283_point *r);
 
 /* r = (x, y), if that is a point of this type. Coordinates are those of the spec's equation. False unless the point
    is on the curve and in the group.
-   Constant time. Stack: at most 2688 bytes, or 4608 in portable C. */
+   Constant time. Stack: at most 2944 bytes, or 4992 in portable C. */
 K283_MUST_USE bool k283_point_from_affine(k283_point *r, const k283_fe *x, const k283_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any. False at infinity.
-   Constant time. Stack: at most 2304 bytes, or 4736 in portable C. */
+   Constant time. Stack: at most 2560 bytes, or 4864 in portable C. */
 K283_MUST_USE bool k283_point_to_affine(k283_fe *x, k283_fe *y, const k283_point *p);
 
 /* Writes at most K283_POINT_BYTES in the sec1 format and returns their number.
-   Constant time. Stack: at most 2816 bytes, or 5120 in portable C. */
+   Constant time. Stack: at most 3072 bytes, or 5376 in portable C. */
 size_t k283_point_encode(uint8_t *out, const k283_point *p, bool compressed);
 
 /* Accepts exactly what k283_point_encode can write.
-   Constant time. Stack: at most 3712 bytes, or 5760 in portable C. */
+   Constant time. Stack: at most 3968 bytes, or 6016 in portable C. */
 K283_MUST_USE bool k283_point_decode(k283_point *r, const uint8_t *in, size_t len);
 
 /* r = p + q.
-   Constant time. Stack: at most 2560 bytes, or 6016 in portable C. */
+   Constant time. Stack: at most 2944 bytes, or 6400 in portable C. */
 void k283_point_add(k283_point *r, const k283_point *p, const k283_point *q);
 
 /* r = 2p.
@@ -230,11 +230,11 @@ void k283_point_double(k283_point *r, const k283_point *p);
 void k283_point_neg(k283_point *r, const k283_point *p);
 
 /* Whether p = q.
-   Constant time. Stack: at most 2048 bytes, or 3968 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 4352 in portable C. */
 K283_MUST_USE bool k283_point_equal(const k283_point *p, const k283_point *q);
 
 /* Whether p is the identity.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1664 bytes, or 2048 in portable C. */
 K283_MUST_USE bool k283_point_is_identity(const k283_point *p);
 
 /* r = kP.
@@ -246,11 +246,11 @@ void k283_point_mul(k283_point *r, const k283_scalar *k, const k283_point *p);
 void k283_point_mul_vartime(k283_point *r, const k283_scalar *k, const k283_point *p);
 
 /* r = kG, for the generator G.
-   Constant time. Stack: at most 4096 bytes, or 7552 in portable C. */
+   Constant time. Stack: at most 4480 bytes, or 7936 in portable C. */
 void k283_point_mul_base(k283_point *r, const k283_scalar *k);
 
 /* r = k * G, for the generator G.
-   Variable time. Stack: at most 5632 bytes, or 9088 in portable C. */
+   Variable time. Stack: at most 6016 bytes, or 9472 in portable C. */
 void k283_point_mul_base_vartime(k283_point *r, const k283_scalar *k);
 
 /* r = kG + lQ.
@@ -258,7 +258,7 @@ void k283_point_mul_base_vartime(k283_point *r, const k283_scalar *k);
 void k283_point_mul2_vartime(k283_point *r, const k283_scalar *k, const k283_scalar *l, const k283_point *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 22784 bytes, or 26240 in portable C. */
+   Variable time. Stack: at most 22912 bytes, or 26368 in portable C. */
 void k283_point_msm_vartime(k283_point *r, const k283_scalar *k, const k283_point *p, size_t n);
 
 /* ---- k283_curvepoint: any point of the curve, in the group or not. ---- */
@@ -270,23 +270,23 @@ typedef struct { k283_point point; } k283_curvepoint;
 void k283_curvepoint_identity(k283_curvepoint *r);
 
 /* r = (x, y), if that is a point of this type.
-   Constant time. Stack: at most 2176 bytes, or 4224 in portable C. */
+   Constant time. Stack: at most 2560 bytes, or 4608 in portable C. */
 K283_MUST_USE bool k283_curvepoint_from_affine(k283_curvepoint *r, const k283_fe *x, const k283_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any.
-   Constant time. Stack: at most 2560 bytes, or 4864 in portable C. */
+   Constant time. Stack: at most 2688 bytes, or 5120 in portable C. */
 K283_MUST_USE bool k283_curvepoint_to_affine(k283_fe *x, k283_fe *y, const k283_curvepoint *p);
 
 /* r = p + q.
-   Constant time. Stack: at most 2816 bytes, or 6272 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 6656 in portable C. */
 void k283_curvepoint_add(k283_curvepoint *r, const k283_curvepoint *p, const k283_curvepoint *q);
 
 /* r = hP, for the cofactor h.
-   Constant time. Stack: at most 3328 bytes, or 6784 in portable C. */
+   Constant time. Stack: at most 3712 bytes, or 7168 in portable C. */
 void k283_curvepoint_clear_cofactor(k283_point *r, const k283_curvepoint *p);
 
 /* r = P. False unless it is in the group.
-   Constant time. Stack: at most 2560 bytes, or 4992 in portable C. */
+   Constant time. Stack: at most 2816 bytes, or 5120 in portable C. */
 K283_MUST_USE bool k283_curvepoint_to_subgroup(k283_point *r, const k283_curvepoint *p);
 
 /* ---- Keys and key agreement. A secret is K283_SCALAR_BYTES, big-endian, in [1, r - 1]: any other gives false.

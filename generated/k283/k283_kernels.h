@@ -119,11 +119,7 @@ HIDDEN void k283_asm_point_start_affine(uint64_t *acc, const uint64_t *q, uint64
 HIDDEN void k283_asm_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void k283_asm_point_add_sums(uint64_t *r, const uint64_t *p, const uint64_t *q, uint64_t negate_p, uint64_t negate_q);
 HIDDEN void k283_asm_point_normalise(uint64_t *q, const uint64_t *inverse);
-HIDDEN void k283_asm_point_sign_entry(uint64_t *r, const uint64_t *q, uint64_t negate);
-HIDDEN void k283_asm_point_denominator(uint64_t *d, const uint64_t *p, const uint64_t *q);
-HIDDEN void k283_asm_point_add_entries(uint64_t *r, const uint64_t *p, const uint64_t *q, const uint64_t *inverse);
 HIDDEN void k283_asm_point_frobenius_n(uint64_t *acc, uint64_t n);
-HIDDEN void k283_asm_point_frobenius_entry(uint64_t *q, uint64_t n);
 HIDDEN void k283_asm_scalar_divsteps(uint64_t *s);
 HIDDEN void k283_asm_scalar_divsteps_update(uint64_t *s);
 HIDDEN void k283_asm_scalar_divsteps_finish(uint64_t *r, const uint64_t *s);
@@ -161,11 +157,7 @@ HIDDEN void k283_c_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t
 HIDDEN void k283_c_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void k283_c_point_add_sums(uint64_t *r, const uint64_t *p, const uint64_t *q, uint64_t negate_p, uint64_t negate_q);
 HIDDEN void k283_c_point_normalise(uint64_t *q, const uint64_t *inverse);
-HIDDEN void k283_c_point_sign_entry(uint64_t *r, const uint64_t *q, uint64_t negate);
-HIDDEN void k283_c_point_denominator(uint64_t *d, const uint64_t *p, const uint64_t *q);
-HIDDEN void k283_c_point_add_entries(uint64_t *r, const uint64_t *p, const uint64_t *q, const uint64_t *inverse);
 HIDDEN void k283_c_point_frobenius_n(uint64_t *acc, uint64_t n);
-HIDDEN void k283_c_point_frobenius_entry(uint64_t *q, uint64_t n);
 HIDDEN void k283_c_scalar_divsteps(uint64_t *s);
 HIDDEN void k283_c_scalar_divsteps_update(uint64_t *s);
 HIDDEN void k283_c_scalar_divsteps_finish(uint64_t *r, const uint64_t *s);

@@ -262,6 +262,7 @@ static NOINLINE void fe_mul_1(uint64_t *r, const uint64_t *a, const uint64_t *b)
     vector v58 = pair(v39.h0 ^ v57.h0, v39.h1 ^ v57.h1);
     vector v59 = pair(v37.h1, pair(0, 0).h0);
     vector v60 = pair(v10.h0 ^ v59.h0, v10.h1 ^ v59.h1);
+    /* a * b: reduce */
     vector v61 = pair(v56.h1, v58.h0);
     vector v62 = pair(v58.h1, v60.h0);
     vector v63 = pair(v60.h1, pair(0, 0).h0);
@@ -362,6 +363,7 @@ static NOINLINE void fe_sqr_1(uint64_t *r, const uint64_t *a)
     vector v5 = spread(v3.h1);
     vector v6 = pair(a[4], a[5]);
     vector v7 = spread(v6.h0);
+    /* a^2: reduce */
     vector v8 = pair(v4.h1, v5.h0);
     vector v9 = pair(v5.h1, v7.h0);
     vector v10 = pair(v7.h1, pair(0, 0).h0);
@@ -545,6 +547,7 @@ static NOINLINE void fe_mul_2(uint64_t *r, const uint64_t *a, const uint64_t *b)
     vector v33 = pair(v12.h0 ^ v32.h0, v12.h1 ^ v32.h1);
     vector v34 = pair(v7.h1, pair(0, 0).h0);
     vector v35 = pair(v2.h0 ^ v34.h0, v2.h1 ^ v34.h1);
+    /* a * b: reduce */
     vector v36 = pair(v33.h1, v35.h0);
     vector v37 = pair(v36.h0 << 49, v36.h1 << 49);
     vector v38 = pair(v36.h0 >> 15, v36.h1 >> 15);
@@ -2312,146 +2315,6 @@ void k283_c_point_normalise(uint64_t *q, const uint64_t *inverse)
     fe_mul_1(q + 6, q + 6, inverse);
 }
 
-/* r = q, or -q if negate is 1 */
-/* in: q of degree < 320 */
-/* out: r of degree < 320 */
-/* r may be q */
-void k283_c_point_sign_entry(uint64_t *r, const uint64_t *q, uint64_t negate)
-{
-    /* q.x */
-    vector v0 = pair(q[0], q[1]);
-    r[0] = v0.h0; r[1] = v0.h1;
-    vector v1 = pair(q[2], q[3]);
-    r[2] = v1.h0; r[3] = v1.h1;
-    vector v2 = pair(q[4], q[5]);
-    r[4] = v2.h0; r[5] = v2.h1;
-    /* t1 = negate ? 1 : 0 */
-    uint64_t w3 = negate;
-    uint64_t c5, w4 = opaque(sub(0, w3, 0, &c5));
-    vector v6 = pair(w4, w4);
-    vector v7 = pair(v6.h0 & pair(1, 0).h0, v6.h1 & pair(1, 0).h1);
-    /* t2 = t1 + q.y */
-    vector v8 = pair(q[6], q[7]);
-    vector v9 = pair(v7.h0 ^ v8.h0, v7.h1 ^ v8.h1);
-    r[6] = v9.h0; r[7] = v9.h1;
-    vector v10 = pair(q[8], q[9]);
-    r[8] = v10.h0; r[9] = v10.h1;
-    vector v11 = pair(q[10], q[11]);
-    r[10] = v11.h0; r[11] = v11.h1;
-}
-
-/* d is what the affine sum of p and q divides by */
-/* in: p, q of degree < 320 */
-/* out: d of degree < 320 */
-void k283_c_point_denominator(uint64_t *d, const uint64_t *p, const uint64_t *q)
-{
-    uint64_t frame[18];
-    /* t2 = p.x + q.x */
-    vector v0 = pair(p[0], p[1]);
-    vector v1 = pair(q[0], q[1]);
-    vector v2 = pair(v0.h0 ^ v1.h0, v0.h1 ^ v1.h1);
-    frame[0] = v2.h0; frame[1] = v2.h1;
-    vector v3 = pair(p[2], p[3]);
-    vector v4 = pair(q[2], q[3]);
-    vector v5 = pair(v3.h0 ^ v4.h0, v3.h1 ^ v4.h1);
-    frame[2] = v5.h0; frame[3] = v5.h1;
-    vector v6 = pair(p[4], p[5]);
-    vector v7 = pair(q[4], q[5]);
-    vector v8 = pair(v6.h0 ^ v7.h0, v6.h1 ^ v7.h1);
-    frame[4] = v8.h0; frame[5] = v8.h1;
-    /* t1 = p.y + q.y */
-    vector v9 = pair(p[6], p[7]);
-    vector v10 = pair(q[6], q[7]);
-    vector v11 = pair(v9.h0 ^ v10.h0, v9.h1 ^ v10.h1);
-    frame[6] = v11.h0; frame[7] = v11.h1;
-    vector v12 = pair(p[8], p[9]);
-    vector v13 = pair(q[8], q[9]);
-    vector v14 = pair(v12.h0 ^ v13.h0, v12.h1 ^ v13.h1);
-    frame[8] = v14.h0; frame[9] = v14.h1;
-    vector v15 = pair(p[10], p[11]);
-    vector v16 = pair(q[10], q[11]);
-    vector v17 = pair(v15.h0 ^ v16.h0, v15.h1 ^ v16.h1);
-    frame[10] = v17.h0; frame[11] = v17.h1;
-    /* t4 = t2^2 */
-    fe_sqr_1(frame + 12, frame);
-    /* t6 = t1 * t4 */
-    fe_mul_1(d, frame + 6, frame + 12);
-}
-
-/* r = p + q, given the inverse of their denominator */
-/* in: p, q, inverse of degree < 320 */
-/* out: r of degree < 320 */
-/* r may be p, r may be q */
-void k283_c_point_add_entries(uint64_t *r, const uint64_t *p, const uint64_t *q, const uint64_t *inverse)
-{
-    uint64_t frame[24];
-    /* t1 = p.y + q.y */
-    vector v0 = pair(p[6], p[7]);
-    vector v1 = pair(q[6], q[7]);
-    vector v2 = pair(v0.h0 ^ v1.h0, v0.h1 ^ v1.h1);
-    frame[0] = v2.h0; frame[1] = v2.h1;
-    vector v3 = pair(p[8], p[9]);
-    vector v4 = pair(q[8], q[9]);
-    vector v5 = pair(v3.h0 ^ v4.h0, v3.h1 ^ v4.h1);
-    frame[2] = v5.h0; frame[3] = v5.h1;
-    vector v6 = pair(p[10], p[11]);
-    vector v7 = pair(q[10], q[11]);
-    vector v8 = pair(v6.h0 ^ v7.h0, v6.h1 ^ v7.h1);
-    frame[4] = v8.h0; frame[5] = v8.h1;
-    /* t10 = p.x + q.x */
-    vector v9 = pair(p[0], p[1]);
-    vector v10 = pair(q[0], q[1]);
-    vector v11 = pair(v9.h0 ^ v10.h0, v9.h1 ^ v10.h1);
-    frame[6] = v11.h0; frame[7] = v11.h1;
-    vector v12 = pair(p[2], p[3]);
-    vector v13 = pair(q[2], q[3]);
-    vector v14 = pair(v12.h0 ^ v13.h0, v12.h1 ^ v13.h1);
-    frame[8] = v14.h0; frame[9] = v14.h1;
-    vector v15 = pair(p[4], p[5]);
-    vector v16 = pair(q[4], q[5]);
-    vector v17 = pair(v15.h0 ^ v16.h0, v15.h1 ^ v16.h1);
-    frame[10] = v17.h0; frame[11] = v17.h1;
-    /* t5 = t1 * q.x */
-    fe_mul_1(frame + 12, frame, q);
-    /* t3 = t1 * p.x */
-    fe_mul_1(frame + 18, frame, p);
-    /* t12 = t10^2 */
-    fe_sqr_1(frame, frame + 6);
-    /* t7 = t3 * t5 */
-    fe_mul_1(frame + 6, frame + 18, frame + 12);
-    /* t13 = t12 + t5 */
-    vector v18 = pair(frame[0], frame[1]);
-    vector v19 = pair(frame[12], frame[13]);
-    vector v20 = pair(v18.h0 ^ v19.h0, v18.h1 ^ v19.h1);
-    frame[18] = v20.h0; frame[19] = v20.h1;
-    vector v21 = pair(frame[2], frame[3]);
-    vector v22 = pair(frame[14], frame[15]);
-    vector v23 = pair(v21.h0 ^ v22.h0, v21.h1 ^ v22.h1);
-    frame[20] = v23.h0; frame[21] = v23.h1;
-    vector v24 = pair(frame[4], frame[5]);
-    vector v25 = pair(frame[16], frame[17]);
-    vector v26 = pair(v24.h0 ^ v25.h0, v24.h1 ^ v25.h1);
-    frame[22] = v26.h0; frame[23] = v26.h1;
-    /* t15 = t13^2 */
-    fe_sqr_1(frame, frame + 18);
-    /* t9 = t7 * inverse */
-    fe_mul_1(r, frame + 6, inverse);
-    /* t17 = t15 * inverse */
-    fe_mul_1(frame + 6, frame, inverse);
-    /* t18 = t17 + p.y */
-    vector v27 = pair(frame[6], frame[7]);
-    vector v28 = pair(v27.h0 ^ v0.h0, v27.h1 ^ v0.h1);
-    vector v29 = pair(frame[8], frame[9]);
-    vector v30 = pair(v29.h0 ^ v3.h0, v29.h1 ^ v3.h1);
-    vector v31 = pair(frame[10], frame[11]);
-    vector v32 = pair(v31.h0 ^ v6.h0, v31.h1 ^ v6.h1);
-    /* t19 = t18 + 1 */
-    vector v33 = pair(v28.h0 ^ pair(1, 0).h0, v28.h1 ^ pair(1, 0).h1);
-    r[6] = v33.h0; r[7] = v33.h1;
-    r[8] = v30.h0; r[9] = v30.h1;
-    r[10] = v32.h0; r[11] = v32.h1;
-}
-
 /* acc = tau^n acc */
 /* in: acc of degree < 320 */
 /* out: acc of degree < 320 */
@@ -2464,19 +2327,6 @@ void k283_c_point_frobenius_n(uint64_t *acc, uint64_t n)
         fe_sqr_1(acc + 6, acc + 6);
         /* t6 = acc.z^2 */
         fe_sqr_1(acc + 12, acc + 12);
-    }
-}
-
-/* q = tau^n q */
-/* in: q of degree < 320 */
-/* out: q of degree < 320 */
-void k283_c_point_frobenius_entry(uint64_t *q, uint64_t n)
-{
-    for (uint64_t i = 0; i < n; i++) {
-        /* t2 = q.x^2 */
-        fe_sqr_1(q, q);
-        /* t4 = q.y^2 */
-        fe_sqr_1(q + 6, q + 6);
     }
 }
 

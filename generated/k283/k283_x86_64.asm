@@ -247,15 +247,18 @@ k283_asm_fe_mul:
     pxor    xmm8, xmm5
     pxor    xmm9, xmm2
     pxor    xmm7, xmm0
+    ; t2 = a * b: reduce
     movdqu  xmm0, [k283_asm_constants]
     movdqa  xmm6, xmm7
     pclmulqdq xmm6, xmm0, 1
+    ; t2 = a * b
     shufpd  xmm10, xmm8, 1
     pxor    xmm2, xmm10
     shufpd  xmm8, xmm9, 1
     pxor    xmm4, xmm8
     shufpd  xmm9, xmm3, 1
     pxor    xmm5, xmm9
+    ; t2 = a * b: reduce
     pclmulqdq xmm7, xmm0, 0
     movdqa  xmm3, xmm5
     pclmulqdq xmm3, xmm0, 1
@@ -331,6 +334,7 @@ k283_asm_fe_sqr:
     pclmulqdq xmm2, xmm2, 17
     movdqu  xmm4, [rsi+32]
     pclmulqdq xmm4, xmm4, 0
+    ; t2 = a^2: reduce
     movdqu  xmm5, [k283_asm_constants]
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm5, 1
@@ -406,6 +410,7 @@ k283_asm_fe_sqr_n:
     pclmulqdq xmm2, xmm2, 17
     movdqu  xmm4, [rax+32]
     pclmulqdq xmm4, xmm4, 0
+    ; t2 = r^2: reduce
     movdqu  xmm5, [k283_asm_constants]
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm5, 1
@@ -576,10 +581,13 @@ k283_asm_fe_mul_1:
     movdqa  xmm2, xmm9
     pslldq  xmm2, 8
     shufpd  xmm9, xmm7, 1
+    ; a * b: reduce
     movdqu  xmm4, [k283_asm_constants]
     pclmulqdq xmm1, xmm4, 0
+    ; a * b
     pxor    xmm5, xmm2
     pxor    xmm3, xmm9
+    ; a * b: reduce
     pclmulqdq xmm4, xmm0, 16
     movdqa  xmm2, xmm1
     pslldq  xmm2, 8
@@ -2213,15 +2221,18 @@ k283_asm_fe_mul_2:
     pxor    xmm8, xmm5
     pxor    xmm9, xmm2
     pxor    xmm7, xmm0
+    ; a * b: reduce
     movdqu  xmm0, [k283_asm_constants]
     movdqa  xmm6, xmm7
     pclmulqdq xmm6, xmm0, 1
+    ; a * b
     shufpd  xmm10, xmm8, 1
     pxor    xmm2, xmm10
     shufpd  xmm8, xmm9, 1
     pxor    xmm4, xmm8
     shufpd  xmm9, xmm3, 1
     pxor    xmm5, xmm9
+    ; a * b: reduce
     pclmulqdq xmm7, xmm0, 0
     movdqa  xmm3, xmm5
     pclmulqdq xmm3, xmm0, 1
@@ -2264,6 +2275,7 @@ k283_asm_fe_sqr_1:
     pclmulqdq xmm2, xmm2, 17
     movdqu  xmm4, [rsi+32]
     pclmulqdq xmm4, xmm4, 0
+    ; a^2: reduce
     movdqu  xmm5, [k283_asm_constants]
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm5, 1
@@ -2535,142 +2547,153 @@ k283_asm_point_double:
     pclmulqdq xmm2, xmm2, 17
     movdqu  xmm4, [rsi+32]
     pclmulqdq xmm4, xmm4, 0
+    ; t2 = p.x^2: reduce
     movdqu  xmm5, [k283_asm_constants]
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm5, 1
     pclmulqdq xmm2, xmm5, 0
-    movdqa  xmm7, xmm4
+    movdqa  xmm7, xmm3
     pclmulqdq xmm7, xmm5, 1
-    pclmulqdq xmm4, xmm5, 0
-    movdqa  xmm8, xmm3
+    movdqa  xmm8, xmm4
     pclmulqdq xmm8, xmm5, 1
+    pclmulqdq xmm4, xmm5, 0
     movdqa  xmm9, xmm2
     pslldq  xmm9, 8
-    shufpd  xmm2, xmm4, 1
-    psrldq  xmm4, 8
     ; t4 = p.z^2
     movdqu  xmm10, [rsi+96]
     movdqa  xmm11, xmm10
     pclmulqdq xmm11, xmm10, 0
-    ; t2 = p.x^2
-    pxor    xmm8, xmm9
-    pxor    xmm6, xmm2
-    pxor    xmm7, xmm4
-    pxor    xmm1, xmm8
-    ; t4 = p.z^2
     pclmulqdq xmm10, xmm10, 17
-    ; t2 = p.x^2
-    movdqa  xmm2, xmm7
+    movdqu  xmm12, [rsi+112]
+    movdqa  xmm13, xmm12
+    pclmulqdq xmm13, xmm12, 0
+    ; t2 = p.x^2: reduce
+    pxor    xmm7, xmm9
+    shufpd  xmm2, xmm4, 1
+    psrldq  xmm4, 8
+    pxor    xmm1, xmm7
+    ; t4 = p.z^2
+    pclmulqdq xmm12, xmm12, 17
+    ; t2 = p.x^2: reduce
+    pxor    xmm6, xmm2
+    pxor    xmm8, xmm4
+    movdqa  xmm2, xmm8
     pclmulqdq xmm2, xmm5, 1
     pxor    xmm0, xmm6
-    pxor    xmm3, xmm7
+    pxor    xmm3, xmm8
     movq    xmm3, xmm3
     ; t4 = p.z^2
-    movdqu  xmm4, [rsi+112]
-    movdqa  xmm6, xmm4
-    pclmulqdq xmm6, xmm4, 0
-    pclmulqdq xmm4, xmm4, 17
-    movdqu  xmm7, [rsi+128]
-    pclmulqdq xmm7, xmm7, 0
-    ; t2 = p.x^2
+    movdqu  xmm4, [rsi+128]
+    pclmulqdq xmm4, xmm4, 0
+    ; t4 = p.z^2: reduce
+    movdqa  xmm6, xmm12
+    pclmulqdq xmm6, xmm5, 1
+    pclmulqdq xmm12, xmm5, 0
+    ; t2 = p.x^2: reduce
     pxor    xmm1, xmm2
-    ; t4 = p.z^2
-    movdqa  xmm2, xmm4
+    ; t4 = p.z^2: reduce
+    movdqa  xmm2, xmm13
     pclmulqdq xmm2, xmm5, 1
+    movdqa  xmm7, xmm4
+    pclmulqdq xmm7, xmm5, 1
     pclmulqdq xmm4, xmm5, 0
-    movdqa  xmm8, xmm7
-    pclmulqdq xmm8, xmm5, 1
-    pclmulqdq xmm7, xmm5, 0
-    movdqa  xmm9, xmm6
-    pclmulqdq xmm9, xmm5, 1
-    movdqa  xmm12, xmm4
-    pslldq  xmm12, 8
-    shufpd  xmm4, xmm7, 1
-    psrldq  xmm7, 8
+    movdqa  xmm8, xmm12
+    pslldq  xmm8, 8
     ; t10 = t2^2
-    movdqa  xmm13, xmm1
-    pclmulqdq xmm13, xmm1, 0
-    ; t4 = p.z^2
-    pxor    xmm9, xmm12
-    pxor    xmm2, xmm4
-    pxor    xmm8, xmm7
-    pxor    xmm11, xmm9
-    movdqa  xmm4, xmm8
-    pclmulqdq xmm4, xmm5, 1
-    pxor    xmm10, xmm2
-    pxor    xmm6, xmm8
-    movq    xmm6, xmm6
+    movdqa  xmm9, xmm1
+    pclmulqdq xmm9, xmm1, 0
+    movdqa  xmm14, xmm1
+    pclmulqdq xmm14, xmm1, 17
+    ; t4 = p.z^2: reduce
+    pxor    xmm2, xmm8
+    pxor    xmm11, xmm2
     ; t10 = t2^2
-    movdqa  xmm2, xmm1
-    pclmulqdq xmm2, xmm1, 17
-    movdqa  xmm7, xmm0
-    pclmulqdq xmm7, xmm0, 0
+    movdqa  xmm2, xmm0
+    pclmulqdq xmm2, xmm0, 0
+    ; t4 = p.z^2: reduce
+    shufpd  xmm12, xmm4, 1
+    psrldq  xmm4, 8
+    ; t10 = t2^2
     movdqa  xmm8, xmm0
     pclmulqdq xmm8, xmm0, 17
-    movdqa  xmm9, xmm3
-    pclmulqdq xmm9, xmm3, 0
-    ; t4 = p.z^2
-    pxor    xmm11, xmm4
-    ; t10 = t2^2
-    movdqa  xmm4, xmm8
+    ; t4 = p.z^2: reduce
+    pxor    xmm6, xmm12
+    pxor    xmm7, xmm4
+    movdqa  xmm4, xmm7
     pclmulqdq xmm4, xmm5, 1
+    pxor    xmm10, xmm6
+    pxor    xmm13, xmm7
+    movq    xmm13, xmm13
+    ; t10 = t2^2
+    movdqa  xmm6, xmm3
+    pclmulqdq xmm6, xmm3, 0
+    ; t10 = t2^2: reduce
+    movdqa  xmm7, xmm8
+    pclmulqdq xmm7, xmm5, 1
     pclmulqdq xmm8, xmm5, 0
-    movdqa  xmm12, xmm9
+    ; t4 = p.z^2: reduce
+    pxor    xmm11, xmm4
+    ; t10 = t2^2: reduce
+    movdqa  xmm4, xmm2
+    pclmulqdq xmm4, xmm5, 1
+    movdqa  xmm12, xmm6
     pclmulqdq xmm12, xmm5, 1
-    pclmulqdq xmm9, xmm5, 0
-    movdqa  xmm14, xmm7
-    pclmulqdq xmm14, xmm5, 1
+    pclmulqdq xmm6, xmm5, 0
     movdqa  xmm15, xmm8
     pslldq  xmm15, 8
-    shufpd  xmm8, xmm9, 1
-    psrldq  xmm9, 8
     ; t6 = t2 * t4
     movdqa  xmm5, xmm1
     pclmulqdq xmm5, xmm11, 0
-    ; t10 = t2^2
-    pxor    xmm14, xmm15
-    pxor    xmm4, xmm8
-    pxor    xmm12, xmm9
-    pxor    xmm13, xmm14
-    movdqa  xmm8, xmm12
-    pclmulqdq xmm8, [k283_asm_constants], 1
-    pxor    xmm2, xmm4
-    pxor    xmm7, xmm12
-    movq    xmm7, xmm7
+    movdqu  [rsp], xmm5
+    movdqa  xmm5, xmm1
+    pclmulqdq xmm5, xmm11, 17
+    ; t10 = t2^2: reduce
+    pxor    xmm4, xmm15
+    pxor    xmm9, xmm4
     ; t6 = t2 * t4
-    movdqa  xmm4, xmm1
-    pclmulqdq xmm4, xmm11, 17
-    movdqa  xmm9, xmm0
-    pclmulqdq xmm9, xmm10, 0
-    movdqa  xmm12, xmm0
-    pclmulqdq xmm12, xmm10, 17
-    movdqa  xmm14, xmm3
-    pclmulqdq xmm14, xmm6, 0
-    ; t10 = t2^2
-    pxor    xmm13, xmm8
+    movdqa  xmm4, xmm0
+    pclmulqdq xmm4, xmm10, 0
+    ; t10 = t2^2: reduce
+    shufpd  xmm8, xmm6, 1
+    psrldq  xmm6, 8
     ; t6 = t2 * t4
+    movdqa  xmm15, xmm0
+    pclmulqdq xmm15, xmm10, 17
+    ; t10 = t2^2: reduce
+    pxor    xmm7, xmm8
+    pxor    xmm12, xmm6
+    movdqa  xmm6, xmm12
+    pclmulqdq xmm6, [k283_asm_constants], 1
+    pxor    xmm14, xmm7
+    pxor    xmm2, xmm12
+    movq    xmm2, xmm2
+    ; t6 = t2 * t4
+    movdqa  xmm7, xmm3
+    pclmulqdq xmm7, xmm13, 0
     movdqa  xmm8, xmm1
     punpcklqdq xmm8, xmm11
     punpckhqdq xmm1, xmm11
-    movdqa  xmm15, xmm8
-    pxor    xmm15, xmm1
-    movdqu  [rsp], xmm7
-    movdqa  xmm7, xmm15
-    pclmulqdq xmm7, xmm15, 16
+    movdqa  xmm12, xmm8
+    pxor    xmm12, xmm1
     movdqu  [rsp+16], xmm2
-    movdqa  xmm2, xmm0
-    punpcklqdq xmm2, xmm10
-    pxor    xmm8, xmm2
-    movdqu  [rsp+32], xmm13
-    movdqa  xmm13, xmm8
-    pclmulqdq xmm13, xmm8, 16
-    punpcklqdq xmm3, xmm6
-    movdqu  [rsp+48], xmm6
-    movdqa  xmm6, xmm2
-    pxor    xmm6, xmm3
-    movdqu  [rsp+64], xmm11
-    movdqa  xmm11, xmm6
-    pclmulqdq xmm11, xmm6, 16
+    movdqa  xmm2, xmm12
+    pclmulqdq xmm2, xmm12, 16
+    movdqu  [rsp+32], xmm14
+    movdqa  xmm14, xmm0
+    punpcklqdq xmm14, xmm10
+    pxor    xmm8, xmm14
+    ; t10 = t2^2: reduce
+    pxor    xmm9, xmm6
+    ; t6 = t2 * t4
+    movdqa  xmm6, xmm8
+    pclmulqdq xmm6, xmm8, 16
+    punpcklqdq xmm3, xmm13
+    movdqu  [rsp+48], xmm9
+    movdqa  xmm9, xmm14
+    pxor    xmm9, xmm3
+    movdqu  [rsp+64], xmm13
+    movdqa  xmm13, xmm9
+    pclmulqdq xmm13, xmm9, 16
     punpckhqdq xmm0, xmm10
     pxor    xmm3, xmm0
     movdqu  [rsp+80], xmm10
@@ -2678,370 +2701,378 @@ k283_asm_point_double:
     pclmulqdq xmm10, xmm3, 16
     pxor    xmm8, xmm0
     pclmulqdq xmm8, xmm8, 16
-    pxor    xmm6, xmm1
-    pclmulqdq xmm6, xmm6, 16
-    pxor    xmm15, xmm3
-    movdqa  xmm0, xmm15
-    pclmulqdq xmm0, xmm15, 16
-    pxor    xmm15, xmm2
-    pclmulqdq xmm15, xmm15, 16
-    pxor    xmm4, xmm5
-    pxor    xmm7, xmm4
-    pxor    xmm4, xmm13
-    pxor    xmm4, xmm9
-    pxor    xmm12, xmm14
-    pxor    xmm10, xmm12
-    pxor    xmm12, xmm11
-    pxor    xmm12, xmm9
-    pxor    xmm0, xmm15
-    movdqa  xmm1, xmm7
-    pxor    xmm1, xmm10
-    pxor    xmm1, xmm8
-    pxor    xmm1, xmm6
-    pxor    xmm8, xmm0
-    pxor    xmm1, xmm15
-    pxor    xmm0, xmm6
-    movdqa  xmm2, xmm7
-    pslldq  xmm2, 8
-    pxor    xmm8, xmm5
-    pxor    xmm0, xmm14
-    pxor    xmm5, xmm2
-    movdqa  xmm2, xmm10
-    psrldq  xmm2, 8
-    pxor    xmm8, xmm12
-    pxor    xmm0, xmm4
-    pxor    xmm14, xmm2
-    movdqu  xmm2, [k283_asm_constants]
-    movdqa  xmm3, xmm14
-    pclmulqdq xmm3, xmm2, 1
-    shufpd  xmm7, xmm8, 1
-    pxor    xmm4, xmm7
-    shufpd  xmm8, xmm0, 1
-    pxor    xmm1, xmm8
-    shufpd  xmm0, xmm10, 1
-    pxor    xmm12, xmm0
-    pclmulqdq xmm14, xmm2, 0
+    pxor    xmm9, xmm1
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm12, xmm3
     movdqa  xmm0, xmm12
-    pclmulqdq xmm0, xmm2, 1
-    pclmulqdq xmm12, xmm2, 0
-    movdqa  xmm6, xmm1
-    pclmulqdq xmm6, xmm2, 1
-    movdqa  xmm7, xmm14
-    psrldq  xmm7, 8
-    pxor    xmm3, xmm7
-    movdqa  xmm7, xmm12
-    pslldq  xmm7, 8
-    shufpd  xmm12, xmm14, 1
-    pxor    xmm0, xmm12
-    movdqa  xmm8, xmm3
-    pclmulqdq xmm8, xmm2, 1
-    pxor    xmm6, xmm7
+    pclmulqdq xmm0, xmm12, 16
+    pxor    xmm12, xmm14
+    pclmulqdq xmm12, xmm12, 16
+    movdqu  xmm1, [rsp]
+    pxor    xmm5, xmm1
+    pxor    xmm2, xmm5
     pxor    xmm5, xmm6
-    pxor    xmm4, xmm0
-    movdqu  [rdi+112], xmm4
-    pxor    xmm1, xmm3
-    movq    xmm1, xmm1
-    movdqu  [rdi+128], xmm1
-    ; t8 = t4^2
-    movdqu  xmm0, [rsp+64]
-    movdqa  xmm3, xmm0
-    pclmulqdq xmm3, xmm0, 0
-    pclmulqdq xmm0, xmm0, 17
-    ; t6 = t2 * t4
-    pxor    xmm5, xmm8
-    movdqu  [rdi+96], xmm5
-    ; t8 = t4^2
-    movdqu  xmm6, [rsp+80]
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm6, 0
-    pclmulqdq xmm6, xmm6, 17
-    movdqu  xmm8, [rsp+48]
-    pclmulqdq xmm8, xmm8, 0
-    movdqa  xmm9, xmm6
-    pclmulqdq xmm9, xmm2, 1
-    pclmulqdq xmm6, xmm2, 0
-    movdqa  xmm10, xmm8
-    pclmulqdq xmm10, xmm2, 1
-    pclmulqdq xmm8, xmm2, 0
-    movdqa  xmm11, xmm7
-    pclmulqdq xmm11, xmm2, 1
+    pxor    xmm5, xmm4
+    pxor    xmm15, xmm7
+    pxor    xmm10, xmm15
+    pxor    xmm15, xmm13
+    pxor    xmm15, xmm4
+    movdqa  xmm3, xmm2
+    pxor    xmm3, xmm10
+    pxor    xmm3, xmm8
+    pxor    xmm3, xmm9
+    movdqa  xmm4, xmm2
+    pslldq  xmm4, 8
+    pxor    xmm4, xmm1
+    pxor    xmm0, xmm12
+    pxor    xmm3, xmm12
+    pxor    xmm8, xmm0
+    pxor    xmm0, xmm9
+    movdqa  xmm6, xmm10
+    psrldq  xmm6, 8
+    pxor    xmm6, xmm7
+    ; t6 = t2 * t4: reduce
+    movdqu  xmm9, [k283_asm_constants]
     movdqa  xmm12, xmm6
+    pclmulqdq xmm12, xmm9, 1
+    pclmulqdq xmm6, xmm9, 0
+    ; t6 = t2 * t4
+    pxor    xmm8, xmm1
+    pxor    xmm8, xmm15
+    pxor    xmm0, xmm7
+    pxor    xmm0, xmm5
+    shufpd  xmm2, xmm8, 1
+    shufpd  xmm8, xmm0, 1
+    shufpd  xmm0, xmm10, 1
+    pxor    xmm5, xmm2
+    pxor    xmm3, xmm8
+    pxor    xmm15, xmm0
+    ; t6 = t2 * t4: reduce
+    movdqa  xmm0, xmm15
+    pclmulqdq xmm0, xmm9, 1
+    pclmulqdq xmm15, xmm9, 0
+    movdqa  xmm1, xmm3
+    pclmulqdq xmm1, xmm9, 1
+    movdqa  xmm2, xmm6
+    psrldq  xmm2, 8
+    pxor    xmm12, xmm2
+    movdqa  xmm2, xmm12
+    pclmulqdq xmm2, xmm9, 1
+    pxor    xmm3, xmm12
+    movq    xmm3, xmm3
+    movdqu  [rdi+128], xmm3
+    ; t8 = t4^2
+    movdqa  xmm7, xmm11
+    pclmulqdq xmm7, xmm11, 0
+    ; t6 = t2 * t4: reduce
+    movdqa  xmm8, xmm15
+    pslldq  xmm8, 8
+    shufpd  xmm15, xmm6, 1
+    pxor    xmm0, xmm15
+    pxor    xmm1, xmm8
+    pxor    xmm5, xmm0
+    movdqu  [rdi+112], xmm5
+    ; t8 = t4^2
+    pclmulqdq xmm11, xmm11, 17
+    ; t6 = t2 * t4: reduce
+    pxor    xmm4, xmm1
+    pxor    xmm4, xmm2
+    movdqu  [rdi+96], xmm4
+    ; t8 = t4^2
+    movdqu  xmm0, [rsp+80]
+    movdqa  xmm1, xmm0
+    pclmulqdq xmm1, xmm0, 0
+    pclmulqdq xmm0, xmm0, 17
+    movdqu  xmm2, [rsp+64]
+    pclmulqdq xmm2, xmm2, 0
+    ; t8 = t4^2: reduce
+    movdqa  xmm6, xmm0
+    pclmulqdq xmm6, xmm9, 1
+    pclmulqdq xmm0, xmm9, 0
+    movdqa  xmm8, xmm1
+    pclmulqdq xmm8, xmm9, 1
+    movdqa  xmm10, xmm2
+    pclmulqdq xmm10, xmm9, 1
+    pclmulqdq xmm2, xmm9, 0
+    movdqa  xmm12, xmm0
     pslldq  xmm12, 8
-    shufpd  xmm6, xmm8, 1
-    psrldq  xmm8, 8
     ; t13 = p.y^2
     movdqu  xmm13, [rsi+48]
     movdqa  xmm14, xmm13
     pclmulqdq xmm14, xmm13, 0
-    ; t8 = t4^2
-    pxor    xmm11, xmm12
-    pxor    xmm9, xmm6
-    pxor    xmm10, xmm8
-    pxor    xmm3, xmm11
-    ; t13 = p.y^2
     pclmulqdq xmm13, xmm13, 17
-    ; t8 = t4^2
-    movdqa  xmm6, xmm10
-    pclmulqdq xmm6, xmm2, 1
-    pxor    xmm0, xmm9
-    pxor    xmm7, xmm10
-    movq    xmm7, xmm7
-    ; t13 = p.y^2
-    movdqu  xmm8, [rsi+64]
-    movdqa  xmm9, xmm8
-    pclmulqdq xmm9, xmm8, 0
-    pclmulqdq xmm8, xmm8, 17
-    movdqu  xmm10, [rsi+80]
-    pclmulqdq xmm10, xmm10, 0
-    ; t8 = t4^2
-    pxor    xmm3, xmm6
-    ; t13 = p.y^2
-    movdqa  xmm6, xmm8
-    pclmulqdq xmm6, xmm2, 1
-    pclmulqdq xmm8, xmm2, 0
-    movdqa  xmm11, xmm10
-    pclmulqdq xmm11, xmm2, 1
-    pclmulqdq xmm10, xmm2, 0
-    movdqa  xmm12, xmm9
-    pclmulqdq xmm12, xmm2, 1
-    movdqa  xmm15, xmm8
-    pslldq  xmm15, 8
-    shufpd  xmm8, xmm10, 1
-    psrldq  xmm10, 8
-    ; t11 = t10 + t8
-    movdqu  xmm1, [rsp+32]
-    pxor    xmm1, xmm3
-    movdqu  [rdi], xmm1
-    movdqu  xmm4, [rsp+16]
-    pxor    xmm4, xmm0
-    movdqu  [rdi+16], xmm4
-    movdqu  xmm5, [rsp]
-    pxor    xmm5, xmm7
-    movdqu  [rdi+32], xmm5
-    ; t13 = p.y^2
-    pxor    xmm12, xmm15
-    pxor    xmm6, xmm8
-    pxor    xmm11, xmm10
-    pxor    xmm14, xmm12
-    movdqa  xmm8, xmm11
-    pclmulqdq xmm8, xmm2, 1
-    pxor    xmm13, xmm6
-    pxor    xmm9, xmm11
-    movq    xmm9, xmm9
-    ; t14 = t13 + t8
-    pxor    xmm13, xmm0
-    pxor    xmm9, xmm7
-    ; t16 = t11 * t14
-    movdqa  xmm6, xmm4
-    pclmulqdq xmm6, xmm13, 0
-    movdqa  xmm10, xmm4
-    pclmulqdq xmm10, xmm13, 17
-    movdqa  xmm11, xmm5
-    pclmulqdq xmm11, xmm9, 0
-    ; t13 = p.y^2
-    pxor    xmm14, xmm8
-    ; t16 = t11 * t14
-    movdqa  xmm8, xmm4
-    punpcklqdq xmm8, xmm13
-    punpcklqdq xmm5, xmm9
-    ; t14 = t13 + t8
-    pxor    xmm14, xmm3
-    ; t16 = t11 * t14
-    movdqa  xmm9, xmm8
-    pxor    xmm9, xmm5
-    movdqa  xmm12, xmm9
-    pclmulqdq xmm12, xmm9, 16
-    movdqa  xmm15, xmm1
-    pclmulqdq xmm15, xmm14, 0
-    movdqa  xmm2, xmm1
-    pclmulqdq xmm2, xmm14, 17
-    movdqu  [rsp], xmm7
-    movdqa  xmm7, xmm1
-    punpcklqdq xmm7, xmm14
-    punpckhqdq xmm1, xmm14
-    movdqa  xmm14, xmm7
-    pxor    xmm14, xmm1
-    movdqu  [rsp+16], xmm0
-    movdqa  xmm0, xmm14
-    pclmulqdq xmm0, xmm14, 16
+    movdqu  xmm15, [rsi+64]
+    movdqa  xmm3, xmm15
+    pclmulqdq xmm3, xmm15, 0
+    ; t8 = t4^2: reduce
+    pxor    xmm8, xmm12
+    shufpd  xmm0, xmm2, 1
+    psrldq  xmm2, 8
     pxor    xmm7, xmm8
-    movdqu  [rsp+32], xmm3
-    movdqa  xmm3, xmm7
-    pclmulqdq xmm3, xmm7, 16
-    punpckhqdq xmm4, xmm13
-    pxor    xmm5, xmm4
-    movdqa  xmm13, xmm5
-    pclmulqdq xmm13, xmm5, 16
-    pxor    xmm7, xmm4
-    pclmulqdq xmm7, xmm7, 16
-    pxor    xmm9, xmm1
-    pclmulqdq xmm9, xmm9, 16
-    pxor    xmm14, xmm5
-    movdqa  xmm1, xmm14
-    pclmulqdq xmm1, xmm14, 16
-    pxor    xmm14, xmm8
-    pclmulqdq xmm14, xmm14, 16
-    pxor    xmm2, xmm15
-    pxor    xmm0, xmm2
-    pxor    xmm2, xmm3
-    pxor    xmm2, xmm6
-    pxor    xmm10, xmm11
-    pxor    xmm13, xmm10
-    pxor    xmm10, xmm12
-    pxor    xmm10, xmm6
-    pxor    xmm1, xmm14
-    movdqa  xmm3, xmm0
-    pxor    xmm3, xmm13
-    pxor    xmm3, xmm7
-    pxor    xmm3, xmm9
-    pxor    xmm7, xmm1
-    pxor    xmm3, xmm14
-    pxor    xmm1, xmm9
-    movdqa  xmm4, xmm0
-    pslldq  xmm4, 8
-    pxor    xmm7, xmm15
-    pxor    xmm1, xmm11
-    pxor    xmm15, xmm4
-    movdqa  xmm4, xmm13
-    psrldq  xmm4, 8
-    pxor    xmm7, xmm10
-    pxor    xmm1, xmm2
-    pxor    xmm11, xmm4
-    ; t15 = t8 * t6
-    movdqu  xmm4, [rdi+96]
-    movdqu  xmm5, [rsp+32]
-    pclmulqdq xmm5, xmm4, 0
-    ; t16 = t11 * t14
-    shufpd  xmm0, xmm7, 1
-    pxor    xmm2, xmm0
-    shufpd  xmm7, xmm1, 1
-    pxor    xmm3, xmm7
-    shufpd  xmm1, xmm13, 1
-    pxor    xmm10, xmm1
-    ; t15 = t8 * t6
-    movdqu  xmm0, [rsp+32]
-    pclmulqdq xmm0, xmm4, 17
-    movdqu  xmm1, [rdi+112]
-    movdqu  xmm6, [rsp+16]
-    pclmulqdq xmm6, xmm1, 0
-    movdqu  xmm7, [rsp+16]
-    pclmulqdq xmm7, xmm1, 17
-    movdqu  xmm8, [rdi+128]
-    movdqu  xmm9, [rsp]
-    pclmulqdq xmm9, xmm8, 0
-    movdqu  xmm12, [rsp+32]
-    punpcklqdq xmm12, xmm4
-    movdqu  xmm13, [rsp+32]
-    punpckhqdq xmm13, xmm4
-    movdqa  xmm4, xmm12
-    pxor    xmm4, xmm13
-    movdqa  xmm14, xmm4
-    pclmulqdq xmm14, xmm4, 16
-    movdqu  [rsp+32], xmm10
-    movdqu  xmm10, [rsp+16]
-    punpcklqdq xmm10, xmm1
-    pxor    xmm12, xmm10
-    movdqu  [rsp+48], xmm3
-    movdqa  xmm3, xmm12
-    pclmulqdq xmm3, xmm12, 16
-    movdqu  [rsp+80], xmm2
-    movdqu  xmm2, [rsp]
-    punpcklqdq xmm2, xmm8
-    movdqa  xmm8, xmm10
-    pxor    xmm8, xmm2
-    movdqu  [rsp], xmm11
-    movdqa  xmm11, xmm8
-    pclmulqdq xmm11, xmm8, 16
-    movdqu  [rsp+64], xmm15
-    movdqu  xmm15, [rsp+16]
-    punpckhqdq xmm15, xmm1
-    pxor    xmm2, xmm15
-    movdqa  xmm1, xmm2
-    pclmulqdq xmm1, xmm2, 16
-    pxor    xmm12, xmm15
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm8, xmm13
-    pclmulqdq xmm8, xmm8, 16
-    pxor    xmm4, xmm2
-    movdqa  xmm2, xmm4
-    pclmulqdq xmm2, xmm4, 16
-    pxor    xmm4, xmm10
-    pclmulqdq xmm4, xmm4, 16
-    pxor    xmm0, xmm5
-    pxor    xmm14, xmm0
-    pxor    xmm0, xmm3
-    pxor    xmm0, xmm6
-    pxor    xmm7, xmm9
-    pxor    xmm1, xmm7
-    pxor    xmm7, xmm11
-    pxor    xmm7, xmm6
-    pxor    xmm2, xmm4
-    movdqa  xmm3, xmm14
-    pxor    xmm3, xmm1
-    pxor    xmm3, xmm12
-    pxor    xmm3, xmm8
-    pxor    xmm12, xmm2
-    pxor    xmm3, xmm4
-    pxor    xmm2, xmm8
-    movdqa  xmm4, xmm14
-    pslldq  xmm4, 8
-    pxor    xmm12, xmm5
-    pxor    xmm2, xmm9
-    pxor    xmm5, xmm4
-    movdqa  xmm4, xmm1
-    psrldq  xmm4, 8
+    ; t13 = p.y^2
+    pclmulqdq xmm15, xmm15, 17
+    ; t8 = t4^2: reduce
+    pxor    xmm6, xmm0
+    pxor    xmm10, xmm2
+    movdqa  xmm0, xmm10
+    pclmulqdq xmm0, xmm9, 1
+    pxor    xmm11, xmm6
+    pxor    xmm1, xmm10
+    movq    xmm1, xmm1
+    ; t13 = p.y^2
+    movdqu  xmm2, [rsi+80]
+    pclmulqdq xmm2, xmm2, 0
+    ; t13 = p.y^2: reduce
+    movdqa  xmm6, xmm15
+    pclmulqdq xmm6, xmm9, 1
+    pclmulqdq xmm15, xmm9, 0
+    ; t8 = t4^2: reduce
+    pxor    xmm7, xmm0
+    ; t13 = p.y^2: reduce
+    movdqa  xmm0, xmm3
+    pclmulqdq xmm0, xmm9, 1
+    movdqa  xmm8, xmm2
+    pclmulqdq xmm8, xmm9, 1
+    pclmulqdq xmm2, xmm9, 0
+    movdqa  xmm10, xmm15
+    pslldq  xmm10, 8
+    ; t11 = t10 + t8
+    movdqu  xmm12, [rsp+48]
     pxor    xmm12, xmm7
-    pxor    xmm2, xmm0
-    pxor    xmm9, xmm4
-    ; t17 = t16 + t15
-    movdqu  xmm4, [rsp+64]
-    pxor    xmm5, xmm4
-    ; t15 = t8 * t6
-    shufpd  xmm14, xmm12, 1
-    shufpd  xmm12, xmm2, 1
-    shufpd  xmm2, xmm1, 1
-    ; t17 = t16 + t15
-    movdqu  xmm1, [rsp]
-    pxor    xmm9, xmm1
-    ; t15 = t8 * t6
-    pxor    xmm0, xmm14
-    pxor    xmm3, xmm12
-    pxor    xmm7, xmm2
-    ; t18 = reduce(t17)
-    movdqu  xmm1, [k283_asm_constants]
-    movdqa  xmm2, xmm9
-    pclmulqdq xmm2, xmm1, 1
-    ; t17 = t16 + t15
-    movdqu  xmm4, [rsp+80]
-    pxor    xmm0, xmm4
-    movdqu  xmm4, [rsp+48]
-    pxor    xmm3, xmm4
-    movdqu  xmm4, [rsp+32]
-    pxor    xmm7, xmm4
-    ; t18 = reduce(t17)
-    pclmulqdq xmm9, xmm1, 0
-    movdqa  xmm4, xmm7
-    pclmulqdq xmm4, xmm1, 1
-    pclmulqdq xmm7, xmm1, 0
-    movdqa  xmm6, xmm3
-    pclmulqdq xmm6, xmm1, 1
-    movdqa  xmm8, xmm9
-    psrldq  xmm8, 8
-    pxor    xmm2, xmm8
-    movdqa  xmm8, xmm7
-    pslldq  xmm8, 8
-    shufpd  xmm7, xmm9, 1
-    pxor    xmm4, xmm7
-    pclmulqdq xmm1, xmm2, 16
-    pxor    xmm6, xmm8
-    pxor    xmm5, xmm6
-    pxor    xmm0, xmm4
-    movdqu  [rdi+64], xmm0
-    pxor    xmm3, xmm2
+    movdqu  [rdi], xmm12
+    movdqu  xmm5, [rsp+32]
+    pxor    xmm5, xmm11
+    movdqu  [rdi+16], xmm5
+    movdqu  xmm4, [rsp+16]
+    pxor    xmm4, xmm1
+    movdqu  [rdi+32], xmm4
+    ; t13 = p.y^2: reduce
+    pxor    xmm0, xmm10
+    pxor    xmm14, xmm0
+    shufpd  xmm15, xmm2, 1
+    psrldq  xmm2, 8
+    pxor    xmm6, xmm15
+    pxor    xmm8, xmm2
+    movdqa  xmm0, xmm8
+    pclmulqdq xmm0, xmm9, 1
+    pxor    xmm13, xmm6
+    pxor    xmm3, xmm8
     movq    xmm3, xmm3
-    movdqu  [rdi+80], xmm3
-    pxor    xmm5, xmm1
-    movdqu  [rdi+48], xmm5
+    ; t14 = t13 + t8
+    pxor    xmm13, xmm11
+    pxor    xmm3, xmm1
+    ; t16 = t11 * t14
+    movdqa  xmm2, xmm5
+    pclmulqdq xmm2, xmm13, 0
+    movdqa  xmm6, xmm5
+    pclmulqdq xmm6, xmm13, 17
+    movdqa  xmm8, xmm4
+    pclmulqdq xmm8, xmm3, 0
+    movdqa  xmm10, xmm5
+    punpcklqdq xmm10, xmm13
+    punpcklqdq xmm4, xmm3
+    movdqa  xmm3, xmm10
+    pxor    xmm3, xmm4
+    movdqa  xmm15, xmm3
+    pclmulqdq xmm15, xmm3, 16
+    punpckhqdq xmm5, xmm13
+    pxor    xmm4, xmm5
+    movdqa  xmm13, xmm4
+    pclmulqdq xmm13, xmm4, 16
+    ; t13 = p.y^2: reduce
+    pxor    xmm14, xmm0
+    ; t14 = t13 + t8
+    pxor    xmm14, xmm7
+    ; t16 = t11 * t14
+    movdqa  xmm0, xmm12
+    pclmulqdq xmm0, xmm14, 0
+    movdqa  xmm9, xmm12
+    pclmulqdq xmm9, xmm14, 17
+    movdqu  [rsp+16], xmm1
+    movdqa  xmm1, xmm12
+    punpcklqdq xmm1, xmm14
+    punpckhqdq xmm12, xmm14
+    movdqa  xmm14, xmm1
+    pxor    xmm14, xmm12
+    movdqu  [rsp+32], xmm11
+    movdqa  xmm11, xmm14
+    pclmulqdq xmm11, xmm14, 16
+    pxor    xmm1, xmm10
+    movdqu  [rsp+48], xmm7
+    movdqa  xmm7, xmm1
+    pclmulqdq xmm7, xmm1, 16
+    pxor    xmm1, xmm5
+    pclmulqdq xmm1, xmm1, 16
+    pxor    xmm3, xmm12
+    pclmulqdq xmm3, xmm3, 16
+    pxor    xmm14, xmm4
+    movdqa  xmm4, xmm14
+    pclmulqdq xmm4, xmm14, 16
+    pxor    xmm14, xmm10
+    pclmulqdq xmm14, xmm14, 16
+    pxor    xmm9, xmm0
+    pxor    xmm11, xmm9
+    pxor    xmm9, xmm7
+    pxor    xmm9, xmm2
+    pxor    xmm6, xmm8
+    pxor    xmm13, xmm6
+    pxor    xmm6, xmm15
+    pxor    xmm6, xmm2
+    movdqa  xmm2, xmm11
+    pxor    xmm2, xmm13
+    pxor    xmm2, xmm1
+    pxor    xmm2, xmm3
+    movdqa  xmm5, xmm11
+    pslldq  xmm5, 8
+    pxor    xmm5, xmm0
+    pxor    xmm4, xmm14
+    pxor    xmm2, xmm14
+    pxor    xmm1, xmm4
+    pxor    xmm4, xmm3
+    movdqa  xmm3, xmm13
+    psrldq  xmm3, 8
+    pxor    xmm3, xmm8
+    ; t15 = t8 * t6
+    movdqu  xmm7, [rdi+96]
+    movdqu  xmm10, [rsp+48]
+    pclmulqdq xmm10, xmm7, 0
+    movdqu  xmm12, [rsp+48]
+    pclmulqdq xmm12, xmm7, 17
+    ; t16 = t11 * t14
+    pxor    xmm1, xmm0
+    pxor    xmm1, xmm6
+    pxor    xmm4, xmm8
+    pxor    xmm4, xmm9
+    ; t15 = t8 * t6
+    movdqu  xmm0, [rdi+112]
+    movdqu  xmm8, [rsp+32]
+    pclmulqdq xmm8, xmm0, 0
+    ; t16 = t11 * t14
+    shufpd  xmm11, xmm1, 1
+    pxor    xmm9, xmm11
+    shufpd  xmm1, xmm4, 1
+    pxor    xmm2, xmm1
+    shufpd  xmm4, xmm13, 1
+    pxor    xmm6, xmm4
+    ; t15 = t8 * t6
+    movdqu  xmm1, [rsp+32]
+    pclmulqdq xmm1, xmm0, 17
+    movdqu  xmm4, [rdi+128]
+    movdqu  xmm11, [rsp+16]
+    pclmulqdq xmm11, xmm4, 0
+    movdqu  xmm13, [rsp+48]
+    punpcklqdq xmm13, xmm7
+    movdqu  xmm14, [rsp+48]
+    punpckhqdq xmm14, xmm7
+    movdqa  xmm7, xmm13
+    pxor    xmm7, xmm14
+    movdqa  xmm15, xmm7
+    pclmulqdq xmm15, xmm7, 16
+    movdqu  [rsp+48], xmm6
+    movdqu  xmm6, [rsp+32]
+    punpcklqdq xmm6, xmm0
+    pxor    xmm13, xmm6
+    movdqu  [rsp+64], xmm2
+    movdqa  xmm2, xmm13
+    pclmulqdq xmm2, xmm13, 16
+    movdqu  [rsp+80], xmm9
+    movdqu  xmm9, [rsp+16]
+    punpcklqdq xmm9, xmm4
+    movdqa  xmm4, xmm6
+    pxor    xmm4, xmm9
+    movdqu  [rsp+16], xmm3
+    movdqa  xmm3, xmm4
+    pclmulqdq xmm3, xmm4, 16
+    movdqu  [rsp], xmm5
+    movdqu  xmm5, [rsp+32]
+    punpckhqdq xmm5, xmm0
+    pxor    xmm9, xmm5
+    movdqa  xmm0, xmm9
+    pclmulqdq xmm0, xmm9, 16
+    pxor    xmm13, xmm5
+    pclmulqdq xmm13, xmm13, 16
+    pxor    xmm4, xmm14
+    pclmulqdq xmm4, xmm4, 16
+    pxor    xmm7, xmm9
+    movdqa  xmm5, xmm7
+    pclmulqdq xmm5, xmm7, 16
+    pxor    xmm7, xmm6
+    pclmulqdq xmm7, xmm7, 16
+    pxor    xmm12, xmm10
+    pxor    xmm15, xmm12
+    pxor    xmm12, xmm2
+    pxor    xmm12, xmm8
+    pxor    xmm1, xmm11
+    pxor    xmm0, xmm1
+    pxor    xmm1, xmm3
+    pxor    xmm1, xmm8
+    movdqa  xmm2, xmm15
+    pxor    xmm2, xmm0
+    pxor    xmm2, xmm13
+    pxor    xmm2, xmm4
+    movdqa  xmm3, xmm15
+    pslldq  xmm3, 8
+    pxor    xmm3, xmm10
+    pxor    xmm5, xmm7
+    pxor    xmm2, xmm7
+    pxor    xmm13, xmm5
+    pxor    xmm5, xmm4
+    movdqa  xmm4, xmm0
+    psrldq  xmm4, 8
+    pxor    xmm4, xmm11
+    ; t17 = t16 + t15
+    movdqu  xmm6, [rsp]
+    pxor    xmm3, xmm6
+    ; t15 = t8 * t6
+    pxor    xmm13, xmm10
+    pxor    xmm5, xmm11
+    ; t17 = t16 + t15
+    movdqu  xmm6, [rsp+16]
+    pxor    xmm4, xmm6
+    ; t18 = reduce(t17)
+    movdqu  xmm6, [k283_asm_constants]
+    movdqa  xmm7, xmm4
+    pclmulqdq xmm7, xmm6, 1
+    pclmulqdq xmm4, xmm6, 0
+    ; t15 = t8 * t6
+    pxor    xmm13, xmm1
+    pxor    xmm5, xmm12
+    shufpd  xmm15, xmm13, 1
+    shufpd  xmm13, xmm5, 1
+    shufpd  xmm5, xmm0, 1
+    pxor    xmm12, xmm15
+    pxor    xmm2, xmm13
+    pxor    xmm1, xmm5
+    ; t17 = t16 + t15
+    movdqu  xmm0, [rsp+80]
+    pxor    xmm12, xmm0
+    movdqu  xmm0, [rsp+64]
+    pxor    xmm2, xmm0
+    movdqu  xmm0, [rsp+48]
+    pxor    xmm1, xmm0
+    ; t18 = reduce(t17)
+    movdqa  xmm0, xmm1
+    pclmulqdq xmm0, xmm6, 1
+    pclmulqdq xmm1, xmm6, 0
+    movdqa  xmm5, xmm2
+    pclmulqdq xmm5, xmm6, 1
+    movdqa  xmm8, xmm4
+    psrldq  xmm8, 8
+    pxor    xmm7, xmm8
+    pclmulqdq xmm6, xmm7, 16
+    pxor    xmm2, xmm7
+    movq    xmm2, xmm2
+    movdqu  [rdi+80], xmm2
+    movdqa  xmm2, xmm1
+    pslldq  xmm2, 8
+    shufpd  xmm1, xmm4, 1
+    pxor    xmm0, xmm1
+    pxor    xmm5, xmm2
+    pxor    xmm12, xmm0
+    movdqu  [rdi+64], xmm12
+    pxor    xmm3, xmm5
+    pxor    xmm3, xmm6
+    movdqu  [rdi+48], xmm3
 %ifdef WINDOWS_ABI
     movups  xmm15, [rsp+256]
     movups  xmm14, [rsp+240]
@@ -3259,540 +3290,571 @@ k283_asm_point_double_n:
     pxor    xmm3, xmm5
     pxor    xmm5, xmm6
     pxor    xmm5, xmm4
-    pxor    xmm0, xmm10
     movdqa  xmm4, xmm11
     pxor    xmm4, xmm3
     pxor    xmm4, xmm8
     pxor    xmm4, xmm15
-    pxor    xmm8, xmm0
-    pxor    xmm4, xmm10
-    pxor    xmm0, xmm15
     movdqa  xmm6, xmm11
     pslldq  xmm6, 8
+    pxor    xmm6, xmm1
+    pxor    xmm0, xmm10
+    pxor    xmm4, xmm10
+    pxor    xmm8, xmm0
+    pxor    xmm0, xmm15
+    movdqa  xmm9, xmm3
+    psrldq  xmm9, 8
+    pxor    xmm9, xmm7
+    ; t13 = acc.x * acc.z: reduce
+    movdqu  xmm10, [k283_asm_constants]
+    movdqa  xmm12, xmm9
+    pclmulqdq xmm12, xmm10, 1
+    pclmulqdq xmm9, xmm10, 0
+    ; t13 = acc.x * acc.z
     pxor    xmm8, xmm1
-    pxor    xmm0, xmm7
-    pxor    xmm1, xmm6
-    movdqa  xmm6, xmm3
-    psrldq  xmm6, 8
     pxor    xmm8, xmm5
+    pxor    xmm0, xmm7
     pxor    xmm0, xmm2
-    pxor    xmm7, xmm6
-    movdqu  xmm6, [k283_asm_constants]
-    movdqa  xmm9, xmm7
-    pclmulqdq xmm9, xmm6, 1
     shufpd  xmm11, xmm8, 1
-    pxor    xmm2, xmm11
     shufpd  xmm8, xmm0, 1
-    pxor    xmm4, xmm8
     shufpd  xmm0, xmm3, 1
+    pxor    xmm2, xmm11
+    pxor    xmm4, xmm8
     pxor    xmm5, xmm0
-    pclmulqdq xmm7, xmm6, 0
+    ; t13 = acc.x * acc.z: reduce
     movdqa  xmm0, xmm5
-    pclmulqdq xmm0, xmm6, 1
-    pclmulqdq xmm5, xmm6, 0
-    movdqa  xmm3, xmm4
-    pclmulqdq xmm3, xmm6, 1
-    movdqa  xmm8, xmm7
-    psrldq  xmm8, 8
-    pxor    xmm9, xmm8
-    movdqa  xmm8, xmm5
-    pslldq  xmm8, 8
-    shufpd  xmm5, xmm7, 1
-    pxor    xmm0, xmm5
-    movdqa  xmm5, xmm9
-    pclmulqdq xmm5, xmm6, 1
-    pxor    xmm3, xmm8
-    pxor    xmm1, xmm3
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm9
+    pclmulqdq xmm0, xmm10, 1
+    pclmulqdq xmm5, xmm10, 0
+    movdqa  xmm1, xmm4
+    pclmulqdq xmm1, xmm10, 1
+    movdqa  xmm3, xmm9
+    psrldq  xmm3, 8
+    pxor    xmm12, xmm3
+    movdqa  xmm3, xmm12
+    pclmulqdq xmm3, xmm10, 1
+    pxor    xmm4, xmm12
     movq    xmm4, xmm4
     ; t2 = acc.y * acc.z
-    movdqu  xmm0, [rax+96]
-    movdqu  xmm3, [rax+48]
-    pclmulqdq xmm3, xmm0, 0
-    movdqu  xmm7, [rax+48]
-    pclmulqdq xmm7, xmm0, 17
-    ; t13 = acc.x * acc.z
-    pxor    xmm1, xmm5
+    movdqu  xmm7, [rax+96]
+    movdqu  xmm8, [rax+48]
+    pclmulqdq xmm8, xmm7, 0
+    ; t13 = acc.x * acc.z: reduce
+    movdqa  xmm11, xmm5
+    pslldq  xmm11, 8
+    shufpd  xmm5, xmm9, 1
+    pxor    xmm0, xmm5
     ; t2 = acc.y * acc.z
-    movdqu  xmm5, [rax+112]
-    movdqu  xmm8, [rax+64]
-    pclmulqdq xmm8, xmm5, 0
-    movdqu  xmm9, [rax+64]
-    pclmulqdq xmm9, xmm5, 17
-    movdqu  xmm10, [rax+128]
+    movdqu  xmm5, [rax+48]
+    pclmulqdq xmm5, xmm7, 17
+    ; t13 = acc.x * acc.z: reduce
+    pxor    xmm1, xmm11
+    pxor    xmm6, xmm1
+    pxor    xmm2, xmm0
+    ; t2 = acc.y * acc.z
+    movdqu  xmm0, [rax+112]
+    movdqu  xmm1, [rax+64]
+    pclmulqdq xmm1, xmm0, 0
+    ; t13 = acc.x * acc.z: reduce
+    pxor    xmm6, xmm3
+    ; t2 = acc.y * acc.z
+    movdqu  xmm3, [rax+64]
+    pclmulqdq xmm3, xmm0, 17
+    movdqu  xmm9, [rax+128]
     movdqu  xmm11, [rax+80]
-    pclmulqdq xmm11, xmm10, 0
+    pclmulqdq xmm11, xmm9, 0
     movdqu  xmm12, [rax+48]
-    punpcklqdq xmm12, xmm0
+    punpcklqdq xmm12, xmm7
     movdqu  xmm13, [rax+48]
-    punpckhqdq xmm13, xmm0
+    punpckhqdq xmm13, xmm7
     movdqa  xmm14, xmm12
     pxor    xmm14, xmm13
     movdqa  xmm15, xmm14
     pclmulqdq xmm15, xmm14, 16
-    movdqu  xmm0, [rax+64]
-    punpcklqdq xmm0, xmm5
-    pxor    xmm12, xmm0
+    movdqu  xmm7, [rax+64]
+    punpcklqdq xmm7, xmm0
+    pxor    xmm12, xmm7
     movdqu  [rsp+16], xmm4
     movdqa  xmm4, xmm12
     pclmulqdq xmm4, xmm12, 16
     movdqu  [rsp+32], xmm2
     movdqu  xmm2, [rax+80]
-    punpcklqdq xmm2, xmm10
-    movdqa  xmm10, xmm0
-    pxor    xmm10, xmm2
-    movdqu  [rsp+48], xmm1
-    movdqa  xmm1, xmm10
-    pclmulqdq xmm1, xmm10, 16
-    movdqu  xmm6, [rax+64]
-    punpckhqdq xmm6, xmm5
-    pxor    xmm2, xmm6
-    movdqa  xmm5, xmm2
-    pclmulqdq xmm5, xmm2, 16
-    pxor    xmm12, xmm6
+    punpcklqdq xmm2, xmm9
+    movdqa  xmm9, xmm7
+    pxor    xmm9, xmm2
+    movdqu  [rsp+48], xmm6
+    movdqa  xmm6, xmm9
+    pclmulqdq xmm6, xmm9, 16
+    movdqu  xmm10, [rax+64]
+    punpckhqdq xmm10, xmm0
+    pxor    xmm2, xmm10
+    movdqa  xmm0, xmm2
+    pclmulqdq xmm0, xmm2, 16
+    pxor    xmm12, xmm10
     pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
+    pxor    xmm9, xmm13
+    pclmulqdq xmm9, xmm9, 16
     pxor    xmm14, xmm2
     movdqa  xmm2, xmm14
     pclmulqdq xmm2, xmm14, 16
-    pxor    xmm14, xmm0
+    pxor    xmm14, xmm7
     pclmulqdq xmm14, xmm14, 16
-    pxor    xmm7, xmm3
-    pxor    xmm15, xmm7
-    pxor    xmm7, xmm4
-    pxor    xmm7, xmm8
-    pxor    xmm9, xmm11
-    pxor    xmm5, xmm9
-    pxor    xmm9, xmm1
-    pxor    xmm9, xmm8
-    pxor    xmm2, xmm14
-    movdqa  xmm0, xmm15
-    pxor    xmm0, xmm5
-    pxor    xmm0, xmm12
-    pxor    xmm0, xmm10
-    pxor    xmm12, xmm2
-    pxor    xmm0, xmm14
-    pxor    xmm2, xmm10
+    pxor    xmm5, xmm8
+    pxor    xmm15, xmm5
+    pxor    xmm5, xmm4
+    pxor    xmm5, xmm1
+    pxor    xmm3, xmm11
+    pxor    xmm0, xmm3
+    pxor    xmm3, xmm6
+    pxor    xmm3, xmm1
     movdqa  xmm1, xmm15
-    pslldq  xmm1, 8
+    pxor    xmm1, xmm0
+    pxor    xmm1, xmm12
+    pxor    xmm1, xmm9
+    movdqa  xmm4, xmm15
+    pslldq  xmm4, 8
+    pxor    xmm4, xmm8
+    pxor    xmm2, xmm14
+    pxor    xmm1, xmm14
+    pxor    xmm12, xmm2
+    pxor    xmm2, xmm9
+    movdqa  xmm6, xmm0
+    psrldq  xmm6, 8
+    pxor    xmm6, xmm11
+    ; t2 = acc.y * acc.z: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm9, xmm6
+    pclmulqdq xmm9, xmm7, 1
+    pclmulqdq xmm6, xmm7, 0
+    ; t2 = acc.y * acc.z
+    pxor    xmm12, xmm8
     pxor    xmm12, xmm3
     pxor    xmm2, xmm11
-    pxor    xmm3, xmm1
-    movdqa  xmm1, xmm5
-    psrldq  xmm1, 8
-    pxor    xmm12, xmm9
-    pxor    xmm2, xmm7
-    pxor    xmm11, xmm1
-    movdqu  xmm1, [k283_asm_constants]
-    movdqa  xmm4, xmm11
-    pclmulqdq xmm4, xmm1, 1
+    pxor    xmm2, xmm5
     shufpd  xmm15, xmm12, 1
-    pxor    xmm7, xmm15
     shufpd  xmm12, xmm2, 1
-    pxor    xmm0, xmm12
-    shufpd  xmm2, xmm5, 1
-    pxor    xmm9, xmm2
-    pclmulqdq xmm11, xmm1, 0
-    movdqa  xmm2, xmm9
-    pclmulqdq xmm2, xmm1, 1
-    pclmulqdq xmm9, xmm1, 0
-    movdqa  xmm5, xmm0
-    pclmulqdq xmm5, xmm1, 1
-    movdqa  xmm6, xmm11
-    psrldq  xmm6, 8
-    pxor    xmm4, xmm6
-    movdqa  xmm6, xmm9
-    pslldq  xmm6, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm2, xmm9
-    movdqa  xmm8, xmm4
-    pclmulqdq xmm8, xmm1, 1
-    pxor    xmm5, xmm6
-    pxor    xmm3, xmm5
-    pxor    xmm7, xmm2
-    pxor    xmm0, xmm4
-    movq    xmm0, xmm0
-    ; t6 = acc.y^2
-    movdqu  xmm2, [rax+48]
-    movdqa  xmm4, xmm2
-    pclmulqdq xmm4, xmm2, 0
-    pclmulqdq xmm2, xmm2, 17
-    ; t2 = acc.y * acc.z
-    pxor    xmm3, xmm8
-    ; t6 = acc.y^2
-    movdqu  xmm5, [rax+64]
-    movdqa  xmm6, xmm5
-    pclmulqdq xmm6, xmm5, 0
-    pclmulqdq xmm5, xmm5, 17
-    movdqu  xmm8, [rax+80]
-    pclmulqdq xmm8, xmm8, 0
-    movdqa  xmm9, xmm5
-    pclmulqdq xmm9, xmm1, 1
-    pclmulqdq xmm5, xmm1, 0
-    movdqa  xmm10, xmm8
-    pclmulqdq xmm10, xmm1, 1
-    pclmulqdq xmm8, xmm1, 0
-    movdqa  xmm11, xmm6
-    pclmulqdq xmm11, xmm1, 1
-    movdqa  xmm12, xmm5
-    pslldq  xmm12, 8
-    shufpd  xmm5, xmm8, 1
+    shufpd  xmm2, xmm0, 1
+    pxor    xmm5, xmm15
+    pxor    xmm1, xmm12
+    pxor    xmm3, xmm2
+    ; t2 = acc.y * acc.z: reduce
+    movdqa  xmm0, xmm3
+    pclmulqdq xmm0, xmm7, 1
+    pclmulqdq xmm3, xmm7, 0
+    movdqa  xmm2, xmm1
+    pclmulqdq xmm2, xmm7, 1
+    movdqa  xmm8, xmm6
     psrldq  xmm8, 8
+    pxor    xmm9, xmm8
+    movdqa  xmm8, xmm9
+    pclmulqdq xmm8, xmm7, 1
+    pxor    xmm1, xmm9
+    movq    xmm1, xmm1
+    ; t6 = acc.y^2
+    movdqu  xmm9, [rax+48]
+    movdqa  xmm10, xmm9
+    pclmulqdq xmm10, xmm9, 0
+    ; t2 = acc.y * acc.z: reduce
+    movdqa  xmm11, xmm3
+    pslldq  xmm11, 8
+    shufpd  xmm3, xmm6, 1
+    pxor    xmm0, xmm3
+    ; t6 = acc.y^2
+    pclmulqdq xmm9, xmm9, 17
+    ; t2 = acc.y * acc.z: reduce
+    pxor    xmm2, xmm11
+    pxor    xmm4, xmm2
+    pxor    xmm5, xmm0
+    ; t6 = acc.y^2
+    movdqu  xmm0, [rax+64]
+    movdqa  xmm2, xmm0
+    pclmulqdq xmm2, xmm0, 0
+    ; t2 = acc.y * acc.z: reduce
+    pxor    xmm4, xmm8
+    ; t6 = acc.y^2
+    pclmulqdq xmm0, xmm0, 17
+    movdqu  xmm3, [rax+80]
+    pclmulqdq xmm3, xmm3, 0
+    ; t6 = acc.y^2: reduce
+    movdqa  xmm6, xmm0
+    pclmulqdq xmm6, xmm7, 1
+    pclmulqdq xmm0, xmm7, 0
+    movdqa  xmm8, xmm2
+    pclmulqdq xmm8, xmm7, 1
+    movdqa  xmm11, xmm3
+    pclmulqdq xmm11, xmm7, 1
+    pclmulqdq xmm3, xmm7, 0
+    movdqa  xmm12, xmm0
+    pslldq  xmm12, 8
     ; t4 = acc.z^2
     movdqu  xmm13, [rax+96]
     movdqa  xmm14, xmm13
     pclmulqdq xmm14, xmm13, 0
-    ; t6 = acc.y^2
-    pxor    xmm11, xmm12
-    pxor    xmm9, xmm5
-    pxor    xmm10, xmm8
-    pxor    xmm4, xmm11
-    ; t4 = acc.z^2
     pclmulqdq xmm13, xmm13, 17
-    ; t6 = acc.y^2
-    movdqa  xmm5, xmm10
-    pclmulqdq xmm5, xmm1, 1
-    pxor    xmm2, xmm9
-    pxor    xmm6, xmm10
-    movq    xmm6, xmm6
+    movdqu  xmm15, [rax+112]
+    movdqa  xmm7, xmm15
+    pclmulqdq xmm7, xmm15, 0
+    ; t6 = acc.y^2: reduce
+    pxor    xmm8, xmm12
+    shufpd  xmm0, xmm3, 1
+    psrldq  xmm3, 8
+    pxor    xmm10, xmm8
     ; t4 = acc.z^2
-    movdqu  xmm8, [rax+112]
-    movdqa  xmm9, xmm8
-    pclmulqdq xmm9, xmm8, 0
-    pclmulqdq xmm8, xmm8, 17
-    movdqu  xmm10, [rax+128]
-    pclmulqdq xmm10, xmm10, 0
-    ; t6 = acc.y^2
-    pxor    xmm4, xmm5
-    ; t4 = acc.z^2
-    movdqa  xmm5, xmm8
-    pclmulqdq xmm5, xmm1, 1
-    pclmulqdq xmm8, xmm1, 0
-    movdqa  xmm11, xmm10
-    pclmulqdq xmm11, xmm1, 1
-    pclmulqdq xmm10, xmm1, 0
-    movdqa  xmm12, xmm9
-    pclmulqdq xmm12, xmm1, 1
-    movdqa  xmm15, xmm8
-    pslldq  xmm15, 8
-    shufpd  xmm8, xmm10, 1
-    psrldq  xmm10, 8
-    ; t7 = t6 + t2
-    pxor    xmm4, xmm3
-    pxor    xmm2, xmm7
+    pclmulqdq xmm15, xmm15, 17
+    ; t6 = acc.y^2: reduce
     pxor    xmm6, xmm0
-    ; t15 = t7 * t2
-    movdqa  xmm1, xmm4
-    pclmulqdq xmm1, xmm3, 0
-    ; t4 = acc.z^2
-    pxor    xmm12, xmm15
-    pxor    xmm5, xmm8
-    pxor    xmm11, xmm10
-    movdqa  xmm8, xmm11
-    pclmulqdq xmm8, [k283_asm_constants], 1
-    pxor    xmm14, xmm12
-    pxor    xmm13, xmm5
-    pxor    xmm9, xmm11
-    movq    xmm9, xmm9
-    ; t15 = t7 * t2
-    movdqa  xmm5, xmm4
-    pclmulqdq xmm5, xmm3, 17
-    movdqa  xmm10, xmm2
-    pclmulqdq xmm10, xmm7, 0
-    movdqa  xmm11, xmm2
-    pclmulqdq xmm11, xmm7, 17
-    ; t4 = acc.z^2
-    pxor    xmm14, xmm8
-    ; t15 = t7 * t2
-    movdqa  xmm8, xmm6
-    pclmulqdq xmm8, xmm0, 0
-    movdqa  xmm12, xmm4
-    punpcklqdq xmm12, xmm3
-    movdqa  xmm15, xmm4
-    punpckhqdq xmm15, xmm3
-    movdqa  xmm3, xmm12
-    pxor    xmm3, xmm15
-    movdqu  [rsp+64], xmm9
-    movdqa  xmm9, xmm3
-    pclmulqdq xmm9, xmm3, 16
-    movdqu  [rsp+80], xmm13
-    movdqa  xmm13, xmm2
-    punpcklqdq xmm13, xmm7
-    pxor    xmm12, xmm13
-    movdqu  [rsp+96], xmm4
-    movdqa  xmm4, xmm12
-    pclmulqdq xmm4, xmm12, 16
-    movdqu  [rsp+112], xmm14
-    movdqa  xmm14, xmm6
-    punpcklqdq xmm14, xmm0
-    movdqa  xmm0, xmm13
-    pxor    xmm0, xmm14
-    movdqu  [rsp+128], xmm6
-    movdqa  xmm6, xmm0
-    pclmulqdq xmm6, xmm0, 16
-    movdqu  [rsp+144], xmm6
-    movdqa  xmm6, xmm2
-    punpckhqdq xmm6, xmm7
-    pxor    xmm14, xmm6
-    movdqa  xmm7, xmm14
-    pclmulqdq xmm7, xmm14, 16
-    pxor    xmm12, xmm6
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm0, xmm15
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm3, xmm14
-    movdqa  xmm6, xmm3
-    pclmulqdq xmm6, xmm3, 16
-    pxor    xmm3, xmm13
-    pclmulqdq xmm3, xmm3, 16
-    pxor    xmm5, xmm1
-    pxor    xmm9, xmm5
-    pxor    xmm5, xmm4
-    pxor    xmm5, xmm10
-    pxor    xmm11, xmm8
-    pxor    xmm7, xmm11
-    movdqu  xmm4, [rsp+144]
-    pxor    xmm11, xmm4
-    pxor    xmm11, xmm10
-    pxor    xmm6, xmm3
-    movdqa  xmm4, xmm9
-    pxor    xmm4, xmm7
-    pxor    xmm4, xmm12
-    pxor    xmm4, xmm0
-    pxor    xmm12, xmm6
-    pxor    xmm4, xmm3
-    pxor    xmm6, xmm0
-    movdqa  xmm0, xmm9
-    pslldq  xmm0, 8
-    pxor    xmm12, xmm1
-    pxor    xmm6, xmm8
-    pxor    xmm1, xmm0
-    movdqa  xmm0, xmm7
-    psrldq  xmm0, 8
-    pxor    xmm12, xmm11
-    pxor    xmm6, xmm5
-    pxor    xmm8, xmm0
-    ; t14 = t13^2
-    movdqu  xmm0, [rsp+48]
-    movdqa  xmm3, xmm0
-    pclmulqdq xmm3, xmm0, 0
-    ; t15 = t7 * t2
-    shufpd  xmm9, xmm12, 1
-    pxor    xmm5, xmm9
-    shufpd  xmm12, xmm6, 1
-    pxor    xmm4, xmm12
-    shufpd  xmm6, xmm7, 1
-    pxor    xmm11, xmm6
-    ; t14 = t13^2
-    pclmulqdq xmm0, xmm0, 17
-    movdqu  xmm6, [rsp+32]
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm6, 0
-    pclmulqdq xmm6, xmm6, 17
-    movdqu  xmm9, [rsp+16]
-    pclmulqdq xmm9, xmm9, 0
-    ; t16 = t15 + t14
-    pxor    xmm1, xmm3
-    pxor    xmm5, xmm0
-    pxor    xmm4, xmm7
-    pxor    xmm11, xmm6
-    ; t17 = reduce(t16)
+    pxor    xmm11, xmm3
     movdqu  xmm0, [k283_asm_constants]
     movdqa  xmm3, xmm11
     pclmulqdq xmm3, xmm0, 1
-    ; t16 = t15 + t14
-    pxor    xmm8, xmm9
-    ; t17 = reduce(t16)
-    pclmulqdq xmm11, xmm0, 0
-    movdqa  xmm6, xmm8
-    pclmulqdq xmm6, xmm0, 1
-    pclmulqdq xmm8, xmm0, 0
-    movdqa  xmm7, xmm4
-    pclmulqdq xmm7, xmm0, 1
-    movdqa  xmm9, xmm11
-    pslldq  xmm9, 8
-    shufpd  xmm11, xmm8, 1
-    psrldq  xmm8, 8
-    ; t11 = t7 * t4
-    movdqu  xmm10, [rsp+112]
-    movdqu  xmm12, [rsp+96]
-    pclmulqdq xmm12, xmm10, 0
-    ; t17 = reduce(t16)
-    pxor    xmm7, xmm9
-    pxor    xmm3, xmm11
-    pxor    xmm6, xmm8
-    pxor    xmm1, xmm7
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm0, 1
-    pxor    xmm5, xmm3
-    pxor    xmm4, xmm6
-    movq    xmm4, xmm4
-    ; t11 = t7 * t4
-    movdqu  xmm3, [rsp+96]
-    pclmulqdq xmm3, xmm10, 17
-    movdqu  xmm6, [rsp+80]
-    pclmulqdq xmm6, xmm2, 0
-    movdqu  xmm8, [rsp+80]
-    pclmulqdq xmm8, xmm2, 17
-    movdqu  xmm9, [rsp+64]
-    movdqu  xmm11, [rsp+128]
-    pclmulqdq xmm11, xmm9, 0
-    ; t17 = reduce(t16)
-    pxor    xmm1, xmm7
-    ; t11 = t7 * t4
-    movdqu  xmm7, [rsp+96]
-    punpcklqdq xmm7, xmm10
-    movdqu  xmm13, [rsp+96]
-    punpckhqdq xmm13, xmm10
-    movdqa  xmm10, xmm7
-    pxor    xmm10, xmm13
-    movdqa  xmm14, xmm10
-    pclmulqdq xmm14, xmm10, 16
-    movdqu  xmm15, [rsp+80]
-    movdqa  xmm0, xmm2
-    punpcklqdq xmm0, xmm15
-    pxor    xmm7, xmm0
-    movdqu  [rsp+112], xmm4
-    movdqa  xmm4, xmm7
-    pclmulqdq xmm4, xmm7, 16
-    movdqu  [rsp+16], xmm5
-    movdqu  xmm5, [rsp+128]
-    punpcklqdq xmm5, xmm9
-    movdqa  xmm9, xmm0
+    pxor    xmm9, xmm6
+    pxor    xmm2, xmm11
+    movq    xmm2, xmm2
+    ; t4 = acc.z^2
+    movdqu  xmm6, [rax+128]
+    pclmulqdq xmm6, xmm6, 0
+    ; t4 = acc.z^2: reduce
+    movdqa  xmm8, xmm15
+    pclmulqdq xmm8, xmm0, 1
+    pclmulqdq xmm15, xmm0, 0
+    ; t6 = acc.y^2: reduce
+    pxor    xmm10, xmm3
+    ; t4 = acc.z^2: reduce
+    movdqa  xmm3, xmm7
+    pclmulqdq xmm3, xmm0, 1
+    movdqa  xmm11, xmm6
+    pclmulqdq xmm11, xmm0, 1
+    pclmulqdq xmm6, xmm0, 0
+    movdqa  xmm12, xmm15
+    pslldq  xmm12, 8
+    ; t7 = t6 + t2
+    pxor    xmm10, xmm4
     pxor    xmm9, xmm5
-    movdqu  [rsp+64], xmm1
-    movdqa  xmm1, xmm9
-    pclmulqdq xmm1, xmm9, 16
-    movdqu  [rsp+32], xmm1
-    movdqa  xmm1, xmm2
-    punpckhqdq xmm1, xmm15
-    pxor    xmm5, xmm1
-    movdqa  xmm15, xmm5
-    pclmulqdq xmm15, xmm5, 16
-    pxor    xmm7, xmm1
-    pclmulqdq xmm7, xmm7, 16
-    pxor    xmm9, xmm13
-    pclmulqdq xmm9, xmm9, 16
-    pxor    xmm10, xmm5
-    movdqa  xmm1, xmm10
-    pclmulqdq xmm1, xmm10, 16
-    pxor    xmm10, xmm0
-    pclmulqdq xmm10, xmm10, 16
+    pxor    xmm2, xmm1
+    ; t15 = t7 * t2
+    movdqa  xmm0, xmm10
+    pclmulqdq xmm0, xmm4, 0
+    ; t4 = acc.z^2: reduce
     pxor    xmm3, xmm12
     pxor    xmm14, xmm3
-    pxor    xmm3, xmm4
-    pxor    xmm3, xmm6
-    pxor    xmm8, xmm11
-    pxor    xmm15, xmm8
-    movdqu  xmm0, [rsp+32]
-    pxor    xmm8, xmm0
-    pxor    xmm8, xmm6
-    pxor    xmm1, xmm10
-    movdqa  xmm0, xmm14
-    pxor    xmm0, xmm15
-    pxor    xmm0, xmm7
-    pxor    xmm0, xmm9
-    pxor    xmm7, xmm1
-    pxor    xmm0, xmm10
-    pxor    xmm1, xmm9
-    movdqa  xmm4, xmm14
-    pslldq  xmm4, 8
-    pxor    xmm7, xmm12
-    pxor    xmm1, xmm11
-    pxor    xmm12, xmm4
+    ; t15 = t7 * t2
+    movdqa  xmm3, xmm10
+    pclmulqdq xmm3, xmm4, 17
+    movdqa  xmm12, xmm9
+    pclmulqdq xmm12, xmm5, 0
+    ; t4 = acc.z^2: reduce
+    shufpd  xmm15, xmm6, 1
+    pxor    xmm8, xmm15
+    psrldq  xmm6, 8
+    pxor    xmm11, xmm6
+    movdqa  xmm6, xmm11
+    pclmulqdq xmm6, [k283_asm_constants], 1
+    pxor    xmm13, xmm8
+    pxor    xmm7, xmm11
+    movq    xmm7, xmm7
+    ; t15 = t7 * t2
+    movdqa  xmm8, xmm9
+    pclmulqdq xmm8, xmm5, 17
+    movdqa  xmm11, xmm2
+    pclmulqdq xmm11, xmm1, 0
+    movdqa  xmm15, xmm10
+    punpcklqdq xmm15, xmm4
+    movdqu  [rsp+64], xmm7
+    movdqa  xmm7, xmm10
+    punpckhqdq xmm7, xmm4
     movdqa  xmm4, xmm15
-    psrldq  xmm4, 8
-    pxor    xmm7, xmm8
-    pxor    xmm1, xmm3
-    pxor    xmm11, xmm4
-    movdqu  xmm4, [k283_asm_constants]
-    movdqa  xmm5, xmm11
-    pclmulqdq xmm5, xmm4, 1
-    shufpd  xmm14, xmm7, 1
-    pxor    xmm3, xmm14
-    shufpd  xmm7, xmm1, 1
-    pxor    xmm0, xmm7
-    shufpd  xmm1, xmm15, 1
-    pxor    xmm8, xmm1
-    pclmulqdq xmm11, xmm4, 0
-    movdqa  xmm1, xmm8
-    pclmulqdq xmm1, xmm4, 1
-    pclmulqdq xmm8, xmm4, 0
-    movdqa  xmm6, xmm0
-    pclmulqdq xmm6, xmm4, 1
-    movdqa  xmm7, xmm11
-    psrldq  xmm7, 8
-    pxor    xmm5, xmm7
-    movdqa  xmm7, xmm8
+    pxor    xmm4, xmm7
+    movdqu  [rsp+80], xmm13
+    movdqa  xmm13, xmm4
+    pclmulqdq xmm13, xmm4, 16
+    ; t4 = acc.z^2: reduce
+    pxor    xmm14, xmm6
+    ; t15 = t7 * t2
+    movdqa  xmm6, xmm9
+    punpcklqdq xmm6, xmm5
+    pxor    xmm15, xmm6
+    movdqu  [rsp+96], xmm10
+    movdqa  xmm10, xmm15
+    pclmulqdq xmm10, xmm15, 16
+    movdqu  [rsp+112], xmm14
+    movdqa  xmm14, xmm2
+    punpcklqdq xmm14, xmm1
+    movdqa  xmm1, xmm6
+    pxor    xmm1, xmm14
+    movdqu  [rsp+128], xmm2
+    movdqa  xmm2, xmm1
+    pclmulqdq xmm2, xmm1, 16
+    movdqu  [rsp+144], xmm2
+    movdqa  xmm2, xmm9
+    punpckhqdq xmm2, xmm5
+    pxor    xmm14, xmm2
+    movdqa  xmm5, xmm14
+    pclmulqdq xmm5, xmm14, 16
+    pxor    xmm15, xmm2
+    pclmulqdq xmm15, xmm15, 16
+    pxor    xmm1, xmm7
+    pclmulqdq xmm1, xmm1, 16
+    pxor    xmm4, xmm14
+    movdqa  xmm2, xmm4
+    pclmulqdq xmm2, xmm4, 16
+    pxor    xmm4, xmm6
+    pclmulqdq xmm4, xmm4, 16
+    pxor    xmm3, xmm0
+    pxor    xmm13, xmm3
+    pxor    xmm3, xmm10
+    pxor    xmm3, xmm12
+    pxor    xmm8, xmm11
+    pxor    xmm5, xmm8
+    movdqu  xmm6, [rsp+144]
+    pxor    xmm8, xmm6
+    pxor    xmm8, xmm12
+    movdqa  xmm6, xmm13
+    pxor    xmm6, xmm5
+    pxor    xmm6, xmm15
+    pxor    xmm6, xmm1
+    movdqa  xmm7, xmm13
     pslldq  xmm7, 8
-    shufpd  xmm8, xmm11, 1
+    pxor    xmm7, xmm0
+    pxor    xmm2, xmm4
+    pxor    xmm6, xmm4
+    pxor    xmm15, xmm2
+    pxor    xmm2, xmm1
+    movdqa  xmm1, xmm5
+    psrldq  xmm1, 8
+    pxor    xmm1, xmm11
+    ; t14 = t13^2
+    movdqu  xmm4, [rsp+48]
+    movdqa  xmm10, xmm4
+    pclmulqdq xmm10, xmm4, 0
+    pclmulqdq xmm4, xmm4, 17
+    ; t15 = t7 * t2
+    pxor    xmm15, xmm0
+    pxor    xmm15, xmm8
+    pxor    xmm2, xmm11
+    pxor    xmm2, xmm3
+    ; t14 = t13^2
+    movdqu  xmm0, [rsp+32]
+    movdqa  xmm11, xmm0
+    pclmulqdq xmm11, xmm0, 0
+    ; t15 = t7 * t2
+    shufpd  xmm13, xmm15, 1
+    pxor    xmm3, xmm13
+    shufpd  xmm15, xmm2, 1
+    pxor    xmm6, xmm15
+    shufpd  xmm2, xmm5, 1
+    pxor    xmm8, xmm2
+    ; t14 = t13^2
+    pclmulqdq xmm0, xmm0, 17
+    movdqu  xmm2, [rsp+16]
+    pclmulqdq xmm2, xmm2, 0
+    ; t16 = t15 + t14
+    pxor    xmm7, xmm10
+    pxor    xmm3, xmm4
+    pxor    xmm6, xmm11
+    ; t17 = reduce(t16)
+    movdqu  xmm4, [k283_asm_constants]
+    movdqa  xmm5, xmm6
+    pclmulqdq xmm5, xmm4, 1
+    ; t16 = t15 + t14
+    pxor    xmm8, xmm0
+    ; t17 = reduce(t16)
+    movdqa  xmm0, xmm8
+    pclmulqdq xmm0, xmm4, 1
+    pclmulqdq xmm8, xmm4, 0
+    ; t16 = t15 + t14
+    pxor    xmm1, xmm2
+    ; t17 = reduce(t16)
+    movdqa  xmm2, xmm1
+    pclmulqdq xmm2, xmm4, 1
+    pclmulqdq xmm1, xmm4, 0
+    movdqa  xmm10, xmm8
+    pslldq  xmm10, 8
+    ; t11 = t7 * t4
+    movdqu  xmm11, [rsp+112]
+    movdqu  xmm12, [rsp+96]
+    pclmulqdq xmm12, xmm11, 0
+    movdqu  xmm13, [rsp+96]
+    pclmulqdq xmm13, xmm11, 17
+    movdqu  xmm14, [rsp+80]
+    pclmulqdq xmm14, xmm9, 0
+    ; t17 = reduce(t16)
+    pxor    xmm5, xmm10
+    shufpd  xmm8, xmm1, 1
+    psrldq  xmm1, 8
+    pxor    xmm7, xmm5
+    ; t11 = t7 * t4
+    movdqu  xmm5, [rsp+80]
+    pclmulqdq xmm5, xmm9, 17
+    ; t17 = reduce(t16)
+    pxor    xmm0, xmm8
+    pxor    xmm2, xmm1
+    movdqa  xmm1, xmm2
+    pclmulqdq xmm1, xmm4, 1
+    pxor    xmm3, xmm0
+    pxor    xmm6, xmm2
+    movq    xmm6, xmm6
+    ; t11 = t7 * t4
+    movdqu  xmm0, [rsp+64]
+    movdqu  xmm2, [rsp+128]
+    pclmulqdq xmm2, xmm0, 0
+    movdqu  xmm8, [rsp+96]
+    punpcklqdq xmm8, xmm11
+    movdqu  xmm10, [rsp+96]
+    punpckhqdq xmm10, xmm11
+    movdqa  xmm11, xmm8
+    pxor    xmm11, xmm10
+    movdqa  xmm15, xmm11
+    pclmulqdq xmm15, xmm11, 16
+    movdqu  xmm4, [rsp+80]
+    movdqu  [rsp+112], xmm6
+    movdqa  xmm6, xmm9
+    punpcklqdq xmm6, xmm4
+    pxor    xmm8, xmm6
+    ; t17 = reduce(t16)
+    pxor    xmm7, xmm1
+    ; t11 = t7 * t4
+    movdqa  xmm1, xmm8
+    pclmulqdq xmm1, xmm8, 16
+    movdqu  [rsp+16], xmm3
+    movdqu  xmm3, [rsp+128]
+    punpcklqdq xmm3, xmm0
+    movdqa  xmm0, xmm6
+    pxor    xmm0, xmm3
+    movdqu  [rsp+64], xmm7
+    movdqa  xmm7, xmm0
+    pclmulqdq xmm7, xmm0, 16
+    movdqu  [rsp+32], xmm7
+    movdqa  xmm7, xmm9
+    punpckhqdq xmm7, xmm4
+    pxor    xmm3, xmm7
+    movdqa  xmm4, xmm3
+    pclmulqdq xmm4, xmm3, 16
+    pxor    xmm8, xmm7
+    pclmulqdq xmm8, xmm8, 16
+    pxor    xmm0, xmm10
+    pclmulqdq xmm0, xmm0, 16
+    pxor    xmm11, xmm3
+    movdqa  xmm3, xmm11
+    pclmulqdq xmm3, xmm11, 16
+    pxor    xmm11, xmm6
+    pclmulqdq xmm11, xmm11, 16
+    pxor    xmm13, xmm12
+    pxor    xmm15, xmm13
+    pxor    xmm13, xmm1
+    pxor    xmm13, xmm14
+    pxor    xmm5, xmm2
+    pxor    xmm4, xmm5
+    movdqu  xmm1, [rsp+32]
+    pxor    xmm5, xmm1
+    pxor    xmm5, xmm14
+    movdqa  xmm1, xmm15
+    pxor    xmm1, xmm4
     pxor    xmm1, xmm8
-    movdqa  xmm8, xmm5
-    pclmulqdq xmm8, xmm4, 1
-    pxor    xmm6, xmm7
-    pxor    xmm12, xmm6
-    pxor    xmm3, xmm1
-    movdqu  [rax+112], xmm3
+    pxor    xmm1, xmm0
+    movdqa  xmm6, xmm15
+    pslldq  xmm6, 8
+    pxor    xmm6, xmm12
+    pxor    xmm3, xmm11
+    pxor    xmm1, xmm11
+    pxor    xmm8, xmm3
+    pxor    xmm3, xmm0
+    movdqa  xmm0, xmm4
+    psrldq  xmm0, 8
+    pxor    xmm0, xmm2
+    ; t11 = t7 * t4: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm10, xmm0
+    pclmulqdq xmm10, xmm7, 1
+    pclmulqdq xmm0, xmm7, 0
+    ; t11 = t7 * t4
+    pxor    xmm8, xmm12
+    pxor    xmm8, xmm5
+    pxor    xmm3, xmm2
+    pxor    xmm3, xmm13
+    shufpd  xmm15, xmm8, 1
+    shufpd  xmm8, xmm3, 1
+    shufpd  xmm3, xmm4, 1
+    pxor    xmm13, xmm15
+    pxor    xmm1, xmm8
+    pxor    xmm5, xmm3
+    ; t11 = t7 * t4: reduce
+    movdqa  xmm2, xmm5
+    pclmulqdq xmm2, xmm7, 1
+    pclmulqdq xmm5, xmm7, 0
+    movdqa  xmm3, xmm1
+    pclmulqdq xmm3, xmm7, 1
+    movdqa  xmm4, xmm0
+    psrldq  xmm4, 8
+    pxor    xmm10, xmm4
+    movdqa  xmm4, xmm10
+    pclmulqdq xmm4, xmm7, 1
+    pxor    xmm1, xmm10
+    movq    xmm1, xmm1
+    movdqu  [rax+128], xmm1
+    ; t9 = t7^2
+    movdqu  xmm8, [rsp+96]
+    movdqa  xmm10, xmm8
+    pclmulqdq xmm10, xmm8, 0
+    ; t11 = t7 * t4: reduce
+    movdqa  xmm11, xmm5
+    pslldq  xmm11, 8
+    shufpd  xmm5, xmm0, 1
+    pxor    xmm2, xmm5
+    pxor    xmm3, xmm11
+    pxor    xmm13, xmm2
+    movdqu  [rax+112], xmm13
+    ; t9 = t7^2
+    pclmulqdq xmm8, xmm8, 17
+    ; t11 = t7 * t4: reduce
+    pxor    xmm6, xmm3
+    pxor    xmm6, xmm4
+    movdqu  [rax+96], xmm6
+    ; t9 = t7^2
+    movdqa  xmm0, xmm9
+    pclmulqdq xmm0, xmm9, 0
+    pclmulqdq xmm9, xmm9, 17
+    movdqu  xmm2, [rsp+128]
+    pclmulqdq xmm2, xmm2, 0
+    ; t9 = t7^2: reduce
+    movdqa  xmm3, xmm9
+    pclmulqdq xmm3, xmm7, 1
+    pclmulqdq xmm9, xmm7, 0
+    movdqa  xmm4, xmm0
+    pclmulqdq xmm4, xmm7, 1
+    movdqa  xmm5, xmm2
+    pclmulqdq xmm5, xmm7, 1
+    pclmulqdq xmm2, xmm7, 0
+    movdqa  xmm11, xmm9
+    pslldq  xmm11, 8
+    ; t18 = t17 + t11
+    movdqu  xmm12, [rsp+64]
+    pxor    xmm6, xmm12
+    movdqu  xmm12, [rsp+16]
+    pxor    xmm13, xmm12
+    movdqu  xmm12, [rsp+112]
+    pxor    xmm1, xmm12
+    ; t9 = t7^2: reduce
+    pxor    xmm4, xmm11
+    shufpd  xmm9, xmm2, 1
+    psrldq  xmm2, 8
+    pxor    xmm10, xmm4
+    pxor    xmm3, xmm9
+    pxor    xmm5, xmm2
+    pclmulqdq xmm7, xmm5, 16
+    pxor    xmm8, xmm3
+    movdqu  [rax+16], xmm8
     pxor    xmm0, xmm5
     movq    xmm0, xmm0
-    movdqu  [rax+128], xmm0
-    ; t9 = t7^2
-    movdqu  xmm1, [rsp+96]
-    movdqa  xmm5, xmm1
-    pclmulqdq xmm5, xmm1, 0
-    pclmulqdq xmm1, xmm1, 17
-    ; t11 = t7 * t4
-    pxor    xmm12, xmm8
-    movdqu  [rax+96], xmm12
-    ; t9 = t7^2
-    movdqa  xmm6, xmm2
-    pclmulqdq xmm6, xmm2, 0
-    pclmulqdq xmm2, xmm2, 17
-    movdqu  xmm7, [rsp+128]
-    pclmulqdq xmm7, xmm7, 0
-    movdqa  xmm8, xmm2
-    pclmulqdq xmm8, xmm4, 1
-    pclmulqdq xmm2, xmm4, 0
-    movdqa  xmm9, xmm7
-    pclmulqdq xmm9, xmm4, 1
-    pclmulqdq xmm7, xmm4, 0
-    movdqa  xmm10, xmm6
-    pclmulqdq xmm10, xmm4, 1
-    movdqa  xmm11, xmm2
-    pslldq  xmm11, 8
-    shufpd  xmm2, xmm7, 1
-    psrldq  xmm7, 8
-    ; t18 = t17 + t11
-    movdqu  xmm13, [rsp+64]
-    pxor    xmm12, xmm13
-    movdqu  xmm13, [rsp+16]
-    pxor    xmm3, xmm13
-    movdqu  xmm13, [rsp+112]
-    pxor    xmm0, xmm13
-    ; t9 = t7^2
-    pxor    xmm10, xmm11
-    pxor    xmm8, xmm2
-    pxor    xmm9, xmm7
-    pxor    xmm5, xmm10
-    pclmulqdq xmm4, xmm9, 16
-    pxor    xmm1, xmm8
-    movdqu  [rax+16], xmm1
-    pxor    xmm6, xmm9
-    movq    xmm6, xmm6
-    movdqu  [rax+32], xmm6
+    movdqu  [rax+32], xmm0
     ; t19 = t18 + t9
-    pxor    xmm3, xmm1
-    movdqu  [rax+64], xmm3
-    pxor    xmm0, xmm6
-    movdqu  [rax+80], xmm0
-    ; t9 = t7^2
-    pxor    xmm5, xmm4
-    movdqu  [rax], xmm5
+    pxor    xmm13, xmm8
+    movdqu  [rax+64], xmm13
+    pxor    xmm1, xmm0
+    movdqu  [rax+80], xmm1
+    ; t9 = t7^2: reduce
+    pxor    xmm10, xmm7
+    movdqu  [rax], xmm10
     ; t19 = t18 + t9
-    pxor    xmm12, xmm5
-    movdqu  [rax+48], xmm12
+    pxor    xmm6, xmm10
+    movdqu  [rax+48], xmm6
     sub     qword [rsp+8], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -4752,13 +4814,13 @@ k283_asm_point_start_affine:
     pshufd  xmm1, xmm1, 68
     pand    xmm1, xmm0
     ; t2 = t1 + q.y
-    movdqu  xmm0, [rsi+48]
-    pxor    xmm1, xmm0
-    movdqu  [rdi+48], xmm1
     movdqu  xmm0, [rsi+64]
     movdqu  [rdi+64], xmm0
     movdqu  xmm0, [rsi+80]
     movdqu  [rdi+80], xmm0
+    movdqu  xmm0, [rsi+48]
+    pxor    xmm1, xmm0
+    movdqu  [rdi+48], xmm1
 %ifdef WINDOWS_ABI
     pop     rsi
     pop     rdi
@@ -4852,917 +4914,967 @@ k283_asm_point_add_affine:
     pxor    xmm3, xmm5
     pxor    xmm5, xmm6
     pxor    xmm5, xmm4
-    pxor    xmm0, xmm10
     movdqa  xmm4, xmm11
     pxor    xmm4, xmm3
     pxor    xmm4, xmm8
     pxor    xmm4, xmm15
-    pxor    xmm8, xmm0
-    pxor    xmm4, xmm10
-    pxor    xmm0, xmm15
     movdqa  xmm6, xmm11
     pslldq  xmm6, 8
+    pxor    xmm6, xmm1
+    pxor    xmm0, xmm10
+    pxor    xmm4, xmm10
+    pxor    xmm8, xmm0
+    pxor    xmm0, xmm15
+    movdqa  xmm9, xmm3
+    psrldq  xmm9, 8
+    pxor    xmm9, xmm7
+    ; t4 = q.x * acc.z: reduce
+    movdqu  xmm10, [k283_asm_constants]
+    movdqa  xmm12, xmm9
+    pclmulqdq xmm12, xmm10, 1
+    pclmulqdq xmm9, xmm10, 0
+    ; t4 = q.x * acc.z
     pxor    xmm8, xmm1
-    pxor    xmm0, xmm7
-    pxor    xmm1, xmm6
-    movdqa  xmm6, xmm3
-    psrldq  xmm6, 8
     pxor    xmm8, xmm5
+    pxor    xmm0, xmm7
     pxor    xmm0, xmm2
-    pxor    xmm7, xmm6
-    movdqu  xmm6, [k283_asm_constants]
-    movdqa  xmm9, xmm7
-    pclmulqdq xmm9, xmm6, 1
     shufpd  xmm11, xmm8, 1
-    pxor    xmm2, xmm11
     shufpd  xmm8, xmm0, 1
-    pxor    xmm4, xmm8
     shufpd  xmm0, xmm3, 1
+    pxor    xmm2, xmm11
+    pxor    xmm4, xmm8
     pxor    xmm5, xmm0
-    pclmulqdq xmm7, xmm6, 0
+    ; t4 = q.x * acc.z: reduce
     movdqa  xmm0, xmm5
-    pclmulqdq xmm0, xmm6, 1
-    pclmulqdq xmm5, xmm6, 0
-    movdqa  xmm3, xmm4
-    pclmulqdq xmm3, xmm6, 1
-    movdqa  xmm8, xmm7
-    psrldq  xmm8, 8
-    pxor    xmm9, xmm8
-    movdqa  xmm8, xmm5
-    pslldq  xmm8, 8
-    shufpd  xmm5, xmm7, 1
-    pxor    xmm0, xmm5
-    movdqa  xmm5, xmm9
-    pclmulqdq xmm5, xmm6, 1
-    pxor    xmm3, xmm8
-    pxor    xmm1, xmm3
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm9
+    pclmulqdq xmm0, xmm10, 1
+    pclmulqdq xmm5, xmm10, 0
+    movdqa  xmm1, xmm4
+    pclmulqdq xmm1, xmm10, 1
+    movdqa  xmm3, xmm9
+    psrldq  xmm3, 8
+    pxor    xmm12, xmm3
+    movdqa  xmm3, xmm12
+    pclmulqdq xmm3, xmm10, 1
+    pxor    xmm4, xmm12
     movq    xmm4, xmm4
     ; t1 = negate ? 1 : 0
     neg     rax
-    movq    xmm0, rax
-    pshufd  xmm0, xmm0, 68
-    pand    xmm0, [k283_asm_constants+240]
-    ; t2 = t1 + q.y
-    movdqu  xmm3, [rsi+48]
-    pxor    xmm0, xmm3
+    movq    xmm7, rax
+    pshufd  xmm7, xmm7, 68
+    pand    xmm7, [k283_asm_constants+240]
     ; t20 = acc.y + acc.z
-    movdqu  xmm3, [rdi+96]
-    movdqu  xmm7, [rdi+48]
-    pxor    xmm7, xmm3
-    movdqu  xmm8, [rdi+112]
+    movdqu  xmm8, [rdi+96]
+    movdqu  xmm11, [rdi+48]
+    pxor    xmm11, xmm8
+    ; t4 = q.x * acc.z: reduce
+    movdqa  xmm12, xmm5
+    pslldq  xmm12, 8
+    shufpd  xmm5, xmm9, 1
+    pxor    xmm0, xmm5
+    ; t2 = t1 + q.y
+    movdqu  xmm5, [rsi+48]
+    pxor    xmm7, xmm5
+    ; t20 = acc.y + acc.z
+    movdqu  xmm5, [rdi+112]
     movdqu  xmm9, [rdi+64]
-    pxor    xmm9, xmm8
-    movdqu  xmm10, [rdi+128]
-    movdqu  xmm11, [rdi+80]
-    pxor    xmm11, xmm10
+    pxor    xmm9, xmm5
+    movdqu  xmm13, [rdi+128]
+    movdqu  xmm14, [rdi+80]
+    pxor    xmm14, xmm13
+    ; t4 = q.x * acc.z: reduce
+    pxor    xmm1, xmm12
+    pxor    xmm2, xmm0
     ; t6 = t2 * acc.z
-    movdqa  xmm12, xmm0
-    pclmulqdq xmm12, xmm3, 0
-    ; t4 = q.x * acc.z
-    pxor    xmm1, xmm5
+    movdqa  xmm0, xmm7
+    pclmulqdq xmm0, xmm8, 0
+    ; t4 = q.x * acc.z: reduce
+    pxor    xmm6, xmm1
+    pxor    xmm6, xmm3
     ; t6 = t2 * acc.z
-    movdqa  xmm5, xmm0
-    pclmulqdq xmm5, xmm3, 17
-    movdqu  xmm13, [rsi+64]
-    pclmulqdq xmm13, xmm8, 0
-    movdqu  xmm14, [rsi+64]
-    pclmulqdq xmm14, xmm8, 17
+    movdqa  xmm1, xmm7
+    pclmulqdq xmm1, xmm8, 17
+    movdqu  xmm3, [rsi+64]
+    pclmulqdq xmm3, xmm5, 0
+    movdqu  xmm12, [rsi+64]
+    pclmulqdq xmm12, xmm5, 17
     movdqu  xmm15, [rsi+80]
-    pclmulqdq xmm15, xmm10, 0
-    movdqu  [rsp], xmm11
-    movdqa  xmm11, xmm0
-    punpcklqdq xmm11, xmm3
-    punpckhqdq xmm0, xmm3
-    movdqa  xmm3, xmm11
-    pxor    xmm3, xmm0
+    pclmulqdq xmm15, xmm13, 0
+    movdqu  [rsp], xmm14
+    movdqa  xmm14, xmm7
+    punpcklqdq xmm14, xmm8
+    punpckhqdq xmm7, xmm8
+    movdqa  xmm8, xmm14
+    pxor    xmm8, xmm7
     movdqu  [rsp+16], xmm9
-    movdqa  xmm9, xmm3
-    pclmulqdq xmm9, xmm3, 16
-    movdqu  [rsp+32], xmm7
-    movdqu  xmm7, [rsi+64]
-    punpcklqdq xmm7, xmm8
-    pxor    xmm11, xmm7
-    movdqa  xmm6, xmm11
-    pclmulqdq xmm6, xmm11, 16
+    movdqa  xmm9, xmm8
+    pclmulqdq xmm9, xmm8, 16
+    movdqu  [rsp+32], xmm11
+    movdqu  xmm11, [rsi+64]
+    punpcklqdq xmm11, xmm5
+    pxor    xmm14, xmm11
+    movdqa  xmm10, xmm14
+    pclmulqdq xmm10, xmm14, 16
     movdqu  [rsp+48], xmm4
     movdqu  xmm4, [rsi+80]
-    punpcklqdq xmm4, xmm10
-    movdqa  xmm10, xmm7
-    pxor    xmm10, xmm4
+    punpcklqdq xmm4, xmm13
+    movdqa  xmm13, xmm11
+    pxor    xmm13, xmm4
     movdqu  [rsp+64], xmm2
-    movdqa  xmm2, xmm10
-    pclmulqdq xmm2, xmm10, 16
-    movdqu  [rsp+80], xmm1
-    movdqu  xmm1, [rsi+64]
-    punpckhqdq xmm1, xmm8
-    pxor    xmm4, xmm1
-    movdqa  xmm8, xmm4
-    pclmulqdq xmm8, xmm4, 16
-    pxor    xmm11, xmm1
-    pclmulqdq xmm11, xmm11, 16
-    pxor    xmm10, xmm0
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm3, xmm4
-    movdqa  xmm0, xmm3
-    pclmulqdq xmm0, xmm3, 16
-    pxor    xmm3, xmm7
-    pclmulqdq xmm3, xmm3, 16
-    pxor    xmm5, xmm12
-    pxor    xmm9, xmm5
-    pxor    xmm5, xmm6
-    pxor    xmm5, xmm13
-    pxor    xmm14, xmm15
-    pxor    xmm8, xmm14
-    pxor    xmm14, xmm2
-    pxor    xmm14, xmm13
-    pxor    xmm0, xmm3
-    movdqa  xmm1, xmm9
-    pxor    xmm1, xmm8
-    pxor    xmm1, xmm11
-    pxor    xmm1, xmm10
-    pxor    xmm11, xmm0
-    pxor    xmm1, xmm3
-    pxor    xmm0, xmm10
-    movdqa  xmm2, xmm9
-    pslldq  xmm2, 8
-    pxor    xmm11, xmm12
-    pxor    xmm0, xmm15
-    pxor    xmm12, xmm2
-    movdqa  xmm2, xmm8
-    psrldq  xmm2, 8
-    pxor    xmm11, xmm14
-    pxor    xmm0, xmm5
-    pxor    xmm15, xmm2
-    movdqu  xmm2, [k283_asm_constants]
-    movdqa  xmm3, xmm15
-    pclmulqdq xmm3, xmm2, 1
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm5, xmm9
-    shufpd  xmm11, xmm0, 1
-    pxor    xmm1, xmm11
-    shufpd  xmm0, xmm8, 1
-    pxor    xmm14, xmm0
-    pclmulqdq xmm15, xmm2, 0
-    movdqa  xmm0, xmm14
-    pclmulqdq xmm0, xmm2, 1
-    pclmulqdq xmm14, xmm2, 0
-    movdqa  xmm4, xmm1
-    pclmulqdq xmm4, xmm2, 1
-    movdqa  xmm6, xmm15
-    psrldq  xmm6, 8
-    pxor    xmm3, xmm6
-    movdqa  xmm6, xmm14
-    pslldq  xmm6, 8
-    shufpd  xmm14, xmm15, 1
-    pxor    xmm0, xmm14
-    movdqa  xmm7, xmm3
-    pclmulqdq xmm7, xmm2, 1
+    movdqa  xmm2, xmm13
+    pclmulqdq xmm2, xmm13, 16
+    movdqu  [rsp+80], xmm6
+    movdqu  xmm6, [rsi+64]
+    punpckhqdq xmm6, xmm5
     pxor    xmm4, xmm6
-    pxor    xmm12, xmm4
-    pxor    xmm5, xmm0
-    pxor    xmm1, xmm3
-    movq    xmm1, xmm1
-    ; t8 = t4 + acc.x
-    movdqu  xmm0, [rdi]
-    movdqu  xmm3, [rsp+80]
-    pxor    xmm3, xmm0
-    movdqu  xmm4, [rdi+16]
-    movdqu  xmm6, [rsp+64]
-    pxor    xmm6, xmm4
-    movdqu  xmm8, [rdi+32]
-    movdqu  xmm9, [rsp+48]
-    pxor    xmm9, xmm8
-    ; t10 = t8^2
-    movdqa  xmm10, xmm3
-    pclmulqdq xmm10, xmm3, 0
-    pclmulqdq xmm3, xmm3, 17
-    ; t6 = t2 * acc.z
-    pxor    xmm12, xmm7
-    ; t10 = t8^2
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm6, 0
-    pclmulqdq xmm6, xmm6, 17
-    pclmulqdq xmm9, xmm9, 0
-    movdqa  xmm11, xmm6
-    pclmulqdq xmm11, xmm2, 1
-    pclmulqdq xmm6, xmm2, 0
-    movdqa  xmm13, xmm9
-    pclmulqdq xmm13, xmm2, 1
-    pclmulqdq xmm9, xmm2, 0
-    movdqa  xmm14, xmm7
-    pclmulqdq xmm14, xmm2, 1
-    movdqa  xmm15, xmm6
-    pslldq  xmm15, 8
-    shufpd  xmm6, xmm9, 1
-    psrldq  xmm9, 8
-    ; t7 = t6 + acc.y
-    movdqu  xmm8, [rdi+48]
-    pxor    xmm12, xmm8
-    movdqu  xmm8, [rdi+64]
-    pxor    xmm5, xmm8
-    movdqu  xmm8, [rdi+80]
-    pxor    xmm1, xmm8
-    ; t14 = t7 * acc.x
-    movdqa  xmm8, xmm12
-    pclmulqdq xmm8, xmm0, 0
-    ; t10 = t8^2
-    pxor    xmm14, xmm15
-    pxor    xmm11, xmm6
-    pxor    xmm13, xmm9
-    movdqa  xmm6, xmm13
-    pclmulqdq xmm6, xmm2, 1
-    pxor    xmm10, xmm14
-    pxor    xmm3, xmm11
-    pxor    xmm7, xmm13
-    movq    xmm7, xmm7
-    ; t14 = t7 * acc.x
-    movdqa  xmm9, xmm12
-    pclmulqdq xmm9, xmm0, 17
-    movdqa  xmm11, xmm5
-    pclmulqdq xmm11, xmm4, 0
-    movdqa  xmm13, xmm5
-    pclmulqdq xmm13, xmm4, 17
-    ; t10 = t8^2
-    pxor    xmm10, xmm6
-    ; t14 = t7 * acc.x
-    movdqu  xmm6, [rdi+32]
-    pclmulqdq xmm6, xmm1, 0
-    movdqa  xmm14, xmm12
-    punpcklqdq xmm14, xmm0
-    movdqa  xmm15, xmm12
-    punpckhqdq xmm15, xmm0
-    movdqa  xmm0, xmm14
-    pxor    xmm0, xmm15
-    movdqa  xmm2, xmm0
-    pclmulqdq xmm2, xmm0, 16
-    movdqu  [rsp+96], xmm7
-    movdqa  xmm7, xmm5
-    punpcklqdq xmm7, xmm4
-    pxor    xmm14, xmm7
-    movdqu  [rsp+112], xmm3
-    movdqa  xmm3, xmm14
-    pclmulqdq xmm3, xmm14, 16
-    movdqu  [rsp+128], xmm10
-    movdqu  xmm10, [rdi+32]
-    movdqu  [rsp+144], xmm12
-    movdqa  xmm12, xmm1
-    punpcklqdq xmm12, xmm10
-    movdqa  xmm10, xmm7
-    pxor    xmm10, xmm12
-    movdqu  [rsp+160], xmm1
-    movdqa  xmm1, xmm10
-    pclmulqdq xmm1, xmm10, 16
-    movdqu  [rsp+176], xmm1
-    movdqa  xmm1, xmm5
-    punpckhqdq xmm1, xmm4
-    pxor    xmm12, xmm1
-    movdqa  xmm4, xmm12
-    pclmulqdq xmm4, xmm12, 16
-    pxor    xmm14, xmm1
+    movdqa  xmm5, xmm4
+    pclmulqdq xmm5, xmm4, 16
+    pxor    xmm14, xmm6
     pclmulqdq xmm14, xmm14, 16
-    pxor    xmm10, xmm15
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm0, xmm12
-    movdqa  xmm1, xmm0
-    pclmulqdq xmm1, xmm0, 16
-    pxor    xmm0, xmm7
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm9, xmm8
-    pxor    xmm2, xmm9
-    pxor    xmm9, xmm3
-    pxor    xmm9, xmm11
-    pxor    xmm13, xmm6
-    pxor    xmm4, xmm13
-    movdqu  xmm3, [rsp+176]
-    pxor    xmm13, xmm3
-    pxor    xmm13, xmm11
+    pxor    xmm13, xmm7
+    pclmulqdq xmm13, xmm13, 16
+    pxor    xmm8, xmm4
+    movdqa  xmm4, xmm8
+    pclmulqdq xmm4, xmm8, 16
+    pxor    xmm8, xmm11
+    pclmulqdq xmm8, xmm8, 16
     pxor    xmm1, xmm0
-    movdqa  xmm3, xmm2
-    pxor    xmm3, xmm4
-    pxor    xmm3, xmm14
-    pxor    xmm3, xmm10
-    pxor    xmm14, xmm1
-    pxor    xmm3, xmm0
-    pxor    xmm1, xmm10
-    movdqa  xmm0, xmm2
-    pslldq  xmm0, 8
-    pxor    xmm14, xmm8
-    pxor    xmm1, xmm6
-    pxor    xmm8, xmm0
-    movdqa  xmm0, xmm4
-    psrldq  xmm0, 8
-    pxor    xmm14, xmm13
-    pxor    xmm1, xmm9
-    pxor    xmm6, xmm0
-    movdqu  xmm0, [k283_asm_constants]
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm0, 1
-    shufpd  xmm2, xmm14, 1
-    pxor    xmm9, xmm2
-    shufpd  xmm14, xmm1, 1
-    pxor    xmm3, xmm14
-    shufpd  xmm1, xmm4, 1
-    pxor    xmm13, xmm1
-    pclmulqdq xmm6, xmm0, 0
-    movdqa  xmm1, xmm13
-    pclmulqdq xmm1, xmm0, 1
-    pclmulqdq xmm13, xmm0, 0
-    movdqa  xmm2, xmm3
-    pclmulqdq xmm2, xmm0, 1
-    movdqa  xmm4, xmm6
-    psrldq  xmm4, 8
-    pxor    xmm7, xmm4
-    movdqa  xmm4, xmm13
-    pslldq  xmm4, 8
-    shufpd  xmm13, xmm6, 1
-    pxor    xmm1, xmm13
-    movdqa  xmm6, xmm7
-    pclmulqdq xmm6, xmm0, 1
-    pxor    xmm2, xmm4
-    pxor    xmm8, xmm2
     pxor    xmm9, xmm1
-    pxor    xmm3, xmm7
-    movq    xmm3, xmm3
-    ; t12 = t7 * t10
-    movdqu  xmm1, [rsp+128]
-    movdqu  xmm2, [rsp+144]
-    pclmulqdq xmm2, xmm1, 0
-    movdqu  xmm4, [rsp+144]
-    pclmulqdq xmm4, xmm1, 17
-    ; t14 = t7 * acc.x
-    pxor    xmm8, xmm6
-    ; t12 = t7 * t10
-    movdqu  xmm6, [rsp+112]
-    pclmulqdq xmm6, xmm5, 0
-    movdqu  xmm7, [rsp+112]
-    pclmulqdq xmm7, xmm5, 17
-    movdqu  xmm10, [rsp+96]
-    movdqu  xmm11, [rsp+160]
-    pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp+144]
-    punpcklqdq xmm12, xmm1
-    movdqu  xmm13, [rsp+144]
-    punpckhqdq xmm13, xmm1
-    movdqa  xmm14, xmm12
+    pxor    xmm1, xmm10
+    pxor    xmm1, xmm3
+    pxor    xmm12, xmm15
+    pxor    xmm5, xmm12
+    pxor    xmm12, xmm2
+    pxor    xmm12, xmm3
+    movdqa  xmm2, xmm9
+    pxor    xmm2, xmm5
+    pxor    xmm2, xmm14
+    pxor    xmm2, xmm13
+    movdqa  xmm3, xmm9
+    pslldq  xmm3, 8
+    pxor    xmm3, xmm0
+    pxor    xmm4, xmm8
+    pxor    xmm2, xmm8
+    pxor    xmm14, xmm4
+    pxor    xmm4, xmm13
+    movdqa  xmm6, xmm5
+    psrldq  xmm6, 8
+    pxor    xmm6, xmm15
+    ; t6 = t2 * acc.z: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm8, xmm6
+    pclmulqdq xmm8, xmm7, 1
+    pclmulqdq xmm6, xmm7, 0
+    ; t6 = t2 * acc.z
+    pxor    xmm14, xmm0
+    pxor    xmm14, xmm12
+    pxor    xmm4, xmm15
+    pxor    xmm4, xmm1
+    shufpd  xmm9, xmm14, 1
+    shufpd  xmm14, xmm4, 1
+    shufpd  xmm4, xmm5, 1
+    pxor    xmm1, xmm9
+    pxor    xmm2, xmm14
+    pxor    xmm12, xmm4
+    ; t6 = t2 * acc.z: reduce
+    movdqa  xmm0, xmm12
+    pclmulqdq xmm0, xmm7, 1
+    pclmulqdq xmm12, xmm7, 0
+    movdqa  xmm4, xmm2
+    pclmulqdq xmm4, xmm7, 1
+    movdqa  xmm5, xmm6
+    psrldq  xmm5, 8
+    pxor    xmm8, xmm5
+    movdqa  xmm5, xmm8
+    pclmulqdq xmm5, xmm7, 1
+    pxor    xmm2, xmm8
+    movq    xmm2, xmm2
+    ; t8 = t4 + acc.x
+    movdqu  xmm8, [rdi]
+    movdqu  xmm9, [rsp+80]
+    pxor    xmm9, xmm8
+    movdqu  xmm10, [rdi+16]
+    movdqu  xmm11, [rsp+64]
+    pxor    xmm11, xmm10
+    movdqu  xmm13, [rdi+32]
+    movdqu  xmm14, [rsp+48]
     pxor    xmm14, xmm13
+    ; t10 = t8^2
+    movdqa  xmm15, xmm9
+    pclmulqdq xmm15, xmm9, 0
+    ; t6 = t2 * acc.z: reduce
+    movdqa  xmm13, xmm12
+    pslldq  xmm13, 8
+    pxor    xmm4, xmm13
+    shufpd  xmm12, xmm6, 1
+    pxor    xmm0, xmm12
+    pxor    xmm1, xmm0
+    pxor    xmm3, xmm4
+    ; t10 = t8^2
+    pclmulqdq xmm9, xmm9, 17
+    ; t6 = t2 * acc.z: reduce
+    pxor    xmm3, xmm5
+    ; t10 = t8^2
+    movdqa  xmm0, xmm11
+    pclmulqdq xmm0, xmm11, 0
+    pclmulqdq xmm11, xmm11, 17
+    pclmulqdq xmm14, xmm14, 0
+    ; t10 = t8^2: reduce
+    movdqa  xmm4, xmm11
+    pclmulqdq xmm4, xmm7, 1
+    pclmulqdq xmm11, xmm7, 0
+    movdqa  xmm5, xmm0
+    pclmulqdq xmm5, xmm7, 1
+    movdqa  xmm6, xmm14
+    pclmulqdq xmm6, xmm7, 1
+    pclmulqdq xmm14, xmm7, 0
+    movdqa  xmm12, xmm11
+    pslldq  xmm12, 8
+    ; t7 = t6 + acc.y
+    movdqu  xmm13, [rdi+48]
+    pxor    xmm3, xmm13
+    movdqu  xmm13, [rdi+64]
+    pxor    xmm1, xmm13
+    movdqu  xmm13, [rdi+80]
+    pxor    xmm2, xmm13
+    ; t14 = t7 * acc.x
+    movdqa  xmm13, xmm3
+    pclmulqdq xmm13, xmm8, 0
+    movdqu  [rsp+96], xmm13
+    movdqa  xmm13, xmm3
+    pclmulqdq xmm13, xmm8, 17
+    ; t10 = t8^2: reduce
+    pxor    xmm5, xmm12
+    ; t14 = t7 * acc.x
+    movdqa  xmm12, xmm1
+    pclmulqdq xmm12, xmm10, 0
+    ; t10 = t8^2: reduce
+    shufpd  xmm11, xmm14, 1
+    pxor    xmm4, xmm11
+    psrldq  xmm14, 8
+    pxor    xmm6, xmm14
+    pxor    xmm15, xmm5
+    movdqa  xmm5, xmm6
+    pclmulqdq xmm5, xmm7, 1
+    pxor    xmm9, xmm4
+    pxor    xmm0, xmm6
+    movq    xmm0, xmm0
+    ; t14 = t7 * acc.x
+    movdqa  xmm4, xmm1
+    pclmulqdq xmm4, xmm10, 17
+    movdqu  xmm6, [rdi+32]
+    pclmulqdq xmm6, xmm2, 0
+    movdqa  xmm11, xmm3
+    punpcklqdq xmm11, xmm8
+    movdqa  xmm14, xmm3
+    punpckhqdq xmm14, xmm8
+    movdqa  xmm8, xmm11
+    pxor    xmm8, xmm14
+    movdqa  xmm7, xmm8
+    pclmulqdq xmm7, xmm8, 16
+    ; t10 = t8^2: reduce
+    pxor    xmm15, xmm5
+    ; t14 = t7 * acc.x
+    movdqa  xmm5, xmm1
+    punpcklqdq xmm5, xmm10
+    pxor    xmm11, xmm5
+    movdqu  [rsp+112], xmm0
+    movdqa  xmm0, xmm11
+    pclmulqdq xmm0, xmm11, 16
+    movdqu  [rsp+128], xmm9
+    movdqu  xmm9, [rdi+32]
+    movdqu  [rsp+144], xmm3
+    movdqa  xmm3, xmm2
+    punpcklqdq xmm3, xmm9
+    movdqa  xmm9, xmm5
+    pxor    xmm9, xmm3
+    movdqu  [rsp+160], xmm2
+    movdqa  xmm2, xmm9
+    pclmulqdq xmm2, xmm9, 16
+    movdqu  [rsp+176], xmm15
+    movdqa  xmm15, xmm1
+    punpckhqdq xmm15, xmm10
+    pxor    xmm3, xmm15
+    movdqa  xmm10, xmm3
+    pclmulqdq xmm10, xmm3, 16
+    pxor    xmm11, xmm15
+    pclmulqdq xmm11, xmm11, 16
+    pxor    xmm9, xmm14
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm8, xmm3
+    movdqa  xmm3, xmm8
+    pclmulqdq xmm3, xmm8, 16
+    pxor    xmm8, xmm5
+    pclmulqdq xmm8, xmm8, 16
+    movdqu  xmm5, [rsp+96]
+    pxor    xmm13, xmm5
+    pxor    xmm7, xmm13
+    pxor    xmm13, xmm0
+    pxor    xmm13, xmm12
+    pxor    xmm4, xmm6
+    pxor    xmm10, xmm4
+    pxor    xmm4, xmm2
+    pxor    xmm4, xmm12
+    movdqa  xmm0, xmm7
+    pxor    xmm0, xmm10
+    pxor    xmm0, xmm11
+    pxor    xmm0, xmm9
+    movdqa  xmm2, xmm7
+    pslldq  xmm2, 8
+    pxor    xmm2, xmm5
+    pxor    xmm3, xmm8
+    pxor    xmm0, xmm8
+    pxor    xmm11, xmm3
+    pxor    xmm3, xmm9
+    movdqa  xmm8, xmm10
+    psrldq  xmm8, 8
+    pxor    xmm8, xmm6
+    ; t14 = t7 * acc.x: reduce
+    movdqu  xmm9, [k283_asm_constants]
+    movdqa  xmm12, xmm8
+    pclmulqdq xmm12, xmm9, 1
+    pclmulqdq xmm8, xmm9, 0
+    ; t14 = t7 * acc.x
+    pxor    xmm11, xmm5
+    pxor    xmm11, xmm4
+    pxor    xmm3, xmm6
+    pxor    xmm3, xmm13
+    shufpd  xmm7, xmm11, 1
+    shufpd  xmm11, xmm3, 1
+    shufpd  xmm3, xmm10, 1
+    pxor    xmm13, xmm7
+    pxor    xmm0, xmm11
+    pxor    xmm4, xmm3
+    ; t14 = t7 * acc.x: reduce
+    movdqa  xmm3, xmm4
+    pclmulqdq xmm3, xmm9, 1
+    pclmulqdq xmm4, xmm9, 0
+    movdqa  xmm5, xmm0
+    pclmulqdq xmm5, xmm9, 1
+    movdqa  xmm6, xmm8
+    psrldq  xmm6, 8
+    pxor    xmm12, xmm6
+    movdqa  xmm6, xmm12
+    pclmulqdq xmm6, xmm9, 1
+    pxor    xmm0, xmm12
+    movq    xmm0, xmm0
+    ; t12 = t7 * t10
+    movdqu  xmm7, [rsp+176]
+    movdqu  xmm10, [rsp+144]
+    pclmulqdq xmm10, xmm7, 0
+    ; t14 = t7 * acc.x: reduce
+    movdqa  xmm11, xmm4
+    pslldq  xmm11, 8
+    shufpd  xmm4, xmm8, 1
+    pxor    xmm3, xmm4
+    ; t12 = t7 * t10
+    movdqu  xmm4, [rsp+144]
+    pclmulqdq xmm4, xmm7, 17
+    ; t14 = t7 * acc.x: reduce
+    pxor    xmm5, xmm11
+    pxor    xmm2, xmm5
+    pxor    xmm13, xmm3
+    ; t12 = t7 * t10
+    movdqu  xmm3, [rsp+128]
+    pclmulqdq xmm3, xmm1, 0
+    ; t14 = t7 * acc.x: reduce
+    pxor    xmm2, xmm6
+    ; t12 = t7 * t10
+    movdqu  xmm5, [rsp+128]
+    pclmulqdq xmm5, xmm1, 17
+    movdqu  xmm6, [rsp+112]
+    movdqu  xmm8, [rsp+160]
+    pclmulqdq xmm8, xmm6, 0
+    movdqu  xmm11, [rsp+144]
+    punpcklqdq xmm11, xmm7
+    movdqu  xmm12, [rsp+144]
+    punpckhqdq xmm12, xmm7
+    movdqa  xmm14, xmm11
+    pxor    xmm14, xmm12
     movdqa  xmm15, xmm14
     pclmulqdq xmm15, xmm14, 16
-    movdqu  xmm1, [rsp+112]
-    movdqu  [rsp+176], xmm3
-    movdqa  xmm3, xmm5
-    punpcklqdq xmm3, xmm1
-    pxor    xmm12, xmm3
-    movdqu  [rsp+192], xmm9
-    movdqa  xmm9, xmm12
-    pclmulqdq xmm9, xmm12, 16
-    movdqu  [rsp+208], xmm8
-    movdqu  xmm8, [rsp+160]
-    punpcklqdq xmm8, xmm10
-    movdqa  xmm10, xmm3
-    pxor    xmm10, xmm8
-    movdqa  xmm0, xmm10
-    pclmulqdq xmm0, xmm10, 16
-    movdqu  [rsp+224], xmm0
-    movdqa  xmm0, xmm5
-    punpckhqdq xmm0, xmm1
-    pxor    xmm8, xmm0
-    movdqa  xmm1, xmm8
-    pclmulqdq xmm1, xmm8, 16
-    pxor    xmm12, xmm0
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm14, xmm8
-    movdqa  xmm0, xmm14
-    pclmulqdq xmm0, xmm14, 16
-    pxor    xmm14, xmm3
-    pclmulqdq xmm14, xmm14, 16
-    pxor    xmm4, xmm2
-    pxor    xmm15, xmm4
-    pxor    xmm4, xmm9
-    pxor    xmm4, xmm6
-    pxor    xmm7, xmm11
-    pxor    xmm1, xmm7
-    movdqu  xmm3, [rsp+224]
-    pxor    xmm7, xmm3
-    pxor    xmm7, xmm6
-    pxor    xmm0, xmm14
-    movdqa  xmm3, xmm15
-    pxor    xmm3, xmm1
-    pxor    xmm3, xmm12
-    pxor    xmm3, xmm10
-    pxor    xmm12, xmm0
-    pxor    xmm3, xmm14
-    pxor    xmm0, xmm10
-    movdqa  xmm6, xmm15
-    pslldq  xmm6, 8
-    pxor    xmm12, xmm2
-    pxor    xmm0, xmm11
-    pxor    xmm2, xmm6
-    movdqa  xmm6, xmm1
-    psrldq  xmm6, 8
-    pxor    xmm12, xmm7
-    pxor    xmm0, xmm4
-    pxor    xmm11, xmm6
-    movdqu  xmm6, [k283_asm_constants]
-    movdqa  xmm8, xmm11
-    pclmulqdq xmm8, xmm6, 1
-    shufpd  xmm15, xmm12, 1
-    pxor    xmm4, xmm15
-    shufpd  xmm12, xmm0, 1
-    pxor    xmm3, xmm12
-    shufpd  xmm0, xmm1, 1
-    pxor    xmm7, xmm0
-    pclmulqdq xmm11, xmm6, 0
-    movdqa  xmm0, xmm7
-    pclmulqdq xmm0, xmm6, 1
-    pclmulqdq xmm7, xmm6, 0
-    movdqa  xmm1, xmm3
-    pclmulqdq xmm1, xmm6, 1
-    movdqa  xmm9, xmm11
-    psrldq  xmm9, 8
-    pxor    xmm8, xmm9
-    movdqa  xmm9, xmm7
-    pslldq  xmm9, 8
-    shufpd  xmm7, xmm11, 1
-    pxor    xmm0, xmm7
-    movdqa  xmm7, xmm8
-    pclmulqdq xmm7, xmm6, 1
-    pxor    xmm1, xmm9
-    pxor    xmm2, xmm1
-    pxor    xmm4, xmm0
-    pxor    xmm3, xmm8
-    movq    xmm3, xmm3
-    ; t16 = t7 * t4
-    movdqu  xmm0, [rsp+80]
-    movdqu  xmm1, [rsp+144]
-    pclmulqdq xmm1, xmm0, 0
-    movdqu  xmm8, [rsp+144]
-    pclmulqdq xmm8, xmm0, 17
-    ; t12 = t7 * t10
-    pxor    xmm2, xmm7
-    ; t16 = t7 * t4
-    movdqu  xmm7, [rsp+64]
-    pclmulqdq xmm7, xmm5, 0
-    movdqu  xmm9, [rsp+64]
-    pclmulqdq xmm9, xmm5, 17
-    movdqu  xmm10, [rsp+48]
-    movdqu  xmm11, [rsp+160]
-    pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp+144]
-    punpcklqdq xmm12, xmm0
-    movdqu  xmm13, [rsp+144]
-    punpckhqdq xmm13, xmm0
-    movdqa  xmm0, xmm12
-    pxor    xmm0, xmm13
-    movdqa  xmm14, xmm0
-    pclmulqdq xmm14, xmm0, 16
-    movdqu  xmm15, [rsp+64]
-    movdqa  xmm6, xmm5
-    punpcklqdq xmm6, xmm15
-    pxor    xmm12, xmm6
-    movdqu  [rsp+80], xmm3
-    movdqa  xmm3, xmm12
-    pclmulqdq xmm3, xmm12, 16
-    movdqu  [rsp+144], xmm4
-    movdqu  xmm4, [rsp+160]
-    punpcklqdq xmm4, xmm10
-    movdqa  xmm10, xmm6
-    pxor    xmm10, xmm4
-    movdqu  [rsp+48], xmm2
-    movdqa  xmm2, xmm10
-    pclmulqdq xmm2, xmm10, 16
-    punpckhqdq xmm5, xmm15
-    pxor    xmm4, xmm5
-    movdqa  xmm15, xmm4
-    pclmulqdq xmm15, xmm4, 16
-    pxor    xmm12, xmm5
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm0, xmm4
-    movdqa  xmm4, xmm0
-    pclmulqdq xmm4, xmm0, 16
-    pxor    xmm0, xmm6
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm8, xmm1
-    pxor    xmm14, xmm8
-    pxor    xmm8, xmm3
-    pxor    xmm8, xmm7
-    pxor    xmm9, xmm11
-    pxor    xmm15, xmm9
-    pxor    xmm9, xmm2
-    pxor    xmm9, xmm7
-    pxor    xmm4, xmm0
-    movdqa  xmm2, xmm14
-    pxor    xmm2, xmm15
-    pxor    xmm2, xmm12
-    pxor    xmm2, xmm10
-    pxor    xmm12, xmm4
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm10
-    movdqa  xmm0, xmm14
-    pslldq  xmm0, 8
-    pxor    xmm12, xmm1
-    pxor    xmm4, xmm11
-    pxor    xmm1, xmm0
-    movdqa  xmm0, xmm15
-    psrldq  xmm0, 8
-    pxor    xmm12, xmm9
-    pxor    xmm4, xmm8
+    movdqu  xmm7, [rsp+128]
+    movdqu  [rsp+96], xmm0
+    movdqa  xmm0, xmm1
+    punpcklqdq xmm0, xmm7
     pxor    xmm11, xmm0
-    movdqu  xmm0, [k283_asm_constants]
-    movdqa  xmm3, xmm11
-    pclmulqdq xmm3, xmm0, 1
-    shufpd  xmm14, xmm12, 1
-    pxor    xmm8, xmm14
-    shufpd  xmm12, xmm4, 1
-    pxor    xmm2, xmm12
-    shufpd  xmm4, xmm15, 1
-    pxor    xmm9, xmm4
-    pclmulqdq xmm11, xmm0, 0
-    movdqa  xmm4, xmm9
-    pclmulqdq xmm4, xmm0, 1
-    pclmulqdq xmm9, xmm0, 0
-    movdqa  xmm5, xmm2
-    pclmulqdq xmm5, xmm0, 1
-    movdqa  xmm6, xmm11
+    movdqu  [rsp+192], xmm13
+    movdqa  xmm13, xmm11
+    pclmulqdq xmm13, xmm11, 16
+    movdqu  [rsp+208], xmm2
+    movdqu  xmm2, [rsp+160]
+    punpcklqdq xmm2, xmm6
+    movdqa  xmm6, xmm0
+    pxor    xmm6, xmm2
+    movdqa  xmm9, xmm6
+    pclmulqdq xmm9, xmm6, 16
+    movdqu  [rsp+224], xmm9
+    movdqa  xmm9, xmm1
+    punpckhqdq xmm9, xmm7
+    pxor    xmm2, xmm9
+    movdqa  xmm7, xmm2
+    pclmulqdq xmm7, xmm2, 16
+    pxor    xmm11, xmm9
+    pclmulqdq xmm11, xmm11, 16
+    pxor    xmm6, xmm12
+    pclmulqdq xmm6, xmm6, 16
+    pxor    xmm14, xmm2
+    movdqa  xmm2, xmm14
+    pclmulqdq xmm2, xmm14, 16
+    pxor    xmm14, xmm0
+    pclmulqdq xmm14, xmm14, 16
+    pxor    xmm4, xmm10
+    pxor    xmm15, xmm4
+    pxor    xmm4, xmm13
+    pxor    xmm4, xmm3
+    pxor    xmm5, xmm8
+    pxor    xmm7, xmm5
+    movdqu  xmm0, [rsp+224]
+    pxor    xmm5, xmm0
+    pxor    xmm5, xmm3
+    movdqa  xmm0, xmm15
+    pxor    xmm0, xmm7
+    pxor    xmm0, xmm11
+    pxor    xmm0, xmm6
+    movdqa  xmm3, xmm15
+    pslldq  xmm3, 8
+    pxor    xmm3, xmm10
+    pxor    xmm2, xmm14
+    pxor    xmm0, xmm14
+    pxor    xmm11, xmm2
+    pxor    xmm2, xmm6
+    movdqa  xmm6, xmm7
     psrldq  xmm6, 8
-    pxor    xmm3, xmm6
-    movdqa  xmm6, xmm9
-    pslldq  xmm6, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm4, xmm9
-    movdqa  xmm7, xmm3
-    pclmulqdq xmm7, xmm0, 1
-    pxor    xmm5, xmm6
-    pxor    xmm1, xmm5
-    pxor    xmm8, xmm4
-    pxor    xmm2, xmm3
-    movq    xmm2, xmm2
-    ; t26 = t12 * acc.z
-    movdqu  xmm3, [rdi+96]
-    movdqu  xmm4, [rsp+48]
-    pclmulqdq xmm4, xmm3, 0
-    movdqu  xmm5, [rsp+48]
-    pclmulqdq xmm5, xmm3, 17
+    pxor    xmm6, xmm8
+    ; t12 = t7 * t10: reduce
+    movdqu  xmm9, [k283_asm_constants]
+    movdqa  xmm12, xmm6
+    pclmulqdq xmm12, xmm9, 1
+    pclmulqdq xmm6, xmm9, 0
+    ; t12 = t7 * t10
+    pxor    xmm11, xmm10
+    pxor    xmm11, xmm5
+    pxor    xmm2, xmm8
+    pxor    xmm2, xmm4
+    shufpd  xmm15, xmm11, 1
+    shufpd  xmm11, xmm2, 1
+    shufpd  xmm2, xmm7, 1
+    pxor    xmm4, xmm15
+    pxor    xmm0, xmm11
+    pxor    xmm5, xmm2
+    ; t12 = t7 * t10: reduce
+    movdqa  xmm2, xmm5
+    pclmulqdq xmm2, xmm9, 1
+    pclmulqdq xmm5, xmm9, 0
+    movdqa  xmm7, xmm0
+    pclmulqdq xmm7, xmm9, 1
+    movdqa  xmm8, xmm6
+    psrldq  xmm8, 8
+    pxor    xmm12, xmm8
+    movdqa  xmm8, xmm12
+    pclmulqdq xmm8, xmm9, 1
+    pxor    xmm0, xmm12
+    movq    xmm0, xmm0
     ; t16 = t7 * t4
-    pxor    xmm1, xmm7
-    ; t26 = t12 * acc.z
-    movdqu  xmm6, [rdi+112]
-    movdqu  xmm7, [rsp+144]
-    pclmulqdq xmm7, xmm6, 0
-    movdqu  xmm9, [rsp+144]
-    pclmulqdq xmm9, xmm6, 17
-    movdqu  xmm10, [rdi+128]
-    movdqu  xmm11, [rsp+80]
+    movdqu  xmm10, [rsp+80]
+    movdqu  xmm11, [rsp+144]
     pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp+48]
-    punpcklqdq xmm12, xmm3
-    movdqu  xmm13, [rsp+48]
-    punpckhqdq xmm13, xmm3
-    movdqa  xmm3, xmm12
-    pxor    xmm3, xmm13
-    movdqa  xmm14, xmm3
-    pclmulqdq xmm14, xmm3, 16
-    movdqu  xmm15, [rsp+144]
-    punpcklqdq xmm15, xmm6
-    pxor    xmm12, xmm15
+    ; t12 = t7 * t10: reduce
+    movdqa  xmm12, xmm5
+    pslldq  xmm12, 8
+    shufpd  xmm5, xmm6, 1
+    pxor    xmm2, xmm5
+    ; t16 = t7 * t4
+    movdqu  xmm5, [rsp+144]
+    pclmulqdq xmm5, xmm10, 17
+    ; t12 = t7 * t10: reduce
+    pxor    xmm7, xmm12
+    pxor    xmm3, xmm7
+    pxor    xmm4, xmm2
+    ; t16 = t7 * t4
+    movdqu  xmm2, [rsp+64]
+    pclmulqdq xmm2, xmm1, 0
+    ; t12 = t7 * t10: reduce
+    pxor    xmm3, xmm8
+    ; t16 = t7 * t4
+    movdqu  xmm6, [rsp+64]
+    pclmulqdq xmm6, xmm1, 17
+    movdqu  xmm7, [rsp+48]
+    movdqu  xmm8, [rsp+160]
+    pclmulqdq xmm8, xmm7, 0
+    movdqu  xmm12, [rsp+144]
+    punpcklqdq xmm12, xmm10
+    movdqu  xmm13, [rsp+144]
+    punpckhqdq xmm13, xmm10
+    movdqa  xmm10, xmm12
+    pxor    xmm10, xmm13
+    movdqa  xmm14, xmm10
+    pclmulqdq xmm14, xmm10, 16
+    movdqu  xmm15, [rsp+64]
+    movdqa  xmm9, xmm1
+    punpcklqdq xmm9, xmm15
+    pxor    xmm12, xmm9
+    movdqu  [rsp+80], xmm0
     movdqa  xmm0, xmm12
     pclmulqdq xmm0, xmm12, 16
-    movdqu  [rsp+64], xmm2
-    movdqu  xmm2, [rsp+80]
-    punpcklqdq xmm2, xmm10
-    movdqa  xmm10, xmm15
-    pxor    xmm10, xmm2
-    movdqu  [rsp+160], xmm8
-    movdqa  xmm8, xmm10
-    pclmulqdq xmm8, xmm10, 16
-    movdqu  [rsp+224], xmm1
-    movdqu  xmm1, [rsp+144]
-    punpckhqdq xmm1, xmm6
-    pxor    xmm2, xmm1
-    movdqa  xmm6, xmm2
-    pclmulqdq xmm6, xmm2, 16
+    movdqu  [rsp+144], xmm4
+    movdqu  xmm4, [rsp+160]
+    punpcklqdq xmm4, xmm7
+    movdqa  xmm7, xmm9
+    pxor    xmm7, xmm4
+    movdqu  [rsp+48], xmm3
+    movdqa  xmm3, xmm7
+    pclmulqdq xmm3, xmm7, 16
+    punpckhqdq xmm1, xmm15
+    pxor    xmm4, xmm1
+    movdqa  xmm15, xmm4
+    pclmulqdq xmm15, xmm4, 16
     pxor    xmm12, xmm1
     pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
+    pxor    xmm7, xmm13
+    pclmulqdq xmm7, xmm7, 16
+    pxor    xmm10, xmm4
+    movdqa  xmm1, xmm10
+    pclmulqdq xmm1, xmm10, 16
+    pxor    xmm10, xmm9
     pclmulqdq xmm10, xmm10, 16
-    pxor    xmm3, xmm2
-    movdqa  xmm1, xmm3
-    pclmulqdq xmm1, xmm3, 16
-    pxor    xmm3, xmm15
-    pclmulqdq xmm3, xmm3, 16
-    pxor    xmm5, xmm4
+    pxor    xmm5, xmm11
     pxor    xmm14, xmm5
     pxor    xmm5, xmm0
-    pxor    xmm5, xmm7
-    pxor    xmm9, xmm11
-    pxor    xmm6, xmm9
-    pxor    xmm9, xmm8
-    pxor    xmm9, xmm7
-    pxor    xmm1, xmm3
+    pxor    xmm5, xmm2
+    pxor    xmm6, xmm8
+    pxor    xmm15, xmm6
+    pxor    xmm6, xmm3
+    pxor    xmm6, xmm2
     movdqa  xmm0, xmm14
-    pxor    xmm0, xmm6
+    pxor    xmm0, xmm15
     pxor    xmm0, xmm12
-    pxor    xmm0, xmm10
-    pxor    xmm12, xmm1
-    pxor    xmm0, xmm3
-    pxor    xmm1, xmm10
+    pxor    xmm0, xmm7
     movdqa  xmm2, xmm14
     pslldq  xmm2, 8
-    pxor    xmm12, xmm4
-    pxor    xmm1, xmm11
-    pxor    xmm4, xmm2
-    movdqa  xmm2, xmm6
-    psrldq  xmm2, 8
-    pxor    xmm12, xmm9
+    pxor    xmm2, xmm11
+    pxor    xmm1, xmm10
+    pxor    xmm0, xmm10
+    pxor    xmm12, xmm1
+    pxor    xmm1, xmm7
+    movdqa  xmm3, xmm15
+    psrldq  xmm3, 8
+    pxor    xmm3, xmm8
+    ; t16 = t7 * t4: reduce
+    movdqu  xmm4, [k283_asm_constants]
+    movdqa  xmm7, xmm3
+    pclmulqdq xmm7, xmm4, 1
+    pclmulqdq xmm3, xmm4, 0
+    ; t16 = t7 * t4
+    pxor    xmm12, xmm11
+    pxor    xmm12, xmm6
+    pxor    xmm1, xmm8
     pxor    xmm1, xmm5
-    pxor    xmm11, xmm2
-    movdqu  xmm2, [k283_asm_constants]
-    movdqa  xmm3, xmm11
-    pclmulqdq xmm3, xmm2, 1
     shufpd  xmm14, xmm12, 1
-    pxor    xmm5, xmm14
     shufpd  xmm12, xmm1, 1
+    shufpd  xmm1, xmm15, 1
+    pxor    xmm5, xmm14
     pxor    xmm0, xmm12
-    shufpd  xmm1, xmm6, 1
-    pxor    xmm9, xmm1
-    pclmulqdq xmm11, xmm2, 0
-    movdqa  xmm1, xmm9
-    pclmulqdq xmm1, xmm2, 1
-    pclmulqdq xmm9, xmm2, 0
-    movdqa  xmm6, xmm0
-    pclmulqdq xmm6, xmm2, 1
-    movdqa  xmm7, xmm11
-    psrldq  xmm7, 8
-    pxor    xmm3, xmm7
-    movdqa  xmm7, xmm9
-    pslldq  xmm7, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm1, xmm9
-    movdqa  xmm8, xmm3
-    pclmulqdq xmm8, xmm2, 1
-    pxor    xmm6, xmm7
-    pxor    xmm4, xmm6
-    pxor    xmm5, xmm1
-    movdqu  [rdi+112], xmm5
-    pxor    xmm0, xmm3
+    pxor    xmm6, xmm1
+    ; t16 = t7 * t4: reduce
+    movdqa  xmm1, xmm6
+    pclmulqdq xmm1, xmm4, 1
+    pclmulqdq xmm6, xmm4, 0
+    movdqa  xmm8, xmm0
+    pclmulqdq xmm8, xmm4, 1
+    movdqa  xmm9, xmm3
+    psrldq  xmm9, 8
+    pxor    xmm7, xmm9
+    movdqa  xmm9, xmm7
+    pclmulqdq xmm9, xmm4, 1
+    pxor    xmm0, xmm7
     movq    xmm0, xmm0
-    movdqu  [rdi+128], xmm0
-    ; t18 = t14 * t16
-    movdqu  xmm0, [rsp+224]
-    movdqu  xmm1, [rsp+208]
-    pclmulqdq xmm1, xmm0, 0
-    movdqu  xmm3, [rsp+208]
-    pclmulqdq xmm3, xmm0, 17
     ; t26 = t12 * acc.z
-    pxor    xmm4, xmm8
+    movdqu  xmm7, [rdi+96]
+    movdqu  xmm10, [rsp+48]
+    pclmulqdq xmm10, xmm7, 0
+    ; t16 = t7 * t4: reduce
+    movdqa  xmm11, xmm6
+    pslldq  xmm11, 8
+    shufpd  xmm6, xmm3, 1
+    pxor    xmm1, xmm6
+    ; t26 = t12 * acc.z
+    movdqu  xmm3, [rsp+48]
+    pclmulqdq xmm3, xmm7, 17
+    ; t16 = t7 * t4: reduce
+    pxor    xmm8, xmm11
+    pxor    xmm2, xmm8
+    pxor    xmm5, xmm1
+    ; t26 = t12 * acc.z
+    movdqu  xmm1, [rdi+112]
+    movdqu  xmm6, [rsp+144]
+    pclmulqdq xmm6, xmm1, 0
+    ; t16 = t7 * t4: reduce
+    pxor    xmm2, xmm9
+    ; t26 = t12 * acc.z
+    movdqu  xmm8, [rsp+144]
+    pclmulqdq xmm8, xmm1, 17
+    movdqu  xmm9, [rdi+128]
+    movdqu  xmm11, [rsp+80]
+    pclmulqdq xmm11, xmm9, 0
+    movdqu  xmm12, [rsp+48]
+    punpcklqdq xmm12, xmm7
+    movdqu  xmm13, [rsp+48]
+    punpckhqdq xmm13, xmm7
+    movdqa  xmm7, xmm12
+    pxor    xmm7, xmm13
+    movdqa  xmm14, xmm7
+    pclmulqdq xmm14, xmm7, 16
+    movdqu  xmm15, [rsp+144]
+    punpcklqdq xmm15, xmm1
+    pxor    xmm12, xmm15
+    movdqa  xmm4, xmm12
+    pclmulqdq xmm4, xmm12, 16
+    movdqu  [rsp+64], xmm0
+    movdqu  xmm0, [rsp+80]
+    punpcklqdq xmm0, xmm9
+    movdqa  xmm9, xmm15
+    pxor    xmm9, xmm0
+    movdqu  [rsp+160], xmm5
+    movdqa  xmm5, xmm9
+    pclmulqdq xmm5, xmm9, 16
+    movdqu  [rsp+224], xmm2
+    movdqu  xmm2, [rsp+144]
+    punpckhqdq xmm2, xmm1
+    pxor    xmm0, xmm2
+    movdqa  xmm1, xmm0
+    pclmulqdq xmm1, xmm0, 16
+    pxor    xmm12, xmm2
+    pclmulqdq xmm12, xmm12, 16
+    pxor    xmm9, xmm13
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm7, xmm0
+    movdqa  xmm0, xmm7
+    pclmulqdq xmm0, xmm7, 16
+    pxor    xmm7, xmm15
+    pclmulqdq xmm7, xmm7, 16
+    pxor    xmm3, xmm10
+    pxor    xmm14, xmm3
+    pxor    xmm3, xmm4
+    pxor    xmm3, xmm6
+    pxor    xmm8, xmm11
+    pxor    xmm1, xmm8
+    pxor    xmm8, xmm5
+    pxor    xmm8, xmm6
+    movdqa  xmm2, xmm14
+    pxor    xmm2, xmm1
+    pxor    xmm2, xmm12
+    pxor    xmm2, xmm9
+    movdqa  xmm4, xmm14
+    pslldq  xmm4, 8
+    pxor    xmm4, xmm10
+    pxor    xmm0, xmm7
+    pxor    xmm2, xmm7
+    pxor    xmm12, xmm0
+    pxor    xmm0, xmm9
+    movdqa  xmm5, xmm1
+    psrldq  xmm5, 8
+    pxor    xmm5, xmm11
+    ; t26 = t12 * acc.z: reduce
+    movdqu  xmm6, [k283_asm_constants]
+    movdqa  xmm7, xmm5
+    pclmulqdq xmm7, xmm6, 1
+    pclmulqdq xmm5, xmm6, 0
+    ; t26 = t12 * acc.z
+    pxor    xmm12, xmm10
+    pxor    xmm12, xmm8
+    pxor    xmm0, xmm11
+    pxor    xmm0, xmm3
+    shufpd  xmm14, xmm12, 1
+    shufpd  xmm12, xmm0, 1
+    shufpd  xmm0, xmm1, 1
+    pxor    xmm3, xmm14
+    pxor    xmm2, xmm12
+    pxor    xmm8, xmm0
+    ; t26 = t12 * acc.z: reduce
+    movdqa  xmm0, xmm8
+    pclmulqdq xmm0, xmm6, 1
+    pclmulqdq xmm8, xmm6, 0
+    movdqa  xmm1, xmm2
+    pclmulqdq xmm1, xmm6, 1
+    movdqa  xmm9, xmm5
+    psrldq  xmm9, 8
+    pxor    xmm7, xmm9
+    movdqa  xmm9, xmm7
+    pclmulqdq xmm9, xmm6, 1
+    pxor    xmm2, xmm7
+    movq    xmm2, xmm2
+    movdqu  [rdi+128], xmm2
+    ; t18 = t14 * t16
+    movdqu  xmm2, [rsp+224]
+    movdqu  xmm7, [rsp+208]
+    pclmulqdq xmm7, xmm2, 0
+    ; t26 = t12 * acc.z: reduce
+    movdqa  xmm10, xmm8
+    pslldq  xmm10, 8
+    shufpd  xmm8, xmm5, 1
+    pxor    xmm0, xmm8
+    pxor    xmm1, xmm10
+    pxor    xmm3, xmm0
+    movdqu  [rdi+112], xmm3
+    ; t18 = t14 * t16
+    movdqu  xmm0, [rsp+208]
+    pclmulqdq xmm0, xmm2, 17
+    ; t26 = t12 * acc.z: reduce
+    pxor    xmm4, xmm1
+    pxor    xmm4, xmm9
     movdqu  [rdi+96], xmm4
     ; t18 = t14 * t16
-    movdqu  xmm4, [rsp+160]
-    movdqu  xmm5, [rsp+192]
-    pclmulqdq xmm5, xmm4, 0
-    movdqu  xmm6, [rsp+192]
-    pclmulqdq xmm6, xmm4, 17
-    movdqu  xmm7, [rsp+64]
-    movdqu  xmm8, [rsp+176]
-    pclmulqdq xmm8, xmm7, 0
+    movdqu  xmm1, [rsp+160]
+    movdqu  xmm3, [rsp+192]
+    pclmulqdq xmm3, xmm1, 0
+    movdqu  xmm4, [rsp+192]
+    pclmulqdq xmm4, xmm1, 17
+    movdqu  xmm5, [rsp+64]
+    movdqu  xmm8, [rsp+96]
+    pclmulqdq xmm8, xmm5, 0
     movdqu  xmm9, [rsp+208]
-    punpcklqdq xmm9, xmm0
+    punpcklqdq xmm9, xmm2
     movdqu  xmm10, [rsp+208]
-    punpckhqdq xmm10, xmm0
+    punpckhqdq xmm10, xmm2
     movdqa  xmm11, xmm9
     pxor    xmm11, xmm10
     movdqa  xmm12, xmm11
     pclmulqdq xmm12, xmm11, 16
     movdqu  xmm13, [rsp+192]
-    punpcklqdq xmm13, xmm4
+    punpcklqdq xmm13, xmm1
     pxor    xmm9, xmm13
     movdqa  xmm14, xmm9
     pclmulqdq xmm14, xmm9, 16
-    movdqu  xmm15, [rsp+176]
-    punpcklqdq xmm15, xmm7
-    movdqa  xmm7, xmm13
-    pxor    xmm7, xmm15
-    movdqa  xmm0, xmm7
-    pclmulqdq xmm0, xmm7, 16
-    movdqu  xmm2, [rsp+192]
-    punpckhqdq xmm2, xmm4
-    pxor    xmm15, xmm2
-    movdqa  xmm4, xmm15
-    pclmulqdq xmm4, xmm15, 16
-    pxor    xmm9, xmm2
+    movdqu  xmm15, [rsp+96]
+    punpcklqdq xmm15, xmm5
+    movdqa  xmm5, xmm13
+    pxor    xmm5, xmm15
+    movdqa  xmm2, xmm5
+    pclmulqdq xmm2, xmm5, 16
+    movdqu  xmm6, [rsp+192]
+    punpckhqdq xmm6, xmm1
+    pxor    xmm15, xmm6
+    movdqa  xmm1, xmm15
+    pclmulqdq xmm1, xmm15, 16
+    pxor    xmm9, xmm6
     pclmulqdq xmm9, xmm9, 16
-    pxor    xmm7, xmm10
-    pclmulqdq xmm7, xmm7, 16
+    pxor    xmm5, xmm10
+    pclmulqdq xmm5, xmm5, 16
     pxor    xmm11, xmm15
-    movdqa  xmm2, xmm11
-    pclmulqdq xmm2, xmm11, 16
+    movdqa  xmm6, xmm11
+    pclmulqdq xmm6, xmm11, 16
     pxor    xmm11, xmm13
     pclmulqdq xmm11, xmm11, 16
-    pxor    xmm3, xmm1
-    pxor    xmm12, xmm3
-    pxor    xmm3, xmm14
-    pxor    xmm3, xmm5
-    pxor    xmm6, xmm8
-    pxor    xmm4, xmm6
-    pxor    xmm6, xmm0
-    pxor    xmm6, xmm5
-    pxor    xmm2, xmm11
-    movdqa  xmm0, xmm12
-    pxor    xmm0, xmm4
-    pxor    xmm0, xmm9
     pxor    xmm0, xmm7
-    pxor    xmm9, xmm2
-    pxor    xmm0, xmm11
-    pxor    xmm2, xmm7
-    movdqa  xmm5, xmm12
-    pslldq  xmm5, 8
-    pxor    xmm9, xmm1
-    pxor    xmm2, xmm8
-    pxor    xmm1, xmm5
-    movdqa  xmm5, xmm4
-    psrldq  xmm5, 8
-    pxor    xmm9, xmm6
-    pxor    xmm2, xmm3
-    pxor    xmm8, xmm5
-    movdqu  xmm5, [k283_asm_constants]
-    movdqa  xmm7, xmm8
-    pclmulqdq xmm7, xmm5, 1
-    shufpd  xmm12, xmm9, 1
-    pxor    xmm3, xmm12
-    shufpd  xmm9, xmm2, 1
-    pxor    xmm0, xmm9
-    shufpd  xmm2, xmm4, 1
-    pxor    xmm6, xmm2
-    pclmulqdq xmm8, xmm5, 0
-    movdqa  xmm2, xmm6
-    pclmulqdq xmm2, xmm5, 1
-    pclmulqdq xmm6, xmm5, 0
-    movdqa  xmm4, xmm0
-    pclmulqdq xmm4, xmm5, 1
-    movdqa  xmm9, xmm8
-    psrldq  xmm9, 8
-    pxor    xmm7, xmm9
-    movdqa  xmm9, xmm6
-    pslldq  xmm9, 8
-    shufpd  xmm6, xmm8, 1
-    pxor    xmm2, xmm6
-    movdqa  xmm6, xmm7
-    pclmulqdq xmm6, xmm5, 1
-    pxor    xmm4, xmm9
+    pxor    xmm12, xmm0
+    pxor    xmm0, xmm14
+    pxor    xmm0, xmm3
+    pxor    xmm4, xmm8
     pxor    xmm1, xmm4
-    pxor    xmm3, xmm2
-    movdqu  [rdi+16], xmm3
-    pxor    xmm0, xmm7
-    movq    xmm0, xmm0
-    movdqu  [rdi+32], xmm0
-    ; t19 = t16 + t10
-    movdqu  xmm0, [rsp+128]
-    movdqu  xmm2, [rsp+224]
-    pxor    xmm2, xmm0
-    movdqu  xmm0, [rsp+112]
-    movdqu  xmm3, [rsp+160]
-    pxor    xmm3, xmm0
-    movdqu  xmm0, [rsp+96]
-    movdqu  xmm4, [rsp+64]
-    pxor    xmm4, xmm0
-    ; t22 = t12 * t20
-    movdqu  xmm0, [rsp+32]
-    movdqu  xmm7, [rsp+48]
-    pclmulqdq xmm7, xmm0, 0
-    ; t18 = t14 * t16
-    pxor    xmm1, xmm6
-    movdqu  [rdi], xmm1
-    ; t22 = t12 * t20
-    movdqu  xmm1, [rsp+48]
-    pclmulqdq xmm1, xmm0, 17
-    movdqu  xmm6, [rsp+16]
-    movdqu  xmm8, [rsp+144]
-    pclmulqdq xmm8, xmm6, 0
-    movdqu  xmm9, [rsp+144]
-    pclmulqdq xmm9, xmm6, 17
-    movdqu  xmm10, [rsp]
-    movdqu  xmm11, [rsp+80]
-    pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp+48]
-    punpcklqdq xmm12, xmm0
-    movdqu  xmm13, [rsp+48]
-    punpckhqdq xmm13, xmm0
-    movdqa  xmm0, xmm12
-    pxor    xmm0, xmm13
-    movdqa  xmm14, xmm0
-    pclmulqdq xmm14, xmm0, 16
-    movdqu  xmm15, [rsp+144]
-    punpcklqdq xmm15, xmm6
-    pxor    xmm12, xmm15
-    movdqa  xmm5, xmm12
-    pclmulqdq xmm5, xmm12, 16
-    movdqu  [rsp+32], xmm4
-    movdqu  xmm4, [rsp+80]
-    punpcklqdq xmm4, xmm10
-    movdqa  xmm10, xmm15
-    pxor    xmm10, xmm4
-    movdqu  [rsp], xmm3
-    movdqa  xmm3, xmm10
-    pclmulqdq xmm3, xmm10, 16
-    movdqu  [rsp+80], xmm2
-    movdqu  xmm2, [rsp+144]
-    punpckhqdq xmm2, xmm6
     pxor    xmm4, xmm2
-    movdqa  xmm6, xmm4
-    pclmulqdq xmm6, xmm4, 16
-    pxor    xmm12, xmm2
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm0, xmm4
-    movdqa  xmm2, xmm0
-    pclmulqdq xmm2, xmm0, 16
-    pxor    xmm0, xmm15
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm1, xmm7
-    pxor    xmm14, xmm1
-    pxor    xmm1, xmm5
-    pxor    xmm1, xmm8
-    pxor    xmm9, xmm11
-    pxor    xmm6, xmm9
-    pxor    xmm9, xmm3
-    pxor    xmm9, xmm8
-    pxor    xmm2, xmm0
-    movdqa  xmm3, xmm14
-    pxor    xmm3, xmm6
-    pxor    xmm3, xmm12
-    pxor    xmm3, xmm10
-    pxor    xmm12, xmm2
-    pxor    xmm3, xmm0
-    pxor    xmm2, xmm10
-    movdqa  xmm0, xmm14
-    pslldq  xmm0, 8
-    pxor    xmm12, xmm7
-    pxor    xmm2, xmm11
-    pxor    xmm7, xmm0
-    movdqa  xmm0, xmm6
-    psrldq  xmm0, 8
-    pxor    xmm12, xmm9
+    pxor    xmm4, xmm3
+    movdqa  xmm2, xmm12
     pxor    xmm2, xmm1
-    pxor    xmm11, xmm0
+    pxor    xmm2, xmm9
+    pxor    xmm2, xmm5
+    movdqa  xmm3, xmm12
+    pslldq  xmm3, 8
+    pxor    xmm3, xmm7
+    pxor    xmm6, xmm11
+    pxor    xmm2, xmm11
+    pxor    xmm9, xmm6
+    pxor    xmm6, xmm5
+    movdqa  xmm5, xmm1
+    psrldq  xmm5, 8
+    pxor    xmm5, xmm8
+    ; t18 = t14 * t16: reduce
+    movdqu  xmm10, [k283_asm_constants]
+    movdqa  xmm11, xmm5
+    pclmulqdq xmm11, xmm10, 1
+    pclmulqdq xmm5, xmm10, 0
+    ; t18 = t14 * t16
+    pxor    xmm9, xmm7
+    pxor    xmm9, xmm4
+    pxor    xmm6, xmm8
+    pxor    xmm6, xmm0
+    shufpd  xmm12, xmm9, 1
+    shufpd  xmm9, xmm6, 1
+    shufpd  xmm6, xmm1, 1
+    pxor    xmm0, xmm12
+    pxor    xmm2, xmm9
+    pxor    xmm4, xmm6
+    ; t18 = t14 * t16: reduce
+    movdqa  xmm1, xmm4
+    pclmulqdq xmm1, xmm10, 1
+    pclmulqdq xmm4, xmm10, 0
+    movdqa  xmm6, xmm2
+    pclmulqdq xmm6, xmm10, 1
+    movdqa  xmm7, xmm5
+    psrldq  xmm7, 8
+    pxor    xmm11, xmm7
+    movdqa  xmm7, xmm11
+    pclmulqdq xmm7, xmm10, 1
+    pxor    xmm2, xmm11
+    movq    xmm2, xmm2
+    movdqu  [rdi+32], xmm2
+    ; t19 = t16 + t10
+    movdqu  xmm2, [rsp+176]
+    movdqu  xmm8, [rsp+224]
+    pxor    xmm8, xmm2
+    movdqu  xmm2, [rsp+128]
+    movdqu  xmm9, [rsp+160]
+    pxor    xmm9, xmm2
+    movdqu  xmm2, [rsp+112]
+    movdqu  xmm11, [rsp+64]
+    pxor    xmm11, xmm2
+    ; t18 = t14 * t16: reduce
+    movdqa  xmm2, xmm4
+    pslldq  xmm2, 8
+    shufpd  xmm4, xmm5, 1
+    pxor    xmm1, xmm4
+    ; t22 = t12 * t20
+    movdqu  xmm4, [rsp+32]
+    movdqu  xmm5, [rsp+48]
+    pclmulqdq xmm5, xmm4, 0
+    ; t18 = t14 * t16: reduce
+    pxor    xmm6, xmm2
+    pxor    xmm3, xmm6
+    pxor    xmm0, xmm1
+    movdqu  [rdi+16], xmm0
+    ; t22 = t12 * t20
+    movdqu  xmm0, [rsp+48]
+    pclmulqdq xmm0, xmm4, 17
+    ; t18 = t14 * t16: reduce
+    pxor    xmm3, xmm7
+    movdqu  [rdi], xmm3
+    ; t22 = t12 * t20
+    movdqu  xmm1, [rsp+16]
+    movdqu  xmm2, [rsp+144]
+    pclmulqdq xmm2, xmm1, 0
+    movdqu  xmm3, [rsp+144]
+    pclmulqdq xmm3, xmm1, 17
+    movdqu  xmm6, [rsp]
+    movdqu  xmm7, [rsp+80]
+    pclmulqdq xmm7, xmm6, 0
+    movdqu  xmm12, [rsp+48]
+    punpcklqdq xmm12, xmm4
+    movdqu  xmm13, [rsp+48]
+    punpckhqdq xmm13, xmm4
+    movdqa  xmm4, xmm12
+    pxor    xmm4, xmm13
+    movdqa  xmm14, xmm4
+    pclmulqdq xmm14, xmm4, 16
+    movdqu  xmm15, [rsp+144]
+    punpcklqdq xmm15, xmm1
+    pxor    xmm12, xmm15
+    movdqa  xmm10, xmm12
+    pclmulqdq xmm10, xmm12, 16
+    movdqu  [rsp+32], xmm11
+    movdqu  xmm11, [rsp+80]
+    punpcklqdq xmm11, xmm6
+    movdqa  xmm6, xmm15
+    pxor    xmm6, xmm11
+    movdqu  [rsp], xmm9
+    movdqa  xmm9, xmm6
+    pclmulqdq xmm9, xmm6, 16
+    movdqu  [rsp+80], xmm8
+    movdqu  xmm8, [rsp+144]
+    punpckhqdq xmm8, xmm1
+    pxor    xmm11, xmm8
+    movdqa  xmm1, xmm11
+    pclmulqdq xmm1, xmm11, 16
+    pxor    xmm12, xmm8
+    pclmulqdq xmm12, xmm12, 16
+    pxor    xmm6, xmm13
+    pclmulqdq xmm6, xmm6, 16
+    pxor    xmm4, xmm11
+    movdqa  xmm8, xmm4
+    pclmulqdq xmm8, xmm4, 16
+    pxor    xmm4, xmm15
+    pclmulqdq xmm4, xmm4, 16
+    pxor    xmm0, xmm5
+    pxor    xmm14, xmm0
+    pxor    xmm0, xmm10
+    pxor    xmm0, xmm2
+    pxor    xmm3, xmm7
+    pxor    xmm1, xmm3
+    pxor    xmm3, xmm9
+    pxor    xmm3, xmm2
+    movdqa  xmm2, xmm14
+    pxor    xmm2, xmm1
+    pxor    xmm2, xmm12
+    pxor    xmm2, xmm6
+    movdqa  xmm9, xmm14
+    pslldq  xmm9, 8
+    pxor    xmm9, xmm5
+    pxor    xmm8, xmm4
+    pxor    xmm2, xmm4
+    pxor    xmm12, xmm8
+    pxor    xmm8, xmm6
+    movdqa  xmm4, xmm1
+    psrldq  xmm4, 8
+    pxor    xmm4, xmm7
     ; t21 = t19^2
-    movdqu  xmm0, [rsp+80]
-    movdqa  xmm4, xmm0
-    pclmulqdq xmm4, xmm0, 0
+    movdqu  xmm6, [rsp+80]
+    movdqa  xmm10, xmm6
+    pclmulqdq xmm10, xmm6, 0
+    pclmulqdq xmm6, xmm6, 17
+    ; t22 = t12 * t20
+    pxor    xmm12, xmm5
+    pxor    xmm12, xmm3
+    pxor    xmm8, xmm7
+    pxor    xmm8, xmm0
+    ; t21 = t19^2
+    movdqu  xmm5, [rsp]
+    movdqa  xmm7, xmm5
+    pclmulqdq xmm7, xmm5, 0
     ; t22 = t12 * t20
     shufpd  xmm14, xmm12, 1
-    pxor    xmm1, xmm14
-    shufpd  xmm12, xmm2, 1
-    pxor    xmm3, xmm12
-    shufpd  xmm2, xmm6, 1
-    pxor    xmm9, xmm2
+    pxor    xmm0, xmm14
+    shufpd  xmm12, xmm8, 1
+    pxor    xmm2, xmm12
+    shufpd  xmm8, xmm1, 1
+    pxor    xmm3, xmm8
     ; t21 = t19^2
-    pclmulqdq xmm0, xmm0, 17
-    movdqu  xmm2, [rsp]
-    movdqa  xmm5, xmm2
-    pclmulqdq xmm5, xmm2, 0
-    pclmulqdq xmm2, xmm2, 17
-    movdqu  xmm6, [rsp+32]
-    pclmulqdq xmm6, xmm6, 0
+    pclmulqdq xmm5, xmm5, 17
+    movdqu  xmm1, [rsp+32]
+    pclmulqdq xmm1, xmm1, 0
     ; t23 = t22 + t21
-    pxor    xmm7, xmm4
-    pxor    xmm1, xmm0
+    pxor    xmm9, xmm10
+    pxor    xmm0, xmm6
+    pxor    xmm2, xmm7
+    ; t24 = reduce(t23)
+    movdqu  xmm6, [k283_asm_constants]
+    movdqa  xmm7, xmm2
+    pclmulqdq xmm7, xmm6, 1
+    ; t23 = t22 + t21
     pxor    xmm3, xmm5
-    pxor    xmm9, xmm2
     ; t24 = reduce(t23)
-    movdqu  xmm0, [k283_asm_constants]
-    movdqa  xmm2, xmm9
-    pclmulqdq xmm2, xmm0, 1
-    ; t23 = t22 + t21
-    pxor    xmm11, xmm6
-    ; t24 = reduce(t23)
-    pclmulqdq xmm9, xmm0, 0
-    movdqa  xmm4, xmm11
-    pclmulqdq xmm4, xmm0, 1
-    pclmulqdq xmm11, xmm0, 0
     movdqa  xmm5, xmm3
-    pclmulqdq xmm5, xmm0, 1
-    movdqa  xmm6, xmm9
-    pslldq  xmm6, 8
-    shufpd  xmm9, xmm11, 1
-    psrldq  xmm11, 8
-    pxor    xmm5, xmm6
-    pxor    xmm2, xmm9
-    pxor    xmm4, xmm11
-    pxor    xmm7, xmm5
-    pclmulqdq xmm0, xmm4, 16
-    pxor    xmm1, xmm2
-    movdqu  [rdi+64], xmm1
-    pxor    xmm3, xmm4
-    movq    xmm3, xmm3
-    movdqu  [rdi+80], xmm3
-    pxor    xmm7, xmm0
-    movdqu  [rdi+48], xmm7
+    pclmulqdq xmm5, xmm6, 1
+    pclmulqdq xmm3, xmm6, 0
+    ; t23 = t22 + t21
+    pxor    xmm4, xmm1
+    ; t24 = reduce(t23)
+    movdqa  xmm1, xmm4
+    pclmulqdq xmm1, xmm6, 1
+    pclmulqdq xmm4, xmm6, 0
+    movdqa  xmm8, xmm3
+    pslldq  xmm8, 8
+    pxor    xmm7, xmm8
+    pxor    xmm9, xmm7
+    shufpd  xmm3, xmm4, 1
+    psrldq  xmm4, 8
+    pxor    xmm5, xmm3
+    pxor    xmm1, xmm4
+    pclmulqdq xmm6, xmm1, 16
+    pxor    xmm0, xmm5
+    movdqu  [rdi+64], xmm0
+    pxor    xmm2, xmm1
+    movq    xmm2, xmm2
+    movdqu  [rdi+80], xmm2
+    pxor    xmm9, xmm6
+    movdqu  [rdi+48], xmm9
 %ifdef WINDOWS_ABI
     movups  xmm15, [rsp+400]
     movups  xmm14, [rsp+384]
@@ -5871,1261 +5983,1321 @@ k283_asm_point_add_sums:
     pxor    xmm3, xmm5
     pxor    xmm5, xmm6
     pxor    xmm5, xmm4
-    pxor    xmm0, xmm10
     movdqa  xmm4, xmm11
     pxor    xmm4, xmm3
     pxor    xmm4, xmm8
     pxor    xmm4, xmm15
-    pxor    xmm8, xmm0
-    pxor    xmm4, xmm10
-    pxor    xmm0, xmm15
     movdqa  xmm6, xmm11
     pslldq  xmm6, 8
+    pxor    xmm6, xmm1
+    pxor    xmm0, xmm10
+    pxor    xmm4, xmm10
+    pxor    xmm8, xmm0
+    pxor    xmm0, xmm15
+    movdqa  xmm9, xmm3
+    psrldq  xmm9, 8
+    pxor    xmm9, xmm7
+    ; t6 = p.x * q.z: reduce
+    movdqu  xmm10, [k283_asm_constants]
+    movdqa  xmm12, xmm9
+    pclmulqdq xmm12, xmm10, 1
+    pclmulqdq xmm9, xmm10, 0
+    ; t6 = p.x * q.z
     pxor    xmm8, xmm1
-    pxor    xmm0, xmm7
-    pxor    xmm1, xmm6
-    movdqa  xmm6, xmm3
-    psrldq  xmm6, 8
     pxor    xmm8, xmm5
+    pxor    xmm0, xmm7
     pxor    xmm0, xmm2
-    pxor    xmm7, xmm6
-    movdqu  xmm6, [k283_asm_constants]
-    movdqa  xmm9, xmm7
-    pclmulqdq xmm9, xmm6, 1
     shufpd  xmm11, xmm8, 1
-    pxor    xmm2, xmm11
     shufpd  xmm8, xmm0, 1
-    pxor    xmm4, xmm8
     shufpd  xmm0, xmm3, 1
+    pxor    xmm2, xmm11
+    pxor    xmm4, xmm8
     pxor    xmm5, xmm0
-    pclmulqdq xmm7, xmm6, 0
+    ; t6 = p.x * q.z: reduce
     movdqa  xmm0, xmm5
-    pclmulqdq xmm0, xmm6, 1
-    pclmulqdq xmm5, xmm6, 0
-    movdqa  xmm3, xmm4
-    pclmulqdq xmm3, xmm6, 1
-    movdqa  xmm8, xmm7
-    psrldq  xmm8, 8
-    pxor    xmm9, xmm8
-    movdqa  xmm8, xmm5
-    pslldq  xmm8, 8
-    shufpd  xmm5, xmm7, 1
-    pxor    xmm0, xmm5
-    movdqa  xmm5, xmm9
-    pclmulqdq xmm5, xmm6, 1
-    pxor    xmm3, xmm8
-    pxor    xmm1, xmm3
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm9
+    pclmulqdq xmm0, xmm10, 1
+    pclmulqdq xmm5, xmm10, 0
+    movdqa  xmm1, xmm4
+    pclmulqdq xmm1, xmm10, 1
+    movdqa  xmm3, xmm9
+    psrldq  xmm3, 8
+    pxor    xmm12, xmm3
+    movdqa  xmm3, xmm12
+    pclmulqdq xmm3, xmm10, 1
+    pxor    xmm4, xmm12
     movq    xmm4, xmm4
     ; t8 = q.x * p.z
-    movdqu  xmm0, [rsi+96]
-    movdqu  xmm3, [rax]
-    pclmulqdq xmm3, xmm0, 0
-    movdqu  xmm7, [rax]
-    pclmulqdq xmm7, xmm0, 17
-    ; t6 = p.x * q.z
-    pxor    xmm1, xmm5
+    movdqu  xmm7, [rsi+96]
+    movdqu  xmm8, [rax]
+    pclmulqdq xmm8, xmm7, 0
+    ; t6 = p.x * q.z: reduce
+    movdqa  xmm11, xmm5
+    pslldq  xmm11, 8
+    shufpd  xmm5, xmm9, 1
+    pxor    xmm0, xmm5
     ; t8 = q.x * p.z
-    movdqu  xmm5, [rsi+112]
-    movdqu  xmm8, [rax+16]
-    pclmulqdq xmm8, xmm5, 0
-    movdqu  xmm9, [rax+16]
-    pclmulqdq xmm9, xmm5, 17
-    movdqu  xmm10, [rsi+128]
+    movdqu  xmm5, [rax]
+    pclmulqdq xmm5, xmm7, 17
+    ; t6 = p.x * q.z: reduce
+    pxor    xmm1, xmm11
+    pxor    xmm6, xmm1
+    pxor    xmm2, xmm0
+    ; t8 = q.x * p.z
+    movdqu  xmm0, [rsi+112]
+    movdqu  xmm1, [rax+16]
+    pclmulqdq xmm1, xmm0, 0
+    ; t6 = p.x * q.z: reduce
+    pxor    xmm6, xmm3
+    ; t8 = q.x * p.z
+    movdqu  xmm3, [rax+16]
+    pclmulqdq xmm3, xmm0, 17
+    movdqu  xmm9, [rsi+128]
     movdqu  xmm11, [rax+32]
-    pclmulqdq xmm11, xmm10, 0
+    pclmulqdq xmm11, xmm9, 0
     movdqu  xmm12, [rax]
-    punpcklqdq xmm12, xmm0
+    punpcklqdq xmm12, xmm7
     movdqu  xmm13, [rax]
-    punpckhqdq xmm13, xmm0
+    punpckhqdq xmm13, xmm7
     movdqa  xmm14, xmm12
     pxor    xmm14, xmm13
     movdqa  xmm15, xmm14
     pclmulqdq xmm15, xmm14, 16
-    movdqu  xmm0, [rax+16]
-    punpcklqdq xmm0, xmm5
-    pxor    xmm12, xmm0
+    movdqu  xmm7, [rax+16]
+    punpcklqdq xmm7, xmm0
+    pxor    xmm12, xmm7
     movdqu  [rsp], xmm4
     movdqa  xmm4, xmm12
     pclmulqdq xmm4, xmm12, 16
     movdqu  [rsp+16], xmm2
     movdqu  xmm2, [rax+32]
-    punpcklqdq xmm2, xmm10
-    movdqa  xmm10, xmm0
-    pxor    xmm10, xmm2
-    movdqu  [rsp+32], xmm1
-    movdqa  xmm1, xmm10
-    pclmulqdq xmm1, xmm10, 16
-    movdqu  xmm6, [rax+16]
-    punpckhqdq xmm6, xmm5
-    pxor    xmm2, xmm6
-    movdqa  xmm5, xmm2
-    pclmulqdq xmm5, xmm2, 16
-    pxor    xmm12, xmm6
+    punpcklqdq xmm2, xmm9
+    movdqa  xmm9, xmm7
+    pxor    xmm9, xmm2
+    movdqu  [rsp+32], xmm6
+    movdqa  xmm6, xmm9
+    pclmulqdq xmm6, xmm9, 16
+    movdqu  xmm10, [rax+16]
+    punpckhqdq xmm10, xmm0
+    pxor    xmm2, xmm10
+    movdqa  xmm0, xmm2
+    pclmulqdq xmm0, xmm2, 16
+    pxor    xmm12, xmm10
     pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
+    pxor    xmm9, xmm13
+    pclmulqdq xmm9, xmm9, 16
     pxor    xmm14, xmm2
     movdqa  xmm2, xmm14
     pclmulqdq xmm2, xmm14, 16
-    pxor    xmm14, xmm0
+    pxor    xmm14, xmm7
     pclmulqdq xmm14, xmm14, 16
-    pxor    xmm7, xmm3
-    pxor    xmm15, xmm7
-    pxor    xmm7, xmm4
-    pxor    xmm7, xmm8
-    pxor    xmm9, xmm11
-    pxor    xmm5, xmm9
-    pxor    xmm9, xmm1
-    pxor    xmm9, xmm8
-    pxor    xmm2, xmm14
-    movdqa  xmm0, xmm15
-    pxor    xmm0, xmm5
-    pxor    xmm0, xmm12
-    pxor    xmm0, xmm10
-    pxor    xmm12, xmm2
-    pxor    xmm0, xmm14
-    pxor    xmm2, xmm10
+    pxor    xmm5, xmm8
+    pxor    xmm15, xmm5
+    pxor    xmm5, xmm4
+    pxor    xmm5, xmm1
+    pxor    xmm3, xmm11
+    pxor    xmm0, xmm3
+    pxor    xmm3, xmm6
+    pxor    xmm3, xmm1
     movdqa  xmm1, xmm15
-    pslldq  xmm1, 8
+    pxor    xmm1, xmm0
+    pxor    xmm1, xmm12
+    pxor    xmm1, xmm9
+    movdqa  xmm4, xmm15
+    pslldq  xmm4, 8
+    pxor    xmm4, xmm8
+    pxor    xmm2, xmm14
+    pxor    xmm1, xmm14
+    pxor    xmm12, xmm2
+    pxor    xmm2, xmm9
+    movdqa  xmm6, xmm0
+    psrldq  xmm6, 8
+    pxor    xmm6, xmm11
+    ; t8 = q.x * p.z: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm9, xmm6
+    pclmulqdq xmm9, xmm7, 1
+    pclmulqdq xmm6, xmm7, 0
+    ; t8 = q.x * p.z
+    pxor    xmm12, xmm8
     pxor    xmm12, xmm3
     pxor    xmm2, xmm11
-    pxor    xmm3, xmm1
-    movdqa  xmm1, xmm5
-    psrldq  xmm1, 8
-    pxor    xmm12, xmm9
-    pxor    xmm2, xmm7
-    pxor    xmm11, xmm1
-    movdqu  xmm1, [k283_asm_constants]
-    movdqa  xmm4, xmm11
-    pclmulqdq xmm4, xmm1, 1
+    pxor    xmm2, xmm5
     shufpd  xmm15, xmm12, 1
-    pxor    xmm7, xmm15
     shufpd  xmm12, xmm2, 1
-    pxor    xmm0, xmm12
-    shufpd  xmm2, xmm5, 1
-    pxor    xmm9, xmm2
-    pclmulqdq xmm11, xmm1, 0
-    movdqa  xmm2, xmm9
-    pclmulqdq xmm2, xmm1, 1
-    pclmulqdq xmm9, xmm1, 0
-    movdqa  xmm5, xmm0
-    pclmulqdq xmm5, xmm1, 1
-    movdqa  xmm6, xmm11
-    psrldq  xmm6, 8
-    pxor    xmm4, xmm6
-    movdqa  xmm6, xmm9
-    pslldq  xmm6, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm2, xmm9
-    movdqa  xmm8, xmm4
-    pclmulqdq xmm8, xmm1, 1
-    pxor    xmm5, xmm6
-    pxor    xmm3, xmm5
-    pxor    xmm7, xmm2
-    pxor    xmm0, xmm4
-    movq    xmm0, xmm0
+    shufpd  xmm2, xmm0, 1
+    pxor    xmm5, xmm15
+    pxor    xmm1, xmm12
+    pxor    xmm3, xmm2
+    ; t8 = q.x * p.z: reduce
+    movdqa  xmm0, xmm3
+    pclmulqdq xmm0, xmm7, 1
+    pclmulqdq xmm3, xmm7, 0
+    movdqa  xmm2, xmm1
+    pclmulqdq xmm2, xmm7, 1
+    movdqa  xmm8, xmm6
+    psrldq  xmm8, 8
+    pxor    xmm9, xmm8
+    movdqa  xmm8, xmm9
+    pclmulqdq xmm8, xmm7, 1
+    pxor    xmm1, xmm9
+    movq    xmm1, xmm1
     ; t1 = negate_p ? p.z : 0
     neg     rcx
-    movq    xmm2, rcx
-    pshufd  xmm2, xmm2, 68
-    movdqu  xmm4, [rsi+96]
-    pand    xmm4, xmm2
-    movdqu  xmm5, [rsi+112]
-    pand    xmm5, xmm2
-    movdqu  xmm6, [rsi+128]
-    pand    xmm2, xmm6
+    movq    xmm9, rcx
+    pshufd  xmm9, xmm9, 68
+    movdqu  xmm10, [rsi+96]
+    pand    xmm10, xmm9
+    movdqu  xmm11, [rsi+112]
+    pand    xmm11, xmm9
+    ; t8 = q.x * p.z: reduce
+    movdqa  xmm12, xmm3
+    pslldq  xmm12, 8
+    shufpd  xmm3, xmm6, 1
+    pxor    xmm0, xmm3
+    ; t1 = negate_p ? p.z : 0
+    movdqu  xmm3, [rsi+128]
+    pand    xmm9, xmm3
     ; t2 = t1 + p.y
-    movdqu  xmm9, [rsi+48]
-    pxor    xmm4, xmm9
-    movdqu  xmm9, [rsi+64]
-    pxor    xmm5, xmm9
-    movdqu  xmm9, [rsi+80]
-    pxor    xmm2, xmm9
+    movdqu  xmm6, [rsi+48]
+    pxor    xmm10, xmm6
+    movdqu  xmm6, [rsi+64]
+    pxor    xmm11, xmm6
+    ; t8 = q.x * p.z: reduce
+    pxor    xmm2, xmm12
+    pxor    xmm5, xmm0
+    ; t2 = t1 + p.y
+    movdqu  xmm0, [rsi+80]
+    pxor    xmm9, xmm0
     ; t3 = negate_q ? q.z : 0
     neg     r8
-    movq    xmm9, r8
-    pshufd  xmm9, xmm9, 68
-    ; t8 = q.x * p.z
-    pxor    xmm3, xmm8
+    ; t8 = q.x * p.z: reduce
+    pxor    xmm4, xmm2
     ; t3 = negate_q ? q.z : 0
-    movdqu  xmm8, [rax+96]
-    pand    xmm8, xmm9
-    movdqu  xmm10, [rax+112]
-    pand    xmm10, xmm9
-    movdqu  xmm11, [rax+128]
-    pand    xmm9, xmm11
+    movq    xmm0, r8
+    pshufd  xmm0, xmm0, 68
+    movdqu  xmm2, [rax+96]
+    pand    xmm2, xmm0
+    movdqu  xmm6, [rax+112]
+    pand    xmm6, xmm0
+    movdqu  xmm12, [rax+128]
+    pand    xmm0, xmm12
+    ; t8 = q.x * p.z: reduce
+    pxor    xmm4, xmm8
     ; t4 = t3 + q.y
-    movdqu  xmm12, [rax+48]
-    pxor    xmm8, xmm12
-    movdqu  xmm12, [rax+64]
-    pxor    xmm10, xmm12
-    movdqu  xmm12, [rax+80]
-    pxor    xmm9, xmm12
+    movdqu  xmm8, [rax+48]
+    pxor    xmm2, xmm8
+    movdqu  xmm8, [rax+64]
+    pxor    xmm6, xmm8
+    movdqu  xmm8, [rax+80]
+    pxor    xmm0, xmm8
     ; t27 = t2 + p.z
-    movdqu  xmm12, [rsi+96]
-    pxor    xmm12, xmm4
+    movdqu  xmm8, [rsi+96]
+    pxor    xmm8, xmm10
     movdqu  xmm13, [rsi+112]
-    pxor    xmm13, xmm5
-    movdqa  xmm14, xmm2
-    pxor    xmm14, xmm6
+    pxor    xmm13, xmm11
+    movdqa  xmm14, xmm9
+    pxor    xmm14, xmm3
     ; t10 = t4 * p.z
     movdqu  xmm15, [rsi+96]
-    pclmulqdq xmm15, xmm8, 0
+    pclmulqdq xmm15, xmm2, 0
     movdqu  [rsp+48], xmm14
     movdqu  xmm14, [rsi+96]
-    pclmulqdq xmm14, xmm8, 17
+    pclmulqdq xmm14, xmm2, 17
     movdqu  [rsp+64], xmm13
     movdqu  xmm13, [rsi+112]
-    pclmulqdq xmm13, xmm10, 0
-    movdqu  [rsp+80], xmm12
-    movdqu  xmm12, [rsi+112]
-    pclmulqdq xmm12, xmm10, 17
-    movdqa  xmm1, xmm9
-    pclmulqdq xmm1, xmm6, 0
-    movdqu  xmm11, [rsi+96]
-    movdqu  [rsp+96], xmm0
-    movdqa  xmm0, xmm8
-    punpcklqdq xmm0, xmm11
-    punpckhqdq xmm8, xmm11
-    movdqa  xmm11, xmm0
-    pxor    xmm11, xmm8
-    movdqu  [rsp+112], xmm7
-    movdqa  xmm7, xmm11
-    pclmulqdq xmm7, xmm11, 16
-    movdqu  [rsp+128], xmm3
-    movdqu  xmm3, [rsi+112]
-    movdqu  [rsp+144], xmm2
-    movdqa  xmm2, xmm10
-    punpcklqdq xmm2, xmm3
-    pxor    xmm0, xmm2
-    movdqu  [rsp+160], xmm5
-    movdqa  xmm5, xmm0
-    pclmulqdq xmm5, xmm0, 16
-    punpcklqdq xmm9, xmm6
-    movdqa  xmm6, xmm2
-    pxor    xmm6, xmm9
-    movdqu  [rsp+176], xmm4
-    movdqa  xmm4, xmm6
-    pclmulqdq xmm4, xmm6, 16
-    punpckhqdq xmm10, xmm3
-    pxor    xmm9, xmm10
+    pclmulqdq xmm13, xmm6, 0
+    movdqu  [rsp+80], xmm8
+    movdqu  xmm8, [rsi+112]
+    pclmulqdq xmm8, xmm6, 17
+    movdqa  xmm7, xmm0
+    pclmulqdq xmm7, xmm3, 0
+    movdqu  xmm12, [rsi+96]
+    movdqu  [rsp+96], xmm1
+    movdqa  xmm1, xmm2
+    punpcklqdq xmm1, xmm12
+    punpckhqdq xmm2, xmm12
+    movdqa  xmm12, xmm1
+    pxor    xmm12, xmm2
+    movdqu  [rsp+112], xmm5
+    movdqa  xmm5, xmm12
+    pclmulqdq xmm5, xmm12, 16
+    movdqu  [rsp+128], xmm4
+    movdqu  xmm4, [rsi+112]
+    movdqu  [rsp+144], xmm9
+    movdqa  xmm9, xmm6
+    punpcklqdq xmm9, xmm4
+    pxor    xmm1, xmm9
+    movdqu  [rsp+160], xmm11
+    movdqa  xmm11, xmm1
+    pclmulqdq xmm11, xmm1, 16
+    punpcklqdq xmm0, xmm3
     movdqa  xmm3, xmm9
-    pclmulqdq xmm3, xmm9, 16
-    pxor    xmm0, xmm10
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm6, xmm8
-    pclmulqdq xmm6, xmm6, 16
-    pxor    xmm11, xmm9
-    movdqa  xmm8, xmm11
-    pclmulqdq xmm8, xmm11, 16
-    pxor    xmm11, xmm2
-    pclmulqdq xmm11, xmm11, 16
+    pxor    xmm3, xmm0
+    movdqu  [rsp+176], xmm10
+    movdqa  xmm10, xmm3
+    pclmulqdq xmm10, xmm3, 16
+    punpckhqdq xmm6, xmm4
+    pxor    xmm0, xmm6
+    movdqa  xmm4, xmm0
+    pclmulqdq xmm4, xmm0, 16
+    pxor    xmm1, xmm6
+    pclmulqdq xmm1, xmm1, 16
+    pxor    xmm3, xmm2
+    pclmulqdq xmm3, xmm3, 16
+    pxor    xmm12, xmm0
+    movdqa  xmm0, xmm12
+    pclmulqdq xmm0, xmm12, 16
+    pxor    xmm12, xmm9
+    pclmulqdq xmm12, xmm12, 16
     pxor    xmm14, xmm15
-    pxor    xmm7, xmm14
-    pxor    xmm14, xmm5
+    pxor    xmm5, xmm14
+    pxor    xmm14, xmm11
     pxor    xmm14, xmm13
-    pxor    xmm12, xmm1
-    pxor    xmm3, xmm12
-    pxor    xmm12, xmm4
-    pxor    xmm12, xmm13
-    pxor    xmm8, xmm11
-    movdqa  xmm2, xmm7
+    pxor    xmm8, xmm7
+    pxor    xmm4, xmm8
+    pxor    xmm8, xmm10
+    pxor    xmm8, xmm13
+    movdqa  xmm2, xmm5
+    pxor    xmm2, xmm4
+    pxor    xmm2, xmm1
     pxor    xmm2, xmm3
-    pxor    xmm2, xmm0
-    pxor    xmm2, xmm6
-    pxor    xmm0, xmm8
-    pxor    xmm2, xmm11
-    pxor    xmm8, xmm6
-    movdqa  xmm4, xmm7
-    pslldq  xmm4, 8
-    pxor    xmm0, xmm15
-    pxor    xmm8, xmm1
-    pxor    xmm15, xmm4
-    movdqa  xmm4, xmm3
-    psrldq  xmm4, 8
+    movdqa  xmm6, xmm5
+    pslldq  xmm6, 8
+    pxor    xmm6, xmm15
     pxor    xmm0, xmm12
-    pxor    xmm8, xmm14
-    pxor    xmm1, xmm4
+    pxor    xmm2, xmm12
+    pxor    xmm1, xmm0
+    pxor    xmm0, xmm3
+    movdqa  xmm3, xmm4
+    psrldq  xmm3, 8
+    pxor    xmm3, xmm7
     ; t9 = t2 * q.z
-    movdqu  xmm4, [rax+96]
-    movdqu  xmm5, [rsp+176]
-    pclmulqdq xmm5, xmm4, 0
-    ; t10 = t4 * p.z
-    shufpd  xmm7, xmm0, 1
-    pxor    xmm14, xmm7
-    shufpd  xmm0, xmm8, 1
-    pxor    xmm2, xmm0
-    shufpd  xmm8, xmm3, 1
-    pxor    xmm12, xmm8
-    ; t9 = t2 * q.z
-    movdqu  xmm0, [rsp+176]
-    pclmulqdq xmm0, xmm4, 17
-    movdqu  xmm3, [rax+112]
-    movdqu  xmm6, [rsp+160]
-    pclmulqdq xmm6, xmm3, 0
-    movdqu  xmm7, [rsp+160]
-    pclmulqdq xmm7, xmm3, 17
-    movdqu  xmm8, [rax+128]
-    movdqu  xmm9, [rsp+144]
-    pclmulqdq xmm9, xmm8, 0
+    movdqu  xmm9, [rax+96]
     movdqu  xmm10, [rsp+176]
-    punpcklqdq xmm10, xmm4
+    pclmulqdq xmm10, xmm9, 0
     movdqu  xmm11, [rsp+176]
-    punpckhqdq xmm11, xmm4
-    movdqa  xmm13, xmm10
-    pxor    xmm13, xmm11
-    movdqa  xmm4, xmm13
-    pclmulqdq xmm4, xmm13, 16
-    movdqu  [rsp+176], xmm12
+    pclmulqdq xmm11, xmm9, 17
+    ; t10 = t4 * p.z
+    pxor    xmm1, xmm15
+    pxor    xmm1, xmm8
+    pxor    xmm0, xmm7
+    pxor    xmm0, xmm14
+    ; t9 = t2 * q.z
+    movdqu  xmm7, [rax+112]
     movdqu  xmm12, [rsp+160]
-    punpcklqdq xmm12, xmm3
-    pxor    xmm10, xmm12
+    pclmulqdq xmm12, xmm7, 0
+    ; t10 = t4 * p.z
+    shufpd  xmm5, xmm1, 1
+    pxor    xmm14, xmm5
+    shufpd  xmm1, xmm0, 1
+    pxor    xmm2, xmm1
+    shufpd  xmm0, xmm4, 1
+    pxor    xmm8, xmm0
+    ; t9 = t2 * q.z
+    movdqu  xmm0, [rsp+160]
+    pclmulqdq xmm0, xmm7, 17
+    movdqu  xmm1, [rax+128]
+    movdqu  xmm4, [rsp+144]
+    pclmulqdq xmm4, xmm1, 0
+    movdqu  xmm5, [rsp+176]
+    punpcklqdq xmm5, xmm9
+    movdqu  xmm13, [rsp+176]
+    punpckhqdq xmm13, xmm9
+    movdqa  xmm15, xmm5
+    pxor    xmm15, xmm13
+    movdqa  xmm9, xmm15
+    pclmulqdq xmm9, xmm15, 16
+    movdqu  [rsp+176], xmm8
+    movdqu  xmm8, [rsp+160]
+    punpcklqdq xmm8, xmm7
+    pxor    xmm5, xmm8
     movdqu  [rsp+192], xmm2
-    movdqa  xmm2, xmm10
-    pclmulqdq xmm2, xmm10, 16
+    movdqa  xmm2, xmm5
+    pclmulqdq xmm2, xmm5, 16
     movdqu  [rsp+208], xmm14
     movdqu  xmm14, [rsp+144]
-    punpcklqdq xmm14, xmm8
-    movdqa  xmm8, xmm12
-    pxor    xmm8, xmm14
-    movdqu  [rsp+144], xmm1
+    punpcklqdq xmm14, xmm1
     movdqa  xmm1, xmm8
-    pclmulqdq xmm1, xmm8, 16
-    movdqu  [rsp+224], xmm15
-    movdqu  xmm15, [rsp+160]
-    punpckhqdq xmm15, xmm3
-    pxor    xmm14, xmm15
-    movdqa  xmm3, xmm14
-    pclmulqdq xmm3, xmm14, 16
-    pxor    xmm10, xmm15
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm8, xmm11
-    pclmulqdq xmm8, xmm8, 16
-    pxor    xmm13, xmm14
-    movdqa  xmm11, xmm13
-    pclmulqdq xmm11, xmm13, 16
-    pxor    xmm13, xmm12
-    pclmulqdq xmm13, xmm13, 16
-    pxor    xmm0, xmm5
-    pxor    xmm4, xmm0
-    pxor    xmm0, xmm2
-    pxor    xmm0, xmm6
-    pxor    xmm7, xmm9
-    pxor    xmm3, xmm7
-    pxor    xmm7, xmm1
-    pxor    xmm7, xmm6
-    pxor    xmm11, xmm13
-    movdqa  xmm1, xmm4
-    pxor    xmm1, xmm3
-    pxor    xmm1, xmm10
-    pxor    xmm1, xmm8
-    pxor    xmm10, xmm11
-    pxor    xmm1, xmm13
-    pxor    xmm11, xmm8
-    movdqa  xmm2, xmm4
-    pslldq  xmm2, 8
-    pxor    xmm10, xmm5
-    pxor    xmm11, xmm9
-    pxor    xmm5, xmm2
-    movdqa  xmm2, xmm3
-    psrldq  xmm2, 8
-    pxor    xmm10, xmm7
-    pxor    xmm11, xmm0
-    pxor    xmm9, xmm2
-    ; t11 = t10 + t9
-    movdqu  xmm2, [rsp+224]
-    pxor    xmm5, xmm2
-    ; t9 = t2 * q.z
-    shufpd  xmm4, xmm10, 1
-    shufpd  xmm10, xmm11, 1
-    shufpd  xmm11, xmm3, 1
-    ; t11 = t10 + t9
-    movdqu  xmm2, [rsp+144]
-    pxor    xmm9, xmm2
-    ; t9 = t2 * q.z
-    pxor    xmm0, xmm4
-    pxor    xmm1, xmm10
-    pxor    xmm7, xmm11
-    ; t12 = reduce(t11)
-    movdqu  xmm2, [k283_asm_constants]
-    movdqa  xmm3, xmm9
-    pclmulqdq xmm3, xmm2, 1
-    ; t11 = t10 + t9
-    movdqu  xmm4, [rsp+208]
-    pxor    xmm0, xmm4
-    movdqu  xmm4, [rsp+192]
-    pxor    xmm1, xmm4
-    movdqu  xmm4, [rsp+176]
-    pxor    xmm7, xmm4
-    ; t12 = reduce(t11)
-    pclmulqdq xmm9, xmm2, 0
-    movdqa  xmm4, xmm7
-    pclmulqdq xmm4, xmm2, 1
-    pclmulqdq xmm7, xmm2, 0
-    movdqa  xmm6, xmm1
-    pclmulqdq xmm6, xmm2, 1
-    movdqa  xmm8, xmm9
-    psrldq  xmm8, 8
-    pxor    xmm3, xmm8
-    movdqa  xmm8, xmm7
-    pslldq  xmm8, 8
-    shufpd  xmm7, xmm9, 1
-    pxor    xmm4, xmm7
-    movdqa  xmm7, xmm3
-    pclmulqdq xmm7, xmm2, 1
-    pxor    xmm6, xmm8
-    pxor    xmm5, xmm6
-    pxor    xmm0, xmm4
-    pxor    xmm1, xmm3
-    movq    xmm1, xmm1
-    ; t13 = t8 + t6
-    movdqu  xmm3, [rsp+32]
-    movdqu  xmm4, [rsp+128]
-    pxor    xmm4, xmm3
-    movdqu  xmm6, [rsp+16]
-    movdqu  xmm8, [rsp+112]
-    pxor    xmm8, xmm6
-    movdqu  xmm9, [rsp]
-    movdqu  xmm10, [rsp+96]
-    pxor    xmm10, xmm9
-    ; t15 = t13^2
-    movdqa  xmm11, xmm4
-    pclmulqdq xmm11, xmm4, 0
-    pclmulqdq xmm4, xmm4, 17
-    ; t12 = reduce(t11)
-    pxor    xmm5, xmm7
-    ; t15 = t13^2
-    movdqa  xmm7, xmm8
-    pclmulqdq xmm7, xmm8, 0
-    pclmulqdq xmm8, xmm8, 17
-    pclmulqdq xmm10, xmm10, 0
-    movdqa  xmm12, xmm8
-    pclmulqdq xmm12, xmm2, 1
-    pclmulqdq xmm8, xmm2, 0
-    movdqa  xmm13, xmm10
-    pclmulqdq xmm13, xmm2, 1
-    pclmulqdq xmm10, xmm2, 0
-    movdqa  xmm14, xmm7
-    pclmulqdq xmm14, xmm2, 1
-    movdqa  xmm15, xmm8
-    pslldq  xmm15, 8
-    shufpd  xmm8, xmm10, 1
-    psrldq  xmm10, 8
-    ; t23 = t12 * t8
-    movdqu  xmm9, [rsp+128]
-    pclmulqdq xmm9, xmm5, 0
-    ; t15 = t13^2
-    pxor    xmm14, xmm15
-    pxor    xmm12, xmm8
-    pxor    xmm13, xmm10
-    pxor    xmm11, xmm14
-    ; t23 = t12 * t8
-    movdqu  xmm8, [rsp+128]
-    pclmulqdq xmm8, xmm5, 17
-    ; t15 = t13^2
-    movdqa  xmm10, xmm13
-    pclmulqdq xmm10, xmm2, 1
-    pxor    xmm4, xmm12
-    pxor    xmm7, xmm13
-    movq    xmm7, xmm7
-    ; t23 = t12 * t8
-    movdqu  xmm12, [rsp+112]
-    pclmulqdq xmm12, xmm0, 0
-    movdqu  xmm13, [rsp+112]
-    pclmulqdq xmm13, xmm0, 17
-    movdqu  xmm14, [rsp+96]
-    pclmulqdq xmm14, xmm1, 0
-    ; t15 = t13^2
-    pxor    xmm11, xmm10
-    ; t23 = t12 * t8
-    movdqu  xmm10, [rsp+128]
-    movdqa  xmm15, xmm5
-    punpcklqdq xmm15, xmm10
-    movdqa  xmm6, xmm5
-    punpckhqdq xmm6, xmm10
-    movdqa  xmm10, xmm15
-    pxor    xmm10, xmm6
-    movdqa  xmm3, xmm10
-    pclmulqdq xmm3, xmm10, 16
-    movdqu  xmm2, [rsp+112]
-    movdqu  [rsp+128], xmm7
-    movdqa  xmm7, xmm0
-    punpcklqdq xmm7, xmm2
-    pxor    xmm15, xmm7
-    movdqu  [rsp+176], xmm4
-    movdqa  xmm4, xmm15
-    pclmulqdq xmm4, xmm15, 16
-    movdqu  [rsp+192], xmm5
-    movdqu  xmm5, [rsp+96]
-    movdqu  [rsp+208], xmm11
-    movdqa  xmm11, xmm1
-    punpcklqdq xmm11, xmm5
-    movdqa  xmm5, xmm7
-    pxor    xmm5, xmm11
-    movdqu  [rsp+96], xmm1
-    movdqa  xmm1, xmm5
-    pclmulqdq xmm1, xmm5, 16
-    movdqu  [rsp+144], xmm1
-    movdqa  xmm1, xmm0
-    punpckhqdq xmm1, xmm2
-    pxor    xmm11, xmm1
-    movdqa  xmm2, xmm11
-    pclmulqdq xmm2, xmm11, 16
-    pxor    xmm15, xmm1
-    pclmulqdq xmm15, xmm15, 16
+    pxor    xmm1, xmm14
+    movdqu  [rsp+144], xmm3
+    movdqa  xmm3, xmm1
+    pclmulqdq xmm3, xmm1, 16
+    movdqu  [rsp+224], xmm6
+    movdqu  xmm6, [rsp+160]
+    punpckhqdq xmm6, xmm7
+    pxor    xmm14, xmm6
+    movdqa  xmm7, xmm14
+    pclmulqdq xmm7, xmm14, 16
     pxor    xmm5, xmm6
     pclmulqdq xmm5, xmm5, 16
-    pxor    xmm10, xmm11
-    movdqa  xmm1, xmm10
-    pclmulqdq xmm1, xmm10, 16
-    pxor    xmm10, xmm7
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm8, xmm9
-    pxor    xmm3, xmm8
-    pxor    xmm8, xmm4
-    pxor    xmm8, xmm12
-    pxor    xmm13, xmm14
-    pxor    xmm2, xmm13
-    movdqu  xmm4, [rsp+144]
-    pxor    xmm13, xmm4
-    pxor    xmm13, xmm12
-    pxor    xmm1, xmm10
-    movdqa  xmm4, xmm3
-    pxor    xmm4, xmm2
-    pxor    xmm4, xmm15
-    pxor    xmm4, xmm5
-    pxor    xmm15, xmm1
-    pxor    xmm4, xmm10
-    pxor    xmm1, xmm5
-    movdqa  xmm5, xmm3
-    pslldq  xmm5, 8
-    pxor    xmm15, xmm9
-    pxor    xmm1, xmm14
-    pxor    xmm9, xmm5
-    movdqa  xmm5, xmm2
-    psrldq  xmm5, 8
-    pxor    xmm15, xmm13
-    pxor    xmm1, xmm8
-    pxor    xmm14, xmm5
-    movdqu  xmm5, [k283_asm_constants]
-    movdqa  xmm6, xmm14
-    pclmulqdq xmm6, xmm5, 1
-    shufpd  xmm3, xmm15, 1
-    pxor    xmm8, xmm3
-    shufpd  xmm15, xmm1, 1
-    pxor    xmm4, xmm15
-    shufpd  xmm1, xmm2, 1
-    pxor    xmm13, xmm1
-    pclmulqdq xmm14, xmm5, 0
-    movdqa  xmm1, xmm13
-    pclmulqdq xmm1, xmm5, 1
-    pclmulqdq xmm13, xmm5, 0
-    movdqa  xmm2, xmm4
-    pclmulqdq xmm2, xmm5, 1
-    movdqa  xmm3, xmm14
-    psrldq  xmm3, 8
-    pxor    xmm6, xmm3
-    movdqa  xmm3, xmm13
-    pslldq  xmm3, 8
-    shufpd  xmm13, xmm14, 1
     pxor    xmm1, xmm13
-    movdqa  xmm7, xmm6
-    pclmulqdq xmm7, xmm5, 1
-    pxor    xmm2, xmm3
-    pxor    xmm9, xmm2
-    pxor    xmm8, xmm1
-    pxor    xmm4, xmm6
-    movq    xmm4, xmm4
-    ; t17 = t12 * t15
-    movdqu  xmm1, [rsp+208]
-    movdqu  xmm2, [rsp+192]
-    pclmulqdq xmm2, xmm1, 0
-    movdqu  xmm3, [rsp+192]
-    pclmulqdq xmm3, xmm1, 17
+    pclmulqdq xmm1, xmm1, 16
+    pxor    xmm15, xmm14
+    movdqa  xmm6, xmm15
+    pclmulqdq xmm6, xmm15, 16
+    pxor    xmm15, xmm8
+    pclmulqdq xmm15, xmm15, 16
+    pxor    xmm11, xmm10
+    pxor    xmm9, xmm11
+    pxor    xmm11, xmm2
+    pxor    xmm11, xmm12
+    pxor    xmm0, xmm4
+    pxor    xmm7, xmm0
+    pxor    xmm0, xmm3
+    pxor    xmm0, xmm12
+    movdqa  xmm2, xmm9
+    pxor    xmm2, xmm7
+    pxor    xmm2, xmm5
+    pxor    xmm2, xmm1
+    movdqa  xmm3, xmm9
+    pslldq  xmm3, 8
+    pxor    xmm3, xmm10
+    pxor    xmm6, xmm15
+    pxor    xmm2, xmm15
+    pxor    xmm5, xmm6
+    pxor    xmm6, xmm1
+    movdqa  xmm1, xmm7
+    psrldq  xmm1, 8
+    pxor    xmm1, xmm4
+    ; t11 = t10 + t9
+    movdqu  xmm8, [rsp+224]
+    pxor    xmm3, xmm8
+    ; t9 = t2 * q.z
+    pxor    xmm5, xmm10
+    pxor    xmm6, xmm4
+    ; t11 = t10 + t9
+    movdqu  xmm4, [rsp+144]
+    pxor    xmm1, xmm4
+    ; t12 = reduce(t11)
+    movdqu  xmm4, [k283_asm_constants]
+    movdqa  xmm8, xmm1
+    pclmulqdq xmm8, xmm4, 1
+    pclmulqdq xmm1, xmm4, 0
+    ; t9 = t2 * q.z
+    pxor    xmm5, xmm0
+    pxor    xmm6, xmm11
+    shufpd  xmm9, xmm5, 1
+    shufpd  xmm5, xmm6, 1
+    shufpd  xmm6, xmm7, 1
+    pxor    xmm11, xmm9
+    pxor    xmm2, xmm5
+    pxor    xmm0, xmm6
+    ; t11 = t10 + t9
+    movdqu  xmm5, [rsp+208]
+    pxor    xmm11, xmm5
+    movdqu  xmm5, [rsp+192]
+    pxor    xmm2, xmm5
+    movdqu  xmm5, [rsp+176]
+    pxor    xmm0, xmm5
+    ; t12 = reduce(t11)
+    movdqa  xmm5, xmm0
+    pclmulqdq xmm5, xmm4, 1
+    pclmulqdq xmm0, xmm4, 0
+    movdqa  xmm6, xmm2
+    pclmulqdq xmm6, xmm4, 1
+    movdqa  xmm7, xmm1
+    psrldq  xmm7, 8
+    pxor    xmm8, xmm7
+    movdqa  xmm7, xmm8
+    pclmulqdq xmm7, xmm4, 1
+    pxor    xmm2, xmm8
+    movq    xmm2, xmm2
+    ; t13 = t8 + t6
+    movdqu  xmm8, [rsp+32]
+    movdqu  xmm9, [rsp+128]
+    pxor    xmm9, xmm8
+    movdqu  xmm10, [rsp+16]
+    movdqu  xmm12, [rsp+112]
+    pxor    xmm12, xmm10
+    movdqu  xmm13, [rsp]
+    movdqu  xmm14, [rsp+96]
+    pxor    xmm14, xmm13
+    ; t15 = t13^2
+    movdqa  xmm15, xmm9
+    pclmulqdq xmm15, xmm9, 0
+    ; t12 = reduce(t11)
+    movdqa  xmm13, xmm0
+    pslldq  xmm13, 8
+    pxor    xmm6, xmm13
+    shufpd  xmm0, xmm1, 1
+    pxor    xmm5, xmm0
+    pxor    xmm11, xmm5
+    pxor    xmm3, xmm6
+    ; t15 = t13^2
+    pclmulqdq xmm9, xmm9, 17
+    ; t12 = reduce(t11)
+    pxor    xmm3, xmm7
+    ; t15 = t13^2
+    movdqa  xmm0, xmm12
+    pclmulqdq xmm0, xmm12, 0
+    pclmulqdq xmm12, xmm12, 17
+    pclmulqdq xmm14, xmm14, 0
+    ; t15 = t13^2: reduce
+    movdqa  xmm1, xmm12
+    pclmulqdq xmm1, xmm4, 1
+    pclmulqdq xmm12, xmm4, 0
+    movdqa  xmm5, xmm0
+    pclmulqdq xmm5, xmm4, 1
+    movdqa  xmm6, xmm14
+    pclmulqdq xmm6, xmm4, 1
+    pclmulqdq xmm14, xmm4, 0
+    movdqa  xmm7, xmm12
+    pslldq  xmm7, 8
     ; t23 = t12 * t8
-    pxor    xmm9, xmm7
-    ; t17 = t12 * t15
-    movdqu  xmm6, [rsp+176]
-    pclmulqdq xmm6, xmm0, 0
-    movdqu  xmm7, [rsp+176]
-    pclmulqdq xmm7, xmm0, 17
+    movdqu  xmm13, [rsp+128]
+    pclmulqdq xmm13, xmm3, 0
     movdqu  xmm10, [rsp+128]
-    movdqu  xmm11, [rsp+96]
-    pclmulqdq xmm11, xmm10, 0
+    pclmulqdq xmm10, xmm3, 17
+    movdqu  xmm8, [rsp+112]
+    pclmulqdq xmm8, xmm11, 0
+    ; t15 = t13^2: reduce
+    pxor    xmm5, xmm7
+    shufpd  xmm12, xmm14, 1
+    psrldq  xmm14, 8
+    pxor    xmm15, xmm5
+    ; t23 = t12 * t8
+    movdqu  xmm5, [rsp+112]
+    pclmulqdq xmm5, xmm11, 17
+    ; t15 = t13^2: reduce
+    pxor    xmm1, xmm12
+    pxor    xmm6, xmm14
+    movdqa  xmm7, xmm6
+    pclmulqdq xmm7, xmm4, 1
+    pxor    xmm9, xmm1
+    pxor    xmm0, xmm6
+    movq    xmm0, xmm0
+    ; t23 = t12 * t8
+    movdqu  xmm1, [rsp+96]
+    pclmulqdq xmm1, xmm2, 0
+    movdqu  xmm6, [rsp+128]
+    movdqa  xmm12, xmm3
+    punpcklqdq xmm12, xmm6
+    movdqa  xmm14, xmm3
+    punpckhqdq xmm14, xmm6
+    movdqa  xmm6, xmm12
+    pxor    xmm6, xmm14
+    movdqa  xmm4, xmm6
+    pclmulqdq xmm4, xmm6, 16
+    movdqu  [rsp+128], xmm0
+    movdqu  xmm0, [rsp+112]
+    movdqu  [rsp+176], xmm9
+    movdqa  xmm9, xmm11
+    punpcklqdq xmm9, xmm0
+    pxor    xmm12, xmm9
+    ; t15 = t13^2: reduce
+    pxor    xmm15, xmm7
+    ; t23 = t12 * t8
+    movdqa  xmm7, xmm12
+    pclmulqdq xmm7, xmm12, 16
+    movdqu  [rsp+192], xmm3
+    movdqu  xmm3, [rsp+96]
+    movdqu  [rsp+208], xmm15
+    movdqa  xmm15, xmm2
+    punpcklqdq xmm15, xmm3
+    movdqa  xmm3, xmm9
+    pxor    xmm3, xmm15
+    movdqu  [rsp+96], xmm2
+    movdqa  xmm2, xmm3
+    pclmulqdq xmm2, xmm3, 16
+    movdqu  [rsp+144], xmm2
+    movdqa  xmm2, xmm11
+    punpckhqdq xmm2, xmm0
+    pxor    xmm15, xmm2
+    movdqa  xmm0, xmm15
+    pclmulqdq xmm0, xmm15, 16
+    pxor    xmm12, xmm2
+    pclmulqdq xmm12, xmm12, 16
+    pxor    xmm3, xmm14
+    pclmulqdq xmm3, xmm3, 16
+    pxor    xmm6, xmm15
+    movdqa  xmm2, xmm6
+    pclmulqdq xmm2, xmm6, 16
+    pxor    xmm6, xmm9
+    pclmulqdq xmm6, xmm6, 16
+    pxor    xmm10, xmm13
+    pxor    xmm4, xmm10
+    pxor    xmm10, xmm7
+    pxor    xmm10, xmm8
+    pxor    xmm5, xmm1
+    pxor    xmm0, xmm5
+    movdqu  xmm7, [rsp+144]
+    pxor    xmm5, xmm7
+    pxor    xmm5, xmm8
+    movdqa  xmm7, xmm4
+    pxor    xmm7, xmm0
+    pxor    xmm7, xmm12
+    pxor    xmm7, xmm3
+    movdqa  xmm8, xmm4
+    pslldq  xmm8, 8
+    pxor    xmm8, xmm13
+    pxor    xmm2, xmm6
+    pxor    xmm7, xmm6
+    pxor    xmm12, xmm2
+    pxor    xmm2, xmm3
+    movdqa  xmm3, xmm0
+    psrldq  xmm3, 8
+    pxor    xmm3, xmm1
+    ; t23 = t12 * t8: reduce
+    movdqu  xmm6, [k283_asm_constants]
+    movdqa  xmm9, xmm3
+    pclmulqdq xmm9, xmm6, 1
+    pclmulqdq xmm3, xmm6, 0
+    ; t23 = t12 * t8
+    pxor    xmm12, xmm13
+    pxor    xmm12, xmm5
+    pxor    xmm2, xmm1
+    pxor    xmm2, xmm10
+    shufpd  xmm4, xmm12, 1
+    shufpd  xmm12, xmm2, 1
+    shufpd  xmm2, xmm0, 1
+    pxor    xmm10, xmm4
+    pxor    xmm7, xmm12
+    pxor    xmm5, xmm2
+    ; t23 = t12 * t8: reduce
+    movdqa  xmm0, xmm5
+    pclmulqdq xmm0, xmm6, 1
+    pclmulqdq xmm5, xmm6, 0
+    movdqa  xmm1, xmm7
+    pclmulqdq xmm1, xmm6, 1
+    movdqa  xmm2, xmm3
+    psrldq  xmm2, 8
+    pxor    xmm9, xmm2
+    movdqa  xmm2, xmm9
+    pclmulqdq xmm2, xmm6, 1
+    pxor    xmm7, xmm9
+    movq    xmm7, xmm7
+    ; t17 = t12 * t15
+    movdqu  xmm4, [rsp+208]
+    movdqu  xmm9, [rsp+192]
+    pclmulqdq xmm9, xmm4, 0
+    ; t23 = t12 * t8: reduce
+    movdqa  xmm12, xmm5
+    pslldq  xmm12, 8
+    shufpd  xmm5, xmm3, 1
+    pxor    xmm0, xmm5
+    ; t17 = t12 * t15
+    movdqu  xmm3, [rsp+192]
+    pclmulqdq xmm3, xmm4, 17
+    ; t23 = t12 * t8: reduce
+    pxor    xmm1, xmm12
+    pxor    xmm8, xmm1
+    pxor    xmm10, xmm0
+    ; t17 = t12 * t15
+    movdqu  xmm0, [rsp+176]
+    pclmulqdq xmm0, xmm11, 0
+    ; t23 = t12 * t8: reduce
+    pxor    xmm8, xmm2
+    ; t17 = t12 * t15
+    movdqu  xmm1, [rsp+176]
+    pclmulqdq xmm1, xmm11, 17
+    movdqu  xmm2, [rsp+128]
+    movdqu  xmm5, [rsp+96]
+    pclmulqdq xmm5, xmm2, 0
     movdqu  xmm12, [rsp+192]
-    punpcklqdq xmm12, xmm1
+    punpcklqdq xmm12, xmm4
     movdqu  xmm13, [rsp+192]
-    punpckhqdq xmm13, xmm1
+    punpckhqdq xmm13, xmm4
     movdqa  xmm14, xmm12
     pxor    xmm14, xmm13
     movdqa  xmm15, xmm14
     pclmulqdq xmm15, xmm14, 16
-    movdqu  xmm1, [rsp+176]
-    movdqu  [rsp+144], xmm4
-    movdqa  xmm4, xmm0
-    punpcklqdq xmm4, xmm1
-    pxor    xmm12, xmm4
-    movdqu  [rsp+112], xmm8
-    movdqa  xmm8, xmm12
-    pclmulqdq xmm8, xmm12, 16
-    movdqu  [rsp+224], xmm9
-    movdqu  xmm9, [rsp+96]
-    punpcklqdq xmm9, xmm10
-    movdqa  xmm10, xmm4
-    pxor    xmm10, xmm9
-    movdqa  xmm5, xmm10
-    pclmulqdq xmm5, xmm10, 16
-    movdqu  [rsp+160], xmm5
-    movdqa  xmm5, xmm0
-    punpckhqdq xmm5, xmm1
-    pxor    xmm9, xmm5
-    movdqa  xmm1, xmm9
-    pclmulqdq xmm1, xmm9, 16
-    pxor    xmm12, xmm5
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm14, xmm9
-    movdqa  xmm5, xmm14
-    pclmulqdq xmm5, xmm14, 16
-    pxor    xmm14, xmm4
-    pclmulqdq xmm14, xmm14, 16
-    pxor    xmm3, xmm2
-    pxor    xmm15, xmm3
-    pxor    xmm3, xmm8
-    pxor    xmm3, xmm6
-    pxor    xmm7, xmm11
-    pxor    xmm1, xmm7
-    movdqu  xmm4, [rsp+160]
-    pxor    xmm7, xmm4
-    pxor    xmm7, xmm6
-    pxor    xmm5, xmm14
-    movdqa  xmm4, xmm15
-    pxor    xmm4, xmm1
-    pxor    xmm4, xmm12
-    pxor    xmm4, xmm10
-    pxor    xmm12, xmm5
-    pxor    xmm4, xmm14
-    pxor    xmm5, xmm10
-    movdqa  xmm6, xmm15
-    pslldq  xmm6, 8
-    pxor    xmm12, xmm2
-    pxor    xmm5, xmm11
-    pxor    xmm2, xmm6
-    movdqa  xmm6, xmm1
-    psrldq  xmm6, 8
+    movdqu  xmm4, [rsp+176]
+    movdqu  [rsp+144], xmm7
+    movdqa  xmm7, xmm11
+    punpcklqdq xmm7, xmm4
     pxor    xmm12, xmm7
-    pxor    xmm5, xmm3
-    pxor    xmm11, xmm6
-    movdqu  xmm6, [k283_asm_constants]
-    movdqa  xmm8, xmm11
-    pclmulqdq xmm8, xmm6, 1
-    shufpd  xmm15, xmm12, 1
-    pxor    xmm3, xmm15
-    shufpd  xmm12, xmm5, 1
-    pxor    xmm4, xmm12
-    shufpd  xmm5, xmm1, 1
-    pxor    xmm7, xmm5
-    pclmulqdq xmm11, xmm6, 0
-    movdqa  xmm1, xmm7
-    pclmulqdq xmm1, xmm6, 1
-    pclmulqdq xmm7, xmm6, 0
-    movdqa  xmm5, xmm4
-    pclmulqdq xmm5, xmm6, 1
-    movdqa  xmm9, xmm11
-    psrldq  xmm9, 8
-    pxor    xmm8, xmm9
-    movdqa  xmm9, xmm7
-    pslldq  xmm9, 8
-    shufpd  xmm7, xmm11, 1
-    pxor    xmm1, xmm7
-    movdqa  xmm7, xmm8
-    pclmulqdq xmm7, xmm6, 1
-    pxor    xmm5, xmm9
-    pxor    xmm2, xmm5
-    pxor    xmm3, xmm1
-    pxor    xmm4, xmm8
-    movq    xmm4, xmm4
-    ; t21 = t12 * t6
-    movdqu  xmm1, [rsp+32]
-    movdqu  xmm5, [rsp+192]
-    pclmulqdq xmm5, xmm1, 0
-    movdqu  xmm8, [rsp+192]
-    pclmulqdq xmm8, xmm1, 17
-    ; t17 = t12 * t15
-    pxor    xmm2, xmm7
-    ; t21 = t12 * t6
-    movdqu  xmm7, [rsp+16]
-    pclmulqdq xmm7, xmm0, 0
-    movdqu  xmm9, [rsp+16]
-    pclmulqdq xmm9, xmm0, 17
-    movdqu  xmm10, [rsp]
-    movdqu  xmm11, [rsp+96]
-    pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp+192]
-    punpcklqdq xmm12, xmm1
-    movdqu  xmm13, [rsp+192]
-    punpckhqdq xmm13, xmm1
-    movdqa  xmm1, xmm12
-    pxor    xmm1, xmm13
-    movdqa  xmm14, xmm1
-    pclmulqdq xmm14, xmm1, 16
-    movdqu  xmm15, [rsp+16]
-    movdqa  xmm6, xmm0
-    punpcklqdq xmm6, xmm15
-    pxor    xmm12, xmm6
-    movdqu  [rsp+32], xmm4
-    movdqa  xmm4, xmm12
-    pclmulqdq xmm4, xmm12, 16
-    movdqu  [rsp+192], xmm3
-    movdqu  xmm3, [rsp+96]
-    punpcklqdq xmm3, xmm10
-    movdqa  xmm10, xmm6
-    pxor    xmm10, xmm3
-    movdqu  [rsp], xmm2
-    movdqa  xmm2, xmm10
-    pclmulqdq xmm2, xmm10, 16
-    punpckhqdq xmm0, xmm15
-    pxor    xmm3, xmm0
-    movdqa  xmm15, xmm3
-    pclmulqdq xmm15, xmm3, 16
-    pxor    xmm12, xmm0
-    pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm1, xmm3
-    movdqa  xmm0, xmm1
-    pclmulqdq xmm0, xmm1, 16
-    pxor    xmm1, xmm6
-    pclmulqdq xmm1, xmm1, 16
-    pxor    xmm8, xmm5
-    pxor    xmm14, xmm8
-    pxor    xmm8, xmm4
-    pxor    xmm8, xmm7
-    pxor    xmm9, xmm11
-    pxor    xmm15, xmm9
-    pxor    xmm9, xmm2
-    pxor    xmm9, xmm7
-    pxor    xmm0, xmm1
-    movdqa  xmm2, xmm14
-    pxor    xmm2, xmm15
-    pxor    xmm2, xmm12
-    pxor    xmm2, xmm10
-    pxor    xmm12, xmm0
-    pxor    xmm2, xmm1
-    pxor    xmm0, xmm10
-    movdqa  xmm1, xmm14
-    pslldq  xmm1, 8
-    pxor    xmm12, xmm5
-    pxor    xmm0, xmm11
-    pxor    xmm5, xmm1
-    movdqa  xmm1, xmm15
-    psrldq  xmm1, 8
-    pxor    xmm12, xmm9
-    pxor    xmm0, xmm8
-    pxor    xmm11, xmm1
-    movdqu  xmm1, [k283_asm_constants]
-    movdqa  xmm3, xmm11
-    pclmulqdq xmm3, xmm1, 1
-    shufpd  xmm14, xmm12, 1
-    pxor    xmm8, xmm14
-    shufpd  xmm12, xmm0, 1
-    pxor    xmm2, xmm12
-    shufpd  xmm0, xmm15, 1
-    pxor    xmm9, xmm0
-    pclmulqdq xmm11, xmm1, 0
-    movdqa  xmm0, xmm9
-    pclmulqdq xmm0, xmm1, 1
-    pclmulqdq xmm9, xmm1, 0
-    movdqa  xmm4, xmm2
-    pclmulqdq xmm4, xmm1, 1
-    movdqa  xmm6, xmm11
-    psrldq  xmm6, 8
-    pxor    xmm3, xmm6
-    movdqa  xmm6, xmm9
-    pslldq  xmm6, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm0, xmm9
-    movdqa  xmm7, xmm3
-    pclmulqdq xmm7, xmm1, 1
-    pxor    xmm4, xmm6
-    pxor    xmm5, xmm4
-    pxor    xmm8, xmm0
-    pxor    xmm2, xmm3
-    movq    xmm2, xmm2
-    ; t19 = t17 * q.z
-    movdqu  xmm0, [rax+96]
-    movdqu  xmm3, [rsp]
-    pclmulqdq xmm3, xmm0, 0
-    movdqu  xmm4, [rsp]
-    pclmulqdq xmm4, xmm0, 17
-    ; t21 = t12 * t6
-    pxor    xmm5, xmm7
-    ; t19 = t17 * q.z
-    movdqu  xmm6, [rax+112]
-    movdqu  xmm7, [rsp+192]
-    pclmulqdq xmm7, xmm6, 0
-    movdqu  xmm9, [rsp+192]
-    pclmulqdq xmm9, xmm6, 17
-    movdqu  xmm10, [rax+128]
-    movdqu  xmm11, [rsp+32]
-    pclmulqdq xmm11, xmm10, 0
-    movdqu  xmm12, [rsp]
-    punpcklqdq xmm12, xmm0
-    movdqu  xmm13, [rsp]
-    punpckhqdq xmm13, xmm0
-    movdqa  xmm0, xmm12
-    pxor    xmm0, xmm13
-    movdqa  xmm14, xmm0
-    pclmulqdq xmm14, xmm0, 16
-    movdqu  xmm15, [rsp+192]
-    punpcklqdq xmm15, xmm6
-    pxor    xmm12, xmm15
-    movdqa  xmm1, xmm12
-    pclmulqdq xmm1, xmm12, 16
-    movdqu  [rsp], xmm2
-    movdqu  xmm2, [rsp+32]
-    punpcklqdq xmm2, xmm10
-    movdqa  xmm10, xmm15
-    pxor    xmm10, xmm2
-    movdqu  [rsp+32], xmm8
-    movdqa  xmm8, xmm10
-    pclmulqdq xmm8, xmm10, 16
-    movdqu  [rsp+16], xmm5
-    movdqu  xmm5, [rsp+192]
-    punpckhqdq xmm5, xmm6
-    pxor    xmm2, xmm5
+    movdqu  [rsp+112], xmm10
+    movdqa  xmm10, xmm12
+    pclmulqdq xmm10, xmm12, 16
+    movdqu  [rsp+224], xmm8
+    movdqu  xmm8, [rsp+96]
+    punpcklqdq xmm8, xmm2
+    movdqa  xmm2, xmm7
+    pxor    xmm2, xmm8
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm2, 16
-    pxor    xmm12, xmm5
+    movdqu  [rsp+160], xmm6
+    movdqa  xmm6, xmm11
+    punpckhqdq xmm6, xmm4
+    pxor    xmm8, xmm6
+    movdqa  xmm4, xmm8
+    pclmulqdq xmm4, xmm8, 16
+    pxor    xmm12, xmm6
     pclmulqdq xmm12, xmm12, 16
-    pxor    xmm10, xmm13
-    pclmulqdq xmm10, xmm10, 16
-    pxor    xmm0, xmm2
-    movdqa  xmm2, xmm0
-    pclmulqdq xmm2, xmm0, 16
-    pxor    xmm0, xmm15
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm4, xmm3
-    pxor    xmm14, xmm4
-    pxor    xmm4, xmm1
-    pxor    xmm4, xmm7
-    pxor    xmm9, xmm11
-    pxor    xmm6, xmm9
-    pxor    xmm9, xmm8
-    pxor    xmm9, xmm7
-    pxor    xmm2, xmm0
-    movdqa  xmm1, xmm14
-    pxor    xmm1, xmm6
-    pxor    xmm1, xmm12
-    pxor    xmm1, xmm10
-    pxor    xmm12, xmm2
-    pxor    xmm1, xmm0
-    pxor    xmm2, xmm10
-    movdqa  xmm0, xmm14
-    pslldq  xmm0, 8
-    pxor    xmm12, xmm3
-    pxor    xmm2, xmm11
+    pxor    xmm2, xmm13
+    pclmulqdq xmm2, xmm2, 16
+    pxor    xmm14, xmm8
+    movdqa  xmm6, xmm14
+    pclmulqdq xmm6, xmm14, 16
+    pxor    xmm14, xmm7
+    pclmulqdq xmm14, xmm14, 16
+    pxor    xmm3, xmm9
+    pxor    xmm15, xmm3
+    pxor    xmm3, xmm10
     pxor    xmm3, xmm0
-    movdqa  xmm0, xmm6
-    psrldq  xmm0, 8
-    pxor    xmm12, xmm9
-    pxor    xmm2, xmm4
-    pxor    xmm11, xmm0
-    movdqu  xmm0, [k283_asm_constants]
-    movdqa  xmm5, xmm11
-    pclmulqdq xmm5, xmm0, 1
-    shufpd  xmm14, xmm12, 1
-    pxor    xmm4, xmm14
-    shufpd  xmm12, xmm2, 1
-    pxor    xmm1, xmm12
-    shufpd  xmm2, xmm6, 1
-    pxor    xmm9, xmm2
-    pclmulqdq xmm11, xmm0, 0
-    movdqa  xmm2, xmm9
-    pclmulqdq xmm2, xmm0, 1
-    pclmulqdq xmm9, xmm0, 0
-    movdqa  xmm6, xmm1
-    pclmulqdq xmm6, xmm0, 1
-    movdqa  xmm7, xmm11
-    psrldq  xmm7, 8
-    pxor    xmm5, xmm7
-    movdqa  xmm7, xmm9
-    pslldq  xmm7, 8
-    shufpd  xmm9, xmm11, 1
-    pxor    xmm2, xmm9
-    movdqa  xmm8, xmm5
-    pclmulqdq xmm8, xmm0, 1
-    pxor    xmm6, xmm7
-    pxor    xmm3, xmm6
-    pxor    xmm4, xmm2
     pxor    xmm1, xmm5
+    pxor    xmm4, xmm1
+    movdqu  xmm7, [rsp+160]
+    pxor    xmm1, xmm7
+    pxor    xmm1, xmm0
+    movdqa  xmm0, xmm15
+    pxor    xmm0, xmm4
+    pxor    xmm0, xmm12
+    pxor    xmm0, xmm2
+    movdqa  xmm7, xmm15
+    pslldq  xmm7, 8
+    pxor    xmm7, xmm9
+    pxor    xmm6, xmm14
+    pxor    xmm0, xmm14
+    pxor    xmm12, xmm6
+    pxor    xmm6, xmm2
+    movdqa  xmm2, xmm4
+    psrldq  xmm2, 8
+    pxor    xmm2, xmm5
+    ; t17 = t12 * t15: reduce
+    movdqu  xmm8, [k283_asm_constants]
+    movdqa  xmm10, xmm2
+    pclmulqdq xmm10, xmm8, 1
+    pclmulqdq xmm2, xmm8, 0
+    ; t17 = t12 * t15
+    pxor    xmm12, xmm9
+    pxor    xmm12, xmm1
+    pxor    xmm6, xmm5
+    pxor    xmm6, xmm3
+    shufpd  xmm15, xmm12, 1
+    shufpd  xmm12, xmm6, 1
+    shufpd  xmm6, xmm4, 1
+    pxor    xmm3, xmm15
+    pxor    xmm0, xmm12
+    pxor    xmm1, xmm6
+    ; t17 = t12 * t15: reduce
+    movdqa  xmm4, xmm1
+    pclmulqdq xmm4, xmm8, 1
+    pclmulqdq xmm1, xmm8, 0
+    movdqa  xmm5, xmm0
+    pclmulqdq xmm5, xmm8, 1
+    movdqa  xmm6, xmm2
+    psrldq  xmm6, 8
+    pxor    xmm10, xmm6
+    movdqa  xmm6, xmm10
+    pclmulqdq xmm6, xmm8, 1
+    pxor    xmm0, xmm10
+    movq    xmm0, xmm0
+    ; t21 = t12 * t6
+    movdqu  xmm9, [rsp+32]
+    movdqu  xmm10, [rsp+192]
+    pclmulqdq xmm10, xmm9, 0
+    ; t17 = t12 * t15: reduce
+    movdqa  xmm12, xmm1
+    pslldq  xmm12, 8
+    shufpd  xmm1, xmm2, 1
+    pxor    xmm4, xmm1
+    ; t21 = t12 * t6
+    movdqu  xmm1, [rsp+192]
+    pclmulqdq xmm1, xmm9, 17
+    ; t17 = t12 * t15: reduce
+    pxor    xmm5, xmm12
+    pxor    xmm7, xmm5
+    pxor    xmm3, xmm4
+    ; t21 = t12 * t6
+    movdqu  xmm2, [rsp+16]
+    pclmulqdq xmm2, xmm11, 0
+    ; t17 = t12 * t15: reduce
+    pxor    xmm7, xmm6
+    ; t21 = t12 * t6
+    movdqu  xmm4, [rsp+16]
+    pclmulqdq xmm4, xmm11, 17
+    movdqu  xmm5, [rsp]
+    movdqu  xmm6, [rsp+96]
+    pclmulqdq xmm6, xmm5, 0
+    movdqu  xmm12, [rsp+192]
+    punpcklqdq xmm12, xmm9
+    movdqu  xmm13, [rsp+192]
+    punpckhqdq xmm13, xmm9
+    movdqa  xmm9, xmm12
+    pxor    xmm9, xmm13
+    movdqa  xmm14, xmm9
+    pclmulqdq xmm14, xmm9, 16
+    movdqu  xmm15, [rsp+16]
+    movdqa  xmm8, xmm11
+    punpcklqdq xmm8, xmm15
+    pxor    xmm12, xmm8
+    movdqu  [rsp+32], xmm0
+    movdqa  xmm0, xmm12
+    pclmulqdq xmm0, xmm12, 16
+    movdqu  [rsp+192], xmm3
+    movdqu  xmm3, [rsp+96]
+    punpcklqdq xmm3, xmm5
+    movdqa  xmm5, xmm8
+    pxor    xmm5, xmm3
+    movdqu  [rsp], xmm7
+    movdqa  xmm7, xmm5
+    pclmulqdq xmm7, xmm5, 16
+    punpckhqdq xmm11, xmm15
+    pxor    xmm3, xmm11
+    movdqa  xmm15, xmm3
+    pclmulqdq xmm15, xmm3, 16
+    pxor    xmm12, xmm11
+    pclmulqdq xmm12, xmm12, 16
+    pxor    xmm5, xmm13
+    pclmulqdq xmm5, xmm5, 16
+    pxor    xmm9, xmm3
+    movdqa  xmm3, xmm9
+    pclmulqdq xmm3, xmm9, 16
+    pxor    xmm9, xmm8
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm1, xmm10
+    pxor    xmm14, xmm1
+    pxor    xmm1, xmm0
+    pxor    xmm1, xmm2
+    pxor    xmm4, xmm6
+    pxor    xmm15, xmm4
+    pxor    xmm4, xmm7
+    pxor    xmm4, xmm2
+    movdqa  xmm0, xmm14
+    pxor    xmm0, xmm15
+    pxor    xmm0, xmm12
+    pxor    xmm0, xmm5
+    movdqa  xmm2, xmm14
+    pslldq  xmm2, 8
+    pxor    xmm2, xmm10
+    pxor    xmm3, xmm9
+    pxor    xmm0, xmm9
+    pxor    xmm12, xmm3
+    pxor    xmm3, xmm5
+    movdqa  xmm5, xmm15
+    psrldq  xmm5, 8
+    pxor    xmm5, xmm6
+    ; t21 = t12 * t6: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm8, xmm5
+    pclmulqdq xmm8, xmm7, 1
+    pclmulqdq xmm5, xmm7, 0
+    ; t21 = t12 * t6
+    pxor    xmm12, xmm10
+    pxor    xmm12, xmm4
+    pxor    xmm3, xmm6
+    pxor    xmm3, xmm1
+    shufpd  xmm14, xmm12, 1
+    shufpd  xmm12, xmm3, 1
+    shufpd  xmm3, xmm15, 1
+    pxor    xmm1, xmm14
+    pxor    xmm0, xmm12
+    pxor    xmm4, xmm3
+    ; t21 = t12 * t6: reduce
+    movdqa  xmm3, xmm4
+    pclmulqdq xmm3, xmm7, 1
+    pclmulqdq xmm4, xmm7, 0
+    movdqa  xmm6, xmm0
+    pclmulqdq xmm6, xmm7, 1
+    movdqa  xmm9, xmm5
+    psrldq  xmm9, 8
+    pxor    xmm8, xmm9
+    movdqa  xmm9, xmm8
+    pclmulqdq xmm9, xmm7, 1
+    pxor    xmm0, xmm8
+    movq    xmm0, xmm0
+    ; t19 = t17 * q.z
+    movdqu  xmm8, [rax+96]
+    movdqu  xmm10, [rsp]
+    pclmulqdq xmm10, xmm8, 0
+    ; t21 = t12 * t6: reduce
+    movdqa  xmm11, xmm4
+    pslldq  xmm11, 8
+    shufpd  xmm4, xmm5, 1
+    pxor    xmm3, xmm4
+    ; t19 = t17 * q.z
+    movdqu  xmm4, [rsp]
+    pclmulqdq xmm4, xmm8, 17
+    ; t21 = t12 * t6: reduce
+    pxor    xmm6, xmm11
+    pxor    xmm2, xmm6
+    pxor    xmm1, xmm3
+    ; t19 = t17 * q.z
+    movdqu  xmm3, [rax+112]
+    movdqu  xmm5, [rsp+192]
+    pclmulqdq xmm5, xmm3, 0
+    ; t21 = t12 * t6: reduce
+    pxor    xmm2, xmm9
+    ; t19 = t17 * q.z
+    movdqu  xmm6, [rsp+192]
+    pclmulqdq xmm6, xmm3, 17
+    movdqu  xmm9, [rax+128]
+    movdqu  xmm11, [rsp+32]
+    pclmulqdq xmm11, xmm9, 0
+    movdqu  xmm12, [rsp]
+    punpcklqdq xmm12, xmm8
+    movdqu  xmm13, [rsp]
+    punpckhqdq xmm13, xmm8
+    movdqa  xmm8, xmm12
+    pxor    xmm8, xmm13
+    movdqa  xmm14, xmm8
+    pclmulqdq xmm14, xmm8, 16
+    movdqu  xmm15, [rsp+192]
+    punpcklqdq xmm15, xmm3
+    pxor    xmm12, xmm15
+    movdqa  xmm7, xmm12
+    pclmulqdq xmm7, xmm12, 16
+    movdqu  [rsp], xmm0
+    movdqu  xmm0, [rsp+32]
+    punpcklqdq xmm0, xmm9
+    movdqa  xmm9, xmm15
+    pxor    xmm9, xmm0
+    movdqu  [rsp+32], xmm1
+    movdqa  xmm1, xmm9
+    pclmulqdq xmm1, xmm9, 16
+    movdqu  [rsp+16], xmm2
+    movdqu  xmm2, [rsp+192]
+    punpckhqdq xmm2, xmm3
+    pxor    xmm0, xmm2
+    movdqa  xmm3, xmm0
+    pclmulqdq xmm3, xmm0, 16
+    pxor    xmm12, xmm2
+    pclmulqdq xmm12, xmm12, 16
+    pxor    xmm9, xmm13
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm8, xmm0
+    movdqa  xmm0, xmm8
+    pclmulqdq xmm0, xmm8, 16
+    pxor    xmm8, xmm15
+    pclmulqdq xmm8, xmm8, 16
+    pxor    xmm4, xmm10
+    pxor    xmm14, xmm4
+    pxor    xmm4, xmm7
+    pxor    xmm4, xmm5
+    pxor    xmm6, xmm11
+    pxor    xmm3, xmm6
+    pxor    xmm6, xmm1
+    pxor    xmm6, xmm5
+    movdqa  xmm1, xmm14
+    pxor    xmm1, xmm3
+    pxor    xmm1, xmm12
+    pxor    xmm1, xmm9
+    movdqa  xmm2, xmm14
+    pslldq  xmm2, 8
+    pxor    xmm2, xmm10
+    pxor    xmm0, xmm8
+    pxor    xmm1, xmm8
+    pxor    xmm12, xmm0
+    pxor    xmm0, xmm9
+    movdqa  xmm5, xmm3
+    psrldq  xmm5, 8
+    pxor    xmm5, xmm11
+    ; t19 = t17 * q.z: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm8, xmm5
+    pclmulqdq xmm8, xmm7, 1
+    pclmulqdq xmm5, xmm7, 0
+    ; t19 = t17 * q.z
+    pxor    xmm12, xmm10
+    pxor    xmm12, xmm6
+    pxor    xmm0, xmm11
+    pxor    xmm0, xmm4
+    shufpd  xmm14, xmm12, 1
+    shufpd  xmm12, xmm0, 1
+    shufpd  xmm0, xmm3, 1
+    pxor    xmm4, xmm14
+    pxor    xmm1, xmm12
+    pxor    xmm6, xmm0
+    ; t19 = t17 * q.z: reduce
+    movdqa  xmm0, xmm6
+    pclmulqdq xmm0, xmm7, 1
+    pclmulqdq xmm6, xmm7, 0
+    movdqa  xmm3, xmm1
+    pclmulqdq xmm3, xmm7, 1
+    movdqa  xmm9, xmm5
+    psrldq  xmm9, 8
+    pxor    xmm8, xmm9
+    movdqa  xmm9, xmm8
+    pclmulqdq xmm9, xmm7, 1
+    pxor    xmm1, xmm8
     movq    xmm1, xmm1
     ; t26 = t23 + t15
-    movdqu  xmm2, [rsp+208]
-    movdqu  xmm5, [rsp+224]
-    pxor    xmm5, xmm2
-    movdqu  xmm2, [rsp+176]
-    movdqu  xmm6, [rsp+112]
-    pxor    xmm6, xmm2
-    movdqu  xmm2, [rsp+128]
-    movdqu  xmm7, [rsp+144]
-    pxor    xmm7, xmm2
+    movdqu  xmm8, [rsp+208]
+    movdqu  xmm10, [rsp+224]
+    pxor    xmm10, xmm8
+    movdqu  xmm8, [rsp+176]
+    movdqu  xmm11, [rsp+112]
+    pxor    xmm11, xmm8
+    movdqu  xmm8, [rsp+128]
+    movdqu  xmm12, [rsp+144]
+    pxor    xmm12, xmm8
     ; t25 = t21 * t23
-    movdqu  xmm2, [rsp+224]
-    movdqu  xmm9, [rsp+16]
-    pclmulqdq xmm9, xmm2, 0
-    movdqu  xmm10, [rsp+16]
-    pclmulqdq xmm10, xmm2, 17
-    ; t19 = t17 * q.z
-    pxor    xmm3, xmm8
+    movdqu  xmm8, [rsp+224]
+    movdqu  xmm13, [rsp+16]
+    pclmulqdq xmm13, xmm8, 0
+    ; t19 = t17 * q.z: reduce
+    movdqa  xmm14, xmm6
+    pslldq  xmm14, 8
+    pxor    xmm3, xmm14
+    shufpd  xmm6, xmm5, 1
+    pxor    xmm0, xmm6
+    pxor    xmm4, xmm0
+    pxor    xmm2, xmm3
     ; t25 = t21 * t23
-    movdqu  xmm8, [rsp+112]
-    movdqu  xmm11, [rsp+32]
-    pclmulqdq xmm11, xmm8, 0
-    movdqu  xmm12, [rsp+32]
-    pclmulqdq xmm12, xmm8, 17
-    movdqu  xmm13, [rsp+144]
-    movdqu  xmm14, [rsp]
-    pclmulqdq xmm14, xmm13, 0
-    movdqu  xmm15, [rsp+16]
-    punpcklqdq xmm15, xmm2
     movdqu  xmm0, [rsp+16]
-    punpckhqdq xmm0, xmm2
-    movdqa  xmm2, xmm15
-    pxor    xmm2, xmm0
-    movdqu  [rsp+224], xmm7
-    movdqa  xmm7, xmm2
-    pclmulqdq xmm7, xmm2, 16
-    movdqu  [rsp+16], xmm6
+    pclmulqdq xmm0, xmm8, 17
+    ; t19 = t17 * q.z: reduce
+    pxor    xmm2, xmm9
+    ; t25 = t21 * t23
+    movdqu  xmm3, [rsp+112]
+    movdqu  xmm5, [rsp+32]
+    pclmulqdq xmm5, xmm3, 0
     movdqu  xmm6, [rsp+32]
-    punpcklqdq xmm6, xmm8
-    pxor    xmm15, xmm6
-    movdqu  [rsp+128], xmm5
-    movdqa  xmm5, xmm15
-    pclmulqdq xmm5, xmm15, 16
+    pclmulqdq xmm6, xmm3, 17
+    movdqu  xmm9, [rsp+144]
+    movdqu  xmm14, [rsp]
+    pclmulqdq xmm14, xmm9, 0
+    movdqu  xmm15, [rsp+16]
+    punpcklqdq xmm15, xmm8
+    movdqu  xmm7, [rsp+16]
+    punpckhqdq xmm7, xmm8
+    movdqa  xmm8, xmm15
+    pxor    xmm8, xmm7
+    movdqu  [rsp+224], xmm12
+    movdqa  xmm12, xmm8
+    pclmulqdq xmm12, xmm8, 16
+    movdqu  [rsp+16], xmm11
+    movdqu  xmm11, [rsp+32]
+    punpcklqdq xmm11, xmm3
+    pxor    xmm15, xmm11
+    movdqu  [rsp+128], xmm10
+    movdqa  xmm10, xmm15
+    pclmulqdq xmm10, xmm15, 16
     movdqu  [rsp+176], xmm1
     movdqu  xmm1, [rsp]
-    punpcklqdq xmm1, xmm13
-    movdqa  xmm13, xmm6
-    pxor    xmm13, xmm1
+    punpcklqdq xmm1, xmm9
+    movdqa  xmm9, xmm11
+    pxor    xmm9, xmm1
     movdqu  [rsp+144], xmm4
-    movdqa  xmm4, xmm13
-    pclmulqdq xmm4, xmm13, 16
-    movdqu  [rsp], xmm3
-    movdqu  xmm3, [rsp+32]
-    punpckhqdq xmm3, xmm8
-    pxor    xmm1, xmm3
-    movdqa  xmm8, xmm1
-    pclmulqdq xmm8, xmm1, 16
-    pxor    xmm15, xmm3
-    pclmulqdq xmm15, xmm15, 16
-    pxor    xmm13, xmm0
-    pclmulqdq xmm13, xmm13, 16
-    pxor    xmm2, xmm1
-    movdqa  xmm0, xmm2
-    pclmulqdq xmm0, xmm2, 16
-    pxor    xmm2, xmm6
-    pclmulqdq xmm2, xmm2, 16
-    pxor    xmm10, xmm9
-    pxor    xmm7, xmm10
-    pxor    xmm10, xmm5
-    pxor    xmm10, xmm11
-    pxor    xmm12, xmm14
-    pxor    xmm8, xmm12
-    pxor    xmm12, xmm4
-    pxor    xmm12, xmm11
-    pxor    xmm0, xmm2
-    movdqa  xmm1, xmm7
-    pxor    xmm1, xmm8
-    pxor    xmm1, xmm15
-    pxor    xmm1, xmm13
-    pxor    xmm15, xmm0
+    movdqa  xmm4, xmm9
+    pclmulqdq xmm4, xmm9, 16
+    movdqu  [rsp], xmm2
+    movdqu  xmm2, [rsp+32]
+    punpckhqdq xmm2, xmm3
     pxor    xmm1, xmm2
+    movdqa  xmm3, xmm1
+    pclmulqdq xmm3, xmm1, 16
+    pxor    xmm15, xmm2
+    pclmulqdq xmm15, xmm15, 16
+    pxor    xmm9, xmm7
+    pclmulqdq xmm9, xmm9, 16
+    pxor    xmm8, xmm1
+    movdqa  xmm1, xmm8
+    pclmulqdq xmm1, xmm8, 16
+    pxor    xmm8, xmm11
+    pclmulqdq xmm8, xmm8, 16
     pxor    xmm0, xmm13
-    movdqa  xmm2, xmm7
-    pslldq  xmm2, 8
-    pxor    xmm15, xmm9
-    pxor    xmm0, xmm14
-    pxor    xmm9, xmm2
-    movdqa  xmm2, xmm8
-    psrldq  xmm2, 8
-    pxor    xmm15, xmm12
-    pxor    xmm0, xmm10
-    pxor    xmm14, xmm2
-    movdqu  xmm2, [k283_asm_constants]
-    movdqa  xmm3, xmm14
-    pclmulqdq xmm3, xmm2, 1
-    shufpd  xmm7, xmm15, 1
-    pxor    xmm10, xmm7
-    shufpd  xmm15, xmm0, 1
-    pxor    xmm1, xmm15
-    shufpd  xmm0, xmm8, 1
     pxor    xmm12, xmm0
-    pclmulqdq xmm14, xmm2, 0
-    movdqa  xmm0, xmm12
-    pclmulqdq xmm0, xmm2, 1
-    pclmulqdq xmm12, xmm2, 0
-    movdqa  xmm4, xmm1
-    pclmulqdq xmm4, xmm2, 1
-    movdqa  xmm5, xmm14
-    psrldq  xmm5, 8
-    pxor    xmm3, xmm5
-    movdqa  xmm5, xmm12
-    pslldq  xmm5, 8
-    shufpd  xmm12, xmm14, 1
-    pxor    xmm0, xmm12
-    movdqa  xmm6, xmm3
-    pclmulqdq xmm6, xmm2, 1
-    pxor    xmm4, xmm5
-    pxor    xmm9, xmm4
-    pxor    xmm10, xmm0
-    movdqu  [rdi+16], xmm10
-    pxor    xmm1, xmm3
-    movq    xmm1, xmm1
-    movdqu  [rdi+32], xmm1
-    ; t29 = t19 * t27
-    movdqu  xmm0, [rsp+80]
-    movdqu  xmm1, [rsp]
-    pclmulqdq xmm1, xmm0, 0
-    movdqu  xmm3, [rsp]
-    pclmulqdq xmm3, xmm0, 17
-    ; t25 = t21 * t23
-    pxor    xmm9, xmm6
-    movdqu  [rdi], xmm9
-    ; t29 = t19 * t27
-    movdqu  xmm4, [rsp+64]
-    movdqu  xmm5, [rsp+144]
-    pclmulqdq xmm5, xmm4, 0
-    movdqu  xmm6, [rsp+144]
-    pclmulqdq xmm6, xmm4, 17
-    movdqu  xmm7, [rsp+48]
-    movdqu  xmm8, [rsp+176]
-    pclmulqdq xmm8, xmm7, 0
-    movdqu  xmm9, [rsp]
-    punpcklqdq xmm9, xmm0
-    movdqu  xmm10, [rsp]
-    punpckhqdq xmm10, xmm0
-    movdqa  xmm0, xmm9
     pxor    xmm0, xmm10
-    movdqa  xmm11, xmm0
-    pclmulqdq xmm11, xmm0, 16
+    pxor    xmm0, xmm5
+    pxor    xmm6, xmm14
+    pxor    xmm3, xmm6
+    pxor    xmm6, xmm4
+    pxor    xmm6, xmm5
+    movdqa  xmm2, xmm12
+    pxor    xmm2, xmm3
+    pxor    xmm2, xmm15
+    pxor    xmm2, xmm9
+    movdqa  xmm4, xmm12
+    pslldq  xmm4, 8
+    pxor    xmm4, xmm13
+    pxor    xmm1, xmm8
+    pxor    xmm2, xmm8
+    pxor    xmm15, xmm1
+    pxor    xmm1, xmm9
+    movdqa  xmm5, xmm3
+    psrldq  xmm5, 8
+    pxor    xmm5, xmm14
+    ; t25 = t21 * t23: reduce
+    movdqu  xmm7, [k283_asm_constants]
+    movdqa  xmm8, xmm5
+    pclmulqdq xmm8, xmm7, 1
+    pclmulqdq xmm5, xmm7, 0
+    ; t25 = t21 * t23
+    pxor    xmm15, xmm13
+    pxor    xmm15, xmm6
+    pxor    xmm1, xmm14
+    pxor    xmm1, xmm0
+    shufpd  xmm12, xmm15, 1
+    shufpd  xmm15, xmm1, 1
+    shufpd  xmm1, xmm3, 1
+    pxor    xmm0, xmm12
+    pxor    xmm2, xmm15
+    pxor    xmm6, xmm1
+    ; t25 = t21 * t23: reduce
+    movdqa  xmm1, xmm6
+    pclmulqdq xmm1, xmm7, 1
+    pclmulqdq xmm6, xmm7, 0
+    movdqa  xmm3, xmm2
+    pclmulqdq xmm3, xmm7, 1
+    movdqa  xmm9, xmm5
+    psrldq  xmm9, 8
+    pxor    xmm8, xmm9
+    movdqa  xmm9, xmm8
+    pclmulqdq xmm9, xmm7, 1
+    pxor    xmm2, xmm8
+    movq    xmm2, xmm2
+    movdqu  [rdi+32], xmm2
+    ; t29 = t19 * t27
+    movdqu  xmm2, [rsp+80]
+    movdqu  xmm8, [rsp]
+    pclmulqdq xmm8, xmm2, 0
+    ; t25 = t21 * t23: reduce
+    movdqa  xmm10, xmm6
+    pslldq  xmm10, 8
+    shufpd  xmm6, xmm5, 1
+    pxor    xmm1, xmm6
+    pxor    xmm3, xmm10
+    pxor    xmm0, xmm1
+    movdqu  [rdi+16], xmm0
+    ; t29 = t19 * t27
+    movdqu  xmm0, [rsp]
+    pclmulqdq xmm0, xmm2, 17
+    ; t25 = t21 * t23: reduce
+    pxor    xmm4, xmm3
+    pxor    xmm4, xmm9
+    movdqu  [rdi], xmm4
+    ; t29 = t19 * t27
+    movdqu  xmm1, [rsp+64]
+    movdqu  xmm3, [rsp+144]
+    pclmulqdq xmm3, xmm1, 0
+    movdqu  xmm4, [rsp+144]
+    pclmulqdq xmm4, xmm1, 17
+    movdqu  xmm5, [rsp+48]
+    movdqu  xmm6, [rsp+176]
+    pclmulqdq xmm6, xmm5, 0
+    movdqu  xmm9, [rsp]
+    punpcklqdq xmm9, xmm2
+    movdqu  xmm10, [rsp]
+    punpckhqdq xmm10, xmm2
+    movdqa  xmm2, xmm9
+    pxor    xmm2, xmm10
+    movdqa  xmm11, xmm2
+    pclmulqdq xmm11, xmm2, 16
     movdqu  xmm12, [rsp+144]
-    punpcklqdq xmm12, xmm4
+    punpcklqdq xmm12, xmm1
     pxor    xmm9, xmm12
     movdqa  xmm13, xmm9
     pclmulqdq xmm13, xmm9, 16
     movdqu  xmm14, [rsp+176]
-    punpcklqdq xmm14, xmm7
-    movdqa  xmm7, xmm12
-    pxor    xmm7, xmm14
-    movdqa  xmm15, xmm7
-    pclmulqdq xmm15, xmm7, 16
-    movdqu  xmm2, [rsp+144]
-    punpckhqdq xmm2, xmm4
-    pxor    xmm14, xmm2
-    movdqa  xmm4, xmm14
-    pclmulqdq xmm4, xmm14, 16
-    pxor    xmm9, xmm2
+    punpcklqdq xmm14, xmm5
+    movdqa  xmm5, xmm12
+    pxor    xmm5, xmm14
+    movdqa  xmm15, xmm5
+    pclmulqdq xmm15, xmm5, 16
+    movdqu  xmm7, [rsp+144]
+    punpckhqdq xmm7, xmm1
+    pxor    xmm14, xmm7
+    movdqa  xmm1, xmm14
+    pclmulqdq xmm1, xmm14, 16
+    pxor    xmm9, xmm7
     pclmulqdq xmm9, xmm9, 16
-    pxor    xmm7, xmm10
-    pclmulqdq xmm7, xmm7, 16
-    pxor    xmm0, xmm14
-    movdqa  xmm2, xmm0
-    pclmulqdq xmm2, xmm0, 16
-    pxor    xmm0, xmm12
-    pclmulqdq xmm0, xmm0, 16
-    pxor    xmm3, xmm1
-    pxor    xmm11, xmm3
-    pxor    xmm3, xmm13
-    pxor    xmm3, xmm5
-    pxor    xmm6, xmm8
+    pxor    xmm5, xmm10
+    pclmulqdq xmm5, xmm5, 16
+    pxor    xmm2, xmm14
+    movdqa  xmm7, xmm2
+    pclmulqdq xmm7, xmm2, 16
+    pxor    xmm2, xmm12
+    pclmulqdq xmm2, xmm2, 16
+    pxor    xmm0, xmm8
+    pxor    xmm11, xmm0
+    pxor    xmm0, xmm13
+    pxor    xmm0, xmm3
     pxor    xmm4, xmm6
-    pxor    xmm6, xmm15
-    pxor    xmm6, xmm5
-    pxor    xmm2, xmm0
-    movdqa  xmm5, xmm11
-    pxor    xmm5, xmm4
-    pxor    xmm5, xmm9
-    pxor    xmm5, xmm7
-    pxor    xmm9, xmm2
-    pxor    xmm5, xmm0
-    pxor    xmm2, xmm7
-    movdqa  xmm0, xmm11
-    pslldq  xmm0, 8
-    pxor    xmm9, xmm1
-    pxor    xmm2, xmm8
-    pxor    xmm1, xmm0
-    movdqa  xmm0, xmm4
-    psrldq  xmm0, 8
-    pxor    xmm9, xmm6
-    pxor    xmm2, xmm3
-    pxor    xmm8, xmm0
+    pxor    xmm1, xmm4
+    pxor    xmm4, xmm15
+    pxor    xmm4, xmm3
+    movdqa  xmm3, xmm11
+    pxor    xmm3, xmm1
+    pxor    xmm3, xmm9
+    pxor    xmm3, xmm5
+    movdqa  xmm10, xmm11
+    pslldq  xmm10, 8
+    pxor    xmm10, xmm8
+    pxor    xmm7, xmm2
+    pxor    xmm3, xmm2
+    pxor    xmm9, xmm7
+    pxor    xmm7, xmm5
+    movdqa  xmm2, xmm1
+    psrldq  xmm2, 8
+    pxor    xmm2, xmm6
     ; t28 = t26^2
-    movdqu  xmm0, [rsp+128]
-    movdqa  xmm7, xmm0
-    pclmulqdq xmm7, xmm0, 0
+    movdqu  xmm5, [rsp+128]
+    movdqa  xmm12, xmm5
+    pclmulqdq xmm12, xmm5, 0
+    pclmulqdq xmm5, xmm5, 17
+    ; t29 = t19 * t27
+    pxor    xmm9, xmm8
+    pxor    xmm9, xmm4
+    pxor    xmm7, xmm6
+    pxor    xmm7, xmm0
+    ; t28 = t26^2
+    movdqu  xmm6, [rsp+16]
+    movdqa  xmm8, xmm6
+    pclmulqdq xmm8, xmm6, 0
     ; t29 = t19 * t27
     shufpd  xmm11, xmm9, 1
-    pxor    xmm3, xmm11
-    shufpd  xmm9, xmm2, 1
-    pxor    xmm5, xmm9
-    shufpd  xmm2, xmm4, 1
-    pxor    xmm6, xmm2
+    pxor    xmm0, xmm11
+    shufpd  xmm9, xmm7, 1
+    pxor    xmm3, xmm9
+    shufpd  xmm7, xmm1, 1
+    pxor    xmm4, xmm7
     ; t28 = t26^2
-    pclmulqdq xmm0, xmm0, 17
-    movdqu  xmm2, [rsp+16]
-    movdqa  xmm4, xmm2
-    pclmulqdq xmm4, xmm2, 0
-    pclmulqdq xmm2, xmm2, 17
-    movdqu  xmm9, [rsp+224]
-    pclmulqdq xmm9, xmm9, 0
+    pclmulqdq xmm6, xmm6, 17
+    movdqu  xmm1, [rsp+224]
+    pclmulqdq xmm1, xmm1, 0
     ; t30 = t29 + t28
-    pxor    xmm1, xmm7
-    pxor    xmm3, xmm0
-    pxor    xmm5, xmm4
-    pxor    xmm6, xmm2
-    ; t31 = reduce(t30)
-    movdqu  xmm0, [k283_asm_constants]
-    movdqa  xmm2, xmm6
-    pclmulqdq xmm2, xmm0, 1
-    ; t30 = t29 + t28
-    pxor    xmm8, xmm9
-    ; t31 = reduce(t30)
-    pclmulqdq xmm6, xmm0, 0
-    movdqa  xmm4, xmm8
-    pclmulqdq xmm4, xmm0, 1
-    pclmulqdq xmm8, xmm0, 0
-    movdqa  xmm7, xmm5
-    pclmulqdq xmm7, xmm0, 1
-    movdqa  xmm9, xmm6
-    pslldq  xmm9, 8
-    shufpd  xmm6, xmm8, 1
-    psrldq  xmm8, 8
-    ; t33 = t19 * p.z
-    movdqu  xmm10, [rsi+96]
-    movdqu  xmm11, [rsp]
-    pclmulqdq xmm11, xmm10, 0
-    ; t31 = reduce(t30)
-    pxor    xmm7, xmm9
-    pxor    xmm2, xmm6
-    pxor    xmm4, xmm8
-    pxor    xmm1, xmm7
-    movdqa  xmm6, xmm4
-    pclmulqdq xmm6, xmm0, 1
-    pxor    xmm3, xmm2
-    movdqu  [rdi+64], xmm3
-    pxor    xmm5, xmm4
-    movq    xmm5, xmm5
-    movdqu  [rdi+80], xmm5
-    ; t33 = t19 * p.z
-    movdqu  xmm2, [rsp]
-    pclmulqdq xmm2, xmm10, 17
-    movdqu  xmm3, [rsi+112]
-    movdqu  xmm4, [rsp+144]
-    pclmulqdq xmm4, xmm3, 0
-    movdqu  xmm5, [rsp+144]
-    pclmulqdq xmm5, xmm3, 17
-    ; t31 = reduce(t30)
-    pxor    xmm1, xmm6
-    movdqu  [rdi+48], xmm1
-    ; t33 = t19 * p.z
-    movdqu  xmm1, [rsi+128]
-    movdqu  xmm6, [rsp+176]
-    pclmulqdq xmm6, xmm1, 0
-    movdqu  xmm7, [rsp]
-    punpcklqdq xmm7, xmm10
-    movdqu  xmm8, [rsp]
-    punpckhqdq xmm8, xmm10
-    movdqa  xmm9, xmm7
-    pxor    xmm9, xmm8
-    movdqa  xmm10, xmm9
-    pclmulqdq xmm10, xmm9, 16
-    movdqu  xmm12, [rsp+144]
-    punpcklqdq xmm12, xmm3
-    pxor    xmm7, xmm12
-    movdqa  xmm13, xmm7
-    pclmulqdq xmm13, xmm7, 16
-    movdqu  xmm14, [rsp+176]
-    punpcklqdq xmm14, xmm1
-    movdqa  xmm1, xmm12
-    pxor    xmm1, xmm14
-    movdqa  xmm15, xmm1
-    pclmulqdq xmm15, xmm1, 16
-    movdqu  xmm0, [rsp+144]
-    punpckhqdq xmm0, xmm3
-    pxor    xmm14, xmm0
-    movdqa  xmm3, xmm14
-    pclmulqdq xmm3, xmm14, 16
-    pxor    xmm7, xmm0
-    pclmulqdq xmm7, xmm7, 16
-    pxor    xmm1, xmm8
-    pclmulqdq xmm1, xmm1, 16
-    pxor    xmm9, xmm14
-    movdqa  xmm0, xmm9
-    pclmulqdq xmm0, xmm9, 16
-    pxor    xmm9, xmm12
-    pclmulqdq xmm9, xmm9, 16
-    pxor    xmm2, xmm11
-    pxor    xmm10, xmm2
-    pxor    xmm2, xmm13
-    pxor    xmm2, xmm4
-    pxor    xmm5, xmm6
-    pxor    xmm3, xmm5
-    pxor    xmm5, xmm15
-    pxor    xmm5, xmm4
-    pxor    xmm0, xmm9
-    movdqa  xmm4, xmm10
-    pxor    xmm4, xmm3
-    pxor    xmm4, xmm7
-    pxor    xmm4, xmm1
-    pxor    xmm7, xmm0
-    pxor    xmm4, xmm9
-    pxor    xmm0, xmm1
-    movdqa  xmm1, xmm10
-    pslldq  xmm1, 8
-    pxor    xmm7, xmm11
-    pxor    xmm0, xmm6
-    pxor    xmm11, xmm1
-    movdqa  xmm1, xmm3
-    psrldq  xmm1, 8
-    pxor    xmm7, xmm5
-    pxor    xmm0, xmm2
-    pxor    xmm6, xmm1
-    movdqu  xmm1, [k283_asm_constants]
-    movdqa  xmm8, xmm6
-    pclmulqdq xmm8, xmm1, 1
-    shufpd  xmm10, xmm7, 1
-    pxor    xmm2, xmm10
-    shufpd  xmm7, xmm0, 1
-    pxor    xmm4, xmm7
-    shufpd  xmm0, xmm3, 1
-    pxor    xmm5, xmm0
-    pclmulqdq xmm6, xmm1, 0
-    movdqa  xmm0, xmm5
-    pclmulqdq xmm0, xmm1, 1
-    pclmulqdq xmm5, xmm1, 0
-    movdqa  xmm3, xmm4
-    pclmulqdq xmm3, xmm1, 1
-    movdqa  xmm7, xmm6
-    psrldq  xmm7, 8
-    pxor    xmm8, xmm7
-    movdqa  xmm7, xmm5
-    pslldq  xmm7, 8
-    shufpd  xmm5, xmm6, 1
+    pxor    xmm10, xmm12
     pxor    xmm0, xmm5
-    pclmulqdq xmm1, xmm8, 16
-    pxor    xmm3, xmm7
-    pxor    xmm11, xmm3
+    pxor    xmm3, xmm8
+    ; t31 = reduce(t30)
+    movdqu  xmm5, [k283_asm_constants]
+    movdqa  xmm7, xmm3
+    pclmulqdq xmm7, xmm5, 1
+    ; t30 = t29 + t28
+    pxor    xmm4, xmm6
+    ; t31 = reduce(t30)
+    movdqa  xmm6, xmm4
+    pclmulqdq xmm6, xmm5, 1
+    pclmulqdq xmm4, xmm5, 0
+    ; t30 = t29 + t28
+    pxor    xmm2, xmm1
+    ; t31 = reduce(t30)
+    movdqa  xmm1, xmm2
+    pclmulqdq xmm1, xmm5, 1
+    pclmulqdq xmm2, xmm5, 0
+    movdqa  xmm8, xmm4
+    pslldq  xmm8, 8
+    ; t33 = t19 * p.z
+    movdqu  xmm9, [rsi+96]
+    movdqu  xmm11, [rsp]
+    pclmulqdq xmm11, xmm9, 0
+    movdqu  xmm12, [rsp]
+    pclmulqdq xmm12, xmm9, 17
+    movdqu  xmm13, [rsi+112]
+    movdqu  xmm14, [rsp+144]
+    pclmulqdq xmm14, xmm13, 0
+    ; t31 = reduce(t30)
+    pxor    xmm7, xmm8
+    shufpd  xmm4, xmm2, 1
+    psrldq  xmm2, 8
+    pxor    xmm10, xmm7
+    ; t33 = t19 * p.z
+    movdqu  xmm7, [rsp+144]
+    pclmulqdq xmm7, xmm13, 17
+    ; t31 = reduce(t30)
+    pxor    xmm6, xmm4
+    pxor    xmm1, xmm2
+    movdqa  xmm2, xmm1
+    pclmulqdq xmm2, xmm5, 1
+    pxor    xmm0, xmm6
+    movdqu  [rdi+64], xmm0
+    pxor    xmm3, xmm1
+    movq    xmm3, xmm3
+    movdqu  [rdi+80], xmm3
+    ; t33 = t19 * p.z
+    movdqu  xmm0, [rsi+128]
+    movdqu  xmm1, [rsp+176]
+    pclmulqdq xmm1, xmm0, 0
+    movdqu  xmm3, [rsp]
+    punpcklqdq xmm3, xmm9
+    movdqu  xmm4, [rsp]
+    punpckhqdq xmm4, xmm9
+    movdqa  xmm6, xmm3
+    pxor    xmm6, xmm4
+    movdqa  xmm8, xmm6
+    pclmulqdq xmm8, xmm6, 16
+    ; t31 = reduce(t30)
+    pxor    xmm10, xmm2
+    movdqu  [rdi+48], xmm10
+    ; t33 = t19 * p.z
+    movdqu  xmm2, [rsp+144]
+    punpcklqdq xmm2, xmm13
+    pxor    xmm3, xmm2
+    movdqa  xmm9, xmm3
+    pclmulqdq xmm9, xmm3, 16
+    movdqu  xmm10, [rsp+176]
+    punpcklqdq xmm10, xmm0
+    movdqa  xmm0, xmm2
+    pxor    xmm0, xmm10
+    movdqa  xmm15, xmm0
+    pclmulqdq xmm15, xmm0, 16
+    movdqu  xmm5, [rsp+144]
+    punpckhqdq xmm5, xmm13
+    pxor    xmm10, xmm5
+    movdqa  xmm13, xmm10
+    pclmulqdq xmm13, xmm10, 16
+    pxor    xmm3, xmm5
+    pclmulqdq xmm3, xmm3, 16
+    pxor    xmm0, xmm4
+    pclmulqdq xmm0, xmm0, 16
+    pxor    xmm6, xmm10
+    movdqa  xmm4, xmm6
+    pclmulqdq xmm4, xmm6, 16
+    pxor    xmm6, xmm2
+    pclmulqdq xmm6, xmm6, 16
+    pxor    xmm12, xmm11
+    pxor    xmm8, xmm12
+    pxor    xmm12, xmm9
+    pxor    xmm12, xmm14
+    pxor    xmm7, xmm1
+    pxor    xmm13, xmm7
+    pxor    xmm7, xmm15
+    pxor    xmm7, xmm14
+    movdqa  xmm2, xmm8
+    pxor    xmm2, xmm13
+    pxor    xmm2, xmm3
     pxor    xmm2, xmm0
-    movdqu  [rdi+112], xmm2
-    pxor    xmm4, xmm8
-    movq    xmm4, xmm4
-    movdqu  [rdi+128], xmm4
-    pxor    xmm11, xmm1
-    movdqu  [rdi+96], xmm11
+    movdqa  xmm5, xmm8
+    pslldq  xmm5, 8
+    pxor    xmm5, xmm11
+    pxor    xmm4, xmm6
+    pxor    xmm2, xmm6
+    pxor    xmm3, xmm4
+    pxor    xmm4, xmm0
+    movdqa  xmm0, xmm13
+    psrldq  xmm0, 8
+    pxor    xmm0, xmm1
+    ; t33 = t19 * p.z: reduce
+    movdqu  xmm6, [k283_asm_constants]
+    movdqa  xmm9, xmm0
+    pclmulqdq xmm9, xmm6, 1
+    pclmulqdq xmm0, xmm6, 0
+    ; t33 = t19 * p.z
+    pxor    xmm3, xmm11
+    pxor    xmm3, xmm7
+    pxor    xmm4, xmm1
+    pxor    xmm4, xmm12
+    shufpd  xmm8, xmm3, 1
+    shufpd  xmm3, xmm4, 1
+    shufpd  xmm4, xmm13, 1
+    pxor    xmm12, xmm8
+    pxor    xmm2, xmm3
+    pxor    xmm7, xmm4
+    ; t33 = t19 * p.z: reduce
+    movdqa  xmm1, xmm7
+    pclmulqdq xmm1, xmm6, 1
+    pclmulqdq xmm7, xmm6, 0
+    movdqa  xmm3, xmm2
+    pclmulqdq xmm3, xmm6, 1
+    movdqa  xmm4, xmm0
+    psrldq  xmm4, 8
+    pxor    xmm9, xmm4
+    pclmulqdq xmm6, xmm9, 16
+    pxor    xmm2, xmm9
+    movq    xmm2, xmm2
+    movdqu  [rdi+128], xmm2
+    movdqa  xmm2, xmm7
+    pslldq  xmm2, 8
+    shufpd  xmm7, xmm0, 1
+    pxor    xmm1, xmm7
+    pxor    xmm3, xmm2
+    pxor    xmm12, xmm1
+    movdqu  [rdi+112], xmm12
+    pxor    xmm5, xmm3
+    pxor    xmm5, xmm6
+    movdqu  [rdi+96], xmm5
 %ifdef WINDOWS_ABI
     movups  xmm15, [rsp+400]
     movups  xmm14, [rsp+384]
@@ -7233,332 +7405,6 @@ k283_asm_point_normalise:
 %endif
 .end:
 
-; point_sign_entry(r, q, negate): r = q, or -q if negate is 1
-; in: q of degree < 320
-; out: r of degree < 320
-; r may be q
-; constant time; 8 bytes of stack
-kernel k283_asm_point_sign_entry
-align 32, int3
-k283_asm_point_sign_entry:
-%ifdef WINDOWS_ABI
-    push    rdi
-    push    rsi
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%else
-    endbr64
-%endif
-    mov     rax, rdx
-    ; q.x
-    movdqu  xmm0, [rsi]
-    movdqu  [rdi], xmm0
-    movdqu  xmm0, [rsi+16]
-    movdqu  [rdi+16], xmm0
-    movdqu  xmm0, [rsi+32]
-    movdqu  [rdi+32], xmm0
-    ; t1 = negate ? 1 : 0
-    neg     rax
-    movq    xmm0, rax
-    pshufd  xmm0, xmm0, 68
-    pand    xmm0, [k283_asm_constants+240]
-    ; t2 = t1 + q.y
-    movdqu  xmm1, [rsi+48]
-    pxor    xmm0, xmm1
-    movdqu  [rdi+48], xmm0
-    movdqu  xmm0, [rsi+64]
-    movdqu  [rdi+64], xmm0
-    movdqu  xmm0, [rsi+80]
-    movdqu  [rdi+80], xmm0
-%ifdef WINDOWS_ABI
-    pop     rsi
-    pop     rdi
-    ret
-%else
-    ret
-%endif
-.end:
-
-; point_denominator(d, p, q): d is what the affine sum of p and q divides by
-; in: p, q of degree < 320
-; out: d of degree < 320
-; constant time; 216 bytes of stack
-kernel k283_asm_point_denominator
-align 32, int3
-k283_asm_point_denominator:
-%ifdef WINDOWS_ABI
-    push    rdi
-    push    rsi
-    push    rbx
-    push    rbp
-    push    r12
-    push    r13
-    push    r14
-    push    r15
-    sub     rsp, 328
-    movups  [rsp+160], xmm6
-    movups  [rsp+176], xmm7
-    movups  [rsp+192], xmm8
-    movups  [rsp+208], xmm9
-    movups  [rsp+224], xmm10
-    movups  [rsp+240], xmm11
-    movups  [rsp+256], xmm12
-    movups  [rsp+272], xmm13
-    movups  [rsp+288], xmm14
-    movups  [rsp+304], xmm15
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%else
-    endbr64
-    push    rbx
-    push    rbp
-    push    r12
-    push    r13
-    push    r14
-    push    r15
-    sub     rsp, 152
-%endif
-    mov     rax, rdx
-    ; t2 = p.x + q.x
-    movdqu  xmm0, [rax]
-    movdqu  xmm1, [rsi]
-    pxor    xmm1, xmm0
-    movdqu  [rsp], xmm1
-    movdqu  xmm0, [rax+16]
-    movdqu  xmm1, [rsi+16]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+16], xmm1
-    movdqu  xmm0, [rax+32]
-    movdqu  xmm1, [rsi+32]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+32], xmm1
-    ; t1 = p.y + q.y
-    movdqu  xmm0, [rax+48]
-    movdqu  xmm1, [rsi+48]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+48], xmm1
-    movdqu  xmm0, [rax+64]
-    movdqu  xmm1, [rsi+64]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+64], xmm1
-    movdqu  xmm0, [rax+80]
-    movdqu  xmm1, [rsi+80]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+80], xmm1
-    ; t4 = t2^2
-    mov     [rsp+144], rdi
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp]
-    call    k283_asm_fe_sqr_1
-    ; t6 = t1 * t4
-    mov     rdi, [rsp+144]
-    lea     rsi, [rsp+48]
-    lea     rcx, [rsp+96]
-    call    k283_asm_fe_mul_2
-%ifdef WINDOWS_ABI
-    movups  xmm15, [rsp+304]
-    movups  xmm14, [rsp+288]
-    movups  xmm13, [rsp+272]
-    movups  xmm12, [rsp+256]
-    movups  xmm11, [rsp+240]
-    movups  xmm10, [rsp+224]
-    movups  xmm9, [rsp+208]
-    movups  xmm8, [rsp+192]
-    movups  xmm7, [rsp+176]
-    movups  xmm6, [rsp+160]
-    add     rsp, 328
-    pop     r15
-    pop     r14
-    pop     r13
-    pop     r12
-    pop     rbp
-    pop     rbx
-    pop     rsi
-    pop     rdi
-    ret
-%else
-    add     rsp, 152
-    pop     r15
-    pop     r14
-    pop     r13
-    pop     r12
-    pop     rbp
-    pop     rbx
-    ret
-%endif
-.end:
-
-; point_add_entries(r, p, q, inverse): r = p + q, given the inverse of their denominator
-; in: p, q, inverse of degree < 320
-; out: r of degree < 320
-; r may be p, r may be q
-; constant time; 296 bytes of stack
-kernel k283_asm_point_add_entries
-align 32, int3
-k283_asm_point_add_entries:
-%ifdef WINDOWS_ABI
-    push    rdi
-    push    rsi
-    push    rbx
-    push    rbp
-    push    r12
-    push    r13
-    push    r14
-    push    r15
-    sub     rsp, 408
-    movups  [rsp+240], xmm6
-    movups  [rsp+256], xmm7
-    movups  [rsp+272], xmm8
-    movups  [rsp+288], xmm9
-    movups  [rsp+304], xmm10
-    movups  [rsp+320], xmm11
-    movups  [rsp+336], xmm12
-    movups  [rsp+352], xmm13
-    movups  [rsp+368], xmm14
-    movups  [rsp+384], xmm15
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-%else
-    endbr64
-    push    rbx
-    push    rbp
-    push    r12
-    push    r13
-    push    r14
-    push    r15
-    sub     rsp, 232
-%endif
-    mov     rax, rdx
-    ; t1 = p.y + q.y
-    movdqu  xmm0, [rax+48]
-    movdqu  xmm1, [rsi+48]
-    pxor    xmm1, xmm0
-    movdqu  [rsp], xmm1
-    movdqu  xmm0, [rax+64]
-    movdqu  xmm1, [rsi+64]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+16], xmm1
-    movdqu  xmm0, [rax+80]
-    movdqu  xmm1, [rsi+80]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+32], xmm1
-    ; t10 = p.x + q.x
-    movdqu  xmm0, [rax]
-    movdqu  xmm1, [rsi]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+48], xmm1
-    movdqu  xmm0, [rax+16]
-    movdqu  xmm1, [rsi+16]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+64], xmm1
-    movdqu  xmm0, [rax+32]
-    movdqu  xmm1, [rsi+32]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+80], xmm1
-    ; t5 = t1 * q.x
-    mov     [rsp+192], rdi
-    mov     [rsp+200], rsi
-    mov     [rsp+208], rcx
-    mov     [rsp+216], rax
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp]
-    mov     rcx, [rsp+216]
-    call    k283_asm_fe_mul_2
-    ; t3 = t1 * p.x
-    lea     rdi, [rsp+144]
-    lea     rsi, [rsp]
-    mov     rcx, [rsp+200]
-    call    k283_asm_fe_mul_2
-    ; t12 = t10^2
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+48]
-    call    k283_asm_fe_sqr_1
-    ; t7 = t3 * t5
-    lea     rdi, [rsp+48]
-    lea     rsi, [rsp+144]
-    lea     rcx, [rsp+96]
-    call    k283_asm_fe_mul_2
-    ; t13 = t12 + t5
-    movdqu  xmm0, [rsp+96]
-    movdqu  xmm1, [rsp]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+144], xmm1
-    movdqu  xmm0, [rsp+112]
-    movdqu  xmm1, [rsp+16]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+160], xmm1
-    movdqu  xmm0, [rsp+128]
-    movdqu  xmm1, [rsp+32]
-    pxor    xmm1, xmm0
-    movdqu  [rsp+176], xmm1
-    ; t15 = t13^2
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+144]
-    call    k283_asm_fe_sqr_1
-    ; t9 = t7 * inverse
-    mov     rdi, [rsp+192]
-    lea     rsi, [rsp+48]
-    mov     rcx, [rsp+208]
-    call    k283_asm_fe_mul_2
-    ; t17 = t15 * inverse
-    lea     rdi, [rsp+48]
-    lea     rsi, [rsp]
-    mov     rcx, [rsp+208]
-    call    k283_asm_fe_mul_2
-    ; t18 = t17 + p.y
-    mov     rax, [rsp+200]
-    movdqu  xmm0, [rax+48]
-    movdqu  xmm1, [rsp+48]
-    pxor    xmm1, xmm0
-    movdqu  xmm0, [rax+64]
-    movdqu  xmm2, [rsp+64]
-    pxor    xmm2, xmm0
-    movdqu  xmm0, [rax+80]
-    movdqu  xmm3, [rsp+80]
-    pxor    xmm3, xmm0
-    ; t19 = t18 + 1
-    pxor    xmm1, [k283_asm_constants+240]
-    mov     rax, [rsp+192]
-    movdqu  [rax+48], xmm1
-    movdqu  [rax+64], xmm2
-    movdqu  [rax+80], xmm3
-%ifdef WINDOWS_ABI
-    movups  xmm15, [rsp+384]
-    movups  xmm14, [rsp+368]
-    movups  xmm13, [rsp+352]
-    movups  xmm12, [rsp+336]
-    movups  xmm11, [rsp+320]
-    movups  xmm10, [rsp+304]
-    movups  xmm9, [rsp+288]
-    movups  xmm8, [rsp+272]
-    movups  xmm7, [rsp+256]
-    movups  xmm6, [rsp+240]
-    add     rsp, 408
-    pop     r15
-    pop     r14
-    pop     r13
-    pop     r12
-    pop     rbp
-    pop     rbx
-    pop     rsi
-    pop     rdi
-    ret
-%else
-    add     rsp, 232
-    pop     r15
-    pop     r14
-    pop     r13
-    pop     r12
-    pop     rbp
-    pop     rbx
-    ret
-%endif
-.end:
-
 ; point_frobenius_n(acc, n): acc = tau^n acc
 ; in: acc of degree < 320
 ; out: acc of degree < 320
@@ -7569,13 +7415,15 @@ k283_asm_point_frobenius_n:
 %ifdef WINDOWS_ABI
     push    rdi
     push    rsi
-    sub     rsp, 136
+    sub     rsp, 168
     movups  [rsp+32], xmm6
     movups  [rsp+48], xmm7
     movups  [rsp+64], xmm8
     movups  [rsp+80], xmm9
     movups  [rsp+96], xmm10
     movups  [rsp+112], xmm11
+    movups  [rsp+128], xmm12
+    movups  [rsp+144], xmm13
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -7597,249 +7445,132 @@ k283_asm_point_frobenius_n:
     pclmulqdq xmm2, xmm2, 17
     movdqu  xmm4, [rax+32]
     pclmulqdq xmm4, xmm4, 0
+    ; t2 = acc.x^2: reduce
     movdqu  xmm5, [k283_asm_constants]
     movdqa  xmm6, xmm2
     pclmulqdq xmm6, xmm5, 1
     pclmulqdq xmm2, xmm5, 0
-    movdqa  xmm7, xmm4
+    movdqa  xmm7, xmm3
     pclmulqdq xmm7, xmm5, 1
-    pclmulqdq xmm4, xmm5, 0
-    movdqa  xmm8, xmm3
+    movdqa  xmm8, xmm4
     pclmulqdq xmm8, xmm5, 1
+    pclmulqdq xmm4, xmm5, 0
     movdqa  xmm9, xmm2
     pslldq  xmm9, 8
-    shufpd  xmm2, xmm4, 1
-    psrldq  xmm4, 8
     ; t4 = acc.y^2
     movdqu  xmm10, [rax+48]
     movdqa  xmm11, xmm10
     pclmulqdq xmm11, xmm10, 0
-    ; t2 = acc.x^2
-    pxor    xmm8, xmm9
-    pxor    xmm6, xmm2
-    pxor    xmm7, xmm4
-    pxor    xmm1, xmm8
-    ; t4 = acc.y^2
     pclmulqdq xmm10, xmm10, 17
-    ; t2 = acc.x^2
-    movdqa  xmm2, xmm7
+    movdqu  xmm12, [rax+64]
+    movdqa  xmm13, xmm12
+    pclmulqdq xmm13, xmm12, 0
+    ; t2 = acc.x^2: reduce
+    pxor    xmm7, xmm9
+    shufpd  xmm2, xmm4, 1
+    psrldq  xmm4, 8
+    pxor    xmm1, xmm7
+    ; t4 = acc.y^2
+    pclmulqdq xmm12, xmm12, 17
+    ; t2 = acc.x^2: reduce
+    pxor    xmm6, xmm2
+    pxor    xmm8, xmm4
+    movdqa  xmm2, xmm8
     pclmulqdq xmm2, xmm5, 1
     pxor    xmm0, xmm6
     movdqu  [rax+16], xmm0
-    pxor    xmm3, xmm7
+    pxor    xmm3, xmm8
     movq    xmm3, xmm3
     movdqu  [rax+32], xmm3
     ; t4 = acc.y^2
-    movdqu  xmm0, [rax+64]
-    movdqa  xmm3, xmm0
-    pclmulqdq xmm3, xmm0, 0
-    pclmulqdq xmm0, xmm0, 17
-    ; t2 = acc.x^2
+    movdqu  xmm0, [rax+80]
+    pclmulqdq xmm0, xmm0, 0
+    ; t4 = acc.y^2: reduce
+    movdqa  xmm3, xmm12
+    pclmulqdq xmm3, xmm5, 1
+    pclmulqdq xmm12, xmm5, 0
+    ; t2 = acc.x^2: reduce
     pxor    xmm1, xmm2
     movdqu  [rax], xmm1
-    ; t4 = acc.y^2
-    movdqu  xmm1, [rax+80]
-    pclmulqdq xmm1, xmm1, 0
+    ; t4 = acc.y^2: reduce
+    movdqa  xmm1, xmm13
+    pclmulqdq xmm1, xmm5, 1
     movdqa  xmm2, xmm0
     pclmulqdq xmm2, xmm5, 1
     pclmulqdq xmm0, xmm5, 0
-    movdqa  xmm4, xmm1
-    pclmulqdq xmm4, xmm5, 1
-    pclmulqdq xmm1, xmm5, 0
-    movdqa  xmm6, xmm3
-    pclmulqdq xmm6, xmm5, 1
-    movdqa  xmm7, xmm0
-    pslldq  xmm7, 8
-    shufpd  xmm0, xmm1, 1
-    psrldq  xmm1, 8
+    movdqa  xmm4, xmm12
+    pslldq  xmm4, 8
     ; t6 = acc.z^2
-    movdqu  xmm8, [rax+96]
-    movdqa  xmm9, xmm8
-    pclmulqdq xmm9, xmm8, 0
-    ; t4 = acc.y^2
-    pxor    xmm6, xmm7
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm1
-    pxor    xmm11, xmm6
-    ; t6 = acc.z^2
-    pclmulqdq xmm8, xmm8, 17
-    ; t4 = acc.y^2
-    movdqa  xmm0, xmm4
-    pclmulqdq xmm0, xmm5, 1
-    pxor    xmm10, xmm2
-    movdqu  [rax+64], xmm10
-    pxor    xmm3, xmm4
-    movq    xmm3, xmm3
-    movdqu  [rax+80], xmm3
+    movdqu  xmm6, [rax+96]
+    movdqa  xmm7, xmm6
+    pclmulqdq xmm7, xmm6, 0
+    pclmulqdq xmm6, xmm6, 17
+    ; t4 = acc.y^2: reduce
+    pxor    xmm1, xmm4
+    pxor    xmm11, xmm1
     ; t6 = acc.z^2
     movdqu  xmm1, [rax+112]
-    movdqa  xmm2, xmm1
-    pclmulqdq xmm2, xmm1, 0
-    pclmulqdq xmm1, xmm1, 17
-    ; t4 = acc.y^2
-    pxor    xmm11, xmm0
-    movdqu  [rax+48], xmm11
+    movdqa  xmm4, xmm1
+    pclmulqdq xmm4, xmm1, 0
+    ; t4 = acc.y^2: reduce
+    shufpd  xmm12, xmm0, 1
+    psrldq  xmm0, 8
     ; t6 = acc.z^2
-    movdqu  xmm0, [rax+128]
-    pclmulqdq xmm0, xmm0, 0
+    pclmulqdq xmm1, xmm1, 17
+    ; t4 = acc.y^2: reduce
+    pxor    xmm3, xmm12
+    pxor    xmm2, xmm0
+    movdqa  xmm0, xmm2
+    pclmulqdq xmm0, xmm5, 1
+    pxor    xmm10, xmm3
+    movdqu  [rax+64], xmm10
+    pxor    xmm13, xmm2
+    movq    xmm13, xmm13
+    movdqu  [rax+80], xmm13
+    ; t6 = acc.z^2
+    movdqu  xmm2, [rax+128]
+    pclmulqdq xmm2, xmm2, 0
+    ; t6 = acc.z^2: reduce
     movdqa  xmm3, xmm1
     pclmulqdq xmm3, xmm5, 1
     pclmulqdq xmm1, xmm5, 0
-    movdqa  xmm4, xmm0
-    pclmulqdq xmm4, xmm5, 1
-    pclmulqdq xmm0, xmm5, 0
-    movdqa  xmm6, xmm2
-    pclmulqdq xmm6, xmm5, 1
-    movdqa  xmm7, xmm1
-    pslldq  xmm7, 8
-    shufpd  xmm1, xmm0, 1
-    psrldq  xmm0, 8
-    pxor    xmm6, xmm7
-    pxor    xmm3, xmm1
-    pxor    xmm4, xmm0
-    pxor    xmm9, xmm6
-    pclmulqdq xmm5, xmm4, 16
-    pxor    xmm8, xmm3
-    movdqu  [rax+112], xmm8
-    pxor    xmm2, xmm4
-    movq    xmm2, xmm2
-    movdqu  [rax+128], xmm2
-    pxor    xmm9, xmm5
-    movdqu  [rax+96], xmm9
-    sub     qword [rsp+8], 1
-    jnz     .loop0
-%ifdef WINDOWS_ABI
-    movups  xmm11, [rsp+112]
-    movups  xmm10, [rsp+96]
-    movups  xmm9, [rsp+80]
-    movups  xmm8, [rsp+64]
-    movups  xmm7, [rsp+48]
-    movups  xmm6, [rsp+32]
-    add     rsp, 136
-    pop     rsi
-    pop     rdi
-    ret
-%else
-    add     rsp, 24
-    ret
-%endif
-.end:
-
-; point_frobenius_entry(q, n): q = tau^n q
-; in: q of degree < 320
-; out: q of degree < 320
-; constant time; 32 bytes of stack
-kernel k283_asm_point_frobenius_entry
-align 32, int3
-k283_asm_point_frobenius_entry:
-%ifdef WINDOWS_ABI
-    push    rdi
-    push    rsi
-    sub     rsp, 136
-    movups  [rsp+32], xmm6
-    movups  [rsp+48], xmm7
-    movups  [rsp+64], xmm8
-    movups  [rsp+80], xmm9
-    movups  [rsp+96], xmm10
-    movups  [rsp+112], xmm11
-    mov     rdi, rcx
-    mov     rsi, rdx
-%else
-    endbr64
-    sub     rsp, 24
-%endif
-    mov     [rsp], rdi
-    mov     [rsp+8], rsi
-.loop0:
-    ; t2 = q.x^2
-    mov     rax, [rsp]
-    movdqu  xmm0, [rax]
-    movdqa  xmm1, xmm0
-    pclmulqdq xmm1, xmm0, 0
-    pclmulqdq xmm0, xmm0, 17
-    movdqu  xmm2, [rax+16]
-    movdqa  xmm3, xmm2
-    pclmulqdq xmm3, xmm2, 0
-    pclmulqdq xmm2, xmm2, 17
-    movdqu  xmm4, [rax+32]
-    pclmulqdq xmm4, xmm4, 0
-    movdqu  xmm5, [k283_asm_constants]
-    movdqa  xmm6, xmm2
-    pclmulqdq xmm6, xmm5, 1
-    pclmulqdq xmm2, xmm5, 0
-    movdqa  xmm7, xmm4
-    pclmulqdq xmm7, xmm5, 1
-    pclmulqdq xmm4, xmm5, 0
-    movdqa  xmm8, xmm3
-    pclmulqdq xmm8, xmm5, 1
-    movdqa  xmm9, xmm2
-    pslldq  xmm9, 8
-    shufpd  xmm2, xmm4, 1
-    psrldq  xmm4, 8
-    ; t4 = q.y^2
-    movdqu  xmm10, [rax+48]
-    movdqa  xmm11, xmm10
-    pclmulqdq xmm11, xmm10, 0
-    ; t2 = q.x^2
-    pxor    xmm8, xmm9
-    pxor    xmm6, xmm2
-    pxor    xmm7, xmm4
-    pxor    xmm1, xmm8
-    ; t4 = q.y^2
-    pclmulqdq xmm10, xmm10, 17
-    ; t2 = q.x^2
-    movdqa  xmm2, xmm7
-    pclmulqdq xmm2, xmm5, 1
-    pxor    xmm0, xmm6
-    movdqu  [rax+16], xmm0
-    pxor    xmm3, xmm7
-    movq    xmm3, xmm3
-    movdqu  [rax+32], xmm3
-    ; t4 = q.y^2
-    movdqu  xmm0, [rax+64]
-    movdqa  xmm3, xmm0
-    pclmulqdq xmm3, xmm0, 0
-    pclmulqdq xmm0, xmm0, 17
-    ; t2 = q.x^2
-    pxor    xmm1, xmm2
-    movdqu  [rax], xmm1
-    ; t4 = q.y^2
-    movdqu  xmm1, [rax+80]
-    pclmulqdq xmm1, xmm1, 0
-    movdqa  xmm2, xmm0
-    pclmulqdq xmm2, xmm5, 1
-    pclmulqdq xmm0, xmm5, 0
-    movdqa  xmm4, xmm1
-    pclmulqdq xmm4, xmm5, 1
-    pclmulqdq xmm1, xmm5, 0
-    movdqa  xmm6, xmm3
-    pclmulqdq xmm6, xmm5, 1
-    movdqa  xmm7, xmm0
-    pslldq  xmm7, 8
-    shufpd  xmm0, xmm1, 1
-    psrldq  xmm1, 8
-    pxor    xmm6, xmm7
-    pxor    xmm2, xmm0
-    pxor    xmm4, xmm1
-    pxor    xmm11, xmm6
-    pclmulqdq xmm5, xmm4, 16
-    pxor    xmm10, xmm2
-    movdqu  [rax+64], xmm10
-    pxor    xmm3, xmm4
-    movq    xmm3, xmm3
-    movdqu  [rax+80], xmm3
-    pxor    xmm11, xmm5
+    ; t4 = acc.y^2: reduce
+    pxor    xmm11, xmm0
     movdqu  [rax+48], xmm11
+    ; t6 = acc.z^2: reduce
+    movdqa  xmm0, xmm4
+    pclmulqdq xmm0, xmm5, 1
+    movdqa  xmm8, xmm2
+    pclmulqdq xmm8, xmm5, 1
+    pclmulqdq xmm2, xmm5, 0
+    movdqa  xmm9, xmm1
+    pslldq  xmm9, 8
+    pxor    xmm0, xmm9
+    pxor    xmm7, xmm0
+    shufpd  xmm1, xmm2, 1
+    psrldq  xmm2, 8
+    pxor    xmm3, xmm1
+    pxor    xmm8, xmm2
+    pclmulqdq xmm5, xmm8, 16
+    pxor    xmm6, xmm3
+    movdqu  [rax+112], xmm6
+    pxor    xmm4, xmm8
+    movq    xmm4, xmm4
+    movdqu  [rax+128], xmm4
+    pxor    xmm7, xmm5
+    movdqu  [rax+96], xmm7
     sub     qword [rsp+8], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
+    movups  xmm13, [rsp+144]
+    movups  xmm12, [rsp+128]
     movups  xmm11, [rsp+112]
     movups  xmm10, [rsp+96]
     movups  xmm9, [rsp+80]
     movups  xmm8, [rsp+64]
     movups  xmm7, [rsp+48]
     movups  xmm6, [rsp+32]
-    add     rsp, 136
+    add     rsp, 168
     pop     rsi
     pop     rdi
     ret
@@ -9780,30 +9511,10 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x50, 0x04
     dd      k283_asm_point_normalise.end - k283_asm_point_normalise - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      k283_asm_point_sign_entry - $, k283_asm_point_sign_entry.end - k283_asm_point_sign_entry
-    db      0x00, 0x44, 0x04
-    dd      k283_asm_point_sign_entry.end - k283_asm_point_sign_entry - 5
-    db      0x00
-    dd      84, $ + 4 - $$
-    dd      k283_asm_point_denominator - $, k283_asm_point_denominator.end - k283_asm_point_denominator
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xd0, 0x01, 0x04
-    dd      k283_asm_point_denominator.end - k283_asm_point_denominator - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      k283_asm_point_add_entries - $, k283_asm_point_add_entries.end - k283_asm_point_add_entries
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa0, 0x02, 0x04
-    dd      k283_asm_point_add_entries.end - k283_asm_point_add_entries - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      k283_asm_point_frobenius_n - $, k283_asm_point_frobenius_n.end - k283_asm_point_frobenius_n
     db      0x00, 0x44, 0x44, 0x0e, 0x20, 0x04
     dd      k283_asm_point_frobenius_n.end - k283_asm_point_frobenius_n - 13
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      k283_asm_point_frobenius_entry - $, k283_asm_point_frobenius_entry.end - k283_asm_point_frobenius_entry
-    db      0x00, 0x44, 0x44, 0x0e, 0x20, 0x04
-    dd      k283_asm_point_frobenius_entry.end - k283_asm_point_frobenius_entry - 13
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      76, $ + 4 - $$
     dd      k283_asm_scalar_divsteps - $, k283_asm_scalar_divsteps.end - k283_asm_scalar_divsteps
@@ -9873,11 +9584,7 @@ section .pdata rdata align=4
     dd      k283_asm_point_add_affine wrt ..imagebase, k283_asm_point_add_affine.end wrt ..imagebase, k283_asm_point_add_affine.unwind wrt ..imagebase
     dd      k283_asm_point_add_sums wrt ..imagebase, k283_asm_point_add_sums.end wrt ..imagebase, k283_asm_point_add_sums.unwind wrt ..imagebase
     dd      k283_asm_point_normalise wrt ..imagebase, k283_asm_point_normalise.end wrt ..imagebase, k283_asm_point_normalise.unwind wrt ..imagebase
-    dd      k283_asm_point_sign_entry wrt ..imagebase, k283_asm_point_sign_entry.end wrt ..imagebase, k283_asm_point_sign_entry.unwind wrt ..imagebase
-    dd      k283_asm_point_denominator wrt ..imagebase, k283_asm_point_denominator.end wrt ..imagebase, k283_asm_point_denominator.unwind wrt ..imagebase
-    dd      k283_asm_point_add_entries wrt ..imagebase, k283_asm_point_add_entries.end wrt ..imagebase, k283_asm_point_add_entries.unwind wrt ..imagebase
     dd      k283_asm_point_frobenius_n wrt ..imagebase, k283_asm_point_frobenius_n.end wrt ..imagebase, k283_asm_point_frobenius_n.unwind wrt ..imagebase
-    dd      k283_asm_point_frobenius_entry wrt ..imagebase, k283_asm_point_frobenius_entry.end wrt ..imagebase, k283_asm_point_frobenius_entry.unwind wrt ..imagebase
     dd      k283_asm_scalar_divsteps wrt ..imagebase, k283_asm_scalar_divsteps.end wrt ..imagebase, k283_asm_scalar_divsteps.unwind wrt ..imagebase
     dd      k283_asm_scalar_divsteps_update wrt ..imagebase, k283_asm_scalar_divsteps_update.end wrt ..imagebase, k283_asm_scalar_divsteps_update.unwind wrt ..imagebase
     dd      k283_asm_scalar_divsteps_finish wrt ..imagebase, k283_asm_scalar_divsteps_finish.end wrt ..imagebase, k283_asm_scalar_divsteps_finish.unwind wrt ..imagebase
@@ -9963,16 +9670,8 @@ k283_asm_point_add_sums.unwind:
     db      0x01, 0x61, 0x18, 0x00, 0x61, 0xf8, 0x19, 0x00, 0x58, 0xe8, 0x18, 0x00, 0x4f, 0xd8, 0x17, 0x00, 0x46, 0xc8, 0x16, 0x00, 0x3d, 0xb8, 0x15, 0x00, 0x34, 0xa8, 0x14, 0x00, 0x2b, 0x98, 0x13, 0x00, 0x22, 0x88, 0x12, 0x00, 0x19, 0x78, 0x11, 0x00, 0x11, 0x68, 0x10, 0x00, 0x09, 0x01, 0x35, 0x00, 0x02, 0x60, 0x01, 0x70
 k283_asm_point_normalise.unwind:
     db      0x01, 0x59, 0x1e, 0x00, 0x59, 0xf8, 0x0b, 0x00, 0x50, 0xe8, 0x0a, 0x00, 0x47, 0xd8, 0x09, 0x00, 0x3e, 0xc8, 0x08, 0x00, 0x35, 0xb8, 0x07, 0x00, 0x2f, 0xa8, 0x06, 0x00, 0x29, 0x98, 0x05, 0x00, 0x23, 0x88, 0x04, 0x00, 0x1d, 0x78, 0x03, 0x00, 0x18, 0x68, 0x02, 0x00, 0x13, 0x01, 0x19, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-k283_asm_point_sign_entry.unwind:
-    db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
-k283_asm_point_denominator.unwind:
-    db      0x01, 0x6b, 0x1e, 0x00, 0x6b, 0xf8, 0x13, 0x00, 0x62, 0xe8, 0x12, 0x00, 0x59, 0xd8, 0x11, 0x00, 0x50, 0xc8, 0x10, 0x00, 0x47, 0xb8, 0x0f, 0x00, 0x3e, 0xa8, 0x0e, 0x00, 0x35, 0x98, 0x0d, 0x00, 0x2c, 0x88, 0x0c, 0x00, 0x23, 0x78, 0x0b, 0x00, 0x1b, 0x68, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-k283_asm_point_add_entries.unwind:
-    db      0x01, 0x6b, 0x1e, 0x00, 0x6b, 0xf8, 0x18, 0x00, 0x62, 0xe8, 0x17, 0x00, 0x59, 0xd8, 0x16, 0x00, 0x50, 0xc8, 0x15, 0x00, 0x47, 0xb8, 0x14, 0x00, 0x3e, 0xa8, 0x13, 0x00, 0x35, 0x98, 0x12, 0x00, 0x2c, 0x88, 0x11, 0x00, 0x23, 0x78, 0x10, 0x00, 0x1b, 0x68, 0x0f, 0x00, 0x13, 0x01, 0x33, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 k283_asm_point_frobenius_n.unwind:
-    db      0x01, 0x2b, 0x10, 0x00, 0x2b, 0xb8, 0x07, 0x00, 0x25, 0xa8, 0x06, 0x00, 0x1f, 0x98, 0x05, 0x00, 0x19, 0x88, 0x04, 0x00, 0x13, 0x78, 0x03, 0x00, 0x0e, 0x68, 0x02, 0x00, 0x09, 0x01, 0x11, 0x00, 0x02, 0x60, 0x01, 0x70
-k283_asm_point_frobenius_entry.unwind:
-    db      0x01, 0x2b, 0x10, 0x00, 0x2b, 0xb8, 0x07, 0x00, 0x25, 0xa8, 0x06, 0x00, 0x1f, 0x98, 0x05, 0x00, 0x19, 0x88, 0x04, 0x00, 0x13, 0x78, 0x03, 0x00, 0x0e, 0x68, 0x02, 0x00, 0x09, 0x01, 0x11, 0x00, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x3d, 0x14, 0x00, 0x3d, 0xd8, 0x09, 0x00, 0x34, 0xc8, 0x08, 0x00, 0x2b, 0xb8, 0x07, 0x00, 0x25, 0xa8, 0x06, 0x00, 0x1f, 0x98, 0x05, 0x00, 0x19, 0x88, 0x04, 0x00, 0x13, 0x78, 0x03, 0x00, 0x0e, 0x68, 0x02, 0x00, 0x09, 0x01, 0x15, 0x00, 0x02, 0x60, 0x01, 0x70
 k283_asm_scalar_divsteps.unwind:
     db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 k283_asm_scalar_divsteps_update.unwind:

@@ -233,7 +233,7 @@ static inline UNUSED void point_to_source(p256_fe *x, p256_fe *y, p256_fe *d, co
            (uint64_t *)x, (uint64_t *)y, (uint64_t *)d, (const uint64_t *)p, z_is_zero);
 }
 
-/* pair = p and q, with one Z */
+/* pair = the line from p to q */
 static inline UNUSED void point_add_begin(point_pair *pair, const p256_point *p, const p256_point *q, uint64_t p_identity)
 {
     KERNEL(p256_asm_point_add_begin, p256_c_point_add_begin,
@@ -241,10 +241,10 @@ static inline UNUSED void point_add_begin(point_pair *pair, const p256_point *p,
 }
 
 /* r = the sum of the pair, whichever case it is */
-static inline UNUSED void point_add_end(p256_point *r, const point_pair *pair, uint64_t equal, uint64_t either_identity)
+static inline UNUSED void point_add_end(p256_point *r, const point_pair *pair, const p256_point *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity)
 {
     KERNEL(p256_asm_point_add_end, p256_c_point_add_end,
-           (uint64_t *)r, (const uint64_t *)pair, equal, either_identity);
+           (uint64_t *)r, (const uint64_t *)pair, (const uint64_t *)q, same_x, opposite, either_identity);
 }
 
 /* r = p + q; r is (0 : 0 : 0) if p = q, and wrong if either is the identity */
@@ -400,6 +400,16 @@ static inline UNUSED bool word_is_zero(uint64_t word)
     return opaque(((word | (0 - word)) >> 63) ^ 1);
 }
 
+/* Word by word: a vector load would stall on the stores that have just written a. */
+static inline UNUSED bool words_equal(const uint64_t *a, const uint64_t *b, size_t count)
+{
+    uint64_t difference = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        difference |= opaque(a[i] ^ b[i]);
+    return word_is_zero(difference);
+}
+
 /* r = take_b ? b : a, for objects that are made of words. */
 static inline UNUSED void select_words(void *r, const void *a, const void *b, size_t size, bool take_b)
 {
@@ -497,14 +507,17 @@ void p256_fe_select(p256_fe *r, const p256_fe *a, const p256_fe *b, bool take_b)
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool fe_is_zero(const p256_fe *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][4] = {{0, 0, 0, 0}};
+    bool zero = words_equal(a->limb, zeros[0], 4);
+    return zero;
+}
+
 bool p256_fe_is_zero(const p256_fe *a)
 {
-    p256_fe reduced;
-    uint64_t any = 0;
-    fe_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return fe_is_zero(a);
 }
 
 bool p256_fe_equal(const p256_fe *a, const p256_fe *b)
@@ -706,14 +719,17 @@ void p256_scalar_select(p256_scalar *r, const p256_scalar *a, const p256_scalar 
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool scalar_is_zero(const p256_scalar *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][4] = {{0, 0, 0, 0}};
+    bool zero = words_equal(a->limb, zeros[0], 4);
+    return zero;
+}
+
 bool p256_scalar_is_zero(const p256_scalar *a)
 {
-    p256_scalar reduced;
-    uint64_t any = 0;
-    scalar_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return scalar_is_zero(a);
 }
 
 bool p256_scalar_equal(const p256_scalar *a, const p256_scalar *b)
@@ -841,19 +857,18 @@ void p256_scalar_pow_vartime(p256_scalar *r, const p256_scalar *a, const uint8_t
 
 bool p256_point_is_identity(const p256_point *p)
 {
-    return p256_fe_is_zero(&p->z);
+    return fe_is_zero(&p->z);
 }
 
 /* Brings both points to one Z, which shows whether they are equal, then follows the chord or the tangent. */
 void p256_point_add(p256_point *r, const p256_point *p, const p256_point *q)
 {
     point_pair pair;
-    bool p_identity = p256_point_is_identity(p), either_identity = p256_point_is_identity(q);
+    bool p_identity = fe_is_zero(&p->z), either_identity = fe_is_zero(&q->z);
     either_identity |= p_identity;
     point_add_begin(&pair, p, q, p_identity);
-    bool equal = p256_fe_is_zero(&pair.dx);
-    equal &= p256_fe_is_zero(&pair.dy);
-    point_add_end(r, &pair, equal, either_identity);
+    bool same_x = fe_is_zero(&pair.line.dx), same_y = fe_is_zero(&pair.line.dy);
+    point_add_end(r, &pair, q, same_x, same_x & !same_y, either_identity);
 }
 
 static const p256_point point_identity = {{{1, 0xffffffff00000000, 0xffffffffffffffff, 0xfffffffe}}, {{1, 0xffffffff00000000, 0xffffffffffffffff, 0xfffffffe}}, {{0, 0, 0, 0}}};

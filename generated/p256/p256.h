@@ -84,7 +84,7 @@ void p256_fe_sqr(p256_fe *r, const p256_fe *a);
 void p256_fe_inv(p256_fe *r, const p256_fe *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1792 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void p256_fe_batch_inv(p256_fe *r, const p256_fe *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -92,11 +92,11 @@ void p256_fe_batch_inv(p256_fe *r, const p256_fe *a, size_t n);
 void p256_fe_pow_vartime(p256_fe *r, const p256_fe *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1664 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 P256_MUST_USE bool p256_fe_equal(const p256_fe *a, const p256_fe *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 P256_MUST_USE bool p256_fe_is_zero(const p256_fe *a);
 
 /* r = b if take_b is true, else a.
@@ -104,7 +104,7 @@ P256_MUST_USE bool p256_fe_is_zero(const p256_fe *a);
 void p256_fe_select(p256_fe *r, const p256_fe *a, const p256_fe *b, bool take_b);
 
 /* The square root whose sgn0 (RFC 9380) is 0. False if there is none.
-   Constant time. Stack: at most 2176 bytes, or 3584 in portable C. */
+   Constant time. Stack: at most 2560 bytes, or 3840 in portable C. */
 P256_MUST_USE bool p256_fe_sqrt(p256_fe *r, const p256_fe *a);
 
 /* ---- p256_scalar: the integers modulo the order r of the group. Bytes are big-endian. ---- */
@@ -152,7 +152,7 @@ void p256_scalar_sqr(p256_scalar *r, const p256_scalar *a);
 void p256_scalar_inv(p256_scalar *r, const p256_scalar *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 1792 bytes, or 9216 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 void p256_scalar_batch_inv(p256_scalar *r, const p256_scalar *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -160,11 +160,11 @@ void p256_scalar_batch_inv(p256_scalar *r, const p256_scalar *a, size_t n);
 void p256_scalar_pow_vartime(p256_scalar *r, const p256_scalar *a, const uint8_t *exponent, size_t len);
 
 /* Whether a = b.
-   Constant time. Stack: at most 1280 bytes, or 1792 in portable C. */
+   Constant time. Stack: at most 1536 bytes, or 2048 in portable C. */
 P256_MUST_USE bool p256_scalar_equal(const p256_scalar *a, const p256_scalar *b);
 
 /* Whether a = 0.
-   Constant time. Stack: at most 1024 bytes, or 1408 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 P256_MUST_USE bool p256_scalar_is_zero(const p256_scalar *a);
 
 /* r = b if take_b is true, else a.
@@ -185,23 +185,23 @@ void p256_point_generator(p256_point *r);
 
 /* r = (x, y), if that is a point of this type. Coordinates are those of the spec's equation. False unless the point
    is on the curve and in the group.
-   Constant time. Stack: at most 2048 bytes, or 3840 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 4224 in portable C. */
 P256_MUST_USE bool p256_point_from_affine(p256_point *r, const p256_fe *x, const p256_fe *y);
 
 /* (x, y) = the coordinates of p on the spec's curve, if it has any. False at infinity.
-   Constant time. Stack: at most 1920 bytes, or 9344 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
 P256_MUST_USE bool p256_point_to_affine(p256_fe *x, p256_fe *y, const p256_point *p);
 
 /* Writes at most P256_POINT_BYTES in the sec1 format and returns their number.
-   Constant time. Stack: at most 2304 bytes, or 9728 in portable C. */
+   Constant time. Stack: at most 2432 bytes, or 9856 in portable C. */
 size_t p256_point_encode(uint8_t *out, const p256_point *p, bool compressed);
 
 /* Accepts exactly what p256_point_encode can write.
-   Constant time. Stack: at most 2944 bytes, or 4736 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 4992 in portable C. */
 P256_MUST_USE bool p256_point_decode(p256_point *r, const uint8_t *in, size_t len);
 
 /* r = p + q.
-   Constant time. Stack: at most 1920 bytes, or 5888 in portable C. */
+   Constant time. Stack: at most 1920 bytes, or 6144 in portable C. */
 void p256_point_add(p256_point *r, const p256_point *p, const p256_point *q);
 
 /* r = 2p.
@@ -213,11 +213,11 @@ void p256_point_double(p256_point *r, const p256_point *p);
 void p256_point_neg(p256_point *r, const p256_point *p);
 
 /* Whether p = q.
-   Constant time. Stack: at most 1920 bytes, or 4224 in portable C. */
+   Constant time. Stack: at most 2176 bytes, or 4352 in portable C. */
 P256_MUST_USE bool p256_point_equal(const p256_point *p, const p256_point *q);
 
 /* Whether p is the identity.
-   Constant time. Stack: at most 1280 bytes, or 1536 in portable C. */
+   Constant time. Stack: at most 1408 bytes, or 1408 in portable C. */
 P256_MUST_USE bool p256_point_is_identity(const p256_point *p);
 
 /* r = kP.
@@ -229,11 +229,11 @@ void p256_point_mul(p256_point *r, const p256_scalar *k, const p256_point *p);
 void p256_point_mul_vartime(p256_point *r, const p256_scalar *k, const p256_point *p);
 
 /* r = kG, for the generator G.
-   Constant time. Stack: at most 3200 bytes, or 7168 in portable C. */
+   Constant time. Stack: at most 3200 bytes, or 7424 in portable C. */
 void p256_point_mul_base(p256_point *r, const p256_scalar *k);
 
 /* r = k * G, for the generator G.
-   Variable time. Stack: at most 3200 bytes, or 7168 in portable C. */
+   Variable time. Stack: at most 3200 bytes, or 7424 in portable C. */
 void p256_point_mul_base_vartime(p256_point *r, const p256_scalar *k);
 
 /* r = kG + lQ.

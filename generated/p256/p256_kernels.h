@@ -82,10 +82,14 @@ typedef struct {
 
 typedef struct {
     point_first first;
-    p256_fe z;
     p256_fe dx;
     p256_fe dy;
-    p256_point trivial;
+} point_chord;
+
+typedef struct {
+    point_chord line;
+    p256_point p;
+    p256_fe zz;
 } point_pair;
 
 typedef struct {
@@ -147,7 +151,7 @@ HIDDEN void p256_asm_point_differences(uint64_t *dx, uint64_t *dy, const uint64_
 HIDDEN void p256_asm_point_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void p256_asm_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void p256_asm_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void p256_asm_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void p256_asm_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void p256_asm_point_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void p256_asm_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void p256_asm_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
@@ -195,7 +199,7 @@ HIDDEN void p256_c_point_differences(uint64_t *dx, uint64_t *dy, const uint64_t 
 HIDDEN void p256_c_point_from_source(uint64_t *r, const uint64_t *x, const uint64_t *y, uint64_t x_is_zero);
 HIDDEN void p256_c_point_to_source(uint64_t *x, uint64_t *y, uint64_t *d, const uint64_t *p, uint64_t z_is_zero);
 HIDDEN void p256_c_point_add_begin(uint64_t *pair, const uint64_t *p, const uint64_t *q, uint64_t p_identity);
-HIDDEN void p256_c_point_add_end(uint64_t *r, const uint64_t *pair, uint64_t equal, uint64_t either_identity);
+HIDDEN void p256_c_point_add_end(uint64_t *r, const uint64_t *pair, const uint64_t *q, uint64_t same_x, uint64_t opposite, uint64_t either_identity);
 HIDDEN void p256_c_point_add_distinct(uint64_t *r, const uint64_t *p, const uint64_t *q);
 HIDDEN void p256_c_point_start_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void p256_c_point_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);

@@ -2452,7 +2452,7 @@ p256_asm_point_close:
 ; in: p < p
 ; out: r < p
 ; r may be p
-; constant time; 152 bytes of stack
+; constant time; 160 bytes of stack
 kernel p256_asm_point_double
 align 32, int3
 p256_asm_point_double:
@@ -2465,7 +2465,7 @@ p256_asm_point_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 96
+    sub     rsp, 104
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -2476,7 +2476,7 @@ p256_asm_point_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 96
+    sub     rsp, 104
 %endif
     ; t2 = p.z^2
     mov     rdx, [rsi+64]
@@ -2746,221 +2746,223 @@ p256_asm_point_double:
     mulx    r15, rdi, [rsi+88]
     adc     rdi, rbp
     adc     r15, 0
+    mov     rbp, r14
+    shl     rbp, 32
+    mov     [rsp+56], rcx
+    mov     rcx, r14
+    shr     rcx, 32
     xor     r8d, r8d
     mov     rdx, [rsi+40]
-    mov     [rsp+56], rcx
-    mulx    rbp, rcx, [rsi+64]
-    adcx    r9, rcx
     mov     [rsp+64], r13
-    mulx    rcx, r13, [rsi+72]
-    adox    r13, rbp
-    adcx    r10, r13
-    mulx    rbp, r13, [rsi+80]
-    adox    r13, rcx
-    adcx    rdi, r13
-    mulx    rcx, r13, [rsi+88]
-    adox    r13, rbp
-    adcx    r15, r13
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^384
-    xor     r8d, r8d
-    mov     rdx, [rsi+48]
-    mulx    rbp, r13, [rsi+64]
-    adcx    r10, r13
     mov     [rsp+72], rbx
-    mulx    r13, rbx, [rsi+72]
-    adox    rbx, rbp
-    adcx    rdi, rbx
-    mulx    rbx, rbp, [rsi+80]
-    adox    rbp, r13
-    adcx    r15, rbp
-    mulx    rbp, r13, [rsi+88]
-    adox    r13, rbx
-    adcx    rcx, r13
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^448
-    xor     r8d, r8d
-    mov     rdx, [rsi+56]
-    mulx    rbx, r13, [rsi+64]
-    adcx    rdi, r13
+    mulx    r13, rbx, [rsi+64]
+    adcx    r9, rbx
     mov     [rsp+80], r11
-    mulx    r13, r11, [rsi+72]
-    adox    r11, rbx
-    adcx    r15, r11
-    mulx    r11, rbx, [rsi+80]
-    adox    rbx, r13
-    adcx    rcx, rbx
+    mulx    rbx, r11, [rsi+72]
+    adox    r11, r13
+    adcx    r10, r11
+    mulx    r11, r13, [rsi+80]
+    adox    r13, rbx
+    adcx    rdi, r13
     mulx    rbx, r13, [rsi+88]
     adox    r13, r11
-    adcx    rbp, r13
+    adcx    r15, r13
     adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^512
-    mov     r11, r14
-    shl     r11, 32
-    mov     r13, r14
-    shr     r13, 32
-    add     r9, r11
-    adc     r10, r13
+    adc     rbx, 0                          ; result < 2^384
+    xor     r8d, r8d
+    mov     rdx, [rsi+48]
+    mulx    r11, r13, [rsi+64]
+    adcx    r10, r13
+    mov     [rsp+88], rax
+    mulx    r13, rax, [rsi+72]
+    adox    rax, r11
+    adcx    rdi, rax
+    mulx    rax, r11, [rsi+80]
+    adox    r11, r13
+    adcx    r15, r11
+    mulx    r11, r13, [rsi+88]
+    adox    r13, rax
+    adcx    rbx, r13
+    adox    r11, r8
+    adc     r11, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, [rsi+56]
+    mulx    rax, r13, [rsi+64]
+    adcx    rdi, r13
+    mov     [rsp+96], r12
+    mulx    r13, r12, [rsi+72]
+    adox    r12, rax
+    adcx    r15, r12
+    mulx    rax, r12, [rsi+80]
+    adox    r12, r13
+    adcx    rbx, r12
+    mulx    r12, r13, [rsi+88]
+    adox    r13, rax
+    adcx    r11, r13
+    adox    r12, r8
+    adc     r12, 0                          ; result < 2^512
+    add     r9, rbp
+    adc     r10, rcx
     adc     rdi, r14
     adc     r14, 0
-    sub     rdi, r11
-    sbb     r14, r13                        ; result < 2^256
-    mov     r11, r9
-    shl     r11, 32
-    mov     r13, r9
-    shr     r13, 32
-    add     r10, r11
-    adc     rdi, r13
+    sub     rdi, rbp
+    sbb     r14, rcx                        ; result < 2^256
+    mov     rax, r9
+    shl     rax, 32
+    mov     rcx, r9
+    shr     rcx, 32
+    add     r10, rax
+    adc     rdi, rcx
     adc     r14, r9
     adc     r9, 0
-    sub     r14, r11
-    sbb     r9, r13                         ; result < 2^256
-    mov     r11, r10
-    shl     r11, 32
-    mov     r13, r10
-    shr     r13, 32
-    add     rdi, r11
-    adc     r14, r13
+    sub     r14, rax
+    sbb     r9, rcx                         ; result < 2^256
+    mov     rax, r10
+    shl     rax, 32
+    mov     rcx, r10
+    shr     rcx, 32
+    add     rdi, rax
+    adc     r14, rcx
     adc     r9, r10
     adc     r10, 0
-    sub     r9, r11
-    sbb     r10, r13                        ; result < 2^256
-    mov     r11, rdi
-    shl     r11, 32
-    mov     r13, rdi
-    shr     r13, 32
-    add     r14, r11
-    adc     r9, r13
+    sub     r9, rax
+    sbb     r10, rcx                        ; result < 2^256
+    mov     rax, rdi
+    shl     rax, 32
+    mov     rcx, rdi
+    shr     rcx, 32
+    add     r14, rax
+    adc     r9, rcx
     adc     r10, rdi
     adc     rdi, 0
-    sub     r10, r11
-    sbb     rdi, r13                        ; result < 2^256
+    sub     r10, rax
+    sbb     rdi, rcx                        ; result < 2^256
     add     r14, r15
-    adc     r9, rcx
-    adc     r10, rbp
-    adc     rdi, rbx
-    mov     ecx, 0
-    adc     rcx, 0
+    adc     r9, rbx
+    adc     r10, r11
+    adc     rdi, r12
+    mov     eax, 0
+    adc     rax, 0
     ; t18 = p.y * p.z: subtract p unless that borrows, leaving a value < p
-    mov     r11, r14
-    sub     r11, -1
-    mov     rbx, r9
-    sbb     rbx, [p256_asm_constants]
-    mov     rbp, r10
-    sbb     rbp, 0
-    mov     r13, rdi
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rcx, 0
-    cmovc   r11, r14
-    mov     rcx, [rsp]
-    mov     [rcx+64], r11
-    cmovc   rbx, r9
-    mov     [rcx+72], rbx
-    cmovc   rbp, r10
-    mov     [rcx+80], rbp
-    cmovc   r13, rdi
-    mov     [rcx+88], r13
+    mov     rcx, r14
+    sub     rcx, -1
+    mov     r11, r9
+    sbb     r11, [p256_asm_constants]
+    mov     rbx, r10
+    sbb     rbx, 0
+    mov     rbp, rdi
+    sbb     rbp, [p256_asm_constants+8]
+    sbb     rax, 0
+    cmovc   rcx, r14
+    mov     rax, [rsp]
+    mov     [rax+64], rcx
+    cmovc   r11, r9
+    mov     [rax+72], r11
+    cmovc   rbx, r10
+    mov     [rax+80], rbx
+    cmovc   rbp, rdi
+    mov     [rax+88], rbp
     ; t6 = t3 * t4
-    mov     rdx, rax
-    mulx    rax, rdi, r12
+    mov     rdx, [rsp+88]
+    mulx    rcx, rdi, [rsp+96]
     mulx    r9, r10, [rsp+80]
-    add     r10, rax
-    mulx    rax, r11, [rsp+72]
+    add     r10, rcx
+    mulx    rcx, r11, [rsp+72]
     adc     r11, r9
     mulx    r9, rbx, [rsp+64]
-    adc     rbx, rax
+    adc     rbx, rcx
     adc     r9, 0
     xor     r8d, r8d
     mov     rdx, [rsp+56]
-    mulx    rax, rbp, r12
+    mulx    rcx, rbp, [rsp+96]
     adcx    r10, rbp
-    mulx    rbp, r13, [rsp+80]
-    adox    r13, rax
-    adcx    r11, r13
-    mulx    rax, r13, [rsp+72]
-    adox    r13, rbp
-    adcx    rbx, r13
-    mulx    rbp, r13, [rsp+64]
-    adox    r13, rax
-    adcx    r9, r13
+    mulx    rbp, r12, [rsp+80]
+    adox    r12, rcx
+    adcx    r11, r12
+    mulx    rcx, r12, [rsp+72]
+    adox    r12, rbp
+    adcx    rbx, r12
+    mulx    rbp, r12, [rsp+64]
+    adox    r12, rcx
+    adcx    r9, r12
     adox    rbp, r8
     adc     rbp, 0                          ; result < 2^384
     xor     r8d, r8d
     mov     rdx, [rsp+48]
-    mulx    rax, r13, r12
-    adcx    r11, r13
-    mulx    r13, r14, [rsp+80]
-    adox    r14, rax
-    adcx    rbx, r14
-    mulx    rax, r14, [rsp+72]
-    adox    r14, r13
-    adcx    r9, r14
-    mulx    r13, r14, [rsp+64]
-    adox    r14, rax
-    adcx    rbp, r14
-    adox    r13, r8
-    adc     r13, 0                          ; result < 2^448
+    mulx    rcx, r12, [rsp+96]
+    adcx    r11, r12
+    mulx    r12, r13, [rsp+80]
+    adox    r13, rcx
+    adcx    rbx, r13
+    mulx    rcx, r13, [rsp+72]
+    adox    r13, r12
+    adcx    r9, r13
+    mulx    r12, r13, [rsp+64]
+    adox    r13, rcx
+    adcx    rbp, r13
+    adox    r12, r8
+    adc     r12, 0                          ; result < 2^448
     xor     r8d, r8d
     mov     rdx, [rsp+40]
-    mulx    r12, rax, r12
-    adcx    rbx, rax
-    mulx    rax, r14, [rsp+80]
-    adox    r14, r12
+    mulx    rcx, r13, [rsp+96]
+    adcx    rbx, r13
+    mulx    r13, r14, [rsp+80]
+    adox    r14, rcx
     adcx    r9, r14
-    mulx    r12, r14, [rsp+72]
-    adox    r14, rax
+    mulx    rcx, r14, [rsp+72]
+    adox    r14, r13
     adcx    rbp, r14
-    mulx    rax, r14, [rsp+64]
-    adox    r14, r12
-    adcx    r13, r14
-    adox    rax, r8
-    adc     rax, 0                          ; result < 2^512
-    mov     r12, rdi
-    shl     r12, 32
+    mulx    r13, r14, [rsp+64]
+    adox    r14, rcx
+    adcx    r12, r14
+    adox    r13, r8
+    adc     r13, 0                          ; result < 2^512
+    mov     rcx, rdi
+    shl     rcx, 32
     mov     r14, rdi
     shr     r14, 32
-    add     r10, r12
+    add     r10, rcx
     adc     r11, r14
     adc     rbx, rdi
     adc     rdi, 0
-    sub     rbx, r12
+    sub     rbx, rcx
     sbb     rdi, r14                        ; result < 2^256
-    mov     r12, r10
-    shl     r12, 32
+    mov     rcx, r10
+    shl     rcx, 32
     mov     r14, r10
     shr     r14, 32
-    add     r11, r12
+    add     r11, rcx
     adc     rbx, r14
     adc     rdi, r10
     adc     r10, 0
-    sub     rdi, r12
+    sub     rdi, rcx
     sbb     r10, r14                        ; result < 2^256
-    mov     r12, r11
-    shl     r12, 32
+    mov     rcx, r11
+    shl     rcx, 32
     mov     r14, r11
     shr     r14, 32
-    add     rbx, r12
+    add     rbx, rcx
     adc     rdi, r14
     adc     r10, r11
     adc     r11, 0
-    sub     r10, r12
+    sub     r10, rcx
     sbb     r11, r14                        ; result < 2^256
-    mov     r12, rbx
-    shl     r12, 32
+    mov     rcx, rbx
+    shl     rcx, 32
     mov     r14, rbx
     shr     r14, 32
-    add     rdi, r12
+    add     rdi, rcx
     adc     r10, r14
     adc     r11, rbx
     adc     rbx, 0
-    sub     r11, r12
+    sub     r11, rcx
     sbb     rbx, r14                        ; result < 2^256
     add     rdi, r9
     adc     r10, rbp
-    adc     r11, r13
-    adc     rbx, rax
-    mov     eax, 0
-    adc     rax, 0
+    adc     r11, r12
+    adc     rbx, r13
+    mov     ecx, 0
+    adc     rcx, 0
     ; t6 = t3 * t4: subtract p unless that borrows, leaving a value < p
     mov     r9, rdi
     sub     r9, -1
@@ -2970,28 +2972,28 @@ p256_asm_point_double:
     sbb     r12, 0
     mov     r13, rbx
     sbb     r13, [p256_asm_constants+8]
-    sbb     rax, 0
+    sbb     rcx, 0
     cmovc   r9, rdi
     cmovc   rbp, r10
     cmovc   r12, r11
     cmovc   r13, rbx
     ; t12 = p.x * t10
     mov     rdx, [rsi]
-    mulx    rax, rdi, [rsp+16]
+    mulx    rcx, rdi, [rsp+16]
     mulx    r10, r11, [rsp+8]
-    add     r11, rax
-    mulx    rax, rbx, [rsp+32]
+    add     r11, rcx
+    mulx    rcx, rbx, [rsp+32]
     adc     rbx, r10
     mulx    r10, r14, [rsp+24]
-    adc     r14, rax
+    adc     r14, rcx
     adc     r10, 0
     xor     r8d, r8d
     mov     rdx, [rsi+8]
-    mulx    rax, r15, [rsp+16]
+    mulx    rcx, r15, [rsp+16]
     adcx    r11, r15
-    mulx    r15, rcx, [rsp+8]
-    adox    rcx, rax
-    adcx    rbx, rcx
+    mulx    r15, rax, [rsp+8]
+    adox    rax, rcx
+    adcx    rbx, rax
     mulx    rax, rcx, [rsp+32]
     adox    rcx, r15
     adcx    r14, rcx
@@ -3071,424 +3073,426 @@ p256_asm_point_double:
     adc     r14, 0
     sub     rbx, rax
     sbb     r14, r15                        ; result < 2^256
+    ; t7 = t6 / 2
+    mov     rax, r9
+    and     rax, 1
+    ; t12 = p.x * t10
     add     rdi, r10
     adc     r11, rcx
     adc     rbx, r13
     adc     r14, rsi
-    mov     eax, 0
-    adc     rax, 0
+    mov     ecx, 0
+    adc     rcx, 0
     ; t12 = p.x * t10: subtract p unless that borrows, leaving a value < p
-    mov     rcx, rdi
-    sub     rcx, -1
-    mov     rsi, r11
-    sbb     rsi, [p256_asm_constants]
-    mov     r10, rbx
-    sbb     r10, 0
-    mov     r13, r14
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   rcx, rdi
-    cmovc   rsi, r11
-    cmovc   r10, rbx
-    cmovc   r13, r14
+    mov     rsi, rdi
+    sub     rsi, -1
+    mov     r10, r11
+    sbb     r10, [p256_asm_constants]
+    mov     r13, rbx
+    sbb     r13, 0
+    mov     r15, r14
+    sbb     r15, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rsi, rdi
+    cmovc   r10, r11
+    cmovc   r13, rbx
+    cmovc   r15, r14
     ; t7 = t6 / 2
-    mov     rax, r9
-    and     rax, 1
     neg     rax
-    mov     edi, eax
-    mov     r11, [p256_asm_constants+8]
-    and     r11, rax
+    mov     ecx, eax
+    mov     rdi, [p256_asm_constants+8]
+    and     rdi, rax
     add     rax, r9
-    adc     rdi, rbp
-    mov     rbx, r12
+    adc     rcx, rbp
+    mov     r11, r12
+    adc     r11, 0
+    adc     rdi, [rsp+64]
+    mov     ebx, 0
     adc     rbx, 0
-    adc     r11, [rsp+64]
-    mov     r14d, 0
-    adc     r14, 0
-    shr     r14, 1
-    rcr     r11, 1
-    rcr     rbx, 1
+    shr     rbx, 1
     rcr     rdi, 1
+    rcr     r11, 1
+    rcr     rcx, 1
     rcr     rax, 1
     ; t8 = t7 + t6
     add     rax, r9
-    adc     rdi, rbp
-    adc     rbx, r12
-    adc     r11, [rsp+64]
+    adc     rcx, rbp
+    adc     r11, r12
+    adc     rdi, [rsp+64]
     mov     r9d, 0
     adc     r9, 0
     ; t8 = t7 + t6: subtract p unless that borrows, leaving a value < p
-    mov     rbp, rax
-    sub     rbp, -1
-    mov     r12, rdi
-    sbb     r12, [p256_asm_constants]
-    mov     r14, rbx
-    sbb     r14, 0
-    mov     r15, r11
-    sbb     r15, [p256_asm_constants+8]
+    mov     rbx, rax
+    sub     rbx, -1
+    mov     rbp, rcx
+    sbb     rbp, [p256_asm_constants]
+    mov     r12, r11
+    sbb     r12, 0
+    mov     r14, rdi
+    sbb     r14, [p256_asm_constants+8]
     sbb     r9, 0
-    cmovc   rbp, rax
-    cmovc   r12, rdi
-    cmovc   r14, rbx
-    cmovc   r15, r11
+    cmovc   rbx, rax
+    cmovc   rbp, rcx
+    cmovc   r12, r11
+    cmovc   r14, rdi
     ; t14 = t8^2
-    mov     rdx, rbp
-    mulx    rax, rdi, r12
-    mulx    r9, r11, r14
-    add     r11, rax
-    mulx    rax, rbx, r15
-    adc     rbx, r9
+    mov     rdx, rbx
+    mulx    rax, rcx, rbp
+    mulx    rdi, r9, r12
+    add     r9, rax
+    mulx    rax, r11, r14
+    adc     r11, rdi
     adc     rax, 0
     xor     r8d, r8d
-    mov     rdx, r12
-    mov     [rsp+64], r13
-    mulx    r9, r13, r14
-    adcx    rbx, r13
-    mov     [rsp+72], r10
-    mulx    r13, r10, r15
-    adox    r10, r9
-    adcx    rax, r10
-    adox    r13, r8
-    adc     r13, 0                          ; result < 2^384
-    mov     rdx, r14
-    mulx    r9, r10, r15
-    add     r13, r10
-    adc     r9, 0                           ; result < 2^448
-    xor     r8d, r8d
     mov     rdx, rbp
-    mulx    r10, r8, rdx
-    adox    rdi, rdi
-    adcx    rdi, r10
+    mov     [rsp+64], r15
+    mulx    rdi, r15, r12
+    adcx    r11, r15
+    mov     [rsp+72], r13
+    mulx    r15, r13, r14
+    adox    r13, rdi
+    adcx    rax, r13
+    adox    r15, r8
+    adc     r15, 0                          ; result < 2^384
     mov     rdx, r12
-    mov     [rsp+80], rbp
-    mulx    r10, rbp, rdx
-    adox    r11, r11
-    adcx    r11, rbp
-    adox    rbx, rbx
-    adcx    rbx, r10
-    mov     rdx, r14
-    mulx    r10, rbp, rdx
-    adox    rax, rax
-    adcx    rax, rbp
-    adox    r13, r13
-    adcx    r13, r10
-    mov     rdx, r15
-    mulx    r10, rbp, rdx
+    mulx    rdi, r13, r14
+    add     r15, r13
+    adc     rdi, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, rbx
+    mulx    r13, r8, rdx
+    adox    rcx, rcx
+    adcx    rcx, r13
+    mov     rdx, rbp
+    mov     [rsp+80], rbx
+    mulx    r13, rbx, rdx
     adox    r9, r9
-    adcx    r9, rbp
-    mov     ebp, 0
-    adox    rbp, [p256_asm_constants+160]
-    adc     rbp, r10                        ; result < 2^512
-    mov     r10, r8
-    shl     r10, 32
-    mov     [rsp+40], r15
-    mov     r15, r8
-    shr     r15, 32
-    add     rdi, r10
-    adc     r11, r15
-    adc     rbx, r8
+    adcx    r9, rbx
+    adox    r11, r11
+    adcx    r11, r13
+    mov     rdx, r12
+    mulx    rbx, r13, rdx
+    adox    rax, rax
+    adcx    rax, r13
+    adox    r15, r15
+    adcx    r15, rbx
+    mov     rdx, r14
+    mulx    rbx, r13, rdx
+    adox    rdi, rdi
+    adcx    rdi, r13
+    mov     r13d, 0
+    adox    r13, [p256_asm_constants+160]
+    adc     r13, rbx                        ; result < 2^512
+    mov     rbx, r8
+    shl     rbx, 32
+    mov     [rsp+96], r14
+    mov     r14, r8
+    shr     r14, 32
+    add     rcx, rbx
+    adc     r9, r14
+    adc     r11, r8
     adc     r8, 0
-    sub     rbx, r10
-    sbb     r8, r15                         ; result < 2^256
-    mov     r10, rdi
-    shl     r10, 32
-    mov     r15, rdi
-    shr     r15, 32
-    add     r11, r10
-    adc     rbx, r15
-    adc     r8, rdi
-    adc     rdi, 0
-    sub     r8, r10
-    sbb     rdi, r15                        ; result < 2^256
-    mov     r10, r11
-    shl     r10, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     rbx, r10
-    adc     r8, r15
-    adc     rdi, r11
+    sub     r11, rbx
+    sbb     r8, r14                         ; result < 2^256
+    mov     rbx, rcx
+    shl     rbx, 32
+    mov     r14, rcx
+    shr     r14, 32
+    add     r9, rbx
+    adc     r11, r14
+    adc     r8, rcx
+    adc     rcx, 0
+    sub     r8, rbx
+    sbb     rcx, r14                        ; result < 2^256
+    mov     rbx, r9
+    shl     rbx, 32
+    mov     r14, r9
+    shr     r14, 32
+    add     r11, rbx
+    adc     r8, r14
+    adc     rcx, r9
+    adc     r9, 0
+    sub     rcx, rbx
+    sbb     r9, r14                         ; result < 2^256
+    mov     rbx, r11
+    shl     rbx, 32
+    mov     r14, r11
+    shr     r14, 32
+    add     r8, rbx
+    adc     rcx, r14
+    adc     r9, r11
     adc     r11, 0
-    sub     rdi, r10
-    sbb     r11, r15                        ; result < 2^256
-    mov     r10, rbx
-    shl     r10, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r8, r10
-    adc     rdi, r15
-    adc     r11, rbx
-    adc     rbx, 0
-    sub     r11, r10
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r9, rbx
+    sbb     r11, r14                        ; result < 2^256
     add     r8, rax
-    adc     rdi, r13
-    adc     r11, r9
-    adc     rbx, rbp
+    adc     rcx, r15
+    adc     r9, rdi
+    adc     r11, r13
     mov     eax, 0
     adc     rax, 0
     ; t15 = t14 - t12
-    sub     r8, rcx
-    sbb     rdi, rsi
-    sbb     r11, [rsp+72]
-    sbb     rbx, [rsp+64]
+    sub     r8, rsi
+    sbb     rcx, r10
+    sbb     r9, [rsp+72]
+    sbb     r11, [rsp+64]
     sbb     rax, 0                          ; result in [-2^256, 2^257)
     ; t16 = t15 - t12
-    sub     r8, rcx
-    sbb     rdi, rsi
-    sbb     r11, [rsp+72]
-    sbb     rbx, [rsp+64]
+    sub     r8, rsi
+    sbb     rcx, r10
+    sbb     r9, [rsp+72]
+    sbb     r11, [rsp+64]
     sbb     rax, 0                          ; result in [-2^257, 2^257)
     ; t16 = t15 - t12: add 2p if negative, leaving a value < 2p
-    mov     r9, rax
-    sar     r9, 63
-    mov     r10, r9
-    and     r10, -2
-    mov     rbp, [p256_asm_constants+168]
-    and     rbp, r9
-    mov     r13, [p256_asm_constants+176]
-    and     r13, r9
-    and     r9, 1
-    add     r8, r10
-    adc     rdi, rbp
-    adc     r11, 0
-    adc     rbx, r13
-    adc     rax, r9                         ; result < 2^257
-    ; t21 = t10^2
-    mov     rdx, [rsp+16]
-    mulx    r9, r10, [rsp+8]
-    mulx    rbp, r13, [rsp+32]
-    add     r13, r9
-    mulx    r9, r15, [rsp+24]
-    adc     r15, rbp
+    mov     rdi, rax
+    sar     rdi, 63
+    mov     rbx, rdi
+    and     rbx, -2
+    mov     r13, [p256_asm_constants+168]
+    and     r13, rdi
+    mov     r14, [p256_asm_constants+176]
+    and     r14, rdi
+    and     rdi, 1
+    add     r8, rbx
+    adc     rcx, r13
     adc     r9, 0
-    ; t16 = t15 - t12: subtract p unless that borrows, leaving a value < p
-    mov     rbp, r8
-    sub     rbp, -1
-    mov     [rsp+48], r14
-    mov     r14, rdi
-    sbb     r14, [p256_asm_constants]
-    mov     [rsp+56], r12
-    mov     r12, r11
-    sbb     r12, 0
-    mov     [rsp+88], rsi
-    mov     rsi, rbx
-    sbb     rsi, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   rbp, r8
-    mov     rax, [rsp]
-    mov     [rax], rbp
-    cmovc   r14, rdi
-    mov     [rax+8], r14
-    cmovc   r12, r11
-    mov     [rax+16], r12
-    cmovc   rsi, rbx
-    mov     [rax+24], rsi
+    adc     r11, r14
+    adc     rax, rdi                        ; result < 2^257
     ; t21 = t10^2
-    xor     edi, edi
-    mov     rdx, [rsp+8]
-    mulx    r8, r11, [rsp+32]
-    adcx    r15, r11
-    mulx    r11, rbx, [rsp+24]
-    adox    rbx, r8
-    adcx    r9, rbx
-    adox    r11, rdi
-    adc     r11, 0                          ; result < 2^384
-    mov     rdx, [rsp+32]
-    mulx    r8, rbx, [rsp+24]
-    add     r11, rbx
-    adc     r8, 0                           ; result < 2^448
-    xor     edi, edi
     mov     rdx, [rsp+16]
-    mulx    rbx, rsi, rdx
-    adox    r10, r10
-    adcx    r10, rbx
+    mulx    rdi, rbx, [rsp+8]
+    mulx    r13, r14, [rsp+32]
+    add     r14, rdi
+    mulx    rdi, r15, [rsp+24]
+    adc     r15, r13
+    adc     rdi, 0
+    ; t16 = t15 - t12: subtract p unless that borrows, leaving a value < p
+    mov     r13, r8
+    sub     r13, -1
+    mov     [rsp+40], r12
+    mov     r12, rcx
+    sbb     r12, [p256_asm_constants]
+    mov     [rsp+48], rbp
+    mov     rbp, r9
+    sbb     rbp, 0
+    mov     [rsp+56], r10
+    mov     r10, r11
+    sbb     r10, [p256_asm_constants+8]
+    sbb     rax, 0
+    cmovc   r13, r8
+    mov     rax, [rsp]
+    mov     [rax], r13
+    cmovc   r12, rcx
+    mov     [rax+8], r12
+    cmovc   rbp, r9
+    mov     [rax+16], rbp
+    cmovc   r10, r11
+    mov     [rax+24], r10
+    ; t21 = t10^2
+    xor     ecx, ecx
     mov     rdx, [rsp+8]
-    mov     [rsp+16], r10
-    mulx    rbx, r10, rdx
-    adox    r13, r13
-    adcx    r13, r10
-    adox    r15, r15
-    adcx    r15, rbx
+    mulx    r8, r9, [rsp+32]
+    adcx    r15, r9
+    mulx    r9, r11, [rsp+24]
+    adox    r11, r8
+    adcx    rdi, r11
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^384
     mov     rdx, [rsp+32]
-    mulx    r10, rbx, rdx
+    mulx    r8, r11, [rsp+24]
+    add     r9, r11
+    adc     r8, 0                           ; result < 2^448
+    xor     ecx, ecx
+    mov     rdx, [rsp+16]
+    mulx    r11, r10, rdx
+    adox    rbx, rbx
+    adcx    rbx, r11
+    mov     rdx, [rsp+8]
+    mov     [rsp+16], rbx
+    mulx    r11, rbx, rdx
+    adox    r14, r14
+    adcx    r14, rbx
+    adox    r15, r15
+    adcx    r15, r11
+    mov     rdx, [rsp+32]
+    mulx    r11, rbx, rdx
+    adox    rdi, rdi
+    adcx    rdi, rbx
     adox    r9, r9
-    adcx    r9, rbx
-    adox    r11, r11
-    adcx    r11, r10
+    adcx    r9, r11
     mov     rdx, [rsp+24]
-    mulx    r10, rbx, rdx
+    mulx    r11, rbx, rdx
     adox    r8, r8
     adcx    r8, rbx
     mov     ebx, 0
-    adox    rbx, rdi
-    adc     rbx, r10                        ; result < 2^512
+    adox    rbx, rcx
+    adc     rbx, r11                        ; result < 2^512
     ; t19 = t12 - t16
-    sub     rcx, rbp
-    mov     r10, [rsp+88]
-    sbb     r10, r14
-    mov     rbp, [rsp+72]
-    sbb     rbp, r12
-    mov     r12, [rsp+64]
-    sbb     r12, [rax+24]
-    sbb     r14, r14
+    sub     rsi, r13
+    mov     r11, [rsp+56]
+    sbb     r11, r12
+    mov     r12, [rsp+72]
+    sbb     r12, rbp
+    mov     rbp, [rsp+64]
+    sbb     rbp, [rax+24]
+    sbb     r13, r13
     ; t19 = t12 - t16: add p if negative, leaving a value < p
-    mov     eax, r14d
+    mov     eax, r13d
     mov     [rsp+64], rbx
     mov     rbx, [p256_asm_constants+8]
-    and     rbx, r14
-    add     rcx, r14
-    adc     r10, rax
-    adc     rbp, 0
-    adc     r12, rbx                        ; result < 2^256
+    and     rbx, r13
+    add     rsi, r13
+    adc     r11, rax
+    adc     r12, 0
+    adc     rbp, rbx                        ; result < 2^256
     ; t20 = t8 * t19
     mov     rdx, [rsp+80]
-    mulx    rax, rbx, rcx
+    mulx    rax, rbx, rsi
     mov     [rsp+80], r8
-    mulx    r14, r8, r10
+    mulx    r13, r8, r11
     add     r8, rax
-    mov     [rsp+72], r11
-    mulx    rax, r11, rbp
-    adc     r11, r14
-    mov     [rsp+88], r9
-    mulx    r14, r9, r12
-    adc     r9, rax
-    adc     r14, 0
-    xor     edi, edi
-    mov     rdx, [rsp+56]
-    mulx    rax, rdi, rcx
-    adcx    r8, rdi
-    mov     [rsp+56], r15
-    mulx    rdi, r15, r10
-    adox    r15, rax
-    adcx    r11, r15
-    mulx    rax, r15, rbp
-    adox    r15, rdi
-    adcx    r9, r15
-    mulx    rdi, r15, r12
-    adox    r15, rax
-    adcx    r14, r15
-    adox    rdi, [p256_asm_constants+160]
-    adc     rdi, 0                          ; result < 2^384
-    xor     eax, eax
+    mov     [rsp+72], r9
+    mulx    rax, r9, r12
+    adc     r9, r13
+    mov     [rsp+56], rdi
+    mulx    r13, rdi, rbp
+    adc     rdi, rax
+    adc     r13, 0
+    xor     ecx, ecx
     mov     rdx, [rsp+48]
-    mulx    r15, rax, rcx
-    adcx    r11, rax
-    mov     [rsp+48], r11
-    mulx    rax, r11, r10
-    adox    r11, r15
-    adcx    r9, r11
-    mulx    r11, r15, rbp
+    mulx    rax, rcx, rsi
+    adcx    r8, rcx
+    mov     [rsp+48], r15
+    mulx    rcx, r15, r11
     adox    r15, rax
-    adcx    r14, r15
+    adcx    r9, r15
     mulx    rax, r15, r12
-    adox    r15, r11
+    adox    r15, rcx
     adcx    rdi, r15
+    mulx    rcx, r15, rbp
+    adox    r15, rax
+    adcx    r13, r15
+    adox    rcx, [p256_asm_constants+160]
+    adc     rcx, 0                          ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [rsp+40]
+    mulx    r15, rax, rsi
+    adcx    r9, rax
+    mov     [rsp+40], r9
+    mulx    rax, r9, r11
+    adox    r9, r15
+    adcx    rdi, r9
+    mulx    r9, r15, r12
+    adox    r15, rax
+    adcx    r13, r15
+    mulx    rax, r15, rbp
+    adox    r15, r9
+    adcx    rcx, r15
     adox    rax, [p256_asm_constants+160]
     adc     rax, 0                          ; result < 2^448
-    xor     r11d, r11d
-    mov     rdx, [rsp+40]
-    mulx    rcx, r15, rcx
-    adcx    r9, r15
-    mulx    r10, r15, r10
-    adox    r15, rcx
-    adcx    r14, r15
-    mulx    rbp, rcx, rbp
-    adox    rcx, r10
-    adcx    rdi, rcx
-    mulx    r12, rcx, r12
-    adox    rcx, rbp
-    adcx    rax, rcx
-    adox    r12, r11
-    adc     r12, 0                          ; result < 2^512
+    xor     r9d, r9d
+    mov     rdx, [rsp+96]
+    mulx    rsi, r15, rsi
+    adcx    rdi, r15
+    mulx    r11, r15, r11
+    adox    r15, rsi
+    adcx    r13, r15
+    mulx    r12, rsi, r12
+    adox    rsi, r11
+    adcx    rcx, rsi
+    mulx    rbp, rsi, rbp
+    adox    rsi, r12
+    adcx    rax, rsi
+    adox    rbp, r9
+    adc     rbp, 0                          ; result < 2^512
     ; t22 = t20 - t21
-    sub     rbx, rsi
+    sub     rbx, r10
     sbb     r8, [rsp+16]
-    mov     rcx, [rsp+48]
-    sbb     rcx, r13
-    sbb     r9, [rsp+56]
-    sbb     r14, [rsp+88]
-    sbb     rdi, [rsp+72]
+    mov     rsi, [rsp+40]
+    sbb     rsi, r14
+    sbb     rdi, [rsp+48]
+    sbb     r13, [rsp+56]
+    sbb     rcx, [rsp+72]
     sbb     rax, [rsp+80]
-    sbb     r12, [rsp+64]
-    sbb     rsi, rsi
+    sbb     rbp, [rsp+64]
+    sbb     r10, r10
     ; t23 = reduce(t22)
-    mov     r10, rbx
-    shl     r10, 32
-    mov     rbp, rbx
-    shr     rbp, 32
-    add     r8, r10
-    adc     rcx, rbp
-    adc     r9, rbx
+    mov     r11, rbx
+    shl     r11, 32
+    mov     r12, rbx
+    shr     r12, 32
+    add     r8, r11
+    adc     rsi, r12
+    adc     rdi, rbx
     adc     rbx, 0
-    mov     r13, r8
-    shl     r13, 32
+    mov     r14, r8
+    shl     r14, 32
     mov     r15, r8
     shr     r15, 32
-    sub     r9, r10
-    sbb     rbx, rbp                        ; result < 2^256
-    add     rcx, r13
-    adc     r9, r15
+    sub     rdi, r11
+    sbb     rbx, r12                        ; result < 2^256
+    add     rsi, r14
+    adc     rdi, r15
     adc     rbx, r8
     adc     r8, 0
-    mov     r10, rcx
-    shl     r10, 32
-    mov     rbp, rcx
-    shr     rbp, 32
-    sub     rbx, r13
+    mov     r11, rsi
+    shl     r11, 32
+    mov     r12, rsi
+    shr     r12, 32
+    sub     rbx, r14
     sbb     r8, r15                         ; result < 2^256
-    add     r9, r10
-    adc     rbx, rbp
-    adc     r8, rcx
-    adc     rcx, 0
-    mov     r13, r9
-    shl     r13, 32
-    mov     r15, r9
+    add     rdi, r11
+    adc     rbx, r12
+    adc     r8, rsi
+    adc     rsi, 0
+    mov     r14, rdi
+    shl     r14, 32
+    mov     r15, rdi
     shr     r15, 32
-    sub     r8, r10
-    sbb     rcx, rbp                        ; result < 2^256
-    add     rbx, r13
-    adc     r8, r15
-    adc     rcx, r9
-    adc     r9, 0
-    sub     rcx, r13
-    sbb     r9, r15                         ; result < 2^256
+    sub     r8, r11
+    sbb     rsi, r12                        ; result < 2^256
     add     rbx, r14
-    adc     r8, rdi
-    adc     rcx, rax
-    adc     r9, r12
-    adc     rsi, 0                          ; result in [-2^256, 2^257)
+    adc     r8, r15
+    adc     rsi, rdi
+    adc     rdi, 0
+    sub     rsi, r14
+    sbb     rdi, r15                        ; result < 2^256
+    add     rbx, r13
+    adc     r8, rcx
+    adc     rsi, rax
+    adc     rdi, rbp
+    adc     r10, 0                          ; result in [-2^256, 2^257)
     ; t23 = reduce(t22): add p if negative, leaving a value < 2p
-    mov     rax, rsi
+    mov     rax, r10
     sar     rax, 63
-    mov     edi, eax
-    mov     r10, [p256_asm_constants+8]
-    and     r10, rax
+    mov     ecx, eax
+    mov     r11, [p256_asm_constants+8]
+    and     r11, rax
     add     rbx, rax
-    adc     r8, rdi
-    adc     rcx, 0
-    adc     r9, r10
-    adc     rsi, 0                          ; result < 2^257
+    adc     r8, rcx
+    adc     rsi, 0
+    adc     rdi, r11
+    adc     r10, 0                          ; result < 2^257
     ; t23 = reduce(t22): subtract p unless that borrows, leaving a value < p
     mov     rax, rbx
     sub     rax, -1
-    mov     rdi, r8
-    sbb     rdi, [p256_asm_constants]
-    mov     r10, rcx
-    sbb     r10, 0
-    mov     rbp, r9
+    mov     rcx, r8
+    sbb     rcx, [p256_asm_constants]
+    mov     r11, rsi
+    sbb     r11, 0
+    mov     rbp, rdi
     sbb     rbp, [p256_asm_constants+8]
-    sbb     rsi, 0
+    sbb     r10, 0
     cmovc   rax, rbx
-    mov     rsi, [rsp]
-    mov     [rsi+32], rax
-    cmovc   rdi, r8
-    mov     [rsi+40], rdi
-    cmovc   r10, rcx
-    mov     [rsi+48], r10
-    cmovc   rbp, r9
-    mov     [rsi+56], rbp
+    mov     r9, [rsp]
+    mov     [r9+32], rax
+    cmovc   rcx, r8
+    mov     [r9+40], rcx
+    cmovc   r11, rsi
+    mov     [r9+48], r11
+    cmovc   rbp, rdi
+    mov     [r9+56], rbp
 %ifdef WINDOWS_ABI
-    add     rsp, 96
+    add     rsp, 104
     pop     r15
     pop     r14
     pop     r13
@@ -3499,7 +3503,7 @@ p256_asm_point_double:
     pop     rdi
     ret
 %else
-    add     rsp, 96
+    add     rsp, 104
     pop     r15
     pop     r14
     pop     r13
@@ -3851,496 +3855,500 @@ p256_asm_point_double_n:
     adc     r12, 0
     sub     rbp, rax
     sbb     r12, r10                        ; result < 2^256
+    ; t5 = t4 / 2
+    mov     rax, rsi
+    and     rax, 1
+    ; t8 = acc.y^2
     add     r15, r9
     adc     r11, r13
     adc     rbp, rbx
     adc     r12, r14
-    mov     eax, 0
-    adc     rax, 0
+    mov     r9d, 0
+    adc     r9, 0
     ; t8 = acc.y^2: subtract p unless that borrows, leaving a value < p
-    mov     r9, r15
-    sub     r9, -1
-    mov     r10, r11
-    sbb     r10, [p256_asm_constants]
-    mov     rbx, rbp
-    sbb     rbx, 0
-    mov     r13, r12
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   r9, r15
-    cmovc   r10, r11
-    cmovc   rbx, rbp
-    cmovc   r13, r12
+    mov     r10, r15
+    sub     r10, -1
+    mov     rbx, r11
+    sbb     rbx, [p256_asm_constants]
+    mov     r13, rbp
+    sbb     r13, 0
+    mov     r14, r12
+    sbb     r14, [p256_asm_constants+8]
+    sbb     r9, 0
+    cmovc   r10, r15
+    cmovc   rbx, r11
+    cmovc   r13, rbp
+    cmovc   r14, r12
     ; t5 = t4 / 2
-    mov     rax, rsi
-    and     rax, 1
     neg     rax
-    mov     r11d, eax
-    mov     rbp, [p256_asm_constants+8]
-    and     rbp, rax
+    mov     r9d, eax
+    mov     r11, [p256_asm_constants+8]
+    and     r11, rax
     add     rax, rsi
-    adc     r11, rdi
-    mov     r12, r8
+    adc     r9, rdi
+    mov     rbp, r8
+    adc     rbp, 0
+    adc     r11, [rsp+16]
+    mov     r12d, 0
     adc     r12, 0
-    adc     rbp, [rsp+16]
-    mov     r14d, 0
-    adc     r14, 0
-    shr     r14, 1
-    rcr     rbp, 1
-    rcr     r12, 1
+    shr     r12, 1
     rcr     r11, 1
+    rcr     rbp, 1
+    rcr     r9, 1
     rcr     rax, 1
     ; t16 = acc.y * acc.z
-    mov     r14, [rsp]
-    mov     rdx, [r14+32]
-    mov     [rsp+24], r13
-    mulx    r15, r13, [r14+64]
-    mov     [rsp+32], rbx
-    mov     [rsp+40], r10
-    mulx    rbx, r10, [r14+72]
-    add     r10, r15
-    mov     [rsp+48], r9
-    mulx    r15, r9, [r14+80]
-    adc     r9, rbx
-    mov     [rsp+56], r13
-    mulx    rbx, r13, [r14+88]
-    adc     r13, r15
-    adc     rbx, 0
+    mov     r12, [rsp]
+    mov     rdx, [r12+32]
+    mov     [rsp+24], r14
+    mulx    r15, r14, [r12+64]
+    mov     [rsp+32], r13
+    mov     [rsp+40], rbx
+    mulx    r13, rbx, [r12+72]
+    add     rbx, r15
+    mov     [rsp+48], r10
+    mulx    r15, r10, [r12+80]
+    adc     r10, r13
+    mov     [rsp+56], r14
+    mulx    r13, r14, [r12+88]
+    adc     r14, r15
+    adc     r13, 0
     xor     ecx, ecx
-    mov     rdx, [r14+40]
-    mulx    r15, rcx, [r14+64]
-    adcx    r10, rcx
-    mov     [rsp+64], r10
-    mulx    rcx, r10, [r14+72]
-    adox    r10, r15
-    adcx    r9, r10
-    mulx    r10, r15, [r14+80]
+    mov     rdx, [r12+40]
+    mulx    r15, rcx, [r12+64]
+    adcx    rbx, rcx
+    mov     [rsp+64], rbx
+    mulx    rcx, rbx, [r12+72]
+    adox    rbx, r15
+    adcx    r10, rbx
+    mulx    rbx, r15, [r12+80]
     adox    r15, rcx
+    adcx    r14, r15
+    mulx    rcx, r15, [r12+88]
+    adox    r15, rbx
     adcx    r13, r15
-    mulx    rcx, r15, [r14+88]
-    adox    r15, r10
-    adcx    rbx, r15
     adox    rcx, [p256_asm_constants+160]
     adc     rcx, 0                          ; result < 2^384
+    xor     ebx, ebx
+    mov     rdx, [r12+48]
+    mulx    r15, rbx, [r12+64]
+    adcx    r10, rbx
+    mov     [rsp+72], r10
+    mulx    rbx, r10, [r12+72]
+    adox    r10, r15
+    adcx    r14, r10
+    mulx    r10, r15, [r12+80]
+    adox    r15, rbx
+    adcx    r13, r15
+    mulx    rbx, r15, [r12+88]
+    adox    r15, r10
+    adcx    rcx, r15
+    adox    rbx, [p256_asm_constants+160]
+    adc     rbx, 0                          ; result < 2^448
     ; t6 = t5 + t4
     add     rax, rsi
-    adc     r11, rdi
-    adc     r12, r8
-    adc     rbp, [rsp+16]
+    adc     r9, rdi
+    adc     rbp, r8
+    adc     r11, [rsp+16]
     mov     esi, 0
     adc     rsi, 0
     ; t6 = t5 + t4: subtract p unless that borrows, leaving a value < p
     mov     rdi, rax
     sub     rdi, -1
-    mov     r8, r11
+    mov     r8, r9
     sbb     r8, [p256_asm_constants]
-    mov     r10, r12
+    mov     r10, rbp
     sbb     r10, 0
-    mov     r15, rbp
+    mov     r15, r11
     sbb     r15, [p256_asm_constants+8]
     sbb     rsi, 0
     cmovc   rdi, rax
-    cmovc   r8, r11
-    cmovc   r10, r12
-    cmovc   r15, rbp
+    cmovc   r8, r9
+    cmovc   r10, rbp
+    cmovc   r15, r11
     ; t16 = acc.y * acc.z
     xor     eax, eax
-    mov     rdx, [r14+48]
-    mulx    rsi, r11, [r14+64]
-    adcx    r9, r11
-    mulx    r11, rbp, [r14+72]
-    adox    rbp, rsi
-    adcx    r13, rbp
-    mulx    rsi, rbp, [r14+80]
-    adox    rbp, r11
-    adcx    rbx, rbp
-    mulx    r11, rbp, [r14+88]
-    adox    rbp, rsi
-    adcx    rcx, rbp
-    adox    r11, rax
-    adc     r11, 0                          ; result < 2^448
-    xor     eax, eax
-    mov     rdx, [r14+56]
-    mulx    rsi, rbp, [r14+64]
-    adcx    r13, rbp
-    mulx    rbp, r12, [r14+72]
-    adox    r12, rsi
-    adcx    rbx, r12
-    mulx    rsi, r12, [r14+80]
-    adox    r12, rbp
-    adcx    rcx, r12
-    mulx    rbp, r12, [r14+88]
-    adox    r12, rsi
-    adcx    r11, r12
-    adox    rbp, rax
-    adc     rbp, 0                          ; result < 2^512
+    mov     rdx, [r12+56]
+    mulx    rsi, r9, [r12+64]
+    adcx    r14, r9
+    mulx    r9, r11, [r12+72]
+    adox    r11, rsi
+    adcx    r13, r11
+    mulx    rsi, r11, [r12+80]
+    adox    r11, r9
+    adcx    rcx, r11
+    mulx    r9, r11, [r12+88]
+    adox    r11, rsi
+    adcx    rbx, r11
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^512
     mov     rsi, [rsp+56]
     shl     rsi, 32
-    mov     r12, [rsp+56]
-    shr     r12, 32
-    mov     [rsp+16], r15
-    mov     r15, [rsp+64]
-    add     r15, rsi
-    adc     r9, r12
-    adc     r13, [rsp+56]
-    mov     [rsp+64], r10
+    mov     r11, [rsp+56]
+    shr     r11, 32
+    mov     rbp, [rsp+64]
+    add     rbp, rsi
+    mov     [rsp+64], r15
+    mov     r15, [rsp+72]
+    adc     r15, r11
+    adc     r14, [rsp+56]
+    mov     [rsp+72], r10
     mov     r10, [rsp+56]
     adc     r10, 0
-    sub     r13, rsi
-    sbb     r10, r12                        ; result < 2^256
+    sub     r14, rsi
+    sbb     r10, r11                        ; result < 2^256
+    mov     rsi, rbp
+    shl     rsi, 32
+    mov     r11, rbp
+    shr     r11, 32
+    add     r15, rsi
+    adc     r14, r11
+    adc     r10, rbp
+    adc     rbp, 0
+    sub     r10, rsi
+    sbb     rbp, r11                        ; result < 2^256
     mov     rsi, r15
     shl     rsi, 32
-    mov     r12, r15
-    shr     r12, 32
-    add     r9, rsi
-    adc     r13, r12
-    adc     r10, r15
+    mov     r11, r15
+    shr     r11, 32
+    add     r14, rsi
+    adc     r10, r11
+    adc     rbp, r15
     adc     r15, 0
-    sub     r10, rsi
-    sbb     r15, r12                        ; result < 2^256
-    mov     rsi, r9
+    sub     rbp, rsi
+    sbb     r15, r11                        ; result < 2^256
+    mov     rsi, r14
     shl     rsi, 32
-    mov     r12, r9
-    shr     r12, 32
-    add     r13, rsi
-    adc     r10, r12
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rsi
-    sbb     r9, r12                         ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
-    mov     r12, r13
-    shr     r12, 32
+    mov     r11, r14
+    shr     r11, 32
     add     r10, rsi
-    adc     r15, r12
-    adc     r9, r13
-    adc     r13, 0
-    sub     r9, rsi
-    sbb     r13, r12                        ; result < 2^256
-    add     r10, rbx
-    adc     r15, rcx
-    adc     r9, r11
-    adc     r13, rbp
+    adc     rbp, r11
+    adc     r15, r14
+    adc     r14, 0
+    sub     r15, rsi
+    sbb     r14, r11                        ; result < 2^256
+    add     r10, r13
+    adc     rbp, rcx
+    adc     r15, rbx
+    adc     r14, r9
     mov     ecx, 0
     adc     rcx, 0
     ; t16 = acc.y * acc.z: subtract p unless that borrows, leaving a value < p
     mov     rsi, r10
     sub     rsi, -1
+    mov     r9, rbp
+    sbb     r9, [p256_asm_constants]
     mov     r11, r15
-    sbb     r11, [p256_asm_constants]
-    mov     rbx, r9
-    sbb     rbx, 0
-    mov     rbp, r13
-    sbb     rbp, [p256_asm_constants+8]
+    sbb     r11, 0
+    mov     rbx, r14
+    sbb     rbx, [p256_asm_constants+8]
     sbb     rcx, 0
     cmovc   rsi, r10
-    mov     [r14+64], rsi
+    mov     [r12+64], rsi
+    cmovc   r9, rbp
+    mov     [r12+72], r9
     cmovc   r11, r15
-    mov     [r14+72], r11
-    cmovc   rbx, r9
-    mov     [r14+80], rbx
-    cmovc   rbp, r13
-    mov     [r14+88], rbp
+    mov     [r12+80], r11
+    cmovc   rbx, r14
+    mov     [r12+88], rbx
     ; t10 = acc.x * t8
-    mov     rdx, [r14]
-    mulx    rcx, r9, [rsp+48]
-    mulx    r10, r12, [rsp+40]
-    add     r12, rcx
-    mulx    rcx, r13, [rsp+32]
-    adc     r13, r10
-    mulx    r10, r15, [rsp+24]
+    mov     rdx, [r12]
+    mulx    rcx, r10, [rsp+48]
+    mulx    rbp, r13, [rsp+40]
+    add     r13, rcx
+    mulx    rcx, r14, [rsp+32]
+    adc     r14, rbp
+    mulx    rbp, r15, [rsp+24]
     adc     r15, rcx
-    adc     r10, 0
+    adc     rbp, 0
     xor     eax, eax
-    mov     rdx, [r14+8]
-    mulx    rcx, rbp, [rsp+48]
-    adcx    r12, rbp
-    mulx    rbp, rbx, [rsp+40]
-    adox    rbx, rcx
+    mov     rdx, [r12+8]
+    mulx    rcx, rbx, [rsp+48]
     adcx    r13, rbx
-    mulx    rcx, rbx, [rsp+32]
-    adox    rbx, rbp
-    adcx    r15, rbx
-    mulx    rbx, rbp, [rsp+24]
-    adox    rbp, rcx
-    adcx    r10, rbp
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^384
+    mulx    rbx, r11, [rsp+40]
+    adox    r11, rcx
+    adcx    r14, r11
+    mulx    rcx, r11, [rsp+32]
+    adox    r11, rbx
+    adcx    r15, r11
+    mulx    r11, rbx, [rsp+24]
+    adox    rbx, rcx
+    adcx    rbp, rbx
+    adox    r11, rax
+    adc     r11, 0                          ; result < 2^384
     xor     eax, eax
-    mov     rdx, [r14+16]
-    mulx    rcx, rbp, [rsp+48]
-    adcx    r13, rbp
-    mulx    rbp, rsi, [rsp+40]
+    mov     rdx, [r12+16]
+    mulx    rcx, rbx, [rsp+48]
+    adcx    r14, rbx
+    mulx    rbx, rsi, [rsp+40]
     adox    rsi, rcx
     adcx    r15, rsi
     mulx    rcx, rsi, [rsp+32]
-    adox    rsi, rbp
-    adcx    r10, rsi
-    mulx    rsi, rbp, [rsp+24]
-    adox    rbp, rcx
-    adcx    rbx, rbp
+    adox    rsi, rbx
+    adcx    rbp, rsi
+    mulx    rsi, rbx, [rsp+24]
+    adox    rbx, rcx
+    adcx    r11, rbx
     adox    rsi, rax
     adc     rsi, 0                          ; result < 2^448
     xor     eax, eax
-    mov     rdx, [r14+24]
-    mulx    rcx, rbp, [rsp+48]
-    adcx    r15, rbp
-    mulx    rbp, r11, [rsp+40]
-    adox    r11, rcx
-    adcx    r10, r11
-    mulx    rcx, r11, [rsp+32]
-    adox    r11, rbp
-    adcx    rbx, r11
-    mulx    r11, rbp, [rsp+24]
-    adox    rbp, rcx
-    adcx    rsi, rbp
-    adox    r11, rax
-    adc     r11, 0                          ; result < 2^512
-    mov     rcx, r9
+    mov     rdx, [r12+24]
+    mulx    rcx, rbx, [rsp+48]
+    adcx    r15, rbx
+    mulx    rbx, r9, [rsp+40]
+    adox    r9, rcx
+    adcx    rbp, r9
+    mulx    rcx, r9, [rsp+32]
+    adox    r9, rbx
+    adcx    r11, r9
+    mulx    r9, rbx, [rsp+24]
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    adox    r9, rax
+    adc     r9, 0                           ; result < 2^512
+    mov     rcx, r10
     shl     rcx, 32
-    mov     rbp, r9
-    shr     rbp, 32
-    add     r12, rcx
-    adc     r13, rbp
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rcx
-    sbb     r9, rbp                         ; result < 2^256
-    mov     rcx, r12
-    shl     rcx, 32
-    mov     rbp, r12
-    shr     rbp, 32
+    mov     rbx, r10
+    shr     rbx, 32
     add     r13, rcx
-    adc     r15, rbp
-    adc     r9, r12
-    adc     r12, 0
-    sub     r9, rcx
-    sbb     r12, rbp                        ; result < 2^256
+    adc     r14, rbx
+    adc     r15, r10
+    adc     r10, 0
+    sub     r15, rcx
+    sbb     r10, rbx                        ; result < 2^256
     mov     rcx, r13
     shl     rcx, 32
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r15, rcx
-    adc     r9, rbp
-    adc     r12, r13
+    mov     rbx, r13
+    shr     rbx, 32
+    add     r14, rcx
+    adc     r15, rbx
+    adc     r10, r13
     adc     r13, 0
-    sub     r12, rcx
-    sbb     r13, rbp                        ; result < 2^256
+    sub     r10, rcx
+    sbb     r13, rbx                        ; result < 2^256
+    mov     rcx, r14
+    shl     rcx, 32
+    mov     rbx, r14
+    shr     rbx, 32
+    add     r15, rcx
+    adc     r10, rbx
+    adc     r13, r14
+    adc     r14, 0
+    sub     r13, rcx
+    sbb     r14, rbx                        ; result < 2^256
     mov     rcx, r15
     shl     rcx, 32
-    mov     rbp, r15
-    shr     rbp, 32
-    add     r9, rcx
-    adc     r12, rbp
-    adc     r13, r15
+    mov     rbx, r15
+    shr     rbx, 32
+    add     r10, rcx
+    adc     r13, rbx
+    adc     r14, r15
     adc     r15, 0
-    sub     r13, rcx
-    sbb     r15, rbp                        ; result < 2^256
-    add     r9, r10
-    adc     r12, rbx
-    adc     r13, rsi
-    adc     r15, r11
+    sub     r14, rcx
+    sbb     r15, rbx                        ; result < 2^256
+    add     r10, rbp
+    adc     r13, r11
+    adc     r14, rsi
+    adc     r15, r9
     mov     ecx, 0
     adc     rcx, 0
     ; t10 = acc.x * t8: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r9
+    mov     rsi, r10
     sub     rsi, -1
-    mov     r10, r12
-    sbb     r10, [p256_asm_constants]
-    mov     r11, r13
+    mov     r9, r13
+    sbb     r9, [p256_asm_constants]
+    mov     r11, r14
     sbb     r11, 0
     mov     rbx, r15
     sbb     rbx, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rsi, r9
-    cmovc   r10, r12
-    cmovc   r11, r13
+    cmovc   rsi, r10
+    cmovc   r9, r13
+    cmovc   r11, r14
     cmovc   rbx, r15
     ; t23 = t16^2
-    mov     rdx, [r14+64]
-    mulx    rcx, r9, [r14+72]
-    mulx    rbp, r12, [r14+80]
-    add     r12, rcx
-    mulx    rcx, r13, [r14+88]
-    adc     r13, rbp
+    mov     rdx, [r12+64]
+    mulx    rcx, r10, [r12+72]
+    mulx    rbp, r13, [r12+80]
+    add     r13, rcx
+    mulx    rcx, r14, [r12+88]
+    adc     r14, rbp
     adc     rcx, 0
     xor     eax, eax
-    mov     rdx, [r14+72]
-    mulx    rbp, r15, [r14+80]
-    adcx    r13, r15
+    mov     rdx, [r12+72]
+    mulx    rbp, r15, [r12+80]
+    adcx    r14, r15
     mov     [rsp+56], rbx
-    mulx    r15, rbx, [r14+88]
+    mulx    r15, rbx, [r12+88]
     adox    rbx, rbp
     adcx    rcx, rbx
     adox    r15, rax
     adc     r15, 0                          ; result < 2^384
-    mov     rdx, [r14+80]
-    mulx    rbx, rbp, [r14+88]
+    mov     rdx, [r12+80]
+    mulx    rbx, rbp, [r12+88]
     add     r15, rbp
     adc     rbx, 0                          ; result < 2^448
     xor     eax, eax
-    mov     rdx, [r14+64]
-    mov     [rsp+72], r11
+    mov     rdx, [r12+64]
+    mov     [rsp+16], r11
     mulx    rbp, r11, rdx
-    adox    r9, r9
-    adcx    r9, rbp
-    mov     rdx, [r14+72]
-    mov     [rsp+80], r10
-    mulx    rbp, r10, rdx
-    adox    r12, r12
-    adcx    r12, r10
+    adox    r10, r10
+    adcx    r10, rbp
+    mov     rdx, [r12+72]
+    mov     [rsp+80], r9
+    mulx    rbp, r9, rdx
     adox    r13, r13
-    adcx    r13, rbp
-    mov     rdx, [r14+80]
-    mulx    r10, rbp, rdx
+    adcx    r13, r9
+    adox    r14, r14
+    adcx    r14, rbp
+    mov     rdx, [r12+80]
+    mulx    r9, rbp, rdx
     adox    rcx, rcx
     adcx    rcx, rbp
     adox    r15, r15
-    adcx    r15, r10
-    mov     rdx, [r14+88]
-    mulx    r10, rbp, rdx
+    adcx    r15, r9
+    mov     rdx, [r12+88]
+    mulx    r9, rbp, rdx
     adox    rbx, rbx
     adcx    rbx, rbp
     mov     ebp, 0
     adox    rbp, rax
-    adc     rbp, r10                        ; result < 2^512
-    mov     r10, r11
-    shl     r10, 32
+    adc     rbp, r9                         ; result < 2^512
+    mov     r9, r11
+    shl     r9, 32
     mov     [rsp+88], rsi
     mov     rsi, r11
     shr     rsi, 32
-    add     r9, r10
-    adc     r12, rsi
-    adc     r13, r11
+    add     r10, r9
+    adc     r13, rsi
+    adc     r14, r11
     adc     r11, 0
-    sub     r13, r10
+    sub     r14, r9
     sbb     r11, rsi                        ; result < 2^256
-    mov     rsi, r9
+    mov     rsi, r10
     shl     rsi, 32
-    mov     r10, r9
-    shr     r10, 32
-    add     r12, rsi
-    adc     r13, r10
-    adc     r11, r9
-    adc     r9, 0
-    sub     r11, rsi
-    sbb     r9, r10                         ; result < 2^256
-    mov     rsi, r12
-    shl     rsi, 32
-    mov     r10, r12
-    shr     r10, 32
+    mov     r9, r10
+    shr     r9, 32
     add     r13, rsi
+    adc     r14, r9
     adc     r11, r10
-    adc     r9, r12
-    adc     r12, 0
-    sub     r9, rsi
-    sbb     r12, r10                        ; result < 2^256
+    adc     r10, 0
+    sub     r11, rsi
+    sbb     r10, r9                         ; result < 2^256
     mov     rsi, r13
     shl     rsi, 32
-    mov     r10, r13
-    shr     r10, 32
-    add     r11, rsi
-    adc     r9, r10
-    adc     r12, r13
+    mov     r9, r13
+    shr     r9, 32
+    add     r14, rsi
+    adc     r11, r9
+    adc     r10, r13
     adc     r13, 0
-    sub     r12, rsi
-    sbb     r13, r10                        ; result < 2^256
+    sub     r10, rsi
+    sbb     r13, r9                         ; result < 2^256
+    mov     rsi, r14
+    shl     rsi, 32
+    mov     r9, r14
+    shr     r9, 32
+    add     r11, rsi
+    adc     r10, r9
+    adc     r13, r14
+    adc     r14, 0
+    sub     r13, rsi
+    sbb     r14, r9                         ; result < 2^256
     add     r11, rcx
-    adc     r9, r15
-    adc     r12, rbx
-    adc     r13, rbp
+    adc     r10, r15
+    adc     r13, rbx
+    adc     r14, rbp
     mov     ecx, 0
     adc     rcx, 0
     ; t23 = t16^2: subtract p unless that borrows, leaving a value < p
     mov     rsi, r11
     sub     rsi, -1
-    mov     r10, r9
-    sbb     r10, [p256_asm_constants]
-    mov     rbx, r12
+    mov     r9, r10
+    sbb     r9, [p256_asm_constants]
+    mov     rbx, r13
     sbb     rbx, 0
-    mov     rbp, r13
+    mov     rbp, r14
     sbb     rbp, [p256_asm_constants+8]
     sbb     rcx, 0
     cmovc   rsi, r11
-    mov     [r14+96], rsi
-    cmovc   r10, r9
-    mov     [r14+104], r10
-    cmovc   rbx, r12
-    mov     [r14+112], rbx
-    cmovc   rbp, r13
-    mov     [r14+120], rbp
+    mov     [r12+96], rsi
+    cmovc   r9, r10
+    mov     [r12+104], r9
+    cmovc   rbx, r13
+    mov     [r12+112], rbx
+    cmovc   rbp, r14
+    mov     [r12+120], rbp
     ; t12 = t6^2
     mov     rdx, rdi
     mulx    rcx, rsi, r8
-    mulx    r9, r10, [rsp+64]
+    mulx    r9, r10, [rsp+72]
     add     r10, rcx
-    mulx    rcx, r11, [rsp+16]
+    mulx    rcx, r11, [rsp+64]
     adc     r11, r9
     adc     rcx, 0
     xor     eax, eax
     mov     rdx, r8
-    mulx    r9, rbx, [rsp+64]
+    mulx    r9, rbx, [rsp+72]
     adcx    r11, rbx
-    mulx    rbx, rbp, [rsp+16]
+    mulx    rbx, rbp, [rsp+64]
     adox    rbp, r9
     adcx    rcx, rbp
     adox    rbx, rax
     adc     rbx, 0                          ; result < 2^384
-    mov     rdx, [rsp+64]
-    mulx    r9, rbp, [rsp+16]
+    mov     rdx, [rsp+72]
+    mulx    r9, rbp, [rsp+64]
     add     rbx, rbp
     adc     r9, 0                           ; result < 2^448
     xor     eax, eax
     mov     rdx, rdi
-    mulx    rbp, r12, rdx
+    mulx    rbp, r13, rdx
     adox    rsi, rsi
     adcx    rsi, rbp
     mov     rdx, r8
-    mulx    rbp, r13, rdx
+    mulx    rbp, r14, rdx
     adox    r10, r10
-    adcx    r10, r13
+    adcx    r10, r14
     adox    r11, r11
     adcx    r11, rbp
-    mov     rdx, [rsp+64]
-    mulx    rbp, r13, rdx
+    mov     rdx, [rsp+72]
+    mulx    rbp, r14, rdx
     adox    rcx, rcx
-    adcx    rcx, r13
+    adcx    rcx, r14
     adox    rbx, rbx
     adcx    rbx, rbp
-    mov     rdx, [rsp+16]
-    mulx    rbp, r13, rdx
+    mov     rdx, [rsp+64]
+    mulx    rbp, r14, rdx
     adox    r9, r9
-    adcx    r9, r13
-    mov     r13d, 0
-    adox    r13, rax
-    adc     r13, rbp                        ; result < 2^512
-    mov     rbp, r12
+    adcx    r9, r14
+    mov     r14d, 0
+    adox    r14, rax
+    adc     r14, rbp                        ; result < 2^512
+    mov     rbp, r13
     shl     rbp, 32
-    mov     r15, r12
+    mov     r15, r13
     shr     r15, 32
     add     rsi, rbp
     adc     r10, r15
-    adc     r11, r12
-    adc     r12, 0
+    adc     r11, r13
+    adc     r13, 0
     sub     r11, rbp
-    sbb     r12, r15                        ; result < 2^256
+    sbb     r13, r15                        ; result < 2^256
     mov     rbp, rsi
     shl     rbp, 32
     mov     r15, rsi
     shr     r15, 32
     add     r10, rbp
     adc     r11, r15
-    adc     r12, rsi
+    adc     r13, rsi
     adc     rsi, 0
-    sub     r12, rbp
+    sub     r13, rbp
     sbb     rsi, r15                        ; result < 2^256
     mov     rbp, r10
     shl     rbp, 32
     mov     r15, r10
     shr     r15, 32
     add     r11, rbp
-    adc     r12, r15
+    adc     r13, r15
     adc     rsi, r10
     adc     r10, 0
     sub     rsi, rbp
@@ -4349,28 +4357,28 @@ p256_asm_point_double_n:
     shl     rbp, 32
     mov     r15, r11
     shr     r15, 32
-    add     r12, rbp
+    add     r13, rbp
     adc     rsi, r15
     adc     r10, r11
     adc     r11, 0
     sub     r10, rbp
     sbb     r11, r15                        ; result < 2^256
-    add     r12, rcx
+    add     r13, rcx
     adc     rsi, rbx
     adc     r10, r9
-    adc     r11, r13
+    adc     r11, r14
     mov     ecx, 0
     adc     rcx, 0
     ; t13 = t12 - t10
-    sub     r12, [rsp+88]
+    sub     r13, [rsp+88]
     sbb     rsi, [rsp+80]
-    sbb     r10, [rsp+72]
+    sbb     r10, [rsp+16]
     sbb     r11, [rsp+56]
     sbb     rcx, 0                          ; result in [-2^256, 2^257)
     ; t14 = t13 - t10
-    sub     r12, [rsp+88]
+    sub     r13, [rsp+88]
     sbb     rsi, [rsp+80]
-    sbb     r10, [rsp+72]
+    sbb     r10, [rsp+16]
     sbb     r11, [rsp+56]
     sbb     rcx, 0                          ; result in [-2^257, 2^257)
     ; t14 = t13 - t10: add 2p if negative, leaving a value < 2p
@@ -4380,24 +4388,24 @@ p256_asm_point_double_n:
     and     rbx, -2
     mov     rbp, [p256_asm_constants+168]
     and     rbp, r9
-    mov     r13, [p256_asm_constants+176]
-    and     r13, r9
+    mov     r14, [p256_asm_constants+176]
+    and     r14, r9
     and     r9, 1
-    add     r12, rbx
+    add     r13, rbx
     adc     rsi, rbp
     adc     r10, 0
-    adc     r11, r13
+    adc     r11, r14
     adc     rcx, r9                         ; result < 2^257
     ; t19 = t8^2
     mov     rdx, [rsp+48]
     mulx    r9, rbx, [rsp+40]
-    mulx    rbp, r13, [rsp+32]
-    add     r13, r9
+    mulx    rbp, r14, [rsp+32]
+    add     r14, r9
     mulx    r9, r15, [rsp+24]
     adc     r15, rbp
     adc     r9, 0
     ; t14 = t13 - t10: subtract p unless that borrows, leaving a value < p
-    mov     rbp, r12
+    mov     rbp, r13
     sub     rbp, -1
     mov     [rsp+96], r8
     mov     r8, rsi
@@ -4405,18 +4413,18 @@ p256_asm_point_double_n:
     mov     [rsp+104], rdi
     mov     rdi, r10
     sbb     rdi, 0
-    mov     [rsp+112], r13
-    mov     r13, r11
-    sbb     r13, [p256_asm_constants+8]
+    mov     [rsp+112], r14
+    mov     r14, r11
+    sbb     r14, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rbp, r12
-    mov     [r14], rbp
+    cmovc   rbp, r13
+    mov     [r12], rbp
     cmovc   r8, rsi
-    mov     [r14+8], r8
+    mov     [r12+8], r8
     cmovc   rdi, r10
-    mov     [r14+16], rdi
-    cmovc   r13, r11
-    mov     [r14+24], r13
+    mov     [r12+16], rdi
+    cmovc   r14, r11
+    mov     [r12+24], r14
     ; t19 = t8^2
     xor     eax, eax
     mov     rdx, [rsp+40]
@@ -4437,52 +4445,52 @@ p256_asm_point_double_n:
     adox    rbx, rbx
     adcx    rbx, r10
     mov     rdx, [rsp+40]
-    mulx    r10, r12, rdx
+    mulx    r10, r13, rdx
     mov     [rsp+40], rbx
     mov     rbx, [rsp+112]
     adox    rbx, rbx
-    adcx    rbx, r12
+    adcx    rbx, r13
     adox    r15, r15
     adcx    r15, r10
     mov     rdx, [rsp+32]
-    mulx    r10, r12, rdx
+    mulx    r10, r13, rdx
     adox    r9, r9
-    adcx    r9, r12
+    adcx    r9, r13
     adox    rsi, rsi
     adcx    rsi, r10
     mov     rdx, [rsp+24]
-    mulx    r10, r12, rdx
+    mulx    r10, r13, rdx
     adox    rcx, rcx
-    adcx    rcx, r12
-    mov     r12d, 0
-    adox    r12, rax
-    adc     r12, r10                        ; result < 2^512
+    adcx    rcx, r13
+    mov     r13d, 0
+    adox    r13, rax
+    adc     r13, r10                        ; result < 2^512
     ; t17 = t10 - t14
     mov     r10, [rsp+88]
     sub     r10, rbp
     mov     rbp, [rsp+80]
     sbb     rbp, r8
-    mov     r8, [rsp+72]
+    mov     r8, [rsp+16]
     sbb     r8, rdi
     mov     rdi, [rsp+56]
-    sbb     rdi, r13
-    sbb     r13, r13
+    sbb     rdi, r14
+    sbb     r14, r14
     ; t17 = t10 - t14: add p if negative, leaving a value < p
-    mov     r14d, r13d
-    mov     [rsp+56], r12
-    mov     r12, [p256_asm_constants+8]
-    and     r12, r13
-    add     r10, r13
-    adc     rbp, r14
+    mov     r12d, r14d
+    mov     [rsp+56], r13
+    mov     r13, [p256_asm_constants+8]
+    and     r13, r14
+    add     r10, r14
+    adc     rbp, r12
     adc     r8, 0
-    adc     rdi, r12                        ; result < 2^256
+    adc     rdi, r13                        ; result < 2^256
     ; t18 = t6 * t17
     mov     rdx, [rsp+104]
     mulx    r12, r13, r10
     mov     [rsp+104], rcx
     mulx    r14, rcx, rbp
     add     rcx, r12
-    mov     [rsp+72], rsi
+    mov     [rsp+16], rsi
     mulx    r12, rsi, r8
     adc     rsi, r14
     mov     [rsp+80], r9
@@ -4506,10 +4514,10 @@ p256_asm_point_double_n:
     adox    rax, [p256_asm_constants+160]
     adc     rax, 0                          ; result < 2^384
     xor     r12d, r12d
-    mov     rdx, [rsp+64]
+    mov     rdx, [rsp+72]
     mulx    r15, r12, r10
     adcx    rsi, r12
-    mov     [rsp+64], rsi
+    mov     [rsp+72], rsi
     mulx    r12, rsi, rbp
     adox    rsi, r15
     adcx    r9, rsi
@@ -4522,7 +4530,7 @@ p256_asm_point_double_n:
     adox    r12, [p256_asm_constants+160]
     adc     r12, 0                          ; result < 2^448
     xor     esi, esi
-    mov     rdx, [rsp+16]
+    mov     rdx, [rsp+64]
     mulx    r10, r15, r10
     adcx    r9, r15
     mulx    rbp, r15, rbp
@@ -4539,11 +4547,11 @@ p256_asm_point_double_n:
     ; t20 = t18 - t19
     sub     r13, r11
     sbb     rcx, [rsp+40]
-    mov     r8, [rsp+64]
+    mov     r8, [rsp+72]
     sbb     r8, rbx
     sbb     r9, [rsp+96]
     sbb     r14, [rsp+80]
-    sbb     rax, [rsp+72]
+    sbb     rax, [rsp+16]
     sbb     r12, [rsp+104]
     sbb     rdi, [rsp+56]
     sbb     r10, r10
@@ -4556,38 +4564,38 @@ p256_asm_point_double_n:
     adc     r8, rbx
     adc     r9, r13
     adc     r13, 0
+    mov     rbp, rcx
+    shl     rbp, 32
+    mov     r15, rcx
+    shr     r15, 32
     sub     r9, r11
     sbb     r13, rbx                        ; result < 2^256
-    mov     r11, rcx
-    shl     r11, 32
-    mov     rbx, rcx
-    shr     rbx, 32
-    add     r8, r11
-    adc     r9, rbx
+    add     r8, rbp
+    adc     r9, r15
     adc     r13, rcx
     adc     rcx, 0
-    sub     r13, r11
-    sbb     rcx, rbx                        ; result < 2^256
     mov     r11, r8
     shl     r11, 32
     mov     rbx, r8
     shr     rbx, 32
+    sub     r13, rbp
+    sbb     rcx, r15                        ; result < 2^256
     add     r9, r11
     adc     r13, rbx
     adc     rcx, r8
     adc     r8, 0
+    mov     rbp, r9
+    shl     rbp, 32
+    mov     r15, r9
+    shr     r15, 32
     sub     rcx, r11
     sbb     r8, rbx                         ; result < 2^256
-    mov     r11, r9
-    shl     r11, 32
-    mov     rbx, r9
-    shr     rbx, 32
-    add     r13, r11
-    adc     rcx, rbx
+    add     r13, rbp
+    adc     rcx, r15
     adc     r8, r9
     adc     r9, 0
-    sub     r8, r11
-    sbb     r9, rbx                         ; result < 2^256
+    sub     r8, rbp
+    sbb     r9, r15                         ; result < 2^256
     add     r13, r14
     adc     rcx, rax
     adc     r8, r12
@@ -5149,10 +5157,10 @@ p256_asm_point_to_source:
 %endif
 .end:
 
-; point_add_begin(pair, p, q, p_identity): pair = p and q, with one Z
+; point_add_begin(pair, p, q, p_identity): pair = the line from p to q
 ; in: p, q < p
 ; out: pair < p
-; constant time; 200 bytes of stack
+; constant time; 160 bytes of stack
 kernel p256_asm_point_add_begin
 align 32, int3
 p256_asm_point_add_begin:
@@ -5165,7 +5173,7 @@ p256_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 144
+    sub     rsp, 104
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -5178,7 +5186,7 @@ p256_asm_point_add_begin:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 144
+    sub     rsp, 104
 %endif
     mov     rax, rdx
     ; t2 = p.z^2
@@ -5271,1046 +5279,920 @@ p256_asm_point_add_begin:
     adc     r9, r12
     adc     r11, rbp
     adc     rbx, r15
-    sbb     rcx, rcx
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t2 = p.z^2: subtract p unless that borrows, leaving a value < p
+    mov     r8, r14
+    sub     r8, -1
+    mov     rbp, r9
+    sbb     rbp, [p256_asm_constants]
+    mov     r12, r11
+    sbb     r12, 0
+    mov     r13, rbx
+    sbb     r13, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   r8, r14
+    mov     [rdi+224], r8
+    cmovc   rbp, r9
+    mov     [rdi+232], rbp
+    cmovc   r12, r11
+    mov     [rdi+240], r12
+    cmovc   r13, rbx
+    mov     [rdi+248], r13
     ; t4 = q.z^2
     mov     rdx, [rax+64]
-    mulx    r8, rbp, [rax+72]
-    mulx    r12, r13, [rax+80]
-    add     r13, r8
-    mulx    r8, r15, [rax+88]
-    adc     r15, r12
-    adc     r8, 0
-    ; t2 = p.z^2: fold at 2^256, leaving a value < 2^256
-    mov     r12, rcx
-    and     r12, 1
-    mov     [rsp+8], rdi
-    mov     rdi, [p256_asm_constants+96]
-    and     rdi, rcx
-    mov     [rsp+16], rsi
-    mov     esi, 0xfffffffe
-    and     rsi, rcx
-    add     r14, r12
-    adc     r9, rdi
-    adc     r11, rcx
-    adc     rbx, rsi                        ; result < 2^256
-    ; t4 = q.z^2
+    mulx    rcx, r9, [rax+72]
+    mulx    r11, rbx, [rax+80]
+    add     rbx, rcx
+    mulx    rcx, r14, [rax+88]
+    adc     r14, r11
+    adc     rcx, 0
     xor     r10d, r10d
     mov     rdx, [rax+72]
-    mulx    rcx, rsi, [rax+80]
-    adcx    r15, rsi
-    mulx    rsi, rdi, [rax+88]
-    adox    rdi, rcx
-    adcx    r8, rdi
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^384
+    mulx    r11, r15, [rax+80]
+    adcx    r14, r15
+    mulx    r15, r13, [rax+88]
+    adox    r13, r11
+    adcx    rcx, r13
+    adox    r15, r10
+    adc     r15, 0                          ; result < 2^384
     mov     rdx, [rax+80]
-    mulx    rcx, rdi, [rax+88]
-    add     rsi, rdi
-    adc     rcx, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rax+64]
-    mulx    rdi, r12, rdx
-    adox    rbp, rbp
-    adcx    rbp, rdi
-    mov     rdx, [rax+72]
-    mov     [rsp+24], rbx
-    mulx    rdi, rbx, rdx
-    adox    r13, r13
-    adcx    r13, rbx
-    adox    r15, r15
-    adcx    r15, rdi
-    mov     rdx, [rax+80]
-    mulx    rdi, rbx, rdx
-    adox    r8, r8
-    adcx    r8, rbx
-    adox    rsi, rsi
-    adcx    rsi, rdi
-    mov     rdx, [rax+88]
-    mulx    rdi, rbx, rdx
-    adox    rcx, rcx
-    adcx    rcx, rbx
-    mov     ebx, 0
-    adox    rbx, r10
-    adc     rbx, rdi                        ; result < 2^512
-    mov     rdi, r12
-    shl     rdi, 32
-    mov     [rsp+32], rax
-    mov     rax, r12
-    shr     rax, 32
-    add     rbp, rdi
-    adc     r13, rax
-    adc     r15, r12
-    adc     r12, 0
-    sub     r15, rdi
-    sbb     r12, rax                        ; result < 2^256
-    mov     rax, rbp
-    shl     rax, 32
-    mov     rdi, rbp
-    shr     rdi, 32
-    add     r13, rax
-    adc     r15, rdi
-    adc     r12, rbp
-    adc     rbp, 0
-    sub     r12, rax
-    sbb     rbp, rdi                        ; result < 2^256
-    mov     rax, r13
-    shl     rax, 32
-    mov     rdi, r13
-    shr     rdi, 32
-    add     r15, rax
-    adc     r12, rdi
-    adc     rbp, r13
-    adc     r13, 0
-    sub     rbp, rax
-    sbb     r13, rdi                        ; result < 2^256
-    mov     rax, r15
-    shl     rax, 32
-    mov     rdi, r15
-    shr     rdi, 32
-    add     r12, rax
-    adc     rbp, rdi
-    adc     r13, r15
-    adc     r15, 0
-    sub     r13, rax
-    sbb     r15, rdi                        ; result < 2^256
-    add     r12, r8
-    adc     rbp, rsi
-    adc     r13, rcx
-    adc     r15, rbx
-    sbb     rax, rax
-    ; t4 = q.z^2: fold at 2^256, leaving a value < 2^256
-    mov     rcx, rax
-    and     rcx, 1
-    mov     rsi, [p256_asm_constants+96]
-    and     rsi, rax
-    mov     edi, 0xfffffffe
-    and     rdi, rax
-    add     r12, rcx
-    adc     rbp, rsi
-    adc     r13, rax
-    adc     r15, rdi                        ; result < 2^256
-    ; t10 = t2 * p.z
-    mov     rdx, r14
-    mov     rax, [rsp+16]
-    mulx    rcx, rsi, [rax+64]
-    mulx    rdi, r8, [rax+72]
-    add     r8, rcx
-    mulx    rcx, rbx, [rax+80]
-    adc     rbx, rdi
-    mov     [rsp+40], r14
-    mulx    rdi, r14, [rax+88]
-    adc     r14, rcx
-    adc     rdi, 0
-    xor     r10d, r10d
-    mov     rdx, r9
-    mov     [rsp+48], r15
-    mulx    rcx, r15, [rax+64]
-    adcx    r8, r15
-    mov     [rsp+56], r9
-    mulx    r15, r9, [rax+72]
-    adox    r9, rcx
-    adcx    rbx, r9
-    mulx    rcx, r9, [rax+80]
-    adox    r9, r15
-    adcx    r14, r9
-    mulx    r9, r15, [rax+88]
-    adox    r15, rcx
-    adcx    rdi, r15
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    rcx, r15, [rax+64]
-    adcx    rbx, r15
-    mov     [rsp+64], r11
-    mulx    r15, r11, [rax+72]
-    adox    r11, rcx
-    adcx    r14, r11
-    mulx    rcx, r11, [rax+80]
-    adox    r11, r15
-    adcx    rdi, r11
-    mulx    r11, r15, [rax+88]
-    adox    r15, rcx
-    adcx    r9, r15
-    adox    r11, r10
+    mulx    r11, r13, [rax+88]
+    add     r15, r13
     adc     r11, 0                          ; result < 2^448
     xor     r10d, r10d
-    mov     rdx, [rsp+24]
-    mulx    rcx, r15, [rax+64]
-    adcx    r14, r15
-    mov     [rsp+72], r13
-    mulx    r15, r13, [rax+72]
-    adox    r13, rcx
-    adcx    rdi, r13
-    mulx    rcx, r13, [rax+80]
-    adox    r13, r15
+    mov     rdx, [rax+64]
+    mulx    r13, r12, rdx
+    adox    r9, r9
     adcx    r9, r13
-    mulx    r13, r15, [rax+88]
-    adox    r15, rcx
-    adcx    r11, r15
+    mov     rdx, [rax+72]
+    mulx    r13, rbp, rdx
+    adox    rbx, rbx
+    adcx    rbx, rbp
+    adox    r14, r14
+    adcx    r14, r13
+    mov     rdx, [rax+80]
+    mulx    rbp, r13, rdx
+    adox    rcx, rcx
+    adcx    rcx, r13
+    adox    r15, r15
+    adcx    r15, rbp
+    mov     rdx, [rax+88]
+    mulx    rbp, r13, rdx
+    adox    r11, r11
+    adcx    r11, r13
+    mov     r13d, 0
     adox    r13, r10
-    adc     r13, 0                          ; result < 2^512
-    mov     rcx, rsi
-    shl     rcx, 32
-    mov     r15, rsi
-    shr     r15, 32
-    add     r8, rcx
-    adc     rbx, r15
-    adc     r14, rsi
-    adc     rsi, 0
-    sub     r14, rcx
-    sbb     rsi, r15                        ; result < 2^256
-    mov     rcx, r8
-    shl     rcx, 32
-    mov     r15, r8
-    shr     r15, 32
-    add     rbx, rcx
-    adc     r14, r15
-    adc     rsi, r8
-    adc     r8, 0
-    sub     rsi, rcx
-    sbb     r8, r15                         ; result < 2^256
-    mov     rcx, rbx
-    shl     rcx, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r14, rcx
-    adc     rsi, r15
-    adc     r8, rbx
+    adc     r13, rbp                        ; result < 2^512
+    mov     rbp, r12
+    shl     rbp, 32
+    mov     r8, r12
+    shr     r8, 32
+    add     r9, rbp
+    adc     rbx, r8
+    adc     r14, r12
+    adc     r12, 0
+    sub     r14, rbp
+    sbb     r12, r8                         ; result < 2^256
+    mov     r8, r9
+    shl     r8, 32
+    mov     rbp, r9
+    shr     rbp, 32
+    add     rbx, r8
+    adc     r14, rbp
+    adc     r12, r9
+    adc     r9, 0
+    sub     r12, r8
+    sbb     r9, rbp                         ; result < 2^256
+    mov     r8, rbx
+    shl     r8, 32
+    mov     rbp, rbx
+    shr     rbp, 32
+    add     r14, r8
+    adc     r12, rbp
+    adc     r9, rbx
     adc     rbx, 0
-    sub     r8, rcx
-    sbb     rbx, r15                        ; result < 2^256
-    mov     rcx, r14
-    shl     rcx, 32
-    mov     r15, r14
-    shr     r15, 32
-    add     rsi, rcx
-    adc     r8, r15
+    sub     r9, r8
+    sbb     rbx, rbp                        ; result < 2^256
+    mov     r8, r14
+    shl     r8, 32
+    mov     rbp, r14
+    shr     rbp, 32
+    add     r12, r8
+    adc     r9, rbp
     adc     rbx, r14
     adc     r14, 0
-    sub     rbx, rcx
-    sbb     r14, r15                        ; result < 2^256
-    add     rsi, rdi
-    adc     r8, r9
+    sub     rbx, r8
+    sbb     r14, rbp                        ; result < 2^256
+    add     r12, rcx
+    adc     r9, r15
     adc     rbx, r11
     adc     r14, r13
     sbb     rcx, rcx
-    ; t10 = t2 * p.z: fold at 2^256, leaving a value < 2^256
+    ; t4 = q.z^2: fold at 2^256, leaving a value < 2^256
+    mov     r8, rcx
+    and     r8, 1
+    mov     r11, [p256_asm_constants+96]
+    and     r11, rcx
+    mov     ebp, 0xfffffffe
+    and     rbp, rcx
+    add     r12, r8
+    adc     r9, r11
+    adc     rbx, rcx
+    adc     r14, rbp                        ; result < 2^256
+    ; t14 = t2 * p.z
+    mov     rdx, [rdi+224]
+    mulx    rcx, r8, [rsi+64]
+    mulx    r11, rbp, [rsi+72]
+    add     rbp, rcx
+    mulx    rcx, r13, [rsi+80]
+    adc     r13, r11
+    mulx    r11, r15, [rsi+88]
+    adc     r15, rcx
+    adc     r11, 0
+    xor     r10d, r10d
+    mov     rdx, [rdi+232]
+    mov     [rsp+8], r14
+    mulx    rcx, r14, [rsi+64]
+    adcx    rbp, r14
+    mov     [rsp+16], rbx
+    mulx    r14, rbx, [rsi+72]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    mulx    rcx, rbx, [rsi+80]
+    adox    rbx, r14
+    adcx    r15, rbx
+    mulx    rbx, r14, [rsi+88]
+    adox    r14, rcx
+    adcx    r11, r14
+    adox    rbx, r10
+    adc     rbx, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rdi+240]
+    mulx    rcx, r14, [rsi+64]
+    adcx    r13, r14
+    mov     [rsp+24], r9
+    mulx    r14, r9, [rsi+72]
+    adox    r9, rcx
+    adcx    r15, r9
+    mulx    rcx, r9, [rsi+80]
+    adox    r9, r14
+    adcx    r11, r9
+    mulx    r9, r14, [rsi+88]
+    adox    r14, rcx
+    adcx    rbx, r14
+    adox    r9, r10
+    adc     r9, 0                           ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rdi+248]
+    mulx    rcx, r14, [rsi+64]
+    adcx    r15, r14
+    mov     [rsp+32], rdi
+    mulx    r14, rdi, [rsi+72]
+    adox    rdi, rcx
+    adcx    r11, rdi
+    mulx    rcx, rdi, [rsi+80]
+    adox    rdi, r14
+    adcx    rbx, rdi
+    mulx    rdi, r14, [rsi+88]
+    adox    r14, rcx
+    adcx    r9, r14
+    adox    rdi, r10
+    adc     rdi, 0                          ; result < 2^512
+    mov     rcx, r8
+    shl     rcx, 32
+    mov     r14, r8
+    shr     r14, 32
+    add     rbp, rcx
+    adc     r13, r14
+    adc     r15, r8
+    adc     r8, 0
+    sub     r15, rcx
+    sbb     r8, r14                         ; result < 2^256
+    mov     rcx, rbp
+    shl     rcx, 32
+    mov     r14, rbp
+    shr     r14, 32
+    add     r13, rcx
+    adc     r15, r14
+    adc     r8, rbp
+    adc     rbp, 0
+    sub     r8, rcx
+    sbb     rbp, r14                        ; result < 2^256
+    mov     rcx, r13
+    shl     rcx, 32
+    mov     r14, r13
+    shr     r14, 32
+    add     r15, rcx
+    adc     r8, r14
+    adc     rbp, r13
+    adc     r13, 0
+    sub     rbp, rcx
+    sbb     r13, r14                        ; result < 2^256
+    mov     rcx, r15
+    shl     rcx, 32
+    mov     r14, r15
+    shr     r14, 32
+    add     r8, rcx
+    adc     rbp, r14
+    adc     r13, r15
+    adc     r15, 0
+    sub     r13, rcx
+    sbb     r15, r14                        ; result < 2^256
+    add     r8, r11
+    adc     rbp, rbx
+    adc     r13, r9
+    adc     r15, rdi
+    sbb     rcx, rcx
+    ; t14 = t2 * p.z: fold at 2^256, leaving a value < 2^256
     mov     rdi, rcx
     and     rdi, 1
     mov     r9, [p256_asm_constants+96]
     and     r9, rcx
     mov     r11d, 0xfffffffe
     and     r11, rcx
-    add     rsi, rdi
-    adc     r8, r9
-    adc     rbx, rcx
-    adc     r14, r11                        ; result < 2^256
-    ; t6 = t4 * q.z
+    add     r8, rdi
+    adc     rbp, r9
+    adc     r13, rcx
+    adc     r15, r11                        ; result < 2^256
+    ; t10 = t4 * q.z
     mov     rdx, r12
-    mov     rcx, [rsp+32]
-    mulx    rdi, r9, [rcx+64]
-    mulx    r11, r13, [rcx+72]
-    add     r13, rdi
-    mulx    rdi, r15, [rcx+80]
-    adc     r15, r11
-    mulx    r11, rax, [rcx+88]
-    adc     rax, rdi
-    adc     r11, 0
-    xor     r10d, r10d
-    mov     rdx, rbp
-    mov     [rsp+80], r12
-    mulx    rdi, r12, [rcx+64]
-    adcx    r13, r12
-    mov     [rsp+88], rbp
-    mulx    r12, rbp, [rcx+72]
-    adox    rbp, rdi
-    adcx    r15, rbp
-    mulx    rdi, rbp, [rcx+80]
-    adox    rbp, r12
-    adcx    rax, rbp
-    mulx    rbp, r12, [rcx+88]
-    adox    r12, rdi
-    adcx    r11, r12
-    adox    rbp, r10
-    adc     rbp, 0                          ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, [rsp+72]
-    mulx    rdi, r12, [rcx+64]
-    adcx    r15, r12
-    mov     [rsp+96], r14
-    mulx    r12, r14, [rcx+72]
-    adox    r14, rdi
-    adcx    rax, r14
-    mulx    rdi, r14, [rcx+80]
-    adox    r14, r12
-    adcx    r11, r14
-    mulx    r12, r14, [rcx+88]
-    adox    r14, rdi
-    adcx    rbp, r14
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rsp+48]
-    mulx    rdi, r14, [rcx+64]
-    adcx    rax, r14
-    mov     [rsp+104], rbx
-    mulx    r14, rbx, [rcx+72]
-    adox    rbx, rdi
-    adcx    r11, rbx
-    mulx    rdi, rbx, [rcx+80]
-    adox    rbx, r14
-    adcx    rbp, rbx
-    mulx    rbx, r14, [rcx+88]
-    adox    r14, rdi
-    adcx    r12, r14
-    adox    rbx, r10
-    adc     rbx, 0                          ; result < 2^512
-    mov     rdi, r9
-    shl     rdi, 32
-    mov     r14, r9
-    shr     r14, 32
-    add     r13, rdi
-    adc     r15, r14
-    adc     rax, r9
+    mulx    rcx, rdi, [rax+64]
+    mulx    r9, r11, [rax+72]
+    add     r11, rcx
+    mulx    rcx, rbx, [rax+80]
+    adc     rbx, r9
+    mulx    r9, r14, [rax+88]
+    adc     r14, rcx
     adc     r9, 0
-    sub     rax, rdi
-    sbb     r9, r14                         ; result < 2^256
-    mov     rdi, r13
-    shl     rdi, 32
-    mov     r14, r13
-    shr     r14, 32
-    add     r15, rdi
-    adc     rax, r14
-    adc     r9, r13
-    adc     r13, 0
-    sub     r9, rdi
-    sbb     r13, r14                        ; result < 2^256
-    mov     rdi, r15
-    shl     rdi, 32
-    mov     r14, r15
-    shr     r14, 32
-    add     rax, rdi
-    adc     r9, r14
-    adc     r13, r15
-    adc     r15, 0
-    sub     r13, rdi
-    sbb     r15, r14                        ; result < 2^256
-    mov     rdi, rax
-    shl     rdi, 32
-    mov     r14, rax
-    shr     r14, 32
-    add     r9, rdi
-    adc     r13, r14
-    adc     r15, rax
-    adc     rax, 0
-    sub     r15, rdi
-    sbb     rax, r14                        ; result < 2^256
-    add     r9, r11
-    adc     r13, rbp
-    adc     r15, r12
-    adc     rax, rbx
-    sbb     rdi, rdi
-    ; t6 = t4 * q.z: fold at 2^256, leaving a value < 2^256
-    mov     r11, rdi
-    and     r11, 1
-    mov     rbx, [p256_asm_constants+96]
-    and     rbx, rdi
-    mov     ebp, 0xfffffffe
-    and     rbp, rdi
-    add     r9, r11
-    adc     r13, rbx
-    adc     r15, rdi
-    adc     rax, rbp                        ; result < 2^256
-    ; t8 = q.x * t2
-    mov     rdx, [rcx]
-    mulx    rdi, r11, [rsp+40]
-    mulx    rbx, rbp, [rsp+56]
-    add     rbp, rdi
-    mulx    rdi, r12, [rsp+64]
-    adc     r12, rbx
-    mulx    rbx, r14, [rsp+24]
-    adc     r14, rdi
-    adc     rbx, 0
     xor     r10d, r10d
-    mov     rdx, [rcx+8]
-    mov     [rsp+112], rax
-    mulx    rdi, rax, [rsp+40]
-    adcx    rbp, rax
-    mov     [rsp+120], r15
-    mulx    rax, r15, [rsp+56]
-    adox    r15, rdi
-    adcx    r12, r15
-    mulx    rdi, r15, [rsp+64]
-    adox    r15, rax
-    adcx    r14, r15
-    mulx    rax, r15, [rsp+24]
-    adox    r15, rdi
-    adcx    rbx, r15
-    adox    rax, r10
-    adc     rax, 0                          ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, [rcx+16]
-    mulx    rdi, r15, [rsp+40]
-    adcx    r12, r15
-    mov     [rsp+128], r13
-    mulx    r15, r13, [rsp+56]
-    adox    r13, rdi
-    adcx    r14, r13
-    mulx    rdi, r13, [rsp+64]
-    adox    r13, r15
+    mov     rdx, [rsp+24]
+    mov     [rsp+40], r15
+    mulx    rcx, r15, [rax+64]
+    adcx    r11, r15
+    mov     [rsp+48], r13
+    mulx    r15, r13, [rax+72]
+    adox    r13, rcx
     adcx    rbx, r13
-    mulx    r13, r15, [rsp+24]
-    adox    r15, rdi
-    adcx    rax, r15
+    mulx    rcx, r13, [rax+80]
+    adox    r13, r15
+    adcx    r14, r13
+    mulx    r13, r15, [rax+88]
+    adox    r15, rcx
+    adcx    r9, r15
     adox    r13, r10
-    adc     r13, 0                          ; result < 2^448
+    adc     r13, 0                          ; result < 2^384
     xor     r10d, r10d
-    mov     rdx, [rcx+24]
-    mulx    rdi, r15, [rsp+40]
-    adcx    r14, r15
-    mov     [rsp+40], r9
-    mulx    r15, r9, [rsp+56]
-    adox    r9, rdi
-    adcx    rbx, r9
-    mulx    rdi, r9, [rsp+64]
-    adox    r9, r15
-    adcx    rax, r9
-    mulx    r9, r15, [rsp+24]
-    adox    r15, rdi
+    mov     rdx, [rsp+16]
+    mulx    rcx, r15, [rax+64]
+    adcx    rbx, r15
+    mov     [rsp+56], rbp
+    mulx    r15, rbp, [rax+72]
+    adox    rbp, rcx
+    adcx    r14, rbp
+    mulx    rcx, rbp, [rax+80]
+    adox    rbp, r15
+    adcx    r9, rbp
+    mulx    rbp, r15, [rax+88]
+    adox    r15, rcx
     adcx    r13, r15
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^512
-    mov     rdi, r11
-    shl     rdi, 32
+    adox    rbp, r10
+    adc     rbp, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsp+8]
+    mulx    rcx, r15, [rax+64]
+    adcx    r14, r15
+    mov     [rsp+64], r8
+    mulx    r15, r8, [rax+72]
+    adox    r8, rcx
+    adcx    r9, r8
+    mulx    rcx, r8, [rax+80]
+    adox    r8, r15
+    adcx    r13, r8
+    mulx    r8, r15, [rax+88]
+    adox    r15, rcx
+    adcx    rbp, r15
+    adox    r8, r10
+    adc     r8, 0                           ; result < 2^512
+    mov     rcx, rdi
+    shl     rcx, 32
+    mov     r15, rdi
+    shr     r15, 32
+    add     r11, rcx
+    adc     rbx, r15
+    adc     r14, rdi
+    adc     rdi, 0
+    sub     r14, rcx
+    sbb     rdi, r15                        ; result < 2^256
+    mov     rcx, r11
+    shl     rcx, 32
     mov     r15, r11
     shr     r15, 32
-    add     rbp, rdi
-    adc     r12, r15
-    adc     r14, r11
-    adc     r11, 0
-    sub     r14, rdi
-    sbb     r11, r15                        ; result < 2^256
-    mov     rdi, rbp
-    shl     rdi, 32
-    mov     r15, rbp
-    shr     r15, 32
-    add     r12, rdi
+    add     rbx, rcx
     adc     r14, r15
-    adc     r11, rbp
-    adc     rbp, 0
-    sub     r11, rdi
-    sbb     rbp, r15                        ; result < 2^256
-    mov     rdi, r12
-    shl     rdi, 32
-    mov     r15, r12
+    adc     rdi, r11
+    adc     r11, 0
+    sub     rdi, rcx
+    sbb     r11, r15                        ; result < 2^256
+    mov     rcx, rbx
+    shl     rcx, 32
+    mov     r15, rbx
     shr     r15, 32
-    add     r14, rdi
-    adc     r11, r15
-    adc     rbp, r12
-    adc     r12, 0
-    sub     rbp, rdi
-    sbb     r12, r15                        ; result < 2^256
-    mov     rdi, r14
-    shl     rdi, 32
+    add     r14, rcx
+    adc     rdi, r15
+    adc     r11, rbx
+    adc     rbx, 0
+    sub     r11, rcx
+    sbb     rbx, r15                        ; result < 2^256
+    mov     rcx, r14
+    shl     rcx, 32
     mov     r15, r14
     shr     r15, 32
-    add     r11, rdi
-    adc     rbp, r15
-    adc     r12, r14
+    add     rdi, rcx
+    adc     r11, r15
+    adc     rbx, r14
     adc     r14, 0
-    sub     r12, rdi
+    sub     rbx, rcx
     sbb     r14, r15                        ; result < 2^256
-    add     r11, rbx
-    adc     rbp, rax
-    adc     r12, r13
-    adc     r14, r9
-    mov     eax, 0
-    adc     rax, 0
-    ; t8 = q.x * t2: subtract p unless that borrows, leaving a value < p
-    mov     rdi, r11
-    sub     rdi, -1
-    mov     r9, rbp
-    sbb     r9, [p256_asm_constants]
-    mov     rbx, r12
-    sbb     rbx, 0
-    mov     r13, r14
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   rdi, r11
-    cmovc   r9, rbp
-    cmovc   rbx, r12
-    cmovc   r13, r14
-    ; t12 = q.y * t10
-    mov     rdx, [rcx+32]
-    mulx    rax, r11, rsi
-    mulx    rbp, r12, r8
-    add     r12, rax
-    mulx    rax, r14, [rsp+104]
-    adc     r14, rbp
-    mulx    rbp, r15, [rsp+96]
-    adc     r15, rax
-    adc     rbp, 0
+    add     rdi, r9
+    adc     r11, r13
+    adc     rbx, rbp
+    adc     r14, r8
+    sbb     rcx, rcx
+    ; t10 = t4 * q.z: fold at 2^256, leaving a value < 2^256
+    mov     r8, rcx
+    and     r8, 1
+    mov     r9, [p256_asm_constants+96]
+    and     r9, rcx
+    mov     ebp, 0xfffffffe
+    and     rbp, rcx
+    add     rdi, r8
+    adc     r11, r9
+    adc     rbx, rcx
+    adc     r14, rbp                        ; result < 2^256
+    ; t6 = p.x * t4
+    mov     rdx, [rsi]
+    mulx    rcx, r8, r12
+    mulx    r9, rbp, [rsp+24]
+    add     rbp, rcx
+    mulx    rcx, r13, [rsp+16]
+    adc     r13, r9
+    mulx    r9, r15, [rsp+8]
+    adc     r15, rcx
+    adc     r9, 0
     xor     r10d, r10d
-    mov     rdx, [rcx+40]
-    mov     [rsp+24], r13
-    mulx    rax, r13, rsi
-    adcx    r12, r13
-    mov     [rsp+64], rbx
-    mulx    r13, rbx, r8
-    adox    rbx, rax
-    adcx    r14, rbx
-    mulx    rax, rbx, [rsp+104]
-    adox    rbx, r13
+    mov     rdx, [rsi+8]
+    mov     [rsp+72], r14
+    mulx    rcx, r14, r12
+    adcx    rbp, r14
+    mov     [rsp+80], rbx
+    mulx    r14, rbx, [rsp+24]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    mulx    rcx, rbx, [rsp+16]
+    adox    rbx, r14
     adcx    r15, rbx
-    mulx    rbx, r13, [rsp+96]
-    adox    r13, rax
-    adcx    rbp, r13
+    mulx    rbx, r14, [rsp+8]
+    adox    r14, rcx
+    adcx    r9, r14
     adox    rbx, r10
     adc     rbx, 0                          ; result < 2^384
     xor     r10d, r10d
-    mov     rdx, [rcx+48]
-    mulx    rax, r13, rsi
-    adcx    r14, r13
-    mov     [rsp+56], r9
-    mulx    r13, r9, r8
-    adox    r9, rax
-    adcx    r15, r9
-    mulx    rax, r9, [rsp+104]
-    adox    r9, r13
-    adcx    rbp, r9
-    mulx    r9, r13, [rsp+96]
-    adox    r13, rax
-    adcx    rbx, r13
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^448
+    mov     rdx, [rsi+16]
+    mulx    rcx, r14, r12
+    adcx    r13, r14
+    mov     [rsp+88], r11
+    mulx    r14, r11, [rsp+24]
+    adox    r11, rcx
+    adcx    r15, r11
+    mulx    rcx, r11, [rsp+16]
+    adox    r11, r14
+    adcx    r9, r11
+    mulx    r11, r14, [rsp+8]
+    adox    r14, rcx
+    adcx    rbx, r14
+    adox    r11, r10
+    adc     r11, 0                          ; result < 2^448
     xor     r10d, r10d
-    mov     rdx, [rcx+56]
-    mulx    rsi, rax, rsi
-    adcx    r15, rax
-    mulx    r8, rax, r8
-    adox    rax, rsi
-    adcx    rbp, rax
-    mulx    rax, rsi, [rsp+104]
-    adox    rsi, r8
-    adcx    rbx, rsi
-    mulx    rsi, r8, [rsp+96]
-    adox    r8, rax
-    adcx    r9, r8
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^512
-    mov     rax, r11
-    shl     rax, 32
-    mov     r8, r11
-    shr     r8, 32
-    add     r12, rax
-    adc     r14, r8
-    adc     r15, r11
-    adc     r11, 0
-    sub     r15, rax
-    sbb     r11, r8                         ; result < 2^256
-    mov     rax, r12
-    shl     rax, 32
-    mov     r8, r12
-    shr     r8, 32
-    add     r14, rax
+    mov     rdx, [rsi+24]
+    mulx    r12, rcx, r12
+    adcx    r15, rcx
+    mulx    rcx, r14, [rsp+24]
+    adox    r14, r12
+    adcx    r9, r14
+    mulx    r12, r14, [rsp+16]
+    adox    r14, rcx
+    adcx    rbx, r14
+    mulx    rcx, r14, [rsp+8]
+    adox    r14, r12
+    adcx    r11, r14
+    adox    rcx, r10
+    adc     rcx, 0                          ; result < 2^512
+    mov     r12, r8
+    shl     r12, 32
+    mov     r14, r8
+    shr     r14, 32
+    add     rbp, r12
+    adc     r13, r14
     adc     r15, r8
-    adc     r11, r12
-    adc     r12, 0
-    sub     r11, rax
-    sbb     r12, r8                         ; result < 2^256
-    mov     rax, r14
-    shl     rax, 32
-    mov     r8, r14
-    shr     r8, 32
-    add     r15, rax
-    adc     r11, r8
-    adc     r12, r14
-    adc     r14, 0
-    sub     r12, rax
-    sbb     r14, r8                         ; result < 2^256
-    mov     rax, r15
-    shl     rax, 32
-    mov     r8, r15
-    shr     r8, 32
-    add     r11, rax
-    adc     r12, r8
-    adc     r14, r15
+    adc     r8, 0
+    sub     r15, r12
+    sbb     r8, r14                         ; result < 2^256
+    mov     r12, rbp
+    shl     r12, 32
+    mov     r14, rbp
+    shr     r14, 32
+    add     r13, r12
+    adc     r15, r14
+    adc     r8, rbp
+    adc     rbp, 0
+    sub     r8, r12
+    sbb     rbp, r14                        ; result < 2^256
+    mov     r12, r13
+    shl     r12, 32
+    mov     r14, r13
+    shr     r14, 32
+    add     r15, r12
+    adc     r8, r14
+    adc     rbp, r13
+    adc     r13, 0
+    sub     rbp, r12
+    sbb     r13, r14                        ; result < 2^256
+    mov     r12, r15
+    shl     r12, 32
+    mov     r14, r15
+    shr     r14, 32
+    add     r8, r12
+    adc     rbp, r14
+    adc     r13, r15
     adc     r15, 0
-    sub     r14, rax
-    sbb     r15, r8                         ; result < 2^256
-    add     r11, rbp
-    adc     r12, rbx
-    adc     r14, r9
-    adc     r15, rsi
-    mov     eax, 0
-    adc     rax, 0
-    ; t12 = q.y * t10: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r11
-    sub     rsi, -1
-    mov     r8, r12
-    sbb     r8, [p256_asm_constants]
-    mov     r9, r14
-    sbb     r9, 0
-    mov     rbx, r15
-    sbb     rbx, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   rsi, r11
-    cmovc   r8, r12
-    cmovc   r9, r14
-    cmovc   rbx, r15
-    ; t14 = p.x * t4
-    mov     rax, [rsp+16]
+    sub     r13, r12
+    sbb     r15, r14                        ; result < 2^256
+    add     r8, r9
+    adc     rbp, rbx
+    adc     r13, r11
+    adc     r15, rcx
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t6 = p.x * t4: subtract p unless that borrows, leaving a value < p
+    mov     r9, r8
+    sub     r9, -1
+    mov     r11, rbp
+    sbb     r11, [p256_asm_constants]
+    mov     rbx, r13
+    sbb     rbx, 0
+    mov     r12, r15
+    sbb     r12, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   r9, r8
+    mov     rcx, [rsp+32]
+    mov     [rcx], r9
+    cmovc   r11, rbp
+    mov     [rcx+8], r11
+    cmovc   rbx, r13
+    mov     [rcx+16], rbx
+    cmovc   r12, r15
+    mov     [rcx+24], r12
+    ; t8 = q.x * t2
     mov     rdx, [rax]
-    mulx    r11, rbp, [rsp+80]
-    mulx    r12, r13, [rsp+88]
-    add     r13, r11
-    mulx    r11, r14, [rsp+72]
-    adc     r14, r12
-    mulx    r12, r15, [rsp+48]
-    adc     r15, r11
-    adc     r12, 0
+    mulx    r8, rbp, [rcx+224]
+    mulx    r13, r14, [rcx+232]
+    add     r14, r8
+    mulx    r8, r15, [rcx+240]
+    adc     r15, r13
+    mulx    r13, r12, [rcx+248]
+    adc     r12, r8
+    adc     r13, 0
     xor     r10d, r10d
     mov     rdx, [rax+8]
-    mov     [rsp+96], rbx
-    mulx    r11, rbx, [rsp+80]
-    adcx    r13, rbx
-    mov     [rsp+104], r9
-    mulx    rbx, r9, [rsp+88]
-    adox    r9, r11
-    adcx    r14, r9
-    mulx    r9, r11, [rsp+72]
-    adox    r11, rbx
+    mulx    r8, rbx, [rcx+224]
+    adcx    r14, rbx
+    mulx    rbx, r11, [rcx+232]
+    adox    r11, r8
     adcx    r15, r11
-    mulx    r11, rbx, [rsp+48]
-    adox    rbx, r9
-    adcx    r12, rbx
+    mulx    r8, r11, [rcx+240]
+    adox    r11, rbx
+    adcx    r12, r11
+    mulx    r11, rbx, [rcx+248]
+    adox    rbx, r8
+    adcx    r13, rbx
     adox    r11, r10
     adc     r11, 0                          ; result < 2^384
     xor     r10d, r10d
     mov     rdx, [rax+16]
-    mulx    r9, rbx, [rsp+80]
-    adcx    r14, rbx
-    mov     [rsp+136], r8
-    mulx    rbx, r8, [rsp+88]
-    adox    r8, r9
-    adcx    r15, r8
-    mulx    r8, r9, [rsp+72]
-    adox    r9, rbx
+    mulx    r8, rbx, [rcx+224]
+    adcx    r15, rbx
+    mulx    rbx, r9, [rcx+232]
+    adox    r9, r8
     adcx    r12, r9
-    mulx    r9, rbx, [rsp+48]
+    mulx    r8, r9, [rcx+240]
+    adox    r9, rbx
+    adcx    r13, r9
+    mulx    r9, rbx, [rcx+248]
     adox    rbx, r8
     adcx    r11, rbx
     adox    r9, r10
     adc     r9, 0                           ; result < 2^448
     xor     r10d, r10d
     mov     rdx, [rax+24]
-    mulx    r8, rbx, [rsp+80]
-    adcx    r15, rbx
-    mov     [rsp+80], rsi
-    mulx    rbx, rsi, [rsp+88]
-    adox    rsi, r8
-    adcx    r12, rsi
-    mulx    rsi, r8, [rsp+72]
+    mulx    r8, rbx, [rcx+224]
+    adcx    r12, rbx
+    mov     [rsp+8], rax
+    mulx    rbx, rax, [rcx+232]
+    adox    rax, r8
+    adcx    r13, rax
+    mulx    rax, r8, [rcx+240]
     adox    r8, rbx
     adcx    r11, r8
-    mulx    r8, rbx, [rsp+48]
-    adox    rbx, rsi
+    mulx    r8, rbx, [rcx+248]
+    adox    rbx, rax
     adcx    r9, rbx
     adox    r8, r10
     adc     r8, 0                           ; result < 2^512
-    mov     rsi, rbp
-    shl     rsi, 32
+    mov     rax, rbp
+    shl     rax, 32
     mov     rbx, rbp
     shr     rbx, 32
-    add     r13, rsi
+    add     r14, rax
+    adc     r15, rbx
+    adc     r12, rbp
+    adc     rbp, 0
+    sub     r12, rax
+    sbb     rbp, rbx                        ; result < 2^256
+    mov     rax, r14
+    shl     rax, 32
+    mov     rbx, r14
+    shr     rbx, 32
+    add     r15, rax
+    adc     r12, rbx
+    adc     rbp, r14
+    adc     r14, 0
+    sub     rbp, rax
+    sbb     r14, rbx                        ; result < 2^256
+    mov     rax, r15
+    shl     rax, 32
+    mov     rbx, r15
+    shr     rbx, 32
+    add     r12, rax
+    adc     rbp, rbx
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, rax
+    sbb     r15, rbx                        ; result < 2^256
+    mov     rax, r12
+    shl     rax, 32
+    mov     rbx, r12
+    shr     rbx, 32
+    add     rbp, rax
+    adc     r14, rbx
+    adc     r15, r12
+    adc     r12, 0
+    sub     r15, rax
+    sbb     r12, rbx                        ; result < 2^256
+    add     rbp, r13
+    adc     r14, r11
+    adc     r15, r9
+    adc     r12, r8
+    mov     eax, 0
+    adc     rax, 0
+    ; t8 = q.x * t2: subtract p unless that borrows, leaving a value < p
+    mov     r8, rbp
+    sub     r8, -1
+    mov     r9, r14
+    sbb     r9, [p256_asm_constants]
+    mov     r11, r15
+    sbb     r11, 0
+    mov     rbx, r12
+    sbb     rbx, [p256_asm_constants+8]
+    sbb     rax, 0
+    cmovc   r8, rbp
+    cmovc   r9, r14
+    cmovc   r11, r15
+    cmovc   rbx, r12
+    ; t12 = p.y * t10
+    mov     rdx, [rsi+32]
+    mulx    rax, rbp, rdi
+    mulx    r12, r13, [rsp+88]
+    add     r13, rax
+    mulx    rax, r14, [rsp+80]
+    adc     r14, r12
+    mulx    r12, r15, [rsp+72]
+    adc     r15, rax
+    adc     r12, 0
+    xor     r10d, r10d
+    mov     rdx, [rsi+40]
+    mov     [rsp+16], rbx
+    mulx    rax, rbx, rdi
+    adcx    r13, rbx
+    mov     [rsp+24], r11
+    mulx    rbx, r11, [rsp+88]
+    adox    r11, rax
+    adcx    r14, r11
+    mulx    rax, r11, [rsp+80]
+    adox    r11, rbx
+    adcx    r15, r11
+    mulx    r11, rbx, [rsp+72]
+    adox    rbx, rax
+    adcx    r12, rbx
+    adox    r11, r10
+    adc     r11, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsi+48]
+    mulx    rax, rbx, rdi
+    adcx    r14, rbx
+    mov     [rsp+96], r9
+    mulx    rbx, r9, [rsp+88]
+    adox    r9, rax
+    adcx    r15, r9
+    mulx    rax, r9, [rsp+80]
+    adox    r9, rbx
+    adcx    r12, r9
+    mulx    r9, rbx, [rsp+72]
+    adox    rbx, rax
+    adcx    r11, rbx
+    adox    r9, r10
+    adc     r9, 0                           ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsi+56]
+    mulx    rdi, rax, rdi
+    adcx    r15, rax
+    mulx    rax, rbx, [rsp+88]
+    adox    rbx, rdi
+    adcx    r12, rbx
+    mulx    rdi, rbx, [rsp+80]
+    adox    rbx, rax
+    adcx    r11, rbx
+    mulx    rax, rbx, [rsp+72]
+    adox    rbx, rdi
+    adcx    r9, rbx
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^512
+    mov     rdi, rbp
+    shl     rdi, 32
+    mov     rbx, rbp
+    shr     rbx, 32
+    add     r13, rdi
     adc     r14, rbx
     adc     r15, rbp
     adc     rbp, 0
-    sub     r15, rsi
+    sub     r15, rdi
     sbb     rbp, rbx                        ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
+    mov     rdi, r13
+    shl     rdi, 32
     mov     rbx, r13
     shr     rbx, 32
-    add     r14, rsi
+    add     r14, rdi
     adc     r15, rbx
     adc     rbp, r13
     adc     r13, 0
-    sub     rbp, rsi
+    sub     rbp, rdi
     sbb     r13, rbx                        ; result < 2^256
-    mov     rsi, r14
-    shl     rsi, 32
+    mov     rdi, r14
+    shl     rdi, 32
     mov     rbx, r14
     shr     rbx, 32
-    add     r15, rsi
+    add     r15, rdi
     adc     rbp, rbx
     adc     r13, r14
     adc     r14, 0
-    sub     r13, rsi
+    sub     r13, rdi
     sbb     r14, rbx                        ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
+    mov     rdi, r15
+    shl     rdi, 32
     mov     rbx, r15
     shr     rbx, 32
-    add     rbp, rsi
+    add     rbp, rdi
     adc     r13, rbx
     adc     r14, r15
     adc     r15, 0
-    sub     r14, rsi
+    sub     r14, rdi
     sbb     r15, rbx                        ; result < 2^256
     add     rbp, r12
     adc     r13, r11
     adc     r14, r9
-    adc     r15, r8
-    mov     esi, 0
-    adc     rsi, 0
-    ; t14 = p.x * t4: subtract p unless that borrows, leaving a value < p
-    mov     r8, rbp
-    sub     r8, -1
+    adc     r15, rax
+    mov     eax, 0
+    adc     rax, 0
+    ; t12 = p.y * t10: subtract p unless that borrows, leaving a value < p
+    mov     rdi, rbp
+    sub     rdi, -1
     mov     r9, r13
     sbb     r9, [p256_asm_constants]
     mov     r11, r14
     sbb     r11, 0
     mov     rbx, r15
     sbb     rbx, [p256_asm_constants+8]
-    sbb     rsi, 0
-    cmovc   r8, rbp
-    mov     rsi, [rsp+8]
-    mov     [rsi], r8
+    sbb     rax, 0
+    cmovc   rdi, rbp
+    mov     [rcx+32], rdi
     cmovc   r9, r13
-    mov     [rsi+8], r9
+    mov     [rcx+40], r9
     cmovc   r11, r14
-    mov     [rsi+16], r11
+    mov     [rcx+48], r11
     cmovc   rbx, r15
-    mov     [rsi+24], rbx
-    ; t16 = p.y * t6
+    mov     [rcx+56], rbx
+    ; t16 = q.y * t14
+    mov     rax, [rsp+8]
     mov     rdx, [rax+32]
-    mulx    rbp, r12, [rsp+40]
-    mulx    r13, r14, [rsp+128]
+    mulx    rbp, r12, [rsp+64]
+    mulx    r13, r14, [rsp+56]
     add     r14, rbp
-    mulx    rbp, r15, [rsp+120]
+    mulx    rbp, r15, [rsp+48]
     adc     r15, r13
-    mulx    r13, rbx, [rsp+112]
+    mulx    r13, rbx, [rsp+40]
     adc     rbx, rbp
     adc     r13, 0
     xor     r10d, r10d
     mov     rdx, [rax+40]
-    mulx    rbp, r11, [rsp+40]
+    mulx    rbp, r11, [rsp+64]
     adcx    r14, r11
-    mulx    r11, r9, [rsp+128]
+    mulx    r11, r9, [rsp+56]
     adox    r9, rbp
     adcx    r15, r9
-    mulx    r9, rbp, [rsp+120]
+    mulx    r9, rbp, [rsp+48]
     adox    rbp, r11
     adcx    rbx, rbp
-    mulx    r11, rbp, [rsp+112]
+    mulx    r11, rbp, [rsp+40]
     adox    rbp, r9
     adcx    r13, rbp
     adox    r11, r10
     adc     r11, 0                          ; result < 2^384
     xor     r10d, r10d
     mov     rdx, [rax+48]
-    mulx    r9, rbp, [rsp+40]
+    mulx    r9, rbp, [rsp+64]
     adcx    r15, rbp
-    mulx    rbp, r8, [rsp+128]
-    adox    r8, r9
-    adcx    rbx, r8
-    mulx    r8, r9, [rsp+120]
+    mulx    rbp, rdi, [rsp+56]
+    adox    rdi, r9
+    adcx    rbx, rdi
+    mulx    rdi, r9, [rsp+48]
     adox    r9, rbp
     adcx    r13, r9
-    mulx    r9, rbp, [rsp+112]
-    adox    rbp, r8
+    mulx    r9, rbp, [rsp+40]
+    adox    rbp, rdi
     adcx    r11, rbp
     adox    r9, r10
     adc     r9, 0                           ; result < 2^448
     xor     r10d, r10d
     mov     rdx, [rax+56]
-    mulx    r8, rbp, [rsp+40]
+    mulx    rdi, rbp, [rsp+64]
     adcx    rbx, rbp
-    mov     [rsp+40], rdi
-    mulx    rbp, rdi, [rsp+128]
-    adox    rdi, r8
-    adcx    r13, rdi
-    mulx    rdi, r8, [rsp+120]
-    adox    r8, rbp
-    adcx    r11, r8
-    mulx    r8, rbp, [rsp+112]
-    adox    rbp, rdi
+    mulx    rbp, rax, [rsp+56]
+    adox    rax, rdi
+    adcx    r13, rax
+    mulx    rax, rdi, [rsp+48]
+    adox    rdi, rbp
+    adcx    r11, rdi
+    mulx    rdi, rbp, [rsp+40]
+    adox    rbp, rax
     adcx    r9, rbp
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^512
-    mov     rdi, r12
-    shl     rdi, 32
+    adox    rdi, r10
+    adc     rdi, 0                          ; result < 2^512
+    mov     rax, r12
+    shl     rax, 32
     mov     rbp, r12
     shr     rbp, 32
-    add     r14, rdi
+    add     r14, rax
     adc     r15, rbp
     adc     rbx, r12
     adc     r12, 0
-    sub     rbx, rdi
+    sub     rbx, rax
     sbb     r12, rbp                        ; result < 2^256
-    mov     rdi, r14
-    shl     rdi, 32
+    mov     rax, r14
+    shl     rax, 32
     mov     rbp, r14
     shr     rbp, 32
-    add     r15, rdi
+    add     r15, rax
     adc     rbx, rbp
     adc     r12, r14
     adc     r14, 0
-    sub     r12, rdi
+    sub     r12, rax
     sbb     r14, rbp                        ; result < 2^256
-    mov     rdi, r15
-    shl     rdi, 32
+    mov     rax, r15
+    shl     rax, 32
     mov     rbp, r15
     shr     rbp, 32
-    add     rbx, rdi
+    add     rbx, rax
     adc     r12, rbp
     adc     r14, r15
     adc     r15, 0
-    sub     r14, rdi
+    sub     r14, rax
     sbb     r15, rbp                        ; result < 2^256
-    mov     rdi, rbx
-    shl     rdi, 32
+    mov     rax, rbx
+    shl     rax, 32
     mov     rbp, rbx
     shr     rbp, 32
-    add     r12, rdi
+    add     r12, rax
     adc     r14, rbp
     adc     r15, rbx
     adc     rbx, 0
-    sub     r15, rdi
+    sub     r15, rax
     sbb     rbx, rbp                        ; result < 2^256
     add     r12, r13
     adc     r14, r11
     adc     r15, r9
-    adc     rbx, r8
-    mov     edi, 0
-    adc     rdi, 0
-    ; t16 = p.y * t6: subtract p unless that borrows, leaving a value < p
-    mov     r8, r12
-    sub     r8, -1
+    adc     rbx, rdi
+    mov     eax, 0
+    adc     rax, 0
+    ; t16 = q.y * t14: subtract p unless that borrows, leaving a value < p
+    mov     rdi, r12
+    sub     rdi, -1
     mov     r9, r14
     sbb     r9, [p256_asm_constants]
     mov     r11, r15
     sbb     r11, 0
     mov     rbp, rbx
     sbb     rbp, [p256_asm_constants+8]
-    sbb     rdi, 0
-    cmovc   r8, r12
-    mov     [rsi+32], r8
+    sbb     rax, 0
+    cmovc   rdi, r12
     cmovc   r9, r14
-    mov     [rsi+40], r9
     cmovc   r11, r15
-    mov     [rsi+48], r11
     cmovc   rbp, rbx
-    mov     [rsi+56], rbp
-    ; t18 = p.z * q.z
-    mov     rdx, [rax+64]
-    mulx    rdi, rbx, [rcx+64]
-    mulx    r12, r13, [rcx+72]
-    add     r13, rdi
-    mulx    rdi, r14, [rcx+80]
-    adc     r14, r12
-    mulx    r12, r15, [rcx+88]
-    adc     r15, rdi
-    adc     r12, 0
-    xor     r10d, r10d
-    mov     rdx, [rax+72]
-    mulx    rdi, rbp, [rcx+64]
-    adcx    r13, rbp
-    mulx    rbp, r11, [rcx+72]
-    adox    r11, rdi
-    adcx    r14, r11
-    mulx    rdi, r11, [rcx+80]
-    adox    r11, rbp
-    adcx    r15, r11
-    mulx    r11, rbp, [rcx+88]
-    adox    rbp, rdi
-    adcx    r12, rbp
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, [rax+80]
-    mulx    rdi, rbp, [rcx+64]
-    adcx    r14, rbp
-    mulx    rbp, r9, [rcx+72]
-    adox    r9, rdi
-    adcx    r15, r9
-    mulx    rdi, r9, [rcx+80]
-    adox    r9, rbp
-    adcx    r12, r9
-    mulx    r9, rbp, [rcx+88]
-    adox    rbp, rdi
-    adcx    r11, rbp
-    adox    r9, r10
-    adc     r9, 0                           ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rax+88]
-    mulx    rdi, rbp, [rcx+64]
-    adcx    r15, rbp
-    mulx    rbp, r8, [rcx+72]
-    adox    r8, rdi
-    adcx    r12, r8
-    mulx    rdi, r8, [rcx+80]
-    adox    r8, rbp
-    adcx    r11, r8
-    mulx    r8, rbp, [rcx+88]
-    adox    rbp, rdi
-    adcx    r9, rbp
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^512
-    mov     rdi, rbx
-    shl     rdi, 32
-    mov     rbp, rbx
-    shr     rbp, 32
-    add     r13, rdi
-    adc     r14, rbp
-    adc     r15, rbx
+    ; t17 = t8 - t6
+    sub     r8, [rcx]
+    mov     rax, [rsp+96]
+    sbb     rax, [rcx+8]
+    mov     rbx, [rsp+24]
+    sbb     rbx, [rcx+16]
+    mov     r12, [rsp+16]
+    sbb     r12, [rcx+24]
+    sbb     r13, r13
+    ; t19 = p_identity ? q.x : p.x
+    test    qword [rsp], 1
+    mov     r14, [rsp+8]
+    mov     r15, [rsi]
+    cmovnz  r15, [r14]
+    mov     [rcx+128], r15
+    mov     r15, [rsi+8]
+    cmovnz  r15, [r14+8]
+    mov     [rcx+136], r15
+    mov     r15, [rsi+16]
+    cmovnz  r15, [r14+16]
+    mov     [rcx+144], r15
+    mov     r15, [rsi+24]
+    cmovnz  r15, [r14+24]
+    mov     [rcx+152], r15
+    ; t17 = t8 - t6: add p if negative, leaving a value < p
+    mov     r15d, r13d
+    mov     [rsp+16], rbp
+    mov     rbp, [p256_asm_constants+8]
+    and     rbp, r13
+    add     r8, r13
+    mov     [rcx+64], r8
+    adc     rax, r15
+    mov     [rcx+72], rax
     adc     rbx, 0
-    sub     r15, rdi
-    sbb     rbx, rbp                        ; result < 2^256
-    mov     rdi, r13
-    shl     rdi, 32
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r14, rdi
-    adc     r15, rbp
-    adc     rbx, r13
-    adc     r13, 0
-    sub     rbx, rdi
-    sbb     r13, rbp                        ; result < 2^256
-    mov     rdi, r14
-    shl     rdi, 32
-    mov     rbp, r14
-    shr     rbp, 32
-    add     r15, rdi
-    adc     rbx, rbp
-    adc     r13, r14
-    adc     r14, 0
-    sub     r13, rdi
-    sbb     r14, rbp                        ; result < 2^256
-    mov     rdi, r15
-    shl     rdi, 32
-    mov     rbp, r15
-    shr     rbp, 32
-    add     rbx, rdi
-    adc     r13, rbp
-    adc     r14, r15
-    adc     r15, 0
-    sub     r14, rdi
-    sbb     r15, rbp                        ; result < 2^256
-    add     rbx, r12
-    adc     r13, r11
-    adc     r14, r9
-    adc     r15, r8
-    mov     edi, 0
-    adc     rdi, 0
-    ; t18 = p.z * q.z: subtract p unless that borrows, leaving a value < p
-    mov     r8, rbx
-    sub     r8, -1
-    mov     r9, r13
-    sbb     r9, [p256_asm_constants]
-    mov     r11, r14
-    sbb     r11, 0
-    mov     rbp, r15
-    sbb     rbp, [p256_asm_constants+8]
-    sbb     rdi, 0
-    cmovc   r8, rbx
-    mov     [rsi+64], r8
-    cmovc   r9, r13
-    mov     [rsi+72], r9
-    cmovc   r11, r14
-    mov     [rsi+80], r11
-    cmovc   rbp, r15
-    mov     [rsi+88], rbp
-    ; t19 = t8 - t14
-    mov     rdi, [rsp+40]
-    sub     rdi, [rsi]
-    mov     r8, [rsp+56]
-    sbb     r8, [rsi+8]
-    mov     r9, [rsp+64]
-    sbb     r9, [rsi+16]
-    mov     r11, [rsp+24]
-    sbb     r11, [rsi+24]
-    sbb     rbx, rbx
-    ; t19 = t8 - t14: add p if negative, leaving a value < p
-    mov     ebp, ebx
-    mov     r12, [p256_asm_constants+8]
-    and     r12, rbx
-    add     rdi, rbx
-    mov     [rsi+96], rdi
-    adc     r8, rbp
-    mov     [rsi+104], r8
-    adc     r9, 0
-    mov     [rsi+112], r9
-    adc     r11, r12                        ; result < 2^256
-    mov     [rsi+120], r11
-    ; t20 = t12 - t16
-    mov     rdi, [rsp+80]
-    sub     rdi, [rsi+32]
-    mov     r8, [rsp+136]
-    sbb     r8, [rsi+40]
-    mov     r9, [rsp+104]
-    sbb     r9, [rsi+48]
-    mov     r11, [rsp+96]
-    sbb     r11, [rsi+56]
-    sbb     rbx, rbx
-    ; t20 = t12 - t16: add p if negative, leaving a value < p
-    mov     ebp, ebx
-    mov     r12, [p256_asm_constants+8]
-    and     r12, rbx
-    add     rdi, rbx
-    mov     [rsi+128], rdi
-    adc     r8, rbp
-    mov     [rsi+136], r8
-    adc     r9, 0
-    mov     [rsi+144], r9
-    adc     r11, r12                        ; result < 2^256
-    mov     [rsi+152], r11
-    ; t21 = p_identity ? q.x : p.x
+    mov     [rcx+80], rbx
+    adc     r12, rbp                        ; result < 2^256
+    mov     [rcx+88], r12
+    ; t20 = p_identity ? q.y : p.y
     test    qword [rsp], 1
-    mov     rdi, [rax]
-    cmovnz  rdi, [rcx]
-    mov     [rsi+160], rdi
-    mov     rdi, [rax+8]
-    cmovnz  rdi, [rcx+8]
-    mov     [rsi+168], rdi
-    mov     rdi, [rax+16]
-    cmovnz  rdi, [rcx+16]
-    mov     [rsi+176], rdi
-    mov     rdi, [rax+24]
-    cmovnz  rdi, [rcx+24]
-    mov     [rsi+184], rdi
-    ; t22 = p_identity ? q.y : p.y
+    mov     rax, [rsi+32]
+    cmovnz  rax, [r14+32]
+    mov     [rcx+160], rax
+    mov     rax, [rsi+40]
+    cmovnz  rax, [r14+40]
+    mov     [rcx+168], rax
+    mov     rax, [rsi+48]
+    cmovnz  rax, [r14+48]
+    mov     [rcx+176], rax
+    mov     rax, [rsi+56]
+    cmovnz  rax, rdx
+    mov     [rcx+184], rax
+    ; t21 = p_identity ? q.z : p.z
     test    qword [rsp], 1
-    mov     rdi, [rax+32]
-    cmovnz  rdi, [rcx+32]
-    mov     [rsi+192], rdi
-    mov     rdi, [rax+40]
-    cmovnz  rdi, [rcx+40]
-    mov     [rsi+200], rdi
-    mov     rdi, [rax+48]
-    cmovnz  rdi, [rcx+48]
-    mov     [rsi+208], rdi
-    mov     rdi, [rax+56]
-    cmovnz  rdi, [rcx+56]
-    mov     [rsi+216], rdi
-    ; t23 = p_identity ? q.z : p.z
-    test    qword [rsp], 1
-    mov     rdi, [rax+64]
-    cmovnz  rdi, [rcx+64]
-    mov     [rsi+224], rdi
-    mov     rdi, [rax+72]
-    cmovnz  rdi, [rcx+72]
-    mov     [rsi+232], rdi
-    mov     rdi, [rax+80]
-    cmovnz  rdi, [rcx+80]
-    mov     [rsi+240], rdi
-    mov     rdi, rdx
-    cmovnz  rdi, [rcx+88]
-    mov     [rsi+248], rdi
+    mov     rax, [rsi+64]
+    cmovnz  rax, [r14+64]
+    mov     [rcx+192], rax
+    mov     rax, [rsi+72]
+    cmovnz  rax, [r14+72]
+    mov     [rcx+200], rax
+    mov     rax, [rsi+80]
+    cmovnz  rax, [r14+80]
+    mov     [rcx+208], rax
+    mov     rax, [rsi+88]
+    cmovnz  rax, [r14+88]
+    mov     [rcx+216], rax
+    ; t18 = t16 - t12
+    sub     rdi, [rcx+32]
+    sbb     r9, [rcx+40]
+    sbb     r11, [rcx+48]
+    mov     rax, [rsp+16]
+    sbb     rax, [rcx+56]
+    sbb     rsi, rsi
+    ; t18 = t16 - t12: add p if negative, leaving a value < p
+    mov     r8d, esi
+    mov     rbx, [p256_asm_constants+8]
+    and     rbx, rsi
+    add     rdi, rsi
+    mov     [rcx+96], rdi
+    adc     r9, r8
+    mov     [rcx+104], r9
+    adc     r11, 0
+    mov     [rcx+112], r11
+    adc     rax, rbx                        ; result < 2^256
+    mov     [rcx+120], rax
 %ifdef WINDOWS_ABI
-    add     rsp, 144
+    add     rsp, 104
     pop     r15
     pop     r14
     pop     r13
@@ -6321,7 +6203,7 @@ p256_asm_point_add_begin:
     pop     rdi
     ret
 %else
-    add     rsp, 144
+    add     rsp, 104
     pop     r15
     pop     r14
     pop     r13
@@ -6332,10 +6214,11 @@ p256_asm_point_add_begin:
 %endif
 .end:
 
-; point_add_end(r, pair, equal, either_identity): r = the sum of the pair, whichever case it is
-; in: pair < p
+; point_add_end(r, pair, q, same_x, opposite, either_identity): r = the sum of the pair, whichever case it is
+; in: pair, q < p
 ; out: r < p
-; constant time; 200 bytes of stack
+; r may be q
+; constant time; 248 bytes of stack
 kernel p256_asm_point_add_end
 align 32, int3
 p256_asm_point_add_end:
@@ -6348,11 +6231,13 @@ p256_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 144
+    sub     rsp, 192
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
     mov     rcx, r9
+    mov     r8, [rsp+296]
+    mov     r9, [rsp+304]
 %else
     endbr64
     push    rbx
@@ -6361,1216 +6246,1188 @@ p256_asm_point_add_end:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 144
+    sub     rsp, 192
 %endif
     mov     rax, rdx
-    ; t2 = pair.z^2
-    mov     rdx, [rsi+64]
-    mulx    r8, r9, [rsi+72]
-    mulx    r10, r11, [rsi+80]
-    add     r11, r8
-    mulx    r8, rbx, [rsi+88]
-    adc     rbx, r10
-    adc     r8, 0
-    xor     r10d, r10d
-    mov     rdx, [rsi+72]
-    mulx    rbp, r12, [rsi+80]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsi+88]
-    adox    r13, rbp
-    adcx    r8, r13
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^384
-    mov     rdx, [rsi+80]
-    mulx    rbp, r13, [rsi+88]
-    add     r12, r13
-    adc     rbp, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rsi+64]
-    mulx    r13, r14, rdx
-    adox    r9, r9
-    adcx    r9, r13
-    mov     rdx, [rsi+72]
-    mulx    r13, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
-    adox    rbx, rbx
-    adcx    rbx, r13
-    mov     rdx, [rsi+80]
-    mulx    r13, r15, rdx
-    adox    r8, r8
-    adcx    r8, r15
-    adox    r12, r12
-    adcx    r12, r13
-    mov     rdx, [rsi+88]
-    mulx    r13, r15, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
-    mov     r15d, 0
-    adox    r15, r10
-    adc     r15, r13                        ; result < 2^512
-    mov     r13, r14
-    shl     r13, 32
-    mov     [rsp], rdi
-    mov     rdi, r14
-    shr     rdi, 32
-    add     r9, r13
-    adc     r11, rdi
-    adc     rbx, r14
-    adc     r14, 0
-    sub     rbx, r13
-    sbb     r14, rdi                        ; result < 2^256
-    mov     rdi, r9
-    shl     rdi, 32
-    mov     r13, r9
-    shr     r13, 32
-    add     r11, rdi
-    adc     rbx, r13
-    adc     r14, r9
-    adc     r9, 0
-    sub     r14, rdi
-    sbb     r9, r13                         ; result < 2^256
-    mov     rdi, r11
-    shl     rdi, 32
-    mov     r13, r11
-    shr     r13, 32
-    add     rbx, rdi
-    adc     r14, r13
-    adc     r9, r11
-    adc     r11, 0
-    sub     r9, rdi
-    sbb     r11, r13                        ; result < 2^256
-    mov     rdi, rbx
-    shl     rdi, 32
-    mov     r13, rbx
-    shr     r13, 32
-    add     r14, rdi
-    adc     r9, r13
-    adc     r11, rbx
-    adc     rbx, 0
-    sub     r11, rdi
-    sbb     rbx, r13                        ; result < 2^256
-    add     r14, r8
-    adc     r9, r12
-    adc     r11, rbp
-    adc     rbx, r15
-    mov     edi, 0
-    adc     rdi, 0
-    ; t2 = pair.z^2: subtract p unless that borrows, leaving a value < p
-    mov     r8, r14
-    sub     r8, -1
-    mov     rbp, r9
-    sbb     rbp, [p256_asm_constants]
-    mov     r12, r11
-    sbb     r12, 0
-    mov     r13, rbx
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rdi, 0
-    cmovc   r8, r14
-    cmovc   rbp, r9
-    cmovc   r12, r11
-    cmovc   r13, rbx
-    ; t10 = pair.first.y + pair.first.y
-    mov     rdi, [rsi+32]
-    add     rdi, rdi
-    mov     r9, [rsi+40]
-    adc     r9, r9
-    mov     r11, [rsi+48]
+    ; t13 = pair.p.y + pair.p.y
+    mov     r10, [rsi+160]
+    add     r10, r10
+    mov     r11, [rsi+168]
     adc     r11, r11
-    mov     rbx, [rsi+56]
+    mov     rbx, [rsi+176]
     adc     rbx, rbx
-    sbb     r14, r14
-    ; t10 = pair.first.y + pair.first.y: fold at 2^256, leaving a value < 2^256
-    mov     r15, r14
-    and     r15, 1
-    mov     [rsp+8], rcx
-    mov     rcx, [p256_asm_constants+96]
-    and     rcx, r14
-    mov     [rsp+16], r13
-    mov     r13d, 0xfffffffe
-    and     r13, r14
-    add     rdi, r15
-    adc     r9, rcx
-    adc     r11, r14
-    adc     rbx, r13                        ; result < 2^256
-    ; t11 = equal ? t10 : pair.dx
-    test    rax, 1
-    cmovz   rdi, [rsi+96]
-    cmovz   r9, [rsi+104]
-    cmovz   r11, [rsi+112]
-    cmovz   rbx, [rsi+120]
-    ; t13 = t11^2
-    mov     rdx, rdi
-    mulx    rcx, r13, r9
-    mulx    r14, r15, r11
-    add     r15, rcx
-    mov     [rsp+24], rax
-    mulx    rcx, rax, rbx
-    adc     rax, r14
-    adc     rcx, 0
-    xor     r10d, r10d
-    mov     rdx, r9
-    mov     [rsp+32], r12
-    mulx    r14, r12, r11
-    adcx    rax, r12
+    mov     rbp, [rsi+184]
+    adc     rbp, rbp
+    mov     r12d, 0
+    adc     r12, 0
+    ; t13 = pair.p.y + pair.p.y: subtract p unless that borrows, leaving a value < p
+    mov     r13, r10
+    sub     r13, -1
+    mov     r14, r11
+    sbb     r14, [p256_asm_constants]
+    mov     r15, rbx
+    sbb     r15, 0
+    mov     [rsp], rdi
+    mov     rdi, rbp
+    sbb     rdi, [p256_asm_constants+8]
+    sbb     r12, 0
+    cmovc   r13, r10
+    cmovc   r14, r11
+    cmovc   r15, rbx
+    cmovc   rdi, rbp
+    ; t1 = pair.p.x + pair.zz
+    mov     r10, [rsi+128]
+    add     r10, [rsi+224]
+    mov     r11, [rsi+136]
+    adc     r11, [rsi+232]
+    mov     rbx, [rsi+144]
+    adc     rbx, [rsi+240]
+    mov     rbp, [rsi+152]
+    adc     rbp, [rsi+248]
+    sbb     r12, r12
+    ; t14 = same_x ? t13 : pair.line.dx
+    test    rcx, 1
+    cmovz   r13, [rsi+64]
+    cmovz   r14, [rsi+72]
+    cmovz   r15, [rsi+80]
+    cmovz   rdi, [rsi+88]
+    ; t1 = pair.p.x + pair.zz: fold at 2^256, leaving a value < 2^256
+    mov     [rsp+8], r9
+    mov     r9, r12
+    and     r9, 1
+    mov     [rsp+16], r8
+    mov     r8, [p256_asm_constants+96]
+    and     r8, r12
+    mov     [rsp+24], rdi
+    mov     edi, 0xfffffffe
+    and     rdi, r12
+    add     r10, r9
+    adc     r11, r8
+    adc     rbx, r12
+    adc     rbp, rdi                        ; result < 2^256
+    ; t2 = pair.p.x - pair.zz
+    mov     rdi, [rsi+128]
+    sub     rdi, [rsi+224]
+    mov     r8, [rsi+136]
+    sbb     r8, [rsi+232]
+    mov     r9, [rsi+144]
+    sbb     r9, [rsi+240]
+    mov     r12, [rsi+152]
+    sbb     r12, [rsi+248]
+    mov     [rsp+32], r15
+    sbb     r15, r15
+    ; t3 = same_x ? t1 : pair.p.z
+    test    rcx, 1
+    cmovz   r10, [rsi+192]
+    cmovz   r11, [rsi+200]
+    cmovz   rbx, [rsi+208]
+    cmovz   rbp, [rsi+216]
+    ; t7 = same_x ? pair.p.x : pair.line.first.x
+    test    rcx, 1
     mov     [rsp+40], rbp
-    mulx    r12, rbp, rbx
-    adox    rbp, r14
-    adcx    rcx, rbp
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^384
-    mov     rdx, r11
-    mulx    rbp, r14, rbx
-    add     r12, r14
+    mov     rbp, [rsi]
+    cmovnz  rbp, [rsi+128]
+    mov     [rsp+48], rbp
+    mov     rbp, [rsi+8]
+    cmovnz  rbp, [rsi+136]
+    mov     [rsp+56], rbp
+    mov     rbp, [rsi+16]
+    cmovnz  rbp, [rsi+144]
+    mov     [rsp+64], rbp
+    mov     rbp, [rsi+24]
+    cmovnz  rbp, [rsi+152]
+    ; t2 = pair.p.x - pair.zz: add p if negative, leaving a value < p
+    mov     [rsp+72], rbp
+    mov     ebp, r15d
+    mov     [rsp+80], rbx
+    mov     rbx, [p256_asm_constants+8]
+    and     rbx, r15
+    add     rdi, r15
+    adc     r8, rbp
+    adc     r9, 0
+    adc     r12, rbx                        ; result < 2^256
+    ; t4 = same_x ? t2 : q.z
+    test    rcx, 1
+    cmovz   rdi, [rax+64]
+    cmovz   r8, [rax+72]
+    cmovz   r9, [rax+80]
+    cmovz   r12, [rax+88]
+    ; t8 = same_x ? pair.p.y : pair.line.first.y
+    test    rcx, 1
+    mov     rax, [rsi+32]
+    cmovnz  rax, [rsi+160]
+    mov     rbx, [rsi+40]
+    cmovnz  rbx, [rsi+168]
+    mov     rbp, [rsi+48]
+    cmovnz  rbp, [rsi+176]
+    mov     r15, [rsi+56]
+    cmovnz  r15, [rsi+184]
+    ; t16 = t14^2
+    mov     rdx, r13
+    mov     [rsp+88], r15
+    mov     [rsp+96], rbp
+    mulx    r15, rbp, r14
+    mov     [rsp+104], rbx
+    mov     [rsp+112], rax
+    mulx    rbx, rax, [rsp+32]
+    add     rax, r15
+    mov     [rsp+120], rsi
+    mulx    r15, rsi, [rsp+24]
+    adc     rsi, rbx
+    adc     r15, 0
+    xor     ebx, ebx
+    mov     rdx, r14
+    mov     [rsp+128], rcx
+    mov     [rsp+136], r11
+    mulx    rcx, r11, [rsp+32]
+    adcx    rsi, r11
+    mov     [rsp+144], r12
+    mulx    r11, r12, [rsp+24]
+    adox    r12, rcx
+    adcx    r15, r12
+    adox    r11, rbx
+    adc     r11, 0                          ; result < 2^384
+    mov     rdx, [rsp+32]
+    mulx    rcx, r12, [rsp+24]
+    add     r11, r12
+    adc     rcx, 0                          ; result < 2^448
+    xor     ebx, ebx
+    mov     rdx, r13
+    mulx    r12, rbx, rdx
+    adox    rbp, rbp
+    adcx    rbp, r12
+    mov     rdx, r14
+    mov     [rsp+152], r13
+    mulx    r12, r13, rdx
+    adox    rax, rax
+    adcx    rax, r13
+    adox    rsi, rsi
+    adcx    rsi, r12
+    mov     rdx, [rsp+32]
+    mulx    r12, r13, rdx
+    adox    r15, r15
+    adcx    r15, r13
+    adox    r11, r11
+    adcx    r11, r12
+    mov     rdx, [rsp+24]
+    mulx    r12, r13, rdx
+    adox    rcx, rcx
+    adcx    rcx, r13
+    mov     r13d, 0
+    adox    r13, [p256_asm_constants+160]
+    adc     r13, r12                        ; result < 2^512
+    mov     r12, rbx
+    shl     r12, 32
+    mov     [rsp+160], r14
+    mov     r14, rbx
+    shr     r14, 32
+    add     rbp, r12
+    adc     rax, r14
+    adc     rsi, rbx
+    adc     rbx, 0
+    sub     rsi, r12
+    sbb     rbx, r14                        ; result < 2^256
+    mov     r12, rbp
+    shl     r12, 32
+    mov     r14, rbp
+    shr     r14, 32
+    add     rax, r12
+    adc     rsi, r14
+    adc     rbx, rbp
+    adc     rbp, 0
+    sub     rbx, r12
+    sbb     rbp, r14                        ; result < 2^256
+    mov     r12, rax
+    shl     r12, 32
+    mov     r14, rax
+    shr     r14, 32
+    add     rsi, r12
+    adc     rbx, r14
+    adc     rbp, rax
+    adc     rax, 0
+    sub     rbp, r12
+    sbb     rax, r14                        ; result < 2^256
+    mov     r12, rsi
+    shl     r12, 32
+    mov     r14, rsi
+    shr     r14, 32
+    add     rbx, r12
+    adc     rbp, r14
+    adc     rax, rsi
+    adc     rsi, 0
+    sub     rax, r12
+    sbb     rsi, r14                        ; result < 2^256
+    add     rbx, r15
+    adc     rbp, r11
+    adc     rax, rcx
+    adc     rsi, r13
+    sbb     rcx, rcx
+    ; t16 = t14^2: fold at 2^256, leaving a value < 2^256
+    mov     r11, rcx
+    and     r11, 1
+    mov     r12, [p256_asm_constants+96]
+    and     r12, rcx
+    mov     r13d, 0xfffffffe
+    and     r13, rcx
+    add     rbx, r11
+    adc     rbp, r12
+    adc     rax, rcx
+    adc     rsi, r13                        ; result < 2^256
+    ; t6 = t3 * t4
+    mov     rdx, r10
+    mulx    r10, rcx, rdi
+    mulx    r11, r12, r8
+    add     r12, r10
+    mulx    r10, r13, r9
+    adc     r13, r11
+    mulx    r11, r14, [rsp+144]
+    adc     r14, r10
+    adc     r11, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+136]
+    mov     [rsp+168], rsi
+    mulx    r15, rsi, rdi
+    adcx    r12, rsi
+    mov     [rsp+136], rax
+    mulx    rsi, rax, r8
+    adox    rax, r15
+    adcx    r13, rax
+    mulx    rax, r15, r9
+    adox    r15, rsi
+    adcx    r14, r15
+    mulx    rsi, r15, [rsp+144]
+    adox    r15, rax
+    adcx    r11, r15
+    adox    rsi, r10
+    adc     rsi, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+80]
+    mulx    rax, r15, rdi
+    adcx    r13, r15
+    mov     [rsp+80], rbp
+    mulx    r15, rbp, r8
+    adox    rbp, rax
+    adcx    r14, rbp
+    mulx    rax, rbp, r9
+    adox    rbp, r15
+    adcx    r11, rbp
+    mulx    rbp, r15, [rsp+144]
+    adox    r15, rax
+    adcx    rsi, r15
+    adox    rbp, r10
     adc     rbp, 0                          ; result < 2^448
     xor     r10d, r10d
-    mov     rdx, rdi
-    mulx    r14, r10, rdx
-    adox    r13, r13
-    adcx    r13, r14
-    mov     rdx, r9
-    mov     [rsp+48], rdi
-    mulx    r14, rdi, rdx
-    adox    r15, r15
-    adcx    r15, rdi
-    adox    rax, rax
-    adcx    rax, r14
-    mov     rdx, r11
-    mulx    rdi, r14, rdx
-    adox    rcx, rcx
-    adcx    rcx, r14
-    adox    r12, r12
-    adcx    r12, rdi
-    mov     rdx, rbx
-    mulx    rdi, r14, rdx
-    adox    rbp, rbp
-    adcx    rbp, r14
-    mov     r14d, 0
-    adox    r14, [p256_asm_constants+160]
-    adc     r14, rdi                        ; result < 2^512
-    mov     rdi, r10
+    mov     rdx, [rsp+40]
+    mulx    rdi, rax, rdi
+    adcx    r14, rax
+    mulx    r8, rax, r8
+    adox    rax, rdi
+    adcx    r11, rax
+    mulx    r9, rax, r9
+    adox    rax, r8
+    adcx    rsi, rax
+    mulx    rax, rdi, [rsp+144]
+    adox    rdi, r9
+    adcx    rbp, rdi
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^512
+    mov     rdi, rcx
     shl     rdi, 32
-    mov     [rsp+56], rbx
-    mov     rbx, r10
-    shr     rbx, 32
+    mov     r8, rcx
+    shr     r8, 32
+    add     r12, rdi
+    adc     r13, r8
+    adc     r14, rcx
+    adc     rcx, 0
+    sub     r14, rdi
+    sbb     rcx, r8                         ; result < 2^256
+    mov     rdi, r12
+    shl     rdi, 32
+    mov     r8, r12
+    shr     r8, 32
     add     r13, rdi
-    adc     r15, rbx
-    adc     rax, r10
-    adc     r10, 0
-    sub     rax, rdi
-    sbb     r10, rbx                        ; result < 2^256
+    adc     r14, r8
+    adc     rcx, r12
+    adc     r12, 0
+    sub     rcx, rdi
+    sbb     r12, r8                         ; result < 2^256
     mov     rdi, r13
     shl     rdi, 32
-    mov     rbx, r13
-    shr     rbx, 32
-    add     r15, rdi
-    adc     rax, rbx
-    adc     r10, r13
+    mov     r8, r13
+    shr     r8, 32
+    add     r14, rdi
+    adc     rcx, r8
+    adc     r12, r13
     adc     r13, 0
-    sub     r10, rdi
-    sbb     r13, rbx                        ; result < 2^256
-    mov     rdi, r15
+    sub     r12, rdi
+    sbb     r13, r8                         ; result < 2^256
+    mov     rdi, r14
     shl     rdi, 32
-    mov     rbx, r15
-    shr     rbx, 32
-    add     rax, rdi
-    adc     r10, rbx
-    adc     r13, r15
-    adc     r15, 0
+    mov     r8, r14
+    shr     r8, 32
+    add     rcx, rdi
+    adc     r12, r8
+    adc     r13, r14
+    adc     r14, 0
     sub     r13, rdi
-    sbb     r15, rbx                        ; result < 2^256
-    mov     rdi, rax
-    shl     rdi, 32
-    mov     rbx, rax
-    shr     rbx, 32
-    add     r10, rdi
-    adc     r13, rbx
-    adc     r15, rax
-    adc     rax, 0
-    sub     r15, rdi
-    sbb     rax, rbx                        ; result < 2^256
-    add     r10, rcx
-    adc     r13, r12
-    adc     r15, rbp
-    adc     rax, r14
-    sbb     rcx, rcx
-    ; t13 = t11^2: fold at 2^256, leaving a value < 2^256
-    mov     rdi, rcx
-    and     rdi, 1
-    mov     rbx, [p256_asm_constants+96]
-    and     rbx, rcx
-    mov     ebp, 0xfffffffe
-    and     rbp, rcx
-    add     r10, rdi
-    adc     r13, rbx
-    adc     r15, rcx
-    adc     rax, rbp                        ; result < 2^256
-    ; t3 = t2 + pair.first.x
-    mov     rcx, [rsi]
-    add     rcx, r8
-    mov     rdi, [rsp+40]
-    adc     rdi, [rsi+8]
-    mov     rbx, [rsp+32]
-    adc     rbx, [rsi+16]
-    mov     rbp, [rsp+16]
-    adc     rbp, [rsi+24]
-    sbb     r12, r12
-    ; t3 = t2 + pair.first.x: fold at 2^256, leaving a value < 2^256
-    mov     r14, r12
-    and     r14, 1
-    mov     [rsp+64], rax
-    mov     rax, [p256_asm_constants+96]
-    and     rax, r12
-    mov     [rsp+72], r15
-    mov     r15d, 0xfffffffe
-    and     r15, r12
-    add     rcx, r14
-    adc     rdi, rax
-    adc     rbx, r12
-    adc     rbp, r15                        ; result < 2^256
-    ; t4 = pair.first.x - t2
-    mov     rax, [rsi]
-    sub     rax, r8
-    mov     r8, [rsi+8]
-    sbb     r8, [rsp+40]
-    mov     r12, [rsi+16]
-    sbb     r12, [rsp+32]
-    mov     r14, [rsi+24]
-    sbb     r14, [rsp+16]
-    sbb     r15, r15
-    ; t4 = pair.first.x - t2: add p if negative, leaving a value < p
-    mov     [rsp+16], r13
-    mov     r13d, r15d
-    mov     [rsp+32], r10
-    mov     r10, [p256_asm_constants+8]
-    and     r10, r15
-    add     rax, r15
-    adc     r8, r13
-    adc     r12, 0
-    adc     r14, r10                        ; result < 2^256
-    ; t30 = pair.z * t11
-    mov     rdx, [rsi+64]
-    mulx    r10, r13, [rsp+48]
-    mov     [rsp+40], rbp
-    mulx    r15, rbp, r9
-    add     rbp, r10
-    mov     [rsp+80], rbx
-    mulx    r10, rbx, r11
-    adc     rbx, r15
-    mov     [rsp+88], rdi
-    mulx    r15, rdi, [rsp+56]
-    adc     rdi, r10
-    adc     r15, 0
+    sbb     r14, r8                         ; result < 2^256
+    add     rcx, r11
+    adc     r12, rsi
+    adc     r13, rbp
+    adc     r14, rax
+    sbb     rax, rax
+    ; t6 = t3 * t4: fold at 2^256, leaving a value < 2^256
+    mov     rsi, rax
+    and     rsi, 1
+    mov     rdi, [p256_asm_constants+96]
+    and     rdi, rax
+    mov     r8d, 0xfffffffe
+    and     r8, rax
+    add     rcx, rsi
+    adc     r12, rdi
+    adc     r13, rax
+    adc     r14, r8                         ; result < 2^256
+    ; t18 = t14 * t16
+    mov     rdx, [rsp+152]
+    mulx    rax, rsi, rbx
+    mulx    rdi, r8, [rsp+80]
+    add     r8, rax
+    mulx    rax, r9, [rsp+136]
+    adc     r9, rdi
+    mulx    rdi, r11, [rsp+168]
+    adc     r11, rax
+    adc     rdi, 0
     xor     r10d, r10d
-    mov     rdx, [rsi+72]
-    mov     [rsp+96], r14
-    mov     [rsp+104], r12
-    mulx    r14, r12, [rsp+48]
-    adcx    rbp, r12
-    mov     [rsp+112], r8
-    mulx    r12, r8, r9
-    adox    r8, r14
-    adcx    rbx, r8
-    mulx    r8, r14, r11
-    adox    r14, r12
-    adcx    rdi, r14
-    mulx    r12, r14, [rsp+56]
-    adox    r14, r8
-    adcx    r15, r14
-    adox    r12, r10
-    adc     r12, 0                          ; result < 2^384
+    mov     rdx, [rsp+160]
+    mulx    rax, rbp, rbx
+    adcx    r8, rbp
+    mulx    rbp, r15, [rsp+80]
+    adox    r15, rax
+    adcx    r9, r15
+    mulx    rax, r15, [rsp+136]
+    adox    r15, rbp
+    adcx    r11, r15
+    mulx    rbp, r15, [rsp+168]
+    adox    r15, rax
+    adcx    rdi, r15
+    adox    rbp, r10
+    adc     rbp, 0                          ; result < 2^384
     xor     r10d, r10d
-    mov     rdx, [rsi+80]
-    mulx    r8, r14, [rsp+48]
-    adcx    rbx, r14
-    mov     [rsp+120], rax
-    mulx    r14, rax, r9
-    adox    rax, r8
-    adcx    rdi, rax
-    mulx    rax, r8, r11
-    adox    r8, r14
-    adcx    r15, r8
-    mulx    r8, r14, [rsp+56]
+    mov     rdx, [rsp+32]
+    mulx    rax, r15, rbx
+    adcx    r9, r15
+    mov     [rsp+144], r14
+    mulx    r15, r14, [rsp+80]
     adox    r14, rax
-    adcx    r12, r14
+    adcx    r11, r14
+    mulx    rax, r14, [rsp+136]
+    adox    r14, r15
+    adcx    rdi, r14
+    mulx    r14, r15, [rsp+168]
+    adox    r15, rax
+    adcx    rbp, r15
+    adox    r14, r10
+    adc     r14, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsp+24]
+    mulx    rax, r15, rbx
+    adcx    r11, r15
+    mov     [rsp+40], r13
+    mulx    r15, r13, [rsp+80]
+    adox    r13, rax
+    adcx    rdi, r13
+    mulx    rax, r13, [rsp+136]
+    adox    r13, r15
+    adcx    rbp, r13
+    mulx    r13, r15, [rsp+168]
+    adox    r15, rax
+    adcx    r14, r15
+    adox    r13, r10
+    adc     r13, 0                          ; result < 2^512
+    mov     rax, rsi
+    shl     rax, 32
+    mov     r15, rsi
+    shr     r15, 32
+    add     r8, rax
+    adc     r9, r15
+    adc     r11, rsi
+    adc     rsi, 0
+    sub     r11, rax
+    sbb     rsi, r15                        ; result < 2^256
+    mov     rax, r8
+    shl     rax, 32
+    mov     r15, r8
+    shr     r15, 32
+    add     r9, rax
+    adc     r11, r15
+    adc     rsi, r8
+    adc     r8, 0
+    sub     rsi, rax
+    sbb     r8, r15                         ; result < 2^256
+    mov     rax, r9
+    shl     rax, 32
+    mov     r15, r9
+    shr     r15, 32
+    add     r11, rax
+    adc     rsi, r15
+    adc     r8, r9
+    adc     r9, 0
+    sub     r8, rax
+    sbb     r9, r15                         ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     r15, r11
+    shr     r15, 32
+    add     rsi, rax
+    adc     r8, r15
+    adc     r9, r11
+    adc     r11, 0
+    sub     r9, rax
+    sbb     r11, r15                        ; result < 2^256
+    add     rsi, rdi
+    adc     r8, rbp
+    adc     r9, r14
+    adc     r11, r13
+    sbb     rax, rax
+    ; t18 = t14 * t16: fold at 2^256, leaving a value < 2^256
+    mov     rdi, rax
+    and     rdi, 1
+    mov     rbp, [p256_asm_constants+96]
+    and     rbp, rax
+    mov     r13d, 0xfffffffe
+    and     r13, rax
+    add     rsi, rdi
+    adc     r8, rbp
+    adc     r9, rax
+    adc     r11, r13                        ; result < 2^256
+    ; t20 = t7 * t16
+    mov     rdx, [rsp+48]
+    mulx    rax, rdi, rbx
+    mulx    rbp, r13, [rsp+80]
+    add     r13, rax
+    mulx    rax, r14, [rsp+136]
+    adc     r14, rbp
+    mulx    rbp, r15, [rsp+168]
+    adc     r15, rax
+    adc     rbp, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+56]
+    mov     [rsp+48], r11
+    mulx    rax, r11, rbx
+    adcx    r13, r11
+    mov     [rsp+56], r9
+    mulx    r11, r9, [rsp+80]
+    adox    r9, rax
+    adcx    r14, r9
+    mulx    rax, r9, [rsp+136]
+    adox    r9, r11
+    adcx    r15, r9
+    mulx    r9, r11, [rsp+168]
+    adox    r11, rax
+    adcx    rbp, r11
+    adox    r9, r10
+    adc     r9, 0                           ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+64]
+    mulx    rax, r11, rbx
+    adcx    r14, r11
+    mov     [rsp+64], r8
+    mulx    r11, r8, [rsp+80]
+    adox    r8, rax
+    adcx    r15, r8
+    mulx    rax, r8, [rsp+136]
+    adox    r8, r11
+    adcx    rbp, r8
+    mulx    r8, r11, [rsp+168]
+    adox    r11, rax
+    adcx    r9, r11
     adox    r8, r10
     adc     r8, 0                           ; result < 2^448
     xor     r10d, r10d
-    mov     rdx, [rsi+88]
-    mulx    rax, r14, [rsp+48]
-    adcx    rdi, r14
-    mov     [rsp+128], rsi
-    mulx    r14, rsi, r9
-    adox    rsi, rax
-    adcx    r15, rsi
-    mulx    rax, rsi, r11
-    adox    rsi, r14
-    adcx    r12, rsi
-    mulx    rsi, r14, [rsp+56]
-    adox    r14, rax
-    adcx    r8, r14
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^512
-    mov     rax, r13
-    shl     rax, 32
-    mov     r14, r13
-    shr     r14, 32
-    add     rbp, rax
-    adc     rbx, r14
+    mov     rdx, [rsp+72]
+    mulx    rbx, rax, rbx
+    adcx    r15, rax
+    mulx    rax, r11, [rsp+80]
+    adox    r11, rbx
+    adcx    rbp, r11
+    mulx    r11, rbx, [rsp+136]
+    adox    rbx, rax
+    adcx    r9, rbx
+    mulx    rax, rbx, [rsp+168]
+    adox    rbx, r11
+    adcx    r8, rbx
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^512
+    mov     r11, rdi
+    shl     r11, 32
+    mov     rbx, rdi
+    shr     rbx, 32
+    add     r13, r11
+    adc     r14, rbx
+    adc     r15, rdi
+    adc     rdi, 0
+    sub     r15, r11
+    sbb     rdi, rbx                        ; result < 2^256
+    mov     r11, r13
+    shl     r11, 32
+    mov     rbx, r13
+    shr     rbx, 32
+    add     r14, r11
+    adc     r15, rbx
     adc     rdi, r13
     adc     r13, 0
-    sub     rdi, rax
-    sbb     r13, r14                        ; result < 2^256
-    mov     rax, rbp
-    shl     rax, 32
-    mov     r14, rbp
-    shr     r14, 32
-    add     rbx, rax
-    adc     rdi, r14
-    adc     r13, rbp
-    adc     rbp, 0
-    sub     r13, rax
-    sbb     rbp, r14                        ; result < 2^256
-    mov     rax, rbx
-    shl     rax, 32
-    mov     r14, rbx
-    shr     r14, 32
-    add     rdi, rax
+    sub     rdi, r11
+    sbb     r13, rbx                        ; result < 2^256
+    mov     r11, r14
+    shl     r11, 32
+    mov     rbx, r14
+    shr     rbx, 32
+    add     r15, r11
+    adc     rdi, rbx
     adc     r13, r14
-    adc     rbp, rbx
-    adc     rbx, 0
-    sub     rbp, rax
-    sbb     rbx, r14                        ; result < 2^256
-    mov     rax, rdi
-    shl     rax, 32
-    mov     r14, rdi
-    shr     r14, 32
-    add     r13, rax
-    adc     rbp, r14
-    adc     rbx, rdi
-    adc     rdi, 0
-    sub     rbx, rax
-    sbb     rdi, r14                        ; result < 2^256
-    add     r13, r15
-    adc     rbp, r12
-    adc     rbx, r8
-    adc     rdi, rsi
+    adc     r14, 0
+    sub     r13, r11
+    sbb     r14, rbx                        ; result < 2^256
+    mov     r11, r15
+    shl     r11, 32
+    mov     rbx, r15
+    shr     rbx, 32
+    add     rdi, r11
+    adc     r13, rbx
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, r11
+    sbb     r15, rbx                        ; result < 2^256
+    ; t10 = t6 + t6
+    mov     r11, rcx
+    add     r11, r11
+    mov     rbx, r12
+    adc     rbx, rbx
+    mov     [rsp+168], rsi
+    mov     rsi, [rsp+40]
+    adc     rsi, rsi
+    mov     [rsp+136], rsi
+    mov     rsi, [rsp+144]
+    adc     rsi, rsi
+    mov     [rsp+80], rsi
+    mov     esi, 0
+    adc     rsi, 0
+    ; t20 = t7 * t16
+    add     rdi, rbp
+    adc     r13, r9
+    adc     r14, r8
+    adc     r15, rax
     mov     eax, 0
     adc     rax, 0
-    ; t30 = pair.z * t11: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r13
-    sub     rsi, -1
-    mov     r8, rbp
-    sbb     r8, [p256_asm_constants]
-    mov     r12, rbx
-    sbb     r12, 0
-    mov     r14, rdi
-    sbb     r14, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   rsi, r13
-    cmovc   r8, rbp
-    cmovc   r12, rbx
-    cmovc   r14, rdi
-    ; t6 = t3 * t4
+    ; t11 = t10 + t6
+    add     r11, rcx
+    adc     rbx, r12
+    mov     r8, [rsp+136]
+    adc     r8, [rsp+40]
+    mov     r9, [rsp+80]
+    adc     r9, [rsp+144]
+    adc     rsi, 0                          ; result < 2^258
+    ; t9 = same_x ? pair.p.z : t6
+    test    qword [rsp+128], 1
+    mov     rbp, [rsp+120]
+    cmovnz  rcx, [rbp+192]
+    cmovnz  r12, [rbp+200]
+    mov     [rsp+80], rax
+    mov     rax, [rsp+40]
+    cmovnz  rax, [rbp+208]
+    mov     [rsp+40], r15
+    mov     r15, [rsp+144]
+    cmovnz  r15, [rbp+216]
+    ; t11 = t10 + t6: subtract p times an estimate of the quotient, leaving a value < 2^256
+    mov     [rsp+144], r14
+    mov     r14, r9
+    shr     r14, 2
+    shl     rsi, 62
+    or      r14, rsi
+    mov     rdx, [p256_asm_constants+184]
+    mulx    r14, r14, r14
+    shr     r14, 61
+    mov     rsi, r14
+    shl     rsi, 32
+    add     r11, r14
+    adc     rbx, 0
+    adc     r8, 0
+    adc     r9, rsi
+    sub     rbx, rsi
+    sbb     r8, 0
+    sbb     r9, r14                         ; result < 2^256
+    ; t33 = t9 * t14
     mov     rdx, rcx
-    mulx    rcx, rax, [rsp+120]
-    mulx    rdi, rbx, [rsp+112]
-    add     rbx, rcx
-    mulx    rcx, rbp, [rsp+104]
-    adc     rbp, rdi
-    mulx    rdi, r13, [rsp+96]
-    adc     r13, rcx
-    adc     rdi, 0
+    mulx    rcx, rsi, [rsp+152]
+    mov     [rsp+136], r13
+    mulx    r14, r13, [rsp+160]
+    add     r13, rcx
+    mov     [rsp+72], rdi
+    mulx    rcx, rdi, [rsp+32]
+    adc     rdi, r14
+    mov     [rsp+176], rsi
+    mulx    r14, rsi, [rsp+24]
+    adc     rsi, rcx
+    adc     r14, 0
     xor     r10d, r10d
-    mov     rdx, [rsp+88]
-    mulx    rcx, r15, [rsp+120]
-    adcx    rbx, r15
-    mov     [rsp+88], r14
-    mulx    r15, r14, [rsp+112]
-    adox    r14, rcx
-    adcx    rbp, r14
-    mulx    rcx, r14, [rsp+104]
-    adox    r14, r15
-    adcx    r13, r14
-    mulx    r14, r15, [rsp+96]
-    adox    r15, rcx
-    adcx    rdi, r15
-    adox    r14, r10
-    adc     r14, 0                          ; result < 2^384
+    mov     rdx, r12
+    mulx    r12, rcx, [rsp+152]
+    adcx    r13, rcx
+    mov     [rsp+184], r13
+    mulx    rcx, r13, [rsp+160]
+    adox    r13, r12
+    adcx    rdi, r13
+    mulx    r12, r13, [rsp+32]
+    adox    r13, rcx
+    adcx    rsi, r13
+    mulx    rcx, r13, [rsp+24]
+    adox    r13, r12
+    adcx    r14, r13
+    adox    rcx, r10
+    adc     rcx, 0                          ; result < 2^384
+    ; t12 = same_x ? t11 : pair.line.dy
+    test    qword [rsp+128], 1
+    cmovz   r11, [rbp+96]
+    cmovz   rbx, [rbp+104]
+    cmovz   r8, [rbp+112]
+    cmovz   r9, [rbp+120]
+    ; t33 = t9 * t14
     xor     r10d, r10d
-    mov     rdx, [rsp+80]
-    mulx    rcx, r15, [rsp+120]
-    adcx    rbp, r15
-    mov     [rsp+80], r12
-    mulx    r15, r12, [rsp+112]
-    adox    r12, rcx
-    adcx    r13, r12
-    mulx    rcx, r12, [rsp+104]
-    adox    r12, r15
+    mov     rdx, rax
+    mulx    rax, r12, [rsp+152]
     adcx    rdi, r12
-    mulx    r12, r15, [rsp+96]
-    adox    r15, rcx
-    adcx    r14, r15
+    mulx    r12, r13, [rsp+160]
+    adox    r13, rax
+    adcx    rsi, r13
+    mulx    rax, r13, [rsp+32]
+    adox    r13, r12
+    adcx    r14, r13
+    mulx    r12, r13, [rsp+24]
+    adox    r13, rax
+    adcx    rcx, r13
     adox    r12, r10
     adc     r12, 0                          ; result < 2^448
     xor     r10d, r10d
-    mov     rdx, [rsp+40]
-    mulx    rcx, r15, [rsp+120]
-    adcx    r13, r15
-    mov     [rsp+120], r8
-    mulx    r15, r8, [rsp+112]
-    adox    r8, rcx
-    adcx    rdi, r8
-    mulx    rcx, r8, [rsp+104]
-    adox    r8, r15
-    adcx    r14, r8
-    mulx    r8, r15, [rsp+96]
-    adox    r15, rcx
+    mov     rdx, r15
+    mulx    r15, rax, [rsp+152]
+    adcx    rsi, rax
+    mulx    rax, r13, [rsp+160]
+    adox    r13, r15
+    adcx    r14, r13
+    mulx    r13, r15, [rsp+32]
+    adox    r15, rax
+    adcx    rcx, r15
+    mulx    rax, r15, [rsp+24]
+    adox    r15, r13
     adcx    r12, r15
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^512
-    mov     rcx, rax
-    shl     rcx, 32
-    mov     r15, rax
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^512
+    mov     r13, [rsp+176]
+    shl     r13, 32
+    mov     r15, [rsp+176]
     shr     r15, 32
-    add     rbx, rcx
-    adc     rbp, r15
-    adc     r13, rax
-    adc     rax, 0
-    sub     r13, rcx
-    sbb     rax, r15                        ; result < 2^256
-    mov     rcx, rbx
-    shl     rcx, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     rbp, rcx
-    adc     r13, r15
-    adc     rax, rbx
-    adc     rbx, 0
-    sub     rax, rcx
-    sbb     rbx, r15                        ; result < 2^256
-    mov     rcx, rbp
-    shl     rcx, 32
+    mov     rbp, [rsp+184]
+    add     rbp, r13
+    adc     rdi, r15
+    adc     rsi, [rsp+176]
+    mov     [rsp+184], r9
+    mov     r9, [rsp+176]
+    adc     r9, 0
+    sub     rsi, r13
+    sbb     r9, r15                         ; result < 2^256
+    mov     r13, rbp
+    shl     r13, 32
     mov     r15, rbp
     shr     r15, 32
-    add     r13, rcx
-    adc     rax, r15
-    adc     rbx, rbp
-    adc     rbp, 0
-    sub     rbx, rcx
-    sbb     rbp, r15                        ; result < 2^256
-    mov     rcx, r13
-    shl     rcx, 32
-    mov     r15, r13
-    shr     r15, 32
-    add     rax, rcx
-    adc     rbx, r15
-    adc     rbp, r13
-    adc     r13, 0
-    sub     rbp, rcx
-    sbb     r13, r15                        ; result < 2^256
-    add     rax, rdi
-    adc     rbx, r14
-    adc     rbp, r12
-    adc     r13, r8
-    mov     ecx, 0
-    adc     rcx, 0
-    ; t15 = t11 * t13
-    mov     rdx, [rsp+48]
-    mulx    rdi, r8, [rsp+32]
-    mulx    r12, r14, [rsp+16]
-    add     r14, rdi
-    mulx    rdi, r15, [rsp+72]
-    adc     r15, r12
-    mov     [rsp+48], rsi
-    mulx    r12, rsi, [rsp+64]
-    adc     rsi, rdi
-    adc     r12, 0
-    xor     r10d, r10d
-    mov     rdx, r9
-    mulx    r9, rdi, [rsp+32]
-    adcx    r14, rdi
-    mov     [rsp+96], rcx
-    mulx    rdi, rcx, [rsp+16]
-    adox    rcx, r9
-    adcx    r15, rcx
-    mulx    rcx, r9, [rsp+72]
-    adox    r9, rdi
-    adcx    rsi, r9
-    mulx    rdi, r9, [rsp+64]
-    adox    r9, rcx
-    adcx    r12, r9
-    adox    rdi, r10
-    adc     rdi, 0                          ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, r11
-    mulx    r11, rcx, [rsp+32]
-    adcx    r15, rcx
-    mulx    rcx, r9, [rsp+16]
-    adox    r9, r11
-    adcx    rsi, r9
-    mulx    r9, r11, [rsp+72]
-    adox    r11, rcx
-    adcx    r12, r11
-    mulx    rcx, r11, [rsp+64]
-    adox    r11, r9
-    adcx    rdi, r11
-    adox    rcx, r10
-    adc     rcx, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rsp+56]
-    mulx    r9, r11, [rsp+32]
-    adcx    rsi, r11
-    mov     [rsp+56], r13
-    mulx    r11, r13, [rsp+16]
-    adox    r13, r9
-    adcx    r12, r13
-    mulx    r9, r13, [rsp+72]
-    adox    r13, r11
-    adcx    rdi, r13
-    mulx    r11, r13, [rsp+64]
-    adox    r13, r9
-    adcx    rcx, r13
-    adox    r11, r10
-    adc     r11, 0                          ; result < 2^512
-    mov     r9, r8
-    shl     r9, 32
-    mov     r13, r8
-    shr     r13, 32
-    add     r14, r9
-    adc     r15, r13
-    adc     rsi, r8
-    adc     r8, 0
-    sub     rsi, r9
-    sbb     r8, r13                         ; result < 2^256
-    mov     r9, r14
-    shl     r9, 32
-    mov     r13, r14
-    shr     r13, 32
-    add     r15, r9
-    adc     rsi, r13
-    adc     r8, r14
-    adc     r14, 0
-    sub     r8, r9
-    sbb     r14, r13                        ; result < 2^256
-    mov     r9, r15
-    shl     r9, 32
-    mov     r13, r15
-    shr     r13, 32
-    add     rsi, r9
-    adc     r8, r13
-    adc     r14, r15
-    adc     r15, 0
-    sub     r14, r9
-    sbb     r15, r13                        ; result < 2^256
-    mov     r9, rsi
-    shl     r9, 32
-    mov     r13, rsi
-    shr     r13, 32
-    add     r8, r9
-    adc     r14, r13
-    adc     r15, rsi
-    adc     rsi, 0
-    sub     r15, r9
-    sbb     rsi, r13                        ; result < 2^256
-    add     r8, r12
-    adc     r14, rdi
-    adc     r15, rcx
-    adc     rsi, r11
-    sbb     rcx, rcx
-    ; t15 = t11 * t13: fold at 2^256, leaving a value < 2^256
-    mov     rdi, rcx
-    and     rdi, 1
-    mov     r9, [p256_asm_constants+96]
-    and     r9, rcx
-    mov     r11d, 0xfffffffe
-    and     r11, rcx
-    add     r8, rdi
-    adc     r14, r9
-    adc     r15, rcx
-    adc     rsi, r11                        ; result < 2^256
-    ; t17 = pair.first.x * t13
-    mov     rcx, [rsp+128]
-    mov     rdx, [rcx]
-    mulx    rdi, r9, [rsp+32]
-    mulx    r11, r12, [rsp+16]
-    add     r12, rdi
-    mulx    rdi, r13, [rsp+72]
-    adc     r13, r11
-    mov     [rsp+104], rsi
-    mulx    r11, rsi, [rsp+64]
-    adc     rsi, rdi
-    adc     r11, 0
-    xor     r10d, r10d
-    mov     rdx, [rcx+8]
-    mov     [rsp+112], r15
-    mulx    rdi, r15, [rsp+32]
-    adcx    r12, r15
-    mov     [rsp+40], r14
-    mulx    r15, r14, [rsp+16]
-    adox    r14, rdi
-    adcx    r13, r14
-    mulx    rdi, r14, [rsp+72]
-    adox    r14, r15
-    adcx    rsi, r14
-    mulx    r14, r15, [rsp+64]
-    adox    r15, rdi
-    adcx    r11, r15
-    adox    r14, r10
-    adc     r14, 0                          ; result < 2^384
-    xor     r10d, r10d
-    mov     rdx, [rcx+16]
-    mulx    rdi, r15, [rsp+32]
-    adcx    r13, r15
-    mov     [rsp+136], r8
-    mulx    r15, r8, [rsp+16]
-    adox    r8, rdi
-    adcx    rsi, r8
-    mulx    rdi, r8, [rsp+72]
-    adox    r8, r15
-    adcx    r11, r8
-    mulx    r8, r15, [rsp+64]
-    adox    r15, rdi
-    adcx    r14, r15
-    adox    r8, r10
-    adc     r8, 0                           ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, [rcx+24]
-    mulx    rdi, r15, [rsp+32]
-    adcx    rsi, r15
-    mulx    r15, rcx, [rsp+16]
-    adox    rcx, rdi
-    adcx    r11, rcx
-    mulx    rcx, rdi, [rsp+72]
-    adox    rdi, r15
-    adcx    r14, rdi
-    mulx    rdi, r15, [rsp+64]
-    adox    r15, rcx
-    adcx    r8, r15
-    adox    rdi, r10
-    adc     rdi, 0                          ; result < 2^512
-    mov     rcx, r9
-    shl     rcx, 32
-    mov     r15, r9
-    shr     r15, 32
-    add     r12, rcx
-    adc     r13, r15
-    adc     rsi, r9
-    adc     r9, 0
-    sub     rsi, rcx
-    sbb     r9, r15                         ; result < 2^256
-    mov     rcx, r12
-    shl     rcx, 32
-    mov     r15, r12
-    shr     r15, 32
-    add     r13, rcx
+    add     rdi, r13
     adc     rsi, r15
-    adc     r9, r12
-    adc     r12, 0
-    sub     r9, rcx
-    sbb     r12, r15                        ; result < 2^256
-    mov     rcx, r13
-    shl     rcx, 32
-    mov     r15, r13
+    adc     r9, rbp
+    adc     rbp, 0
+    sub     r9, r13
+    sbb     rbp, r15                        ; result < 2^256
+    mov     r13, rdi
+    shl     r13, 32
+    mov     r15, rdi
     shr     r15, 32
-    add     rsi, rcx
+    add     rsi, r13
     adc     r9, r15
-    adc     r12, r13
-    adc     r13, 0
-    sub     r12, rcx
-    sbb     r13, r15                        ; result < 2^256
-    mov     rcx, rsi
-    shl     rcx, 32
+    adc     rbp, rdi
+    adc     rdi, 0
+    sub     rbp, r13
+    sbb     rdi, r15                        ; result < 2^256
+    mov     r13, rsi
+    shl     r13, 32
     mov     r15, rsi
     shr     r15, 32
-    add     r9, rcx
-    adc     r12, r15
-    adc     r13, rsi
+    add     r9, r13
+    adc     rbp, r15
+    adc     rdi, rsi
     adc     rsi, 0
-    sub     r13, rcx
+    sub     rdi, r13
     sbb     rsi, r15                        ; result < 2^256
-    add     r9, r11
-    adc     r12, r14
-    adc     r13, r8
-    adc     rsi, rdi
-    mov     ecx, 0
-    adc     rcx, 0
-    ; t7 = t6 + t6
-    mov     rdi, rax
-    add     rdi, rdi
-    mov     r8, rbx
-    adc     r8, r8
-    mov     r11, rbp
-    adc     r11, r11
-    mov     r14, [rsp+56]
-    adc     r14, r14
-    mov     r15, [rsp+96]
-    adc     r15, r15                        ; result < 2^258
-    ; t8 = t7 + t6
-    add     rdi, rax
-    adc     r8, rbx
-    adc     r11, rbp
-    adc     r14, [rsp+56]
-    adc     r15, [rsp+96]                   ; result < 2^259
-    ; t8 = t7 + t6: subtract p times an estimate of the quotient, leaving a value < 2^256
-    mov     rax, r14
-    shr     rax, 3
-    shl     r15, 61
-    or      rax, r15
-    ; t33 = either_identity ? pair.trivial.z : t30
-    test    qword [rsp+8], 1
-    mov     rbx, [rsp+128]
-    mov     rbp, [rsp+48]
-    cmovnz  rbp, [rbx+224]
-    mov     r15, [rsp]
-    mov     [r15+64], rbp
-    mov     rbp, [rsp+120]
-    cmovnz  rbp, [rbx+232]
-    mov     [r15+72], rbp
-    mov     rbp, [rsp+80]
-    cmovnz  rbp, [rbx+240]
-    mov     [r15+80], rbp
-    mov     rbp, [rsp+88]
-    cmovnz  rbp, [rbx+248]
-    mov     [r15+88], rbp
-    ; t8 = t7 + t6: subtract p times an estimate of the quotient, leaving a value < 2^256
-    mov     rdx, [p256_asm_constants+184]
-    mulx    rax, rax, rax
-    shr     rax, 60
-    mov     rbp, rax
-    shl     rbp, 32
-    add     rdi, rax
-    adc     r8, 0
-    adc     r11, 0
-    adc     r14, rbp
-    sub     r8, rbp
-    sbb     r11, 0
-    sbb     r14, rax                        ; result < 2^256
-    ; t9 = equal ? t8 : pair.dy
-    test    qword [rsp+24], 1
-    cmovz   rdi, [rbx+128]
-    cmovz   r8, [rbx+136]
-    cmovz   r11, [rbx+144]
-    cmovz   r14, [rbx+152]
-    ; t19 = t9^2
-    mov     rdx, rdi
-    mulx    rax, rbp, r8
-    mulx    r15, rbx, r11
-    add     rbx, rax
-    mov     [rsp+88], rcx
-    mulx    rax, rcx, r14
-    adc     rcx, r15
-    adc     rax, 0
-    xor     r10d, r10d
-    mov     rdx, r8
-    mov     [rsp+80], rsi
-    mulx    r15, rsi, r11
-    adcx    rcx, rsi
-    mov     [rsp+120], r13
-    mulx    rsi, r13, r14
-    adox    r13, r15
-    adcx    rax, r13
-    adox    rsi, r10
-    adc     rsi, 0                          ; result < 2^384
-    mov     rdx, r11
-    mulx    r13, r15, r14
-    add     rsi, r15
-    adc     r13, 0                          ; result < 2^448
-    xor     r10d, r10d
-    mov     rdx, rdi
-    mulx    r15, r10, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
-    mov     rdx, r8
-    mov     [rsp+48], rdi
-    mulx    r15, rdi, rdx
-    adox    rbx, rbx
-    adcx    rbx, rdi
-    adox    rcx, rcx
-    adcx    rcx, r15
-    mov     rdx, r11
-    mulx    rdi, r15, rdx
-    adox    rax, rax
-    adcx    rax, r15
-    adox    rsi, rsi
-    adcx    rsi, rdi
-    mov     rdx, r14
-    mulx    rdi, r15, rdx
-    adox    r13, r13
-    adcx    r13, r15
-    mov     r15d, 0
-    adox    r15, [p256_asm_constants+160]
-    adc     r15, rdi                        ; result < 2^512
-    mov     rdi, r10
-    shl     rdi, 32
-    mov     [rsp+96], r14
-    mov     r14, r10
-    shr     r14, 32
-    add     rbp, rdi
-    adc     rbx, r14
-    adc     rcx, r10
-    adc     r10, 0
-    sub     rcx, rdi
-    sbb     r10, r14                        ; result < 2^256
-    mov     rdi, rbp
-    shl     rdi, 32
-    mov     r14, rbp
-    shr     r14, 32
-    add     rbx, rdi
-    adc     rcx, r14
-    adc     r10, rbp
-    adc     rbp, 0
-    sub     r10, rdi
-    sbb     rbp, r14                        ; result < 2^256
-    mov     rdi, rbx
-    shl     rdi, 32
-    mov     r14, rbx
-    shr     r14, 32
-    add     rcx, rdi
-    adc     r10, r14
-    adc     rbp, rbx
-    adc     rbx, 0
-    sub     rbp, rdi
-    sbb     rbx, r14                        ; result < 2^256
-    mov     rdi, rcx
-    shl     rdi, 32
-    mov     r14, rcx
-    shr     r14, 32
-    add     r10, rdi
-    adc     rbp, r14
-    adc     rbx, rcx
-    adc     rcx, 0
-    sub     rbx, rdi
-    sbb     rcx, r14                        ; result < 2^256
-    ; t20 = equal ? 0 : t15
-    test    qword [rsp+24], 1
-    mov     edi, 0
-    cmovz   rdi, [rsp+136]
-    mov     r14d, 0
-    cmovz   r14, [rsp+40]
-    mov     [rsp+24], r11
-    mov     r11d, 0
-    cmovz   r11, [rsp+112]
-    mov     [rsp+56], r8
-    mov     r8d, 0
-    cmovz   r8, [rsp+104]
-    ; t19 = t9^2
-    add     r10, rax
-    adc     rbp, rsi
-    adc     rbx, r13
-    adc     rcx, r15
+    add     r9, r14
+    adc     rbp, rcx
+    adc     rdi, r12
+    adc     rsi, rax
     mov     eax, 0
     adc     rax, 0
-    ; t21 = t19 - t17
-    sub     r10, r9
-    sbb     rbp, r12
-    sbb     rbx, [rsp+120]
-    sbb     rcx, [rsp+80]
-    sbb     rax, [rsp+88]                   ; result in [-2^257, 2^257)
-    ; t22 = t21 - t17
-    sub     r10, r9
-    sbb     rbp, r12
-    sbb     rbx, [rsp+120]
-    sbb     rcx, [rsp+80]
-    sbb     rax, [rsp+88]                   ; result in [-2^258, 2^257)
-    ; t23 = t22 - t20
-    sub     r10, rdi
-    sbb     rbp, r14
-    sbb     rbx, r11
-    sbb     rcx, r8
-    sbb     rax, 0                          ; result in [-2^259, 2^257)
-    ; t24 = t17 - t23
-    sub     r9, r10
-    sbb     r12, rbp
-    mov     rsi, [rsp+120]
-    sbb     rsi, rbx
-    mov     rdi, [rsp+80]
-    sbb     rdi, rcx
-    mov     r8, [rsp+88]
-    sbb     r8, rax                         ; result in [-2^257, 2^259)
-    ; t24 = t17 - t23: add 2p, leaving a value < 9.01p
-    add     r9, -2
-    adc     r12, [p256_asm_constants+168]
-    adc     rsi, 0
-    adc     rdi, [p256_asm_constants+176]
-    adc     r8, 1                           ; result < 2^260
-    ; t24 = t17 - t23: subtract p times an estimate of the quotient, leaving a value < 2^256
-    mov     r11, rdi
-    shr     r11, 4
-    shl     r8, 60
-    or      r11, r8
-    mov     rdx, [p256_asm_constants+184]
-    mulx    r11, r11, r11
-    shr     r11, 59
-    mov     r8, r11
-    shl     r8, 32
-    add     r9, r11
-    adc     r12, 0
-    adc     rsi, 0
-    adc     rdi, r8
-    sub     r12, r8
-    sbb     rsi, 0
-    sbb     rdi, r11                        ; result < 2^256
-    ; t31 = either_identity ? pair.trivial.x : t23
-    test    qword [rsp+8], 1
-    mov     r8, [rsp+128]
-    cmovnz  r10, [r8+160]
-    cmovnz  rbp, [r8+168]
-    cmovnz  rbx, [r8+176]
-    cmovnz  rcx, [r8+184]
-    cmovnz  rax, [p256_asm_constants+160]
-    ; t31 = either_identity ? pair.trivial.x : t23: add 6p, leaving a value < 8p
-    add     r10, -6
-    adc     rbp, [p256_asm_constants+192]
-    adc     rbx, 0
-    adc     rcx, [p256_asm_constants+200]
-    adc     rax, 5                          ; result < 2^259
-    ; t31 = either_identity ? pair.trivial.x : t23: fold at 2^256, leaving a value < 1.01p
-    mov     r11, rax
+    ; t33 = t9 * t14: subtract p unless that borrows, leaving a value < p
+    mov     rcx, r9
+    sub     rcx, -1
+    mov     r12, rbp
+    sbb     r12, [p256_asm_constants]
+    mov     r13, rdi
+    sbb     r13, 0
+    mov     r14, rsi
+    sbb     r14, [p256_asm_constants+8]
+    sbb     rax, 0
+    cmovc   rcx, r9
+    cmovc   r12, rbp
+    cmovc   r13, rdi
+    cmovc   r14, rsi
+    ; t22 = t12^2
+    mov     rdx, r11
+    mulx    rax, rsi, rbx
+    mulx    rdi, r9, r8
+    add     r9, rax
+    mulx    rax, rbp, [rsp+184]
+    adc     rbp, rdi
+    adc     rax, 0
+    xor     r10d, r10d
+    mov     rdx, rbx
+    mulx    rdi, r15, r8
+    adcx    rbp, r15
+    mov     [rsp+176], r14
+    mulx    r15, r14, [rsp+184]
+    adox    r14, rdi
+    adcx    rax, r14
+    adox    r15, r10
+    adc     r15, 0                          ; result < 2^384
+    mov     rdx, r8
+    mulx    rdi, r14, [rsp+184]
+    add     r15, r14
+    adc     rdi, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, r11
+    mov     [rsp+24], r13
+    mulx    r14, r13, rdx
+    adox    rsi, rsi
+    adcx    rsi, r14
+    mov     rdx, rbx
+    mov     [rsp+32], r11
+    mulx    r14, r11, rdx
+    adox    r9, r9
+    adcx    r9, r11
+    adox    rbp, rbp
+    adcx    rbp, r14
+    mov     rdx, r8
+    mulx    r11, r14, rdx
+    adox    rax, rax
+    adcx    rax, r14
+    adox    r15, r15
+    adcx    r15, r11
+    mov     rdx, [rsp+184]
+    mulx    r11, r14, rdx
+    adox    rdi, rdi
+    adcx    rdi, r14
+    mov     r14d, 0
+    adox    r14, r10
+    adc     r14, r11                        ; result < 2^512
+    mov     r11, r13
     shl     r11, 32
-    add     r10, rax
-    adc     rbp, 0
-    adc     rbx, 0
-    adc     rcx, r11
-    mov     r13d, 0
+    mov     [rsp+160], r8
+    mov     r8, r13
+    shr     r8, 32
+    add     rsi, r11
+    adc     r9, r8
+    adc     rbp, r13
     adc     r13, 0
     sub     rbp, r11
-    sbb     rbx, 0
-    sbb     rcx, rax
-    sbb     r13, 0                          ; result < 2^257
-    ; t31 = either_identity ? pair.trivial.x : t23: subtract p unless that borrows, leaving a value < p
-    mov     rax, r10
-    sub     rax, -1
-    mov     r11, rbp
-    sbb     r11, [p256_asm_constants]
-    mov     r14, rbx
-    sbb     r14, 0
-    mov     r15, rcx
-    sbb     r15, [p256_asm_constants+8]
-    sbb     r13, 0
-    cmovc   rax, r10
-    mov     r10, [rsp]
-    mov     [r10], rax
-    cmovc   r11, rbp
-    mov     [r10+8], r11
-    cmovc   r14, rbx
-    mov     [r10+16], r14
-    cmovc   r15, rcx
-    mov     [r10+24], r15
-    ; t26 = pair.first.y * t15
-    mov     rdx, [r8+32]
-    mulx    rax, rcx, [rsp+136]
-    mulx    r11, rbx, [rsp+40]
-    add     rbx, rax
-    mulx    rax, rbp, [rsp+112]
+    sbb     r13, r8                         ; result < 2^256
+    mov     r8, rsi
+    shl     r8, 32
+    mov     r11, rsi
+    shr     r11, 32
+    add     r9, r8
     adc     rbp, r11
-    mulx    r11, r13, [rsp+104]
-    adc     r13, rax
-    adc     r11, 0
-    ; t25 = t9 * t24
-    mov     rdx, [rsp+48]
-    mulx    rax, r14, r9
-    mulx    r15, r10, r12
-    add     r10, rax
-    mov     [rsp+48], rcx
-    mulx    rax, rcx, rsi
-    adc     rcx, r15
-    mov     [rsp+88], r14
-    mulx    r15, r14, rdi
-    adc     r14, rax
-    adc     r15, 0
-    xor     eax, eax
-    mov     rdx, [rsp+56]
-    mov     [rsp+80], r11
-    mulx    r11, rax, r9
-    adcx    r10, rax
-    mov     [rsp+56], r10
-    mulx    rax, r10, r12
-    adox    r10, r11
-    adcx    rcx, r10
-    mulx    r10, r11, rsi
-    adox    r11, rax
-    adcx    r14, r11
-    mulx    rax, r11, rdi
-    adox    r11, r10
-    adcx    r15, r11
-    adox    rax, [p256_asm_constants+160]
-    adc     rax, 0                          ; result < 2^384
+    adc     r13, rsi
+    adc     rsi, 0
+    sub     r13, r8
+    sbb     rsi, r11                        ; result < 2^256
+    mov     r8, r9
+    shl     r8, 32
+    mov     r11, r9
+    shr     r11, 32
+    add     rbp, r8
+    adc     r13, r11
+    adc     rsi, r9
+    adc     r9, 0
+    sub     rsi, r8
+    sbb     r9, r11                         ; result < 2^256
+    mov     r8, rbp
+    shl     r8, 32
+    mov     r11, rbp
+    shr     r11, 32
+    add     r13, r8
+    adc     rsi, r11
+    adc     r9, rbp
+    adc     rbp, 0
+    sub     r9, r8
+    sbb     rbp, r11                        ; result < 2^256
+    ; t23 = same_x ? 0 : t18
+    test    qword [rsp+128], 1
+    mov     r8d, 0
+    cmovz   r8, [rsp+168]
+    mov     r11d, 0
+    cmovz   r11, [rsp+64]
+    mov     [rsp+128], rbx
+    mov     ebx, 0
+    cmovz   rbx, [rsp+56]
+    mov     [rsp+152], r12
+    mov     r12d, 0
+    cmovz   r12, [rsp+48]
+    ; t22 = t12^2
+    add     r13, rax
+    adc     rsi, r15
+    adc     r9, rdi
+    adc     rbp, r14
+    mov     eax, 0
+    adc     rax, 0
+    ; t24 = t22 - t20
+    sub     r13, [rsp+72]
+    sbb     rsi, [rsp+136]
+    sbb     r9, [rsp+144]
+    sbb     rbp, [rsp+40]
+    sbb     rax, [rsp+80]                   ; result in [-2^257, 2^257)
+    ; t25 = t24 - t20
+    sub     r13, [rsp+72]
+    sbb     rsi, [rsp+136]
+    sbb     r9, [rsp+144]
+    sbb     rbp, [rsp+40]
+    sbb     rax, [rsp+80]                   ; result in [-2^258, 2^257)
+    ; t26 = t25 - t23
+    sub     r13, r8
+    sbb     rsi, r11
+    sbb     r9, rbx
+    sbb     rbp, r12
+    sbb     rax, 0                          ; result in [-2^259, 2^257)
+    ; t34 = opposite ? 0 : t33
+    test    qword [rsp+16], 1
+    cmovnz  rcx, r10
+    mov     edi, 0
+    cmovz   rdi, [rsp+152]
+    mov     r8d, 0
+    cmovz   r8, [rsp+24]
+    mov     r11d, 0
+    cmovz   r11, [rsp+176]
+    ; t37 = either_identity ? pair.p.z : t34
+    test    qword [rsp+8], 1
+    mov     rbx, [rsp+120]
+    cmovnz  rcx, [rbx+192]
+    mov     r12, [rsp]
+    mov     [r12+64], rcx
+    cmovnz  rdi, [rbx+200]
+    mov     [r12+72], rdi
+    cmovnz  r8, [rbx+208]
+    mov     [r12+80], r8
+    cmovnz  r11, [rbx+216]
+    mov     [r12+88], r11
+    ; t27 = t20 - t26
+    mov     rcx, [rsp+72]
+    sub     rcx, r13
+    mov     rdi, [rsp+136]
+    sbb     rdi, rsi
+    mov     r8, [rsp+144]
+    sbb     r8, r9
+    mov     r11, [rsp+40]
+    sbb     r11, rbp
+    mov     r14, [rsp+80]
+    sbb     r14, rax                        ; result in [-2^257, 2^259)
+    ; t27 = t20 - t26: add 2p, leaving a value < 9.01p
+    add     rcx, -2
+    adc     rdi, [p256_asm_constants+168]
+    adc     r8, 0
+    adc     r11, [p256_asm_constants+176]
+    adc     r14, 1                          ; result < 2^260
+    ; t27 = t20 - t26: subtract p times an estimate of the quotient, leaving a value < 2^256
+    mov     r15, r11
+    shr     r15, 4
+    shl     r14, 60
+    or      r15, r14
+    mov     rdx, [p256_asm_constants+184]
+    mulx    r15, r15, r15
+    shr     r15, 59
+    mov     r14, r15
+    shl     r14, 32
+    add     rcx, r15
+    adc     rdi, 0
+    adc     r8, 0
+    adc     r11, r14
+    sub     rdi, r14
+    sbb     r8, 0
+    sbb     r11, r15                        ; result < 2^256
+    ; t35 = either_identity ? pair.p.x : t26
+    test    qword [rsp+8], 1
+    cmovnz  r13, [rbx+128]
+    cmovnz  rsi, [rbx+136]
+    cmovnz  r9, [rbx+144]
+    cmovnz  rbp, [rbx+152]
+    cmovnz  rax, r10
+    ; t35 = either_identity ? pair.p.x : t26: add 6p, leaving a value < 8p
+    add     r13, -6
+    adc     rsi, [p256_asm_constants+192]
+    adc     r9, 0
+    adc     rbp, [p256_asm_constants+200]
+    adc     rax, 5                          ; result < 2^259
+    ; t29 = t8 * t18
+    mov     rdx, [rsp+112]
+    mulx    r14, r15, [rsp+168]
+    mov     [rsp+112], r15
+    mulx    rbx, r15, [rsp+64]
+    add     r15, r14
+    mov     [rsp+80], r15
+    mulx    r14, r15, [rsp+56]
+    adc     r15, rbx
+    mov     [rsp+40], r15
+    mulx    rbx, r15, [rsp+48]
+    adc     r15, r14
+    adc     rbx, 0
+    ; t35 = either_identity ? pair.p.x : t26: fold at 2^256, leaving a value < 1.01p
+    mov     r14, rax
+    shl     r14, 32
+    add     r13, rax
+    adc     rsi, 0
+    adc     r9, 0
+    adc     rbp, r14
+    mov     [rsp+144], rbx
+    mov     ebx, 0
+    adc     rbx, 0
+    sub     rsi, r14
+    sbb     r9, 0
+    sbb     rbp, rax
+    sbb     rbx, 0                          ; result < 2^257
+    ; t35 = either_identity ? pair.p.x : t26: subtract p unless that borrows, leaving a value < p
+    mov     rax, r13
+    sub     rax, -1
+    mov     r14, rsi
+    sbb     r14, [p256_asm_constants]
+    mov     [rsp+136], r15
+    mov     r15, r9
+    sbb     r15, 0
+    mov     [rsp+72], r11
+    mov     r11, rbp
+    sbb     r11, [p256_asm_constants+8]
+    sbb     rbx, 0
+    cmovc   rax, r13
+    mov     [r12], rax
+    cmovc   r14, rsi
+    mov     [r12+8], r14
+    cmovc   r15, r9
+    mov     [r12+16], r15
+    cmovc   r11, rbp
+    mov     [r12+24], r11
+    ; t28 = t12 * t27
+    mov     rdx, [rsp+32]
+    mulx    rax, rsi, rcx
+    mulx    r9, r11, rdi
+    add     r11, rax
+    mulx    rax, rbx, r8
+    adc     rbx, r9
+    mulx    r9, rbp, [rsp+72]
+    adc     rbp, rax
+    adc     r9, 0
     xor     r10d, r10d
-    mov     rdx, [rsp+24]
-    mulx    r11, r10, r9
-    adcx    rcx, r10
-    mov     [rsp+24], rcx
-    mulx    r10, rcx, r12
-    adox    rcx, r11
+    mov     rdx, [rsp+128]
+    mulx    rax, r13, rcx
+    adcx    r11, r13
+    mulx    r13, r14, rdi
+    adox    r14, rax
+    adcx    rbx, r14
+    mulx    rax, r14, r8
+    adox    r14, r13
+    adcx    rbp, r14
+    mulx    r13, r14, [rsp+72]
+    adox    r14, rax
+    adcx    r9, r14
+    adox    r13, r10
+    adc     r13, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+160]
+    mulx    rax, r14, rcx
+    adcx    rbx, r14
+    mulx    r14, r15, rdi
+    adox    r15, rax
+    adcx    rbp, r15
+    mulx    rax, r15, r8
+    adox    r15, r14
+    adcx    r9, r15
+    mulx    r14, r15, [rsp+72]
+    adox    r15, rax
+    adcx    r13, r15
+    adox    r14, r10
+    adc     r14, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsp+184]
+    mulx    rcx, rax, rcx
+    adcx    rbp, rax
+    mulx    rdi, rax, rdi
+    adox    rax, rcx
+    adcx    r9, rax
+    mulx    r8, rax, r8
+    adox    rax, rdi
+    adcx    r13, rax
+    mulx    rax, rcx, [rsp+72]
+    adox    rcx, r8
     adcx    r14, rcx
-    mulx    rcx, r11, rsi
-    adox    r11, r10
-    adcx    r15, r11
-    mulx    r10, r11, rdi
-    adox    r11, rcx
-    adcx    rax, r11
+    adox    rax, r10
+    adc     rax, 0                          ; result < 2^512
+    ; t29 = t8 * t18
+    xor     r10d, r10d
+    mov     rdx, [rsp+104]
+    mulx    rcx, rdi, [rsp+168]
+    adcx    rdi, [rsp+80]
+    mulx    r8, r15, [rsp+64]
+    adox    r15, rcx
+    adcx    r15, [rsp+40]
+    mulx    rcx, r12, [rsp+56]
+    adox    r12, r8
+    adcx    r12, [rsp+136]
+    mov     [rsp+136], rax
+    mulx    r8, rax, [rsp+48]
+    adox    rax, rcx
+    adcx    rax, [rsp+144]
+    adox    r8, r10
+    adc     r8, 0                           ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+96]
+    mulx    rcx, r10, [rsp+168]
+    adcx    r15, r10
+    mov     [rsp+96], r14
+    mulx    r10, r14, [rsp+64]
+    adox    r14, rcx
+    adcx    r12, r14
+    mulx    rcx, r14, [rsp+56]
+    adox    r14, r10
+    adcx    rax, r14
+    mulx    r10, r14, [rsp+48]
+    adox    r14, rcx
+    adcx    r8, r14
     adox    r10, [p256_asm_constants+160]
     adc     r10, 0                          ; result < 2^448
     xor     ecx, ecx
-    mov     rdx, [rsp+96]
-    mulx    r9, r11, r9
-    adcx    r14, r11
-    mulx    r12, r11, r12
-    adox    r11, r9
-    adcx    r15, r11
-    mulx    rsi, r9, rsi
-    adox    r9, r12
-    adcx    rax, r9
-    mulx    rdi, r9, rdi
-    adox    r9, rsi
-    adcx    r10, r9
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^512
-    ; t26 = pair.first.y * t15
-    xor     ecx, ecx
-    mov     rdx, [r8+40]
-    mulx    rsi, r9, [rsp+136]
-    adcx    rbx, r9
-    mulx    r9, r11, [rsp+40]
-    adox    r11, rsi
-    adcx    rbp, r11
-    mulx    rsi, r11, [rsp+112]
-    adox    r11, r9
-    adcx    r13, r11
-    mulx    r9, r11, [rsp+104]
-    adox    r11, rsi
-    adcx    r11, [rsp+80]
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [r8+48]
-    mulx    rsi, r12, [rsp+136]
-    adcx    rbp, r12
-    mulx    r12, rcx, [rsp+40]
-    adox    rcx, rsi
-    adcx    r13, rcx
-    mulx    rcx, rsi, [rsp+112]
-    adox    rsi, r12
-    adcx    r11, rsi
-    mulx    rsi, r12, [rsp+104]
-    adox    r12, rcx
-    adcx    r9, r12
-    adox    rsi, [p256_asm_constants+160]
-    adc     rsi, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [r8+56]
-    mulx    r12, rcx, [rsp+136]
-    adcx    r13, rcx
-    mulx    rcx, r8, [rsp+40]
-    adox    r8, r12
-    adcx    r11, r8
-    mulx    r8, r12, [rsp+112]
-    adox    r12, rcx
-    adcx    r9, r12
-    mulx    rcx, r12, [rsp+104]
-    adox    r12, r8
-    adcx    rsi, r12
+    mov     rdx, [rsp+88]
+    mulx    r14, rcx, [rsp+168]
+    adcx    r12, rcx
+    mov     [rsp+168], r13
+    mulx    rcx, r13, [rsp+64]
+    adox    r13, r14
+    adcx    rax, r13
+    mulx    r13, r14, [rsp+56]
+    adox    r14, rcx
+    adcx    r8, r14
+    mulx    rcx, r14, [rsp+48]
+    adox    r14, r13
+    adcx    r10, r14
     adox    rcx, [p256_asm_constants+160]
     adc     rcx, 0                          ; result < 2^512
-    ; t27 = t25 - t26
-    mov     r8, [rsp+88]
-    sub     r8, [rsp+48]
-    mov     r12, [rsp+56]
-    sbb     r12, rbx
-    mov     rbx, [rsp+24]
-    sbb     rbx, rbp
-    sbb     r14, r13
-    sbb     r15, r11
-    sbb     rax, r9
-    sbb     r10, rsi
-    sbb     rdi, rcx
+    ; t30 = t28 - t29
+    sub     rsi, [rsp+112]
+    sbb     r11, rdi
+    sbb     rbx, r15
+    sbb     rbp, r12
+    sbb     r9, rax
+    mov     rax, [rsp+168]
+    sbb     rax, r8
+    mov     rdi, [rsp+96]
+    sbb     rdi, r10
+    mov     r8, [rsp+136]
+    sbb     r8, rcx
     sbb     rcx, rcx
-    ; t28 = reduce(t27)
-    mov     rsi, r8
-    shl     rsi, 32
-    mov     r9, r8
-    shr     r9, 32
-    add     r12, rsi
-    adc     rbx, r9
-    adc     r14, r8
-    adc     r8, 0
-    sub     r14, rsi
-    sbb     r8, r9                          ; result < 2^256
-    mov     rsi, r12
-    shl     rsi, 32
-    mov     r9, r12
-    shr     r9, 32
-    add     rbx, rsi
-    adc     r14, r9
-    adc     r8, r12
-    adc     r12, 0
-    sub     r8, rsi
-    sbb     r12, r9                         ; result < 2^256
-    mov     rsi, rbx
-    shl     rsi, 32
-    mov     r9, rbx
-    shr     r9, 32
-    add     r14, rsi
-    adc     r8, r9
-    adc     r12, rbx
+    ; t31 = reduce(t30)
+    mov     r10, rsi
+    shl     r10, 32
+    mov     r12, rsi
+    shr     r12, 32
+    add     r11, r10
+    adc     rbx, r12
+    adc     rbp, rsi
+    adc     rsi, 0
+    mov     r13, r11
+    shl     r13, 32
+    mov     r14, r11
+    shr     r14, 32
+    sub     rbp, r10
+    sbb     rsi, r12                        ; result < 2^256
+    add     rbx, r13
+    adc     rbp, r14
+    adc     rsi, r11
+    adc     r11, 0
+    mov     r10, rbx
+    shl     r10, 32
+    mov     r12, rbx
+    shr     r12, 32
+    sub     rsi, r13
+    sbb     r11, r14                        ; result < 2^256
+    add     rbp, r10
+    adc     rsi, r12
+    adc     r11, rbx
     adc     rbx, 0
-    sub     r12, rsi
-    sbb     rbx, r9                         ; result < 2^256
-    mov     rsi, r14
-    shl     rsi, 32
-    mov     r9, r14
-    shr     r9, 32
-    add     r8, rsi
-    adc     r12, r9
-    adc     rbx, r14
-    adc     r14, 0
-    sub     rbx, rsi
-    sbb     r14, r9                         ; result < 2^256
-    add     r8, r15
-    adc     r12, rax
-    adc     rbx, r10
-    adc     r14, rdi
+    mov     r13, rbp
+    shl     r13, 32
+    mov     r14, rbp
+    shr     r14, 32
+    sub     r11, r10
+    sbb     rbx, r12                        ; result < 2^256
+    add     rsi, r13
+    adc     r11, r14
+    adc     rbx, rbp
+    adc     rbp, 0
+    sub     rbx, r13
+    sbb     rbp, r14                        ; result < 2^256
+    add     rsi, r9
+    adc     r11, rax
+    adc     rbx, rdi
+    adc     rbp, r8
     adc     rcx, 0                          ; result in [-2^256, 2^257)
-    ; t28 = reduce(t27): add p if negative, leaving a value < 2p
+    ; t31 = reduce(t30): add p if negative, leaving a value < 2p
     mov     rax, rcx
     sar     rax, 63
-    mov     esi, eax
-    mov     rdi, [p256_asm_constants+8]
-    and     rdi, rax
-    add     r8, rax
-    adc     r12, rsi
+    mov     edi, eax
+    mov     r8, [p256_asm_constants+8]
+    and     r8, rax
+    add     rsi, rax
+    adc     r11, rdi
     adc     rbx, 0
-    adc     r14, rdi
+    adc     rbp, r8
     adc     rcx, 0                          ; result < 2^257
-    ; t28 = reduce(t27): subtract p unless that borrows, leaving a value < p
-    mov     rax, r8
+    ; t31 = reduce(t30): subtract p unless that borrows, leaving a value < p
+    mov     rax, rsi
     sub     rax, -1
-    mov     rsi, r12
-    sbb     rsi, [p256_asm_constants]
-    mov     rdi, rbx
-    sbb     rdi, 0
-    mov     r9, r14
+    mov     rdi, r11
+    sbb     rdi, [p256_asm_constants]
+    mov     r8, rbx
+    sbb     r8, 0
+    mov     r9, rbp
     sbb     r9, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rax, r8
-    cmovc   rsi, r12
-    cmovc   rdi, rbx
-    cmovc   r9, r14
-    ; t32 = either_identity ? pair.trivial.y : t28
+    cmovc   rax, rsi
+    cmovc   rdi, r11
+    cmovc   r8, rbx
+    cmovc   r9, rbp
+    ; t36 = either_identity ? pair.p.y : t31
     test    qword [rsp+8], 1
-    mov     rcx, [rsp+128]
-    cmovnz  rax, [rcx+192]
-    mov     r8, [rsp]
-    mov     [r8+32], rax
-    cmovnz  rsi, [rcx+200]
-    mov     [r8+40], rsi
-    cmovnz  rdi, [rcx+208]
-    mov     [r8+48], rdi
-    cmovnz  r9, [rcx+216]
-    mov     [r8+56], r9
+    mov     rcx, [rsp+120]
+    cmovnz  rax, [rcx+160]
+    mov     rsi, [rsp]
+    mov     [rsi+32], rax
+    cmovnz  rdi, [rcx+168]
+    mov     [rsi+40], rdi
+    cmovnz  r8, [rcx+176]
+    mov     [rsi+48], r8
+    cmovnz  r9, [rcx+184]
+    mov     [rsi+56], r9
 %ifdef WINDOWS_ABI
-    add     rsp, 144
+    add     rsp, 192
     pop     r15
     pop     r14
     pop     r13
@@ -7581,7 +7438,7 @@ p256_asm_point_add_end:
     pop     rdi
     ret
 %else
-    add     rsp, 144
+    add     rsp, 192
     pop     r15
     pop     r14
     pop     r13
@@ -8038,693 +7895,578 @@ p256_asm_point_add_affine:
     mulx    r9, rbx, [rdi+120]
     adc     rbx, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
-    mulx    rbp, r12, [rdi+96]
-    adcx    r10, r12
-    mulx    r12, r13, [rdi+104]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [rdi+112]
-    adox    r13, r12
-    adcx    rbx, r13
-    mulx    r12, r13, [rdi+120]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
-    mulx    rbp, r13, [rdi+96]
-    adcx    r11, r13
-    mulx    r13, r14, [rdi+104]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rdi+112]
-    adox    r14, r13
-    adcx    r9, r14
-    mulx    r13, r14, [rdi+120]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [rdi+96]
-    adcx    rbx, r14
-    mulx    r14, r15, [rdi+104]
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rdi+112]
-    adox    r15, r14
-    adcx    r12, r15
-    mulx    r14, r15, [rdi+120]
-    adox    r15, rbp
-    adcx    r13, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^512
+    mov     rcx, r8
+    shl     rcx, 32
     mov     rbp, r8
-    shl     rbp, 32
-    mov     r15, r8
-    shr     r15, 32
-    add     r10, rbp
-    adc     r11, r15
+    shr     rbp, 32
+    xor     r12d, r12d
+    mov     rdx, [rsi+8]
+    mulx    r13, r14, [rdi+96]
+    adcx    r10, r14
+    mulx    r14, r15, [rdi+104]
+    adox    r15, r13
+    adcx    r11, r15
+    mulx    r13, r15, [rdi+112]
+    adox    r15, r14
+    adcx    rbx, r15
+    mulx    r14, r15, [rdi+120]
+    adox    r15, r13
+    adcx    r9, r15
+    adox    r14, r12
+    adc     r14, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rsi+16]
+    mulx    r13, r15, [rdi+96]
+    adcx    r11, r15
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+104]
+    adox    rax, r13
+    adcx    rbx, rax
+    mulx    rax, r13, [rdi+112]
+    adox    r13, r15
+    adcx    r9, r13
+    mulx    r13, r15, [rdi+120]
+    adox    r15, rax
+    adcx    r14, r15
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    rax, r15, [rdi+96]
+    adcx    rbx, r15
+    mov     [rsp+8], rsi
+    mulx    r15, rsi, [rdi+104]
+    adox    rsi, rax
+    adcx    r9, rsi
+    mulx    rax, rsi, [rdi+112]
+    adox    rsi, r15
+    adcx    r14, rsi
+    mulx    rsi, r15, [rdi+120]
+    adox    r15, rax
+    adcx    r13, r15
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^512
+    add     r10, rcx
+    adc     r11, rbp
     adc     rbx, r8
     adc     r8, 0
-    sub     rbx, rbp
-    sbb     r8, r15                         ; result < 2^256
-    mov     rbp, r10
-    shl     rbp, 32
-    mov     r15, r10
-    shr     r15, 32
-    add     r11, rbp
-    adc     rbx, r15
+    sub     rbx, rcx
+    sbb     r8, rbp                         ; result < 2^256
+    mov     rax, r10
+    shl     rax, 32
+    mov     rcx, r10
+    shr     rcx, 32
+    add     r11, rax
+    adc     rbx, rcx
     adc     r8, r10
     adc     r10, 0
-    sub     r8, rbp
-    sbb     r10, r15                        ; result < 2^256
-    mov     rbp, r11
-    shl     rbp, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     rbx, rbp
-    adc     r8, r15
+    sub     r8, rax
+    sbb     r10, rcx                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     rcx, r11
+    shr     rcx, 32
+    add     rbx, rax
+    adc     r8, rcx
     adc     r10, r11
     adc     r11, 0
-    sub     r10, rbp
-    sbb     r11, r15                        ; result < 2^256
-    mov     rbp, rbx
-    shl     rbp, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r8, rbp
-    adc     r10, r15
+    sub     r10, rax
+    sbb     r11, rcx                        ; result < 2^256
+    mov     rax, rbx
+    shl     rax, 32
+    mov     rcx, rbx
+    shr     rcx, 32
+    add     r8, rax
+    adc     r10, rcx
     adc     r11, rbx
     adc     rbx, 0
-    sub     r11, rbp
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r11, rax
+    sbb     rbx, rcx                        ; result < 2^256
     add     r8, r9
-    adc     r10, r12
+    adc     r10, r14
     adc     r11, r13
-    adc     rbx, r14
-    sbb     r9, r9
+    adc     rbx, rsi
+    sbb     rax, rax
     ; t4 = q.x * acc.zz: fold at 2^256, leaving a value < 2^256
-    mov     rbp, r9
-    and     rbp, 1
-    mov     r12, [p256_asm_constants+96]
-    and     r12, r9
-    mov     r13d, 0xfffffffe
-    and     r13, r9
-    add     r8, rbp
-    adc     r10, r12
-    adc     r11, r9
-    adc     rbx, r13                        ; result < 2^256
+    mov     rcx, rax
+    and     rcx, 1
+    mov     rsi, [p256_asm_constants+96]
+    and     rsi, rax
+    mov     r9d, 0xfffffffe
+    and     r9, rax
+    add     r8, rcx
+    adc     r10, rsi
+    adc     r11, rax
+    adc     rbx, r9                         ; result < 2^256
     ; t6 = acc.zz * acc.z
     mov     rdx, [rdi+96]
-    mulx    r9, rbp, [rdi+64]
-    mulx    r12, r13, [rdi+72]
-    add     r13, r9
-    mulx    r9, r14, [rdi+80]
-    adc     r14, r12
-    mulx    r12, r15, [rdi+88]
-    adc     r15, r9
-    adc     r12, 0
-    xor     ecx, ecx
+    mulx    rax, rcx, [rdi+64]
+    mulx    rsi, r9, [rdi+72]
+    add     r9, rax
+    mulx    rax, rbp, [rdi+80]
+    adc     rbp, rsi
+    mulx    rsi, r13, [rdi+88]
+    adc     r13, rax
+    adc     rsi, 0
+    mov     rax, rcx
+    shl     rax, 32
+    mov     r14, rcx
+    shr     r14, 32
+    xor     r12d, r12d
     mov     rdx, [rdi+104]
-    mov     [rsp], rax
-    mulx    r9, rax, [rdi+64]
-    adcx    r13, rax
-    mov     [rsp+8], rsi
-    mulx    rax, rsi, [rdi+72]
-    adox    rsi, r9
-    adcx    r14, rsi
-    mulx    rsi, r9, [rdi+80]
-    adox    r9, rax
-    adcx    r15, r9
-    mulx    rax, r9, [rdi+88]
-    adox    r9, rsi
-    adcx    r12, r9
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+112]
-    mulx    rsi, r9, [rdi+64]
-    adcx    r14, r9
     mov     [rsp+16], rbx
-    mulx    r9, rbx, [rdi+72]
-    adox    rbx, rsi
-    adcx    r15, rbx
-    mulx    rsi, rbx, [rdi+80]
-    adox    rbx, r9
-    adcx    r12, rbx
-    mulx    r9, rbx, [rdi+88]
-    adox    rbx, rsi
-    adcx    rax, rbx
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rdi+120]
-    mulx    rsi, rbx, [rdi+64]
-    adcx    r15, rbx
+    mulx    r15, rbx, [rdi+64]
+    adcx    r9, rbx
     mov     [rsp+24], r11
     mulx    rbx, r11, [rdi+72]
-    adox    r11, rsi
-    adcx    r12, r11
-    mulx    rsi, r11, [rdi+80]
-    adox    r11, rbx
-    adcx    rax, r11
-    mulx    r11, rbx, [rdi+88]
-    adox    rbx, rsi
-    adcx    r9, rbx
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^512
-    mov     rsi, rbp
-    shl     rsi, 32
-    mov     rbx, rbp
-    shr     rbx, 32
-    add     r13, rsi
-    adc     r14, rbx
-    adc     r15, rbp
+    adox    r11, r15
+    adcx    rbp, r11
+    mulx    r11, r15, [rdi+80]
+    adox    r15, rbx
+    adcx    r13, r15
+    mulx    rbx, r15, [rdi+88]
+    adox    r15, r11
+    adcx    rsi, r15
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rdi+112]
+    mulx    r11, r15, [rdi+64]
+    adcx    rbp, r15
+    mov     [rsp+32], r10
+    mulx    r15, r10, [rdi+72]
+    adox    r10, r11
+    adcx    r13, r10
+    mulx    r10, r11, [rdi+80]
+    adox    r11, r15
+    adcx    rsi, r11
+    mulx    r11, r15, [rdi+88]
+    adox    r15, r10
+    adcx    rbx, r15
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rdi+120]
+    mulx    r10, r15, [rdi+64]
+    adcx    r13, r15
+    mov     [rsp+40], r8
+    mulx    r15, r8, [rdi+72]
+    adox    r8, r10
+    adcx    rsi, r8
+    mulx    r8, r10, [rdi+80]
+    adox    r10, r15
+    adcx    rbx, r10
+    mulx    r10, r15, [rdi+88]
+    adox    r15, r8
+    adcx    r11, r15
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^512
+    add     r9, rax
+    adc     rbp, r14
+    adc     r13, rcx
+    adc     rcx, 0
+    sub     r13, rax
+    sbb     rcx, r14                        ; result < 2^256
+    mov     rax, r9
+    shl     rax, 32
+    mov     r8, r9
+    shr     r8, 32
+    add     rbp, rax
+    adc     r13, r8
+    adc     rcx, r9
+    adc     r9, 0
+    sub     rcx, rax
+    sbb     r9, r8                          ; result < 2^256
+    mov     rax, rbp
+    shl     rax, 32
+    mov     r8, rbp
+    shr     r8, 32
+    add     r13, rax
+    adc     rcx, r8
+    adc     r9, rbp
     adc     rbp, 0
-    sub     r15, rsi
-    sbb     rbp, rbx                        ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
-    mov     rbx, r13
-    shr     rbx, 32
-    add     r14, rsi
-    adc     r15, rbx
+    sub     r9, rax
+    sbb     rbp, r8                         ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     r8, r13
+    shr     r8, 32
+    add     rcx, rax
+    adc     r9, r8
     adc     rbp, r13
     adc     r13, 0
-    sub     rbp, rsi
-    sbb     r13, rbx                        ; result < 2^256
-    mov     rsi, r14
-    shl     rsi, 32
-    mov     rbx, r14
-    shr     rbx, 32
-    add     r15, rsi
-    adc     rbp, rbx
-    adc     r13, r14
-    adc     r14, 0
-    sub     r13, rsi
-    sbb     r14, rbx                        ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     rbx, r15
-    shr     rbx, 32
-    add     rbp, rsi
-    adc     r13, rbx
-    adc     r14, r15
-    adc     r15, 0
-    sub     r14, rsi
-    sbb     r15, rbx                        ; result < 2^256
-    add     rbp, r12
-    adc     r13, rax
-    adc     r14, r9
-    adc     r15, r11
+    sub     rbp, rax
+    sbb     r13, r8                         ; result < 2^256
+    add     rcx, rsi
+    adc     r9, rbx
+    adc     rbp, r11
+    adc     r13, r10
     sbb     rax, rax
     ; t6 = acc.zz * acc.z: fold at 2^256, leaving a value < 2^256
     mov     rsi, rax
     and     rsi, 1
-    mov     r9, [p256_asm_constants+96]
-    and     r9, rax
-    mov     r11d, 0xfffffffe
-    and     r11, rax
-    add     rbp, rsi
-    adc     r13, r9
-    adc     r14, rax
-    adc     r15, r11                        ; result < 2^256
+    mov     r8, [p256_asm_constants+96]
+    and     r8, rax
+    mov     r10d, 0xfffffffe
+    and     r10, rax
+    add     rcx, rsi
+    adc     r9, r8
+    adc     rbp, rax
+    adc     r13, r10                        ; result < 2^256
     ; t9 = t4 - acc.x
-    sub     r8, [rdi]
-    sbb     r10, [rdi+8]
-    mov     rax, [rsp+24]
-    sbb     rax, [rdi+16]
-    mov     rsi, [rsp+16]
-    sbb     rsi, [rdi+24]
-    sbb     r9, r9
-    ; t9 = t4 - acc.x: add p if negative, leaving a value < 2^256
-    mov     r11d, r9d
-    mov     rbx, [p256_asm_constants+8]
-    and     rbx, r9
-    add     r8, r9
-    adc     r10, r11
-    adc     rax, 0
-    adc     rsi, rbx                        ; result < 2^256
+    mov     rax, [rsp+40]
+    sub     rax, [rdi]
+    mov     rsi, [rsp+32]
+    sbb     rsi, [rdi+8]
+    mov     r8, [rsp+24]
+    sbb     r8, [rdi+16]
+    mov     r10, [rsp+16]
+    sbb     r10, [rdi+24]
+    sbb     r11, r11
     ; t1 = - q.y
-    mov     r11, [rsp+8]
-    mov     r9, [r11+32]
-    neg     r9
-    mov     ebx, 0
-    sbb     rbx, [r11+40]
-    mov     r12d, 0
-    sbb     r12, [r11+48]
-    mov     [rsp+16], r15
+    mov     r14, [rsp+8]
+    mov     rbx, [r14+32]
+    neg     rbx
     mov     r15d, 0
-    sbb     r15, [r11+56]
+    sbb     r15, [r14+40]
+    mov     [rsp+16], r13
+    mov     r13d, 0
+    sbb     r13, [r14+48]
+    mov     [rsp+24], rbp
+    mov     ebp, 0
+    sbb     rbp, [r14+56]
     ; t1 = - q.y: add p, leaving a value < 2^256
-    add     r9, -1
-    adc     rbx, [p256_asm_constants]
-    adc     r12, 0
-    adc     r15, [p256_asm_constants+8]     ; result < 2^256
+    add     rbx, -1
+    adc     r15, [p256_asm_constants]
+    adc     r13, 0
+    adc     rbp, [p256_asm_constants+8]     ; result < 2^256
+    ; t9 = t4 - acc.x: add p if negative, leaving a value < 2^256
+    mov     [rsp+32], r9
+    mov     r9d, r11d
+    mov     [rsp+40], rcx
+    mov     rcx, [p256_asm_constants+8]
+    and     rcx, r11
+    add     rax, r11
+    adc     rsi, r9
+    adc     r8, 0
+    adc     r10, rcx                        ; result < 2^256
     ; t2 = negate ? t1 : q.y
     test    qword [rsp], 1
-    cmovz   r9, [r11+32]
-    cmovz   rbx, [r11+40]
-    cmovz   r12, [r11+48]
-    cmovz   r15, [r11+56]
+    cmovz   rbx, [r14+32]
+    cmovz   r15, [r14+40]
+    cmovz   r13, [r14+48]
+    cmovz   rbp, [r14+56]
     ; t12 = t9^2
-    mov     rdx, r8
-    mov     [rsp+8], r15
-    mulx    r11, r15, r10
-    mov     [rsp], r12
-    mov     [rsp+24], rbx
-    mulx    r12, rbx, rax
-    add     rbx, r11
-    mov     [rsp+32], r14
-    mulx    r11, r14, rsi
-    adc     r14, r12
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, r10
-    mov     [rsp+40], r13
-    mulx    r12, r13, rax
-    adcx    r14, r13
-    mov     [rsp+48], r9
-    mulx    r13, r9, rsi
-    adox    r9, r12
-    adcx    r11, r9
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^384
     mov     rdx, rax
-    mulx    r9, r12, rsi
-    add     r13, r12
-    adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, r8
-    mov     [rsp+56], rbp
-    mulx    r12, rbp, rdx
-    adox    r15, r15
-    adcx    r15, r12
-    mov     rdx, r10
-    mov     [rsp+64], rdi
-    mulx    r12, rdi, rdx
-    adox    rbx, rbx
-    adcx    rbx, rdi
-    adox    r14, r14
-    adcx    r14, r12
-    mov     rdx, rax
-    mulx    rdi, r12, rdx
-    adox    r11, r11
-    adcx    r11, r12
-    adox    r13, r13
-    adcx    r13, rdi
+    mulx    rcx, r9, rsi
+    mulx    r11, r14, r8
+    add     r14, rcx
+    mov     [rsp+8], rbp
+    mulx    rcx, rbp, r10
+    adc     rbp, r11
+    adc     rcx, 0
+    xor     r12d, r12d
     mov     rdx, rsi
-    mulx    rdi, r12, rdx
+    mov     [rsp], r13
+    mulx    r11, r13, r8
+    adcx    rbp, r13
+    mov     [rsp+48], r15
+    mulx    r13, r15, r10
+    adox    r15, r11
+    adcx    rcx, r15
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^384
+    mov     rdx, r8
+    mulx    r11, r15, r10
+    add     r13, r15
+    adc     r11, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, rax
+    mov     [rsp+56], rbx
+    mulx    r15, rbx, rdx
     adox    r9, r9
-    adcx    r9, r12
-    mov     r12d, 0
-    adox    r12, rcx
-    adc     r12, rdi                        ; result < 2^512
-    mov     rdi, rbp
-    shl     rdi, 32
-    mov     [rsp+72], rsi
-    mov     rsi, rbp
-    shr     rsi, 32
-    add     r15, rdi
-    adc     rbx, rsi
+    adcx    r9, r15
+    mov     rdx, rsi
+    mov     [rsp+64], rax
+    mulx    r15, rax, rdx
+    adox    r14, r14
+    adcx    r14, rax
+    adox    rbp, rbp
+    adcx    rbp, r15
+    mov     rdx, r8
+    mulx    rax, r15, rdx
+    adox    rcx, rcx
+    adcx    rcx, r15
+    adox    r13, r13
+    adcx    r13, rax
+    mov     rdx, r10
+    mulx    rax, r15, rdx
+    adox    r11, r11
+    adcx    r11, r15
+    mov     r15d, 0
+    adox    r15, r12
+    adc     r15, rax                        ; result < 2^512
+    mov     rax, rbx
+    shl     rax, 32
+    mov     [rsp+72], r10
+    mov     r10, rbx
+    shr     r10, 32
+    add     r9, rax
+    adc     r14, r10
+    adc     rbp, rbx
+    adc     rbx, 0
+    sub     rbp, rax
+    sbb     rbx, r10                        ; result < 2^256
+    mov     rax, r9
+    shl     rax, 32
+    mov     r10, r9
+    shr     r10, 32
+    add     r14, rax
+    adc     rbp, r10
+    adc     rbx, r9
+    adc     r9, 0
+    sub     rbx, rax
+    sbb     r9, r10                         ; result < 2^256
+    mov     rax, r14
+    shl     rax, 32
+    mov     r10, r14
+    shr     r10, 32
+    add     rbp, rax
+    adc     rbx, r10
+    adc     r9, r14
+    adc     r14, 0
+    sub     r9, rax
+    sbb     r14, r10                        ; result < 2^256
+    mov     rax, rbp
+    shl     rax, 32
+    mov     r10, rbp
+    shr     r10, 32
+    add     rbx, rax
+    adc     r9, r10
     adc     r14, rbp
     adc     rbp, 0
-    sub     r14, rdi
-    sbb     rbp, rsi                        ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     rdi, r15
-    shr     rdi, 32
-    add     rbx, rsi
-    adc     r14, rdi
+    sub     r14, rax
+    sbb     rbp, r10                        ; result < 2^256
+    add     rbx, rcx
+    adc     r9, r13
+    adc     r14, r11
     adc     rbp, r15
-    adc     r15, 0
-    sub     rbp, rsi
-    sbb     r15, rdi                        ; result < 2^256
-    mov     rsi, rbx
-    shl     rsi, 32
-    mov     rdi, rbx
-    shr     rdi, 32
-    add     r14, rsi
-    adc     rbp, rdi
-    adc     r15, rbx
-    adc     rbx, 0
-    sub     r15, rsi
-    sbb     rbx, rdi                        ; result < 2^256
-    mov     rsi, r14
-    shl     rsi, 32
-    mov     rdi, r14
-    shr     rdi, 32
-    add     rbp, rsi
-    adc     r15, rdi
-    adc     rbx, r14
-    adc     r14, 0
-    sub     rbx, rsi
-    sbb     r14, rdi                        ; result < 2^256
-    add     rbp, r11
-    adc     r15, r13
-    adc     rbx, r9
-    adc     r14, r12
-    sbb     rsi, rsi
+    sbb     rax, rax
     ; t12 = t9^2: fold at 2^256, leaving a value < 2^256
-    mov     rdi, rsi
-    and     rdi, 1
-    mov     r9, [p256_asm_constants+96]
-    and     r9, rsi
+    mov     rcx, rax
+    and     rcx, 1
+    mov     r10, [p256_asm_constants+96]
+    and     r10, rax
     mov     r11d, 0xfffffffe
-    and     r11, rsi
-    add     rbp, rdi
-    adc     r15, r9
-    adc     rbx, rsi
-    adc     r14, r11                        ; result < 2^256
+    and     r11, rax
+    add     rbx, rcx
+    adc     r9, r10
+    adc     r14, rax
+    adc     rbp, r11                        ; result < 2^256
     ; t28 = acc.z * t9
-    mov     rsi, [rsp+64]
-    mov     rdx, [rsi+64]
-    mulx    rdi, r9, r8
-    mulx    r11, r12, r10
-    add     r12, rdi
-    mulx    rdi, r13, rax
-    adc     r13, r11
-    mov     [rsp+80], r14
-    mulx    r11, r14, [rsp+72]
-    adc     r14, rdi
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+72]
-    mov     [rsp+88], rbx
-    mulx    rdi, rbx, r8
-    adcx    r12, rbx
-    mov     [rsp+96], r15
-    mulx    rbx, r15, r10
-    adox    r15, rdi
-    adcx    r13, r15
-    mulx    rdi, r15, rax
-    adox    r15, rbx
-    adcx    r14, r15
-    mulx    rbx, r15, [rsp+72]
-    adox    r15, rdi
-    adcx    r11, r15
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+80]
-    mulx    rdi, r15, r8
-    adcx    r13, r15
-    mov     [rsp+104], rbp
-    mulx    r15, rbp, r10
-    adox    rbp, rdi
-    adcx    r14, rbp
-    mulx    rdi, rbp, rax
-    adox    rbp, r15
+    mov     rdx, [rdi+64]
+    mulx    rax, rcx, [rsp+64]
+    mulx    r10, r11, rsi
+    add     r11, rax
+    mulx    rax, r13, r8
+    adc     r13, r10
+    mulx    r10, r15, [rsp+72]
+    adc     r15, rax
+    adc     r10, 0
+    xor     r12d, r12d
+    mov     rdx, [rdi+72]
+    mov     [rsp+80], rbp
+    mulx    rax, rbp, [rsp+64]
     adcx    r11, rbp
-    mulx    rbp, r15, [rsp+72]
-    adox    r15, rdi
-    adcx    rbx, r15
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+88]
-    mulx    rdi, r15, r8
-    adcx    r14, r15
-    mov     [rsp+112], r8
-    mulx    r15, r8, r10
-    adox    r8, rdi
-    adcx    r11, r8
-    mulx    rdi, r8, rax
-    adox    r8, r15
-    adcx    rbx, r8
-    mulx    r8, r15, [rsp+72]
-    adox    r15, rdi
-    adcx    rbp, r15
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^512
-    mov     rdi, r9
-    shl     rdi, 32
-    mov     r15, r9
-    shr     r15, 32
-    add     r12, rdi
-    adc     r13, r15
-    adc     r14, r9
-    adc     r9, 0
-    sub     r14, rdi
-    sbb     r9, r15                         ; result < 2^256
-    mov     rdi, r12
-    shl     rdi, 32
-    mov     r15, r12
-    shr     r15, 32
-    add     r13, rdi
-    adc     r14, r15
-    adc     r9, r12
-    adc     r12, 0
-    sub     r9, rdi
-    sbb     r12, r15                        ; result < 2^256
-    mov     rdi, r13
-    shl     rdi, 32
-    mov     r15, r13
-    shr     r15, 32
-    add     r14, rdi
-    adc     r9, r15
-    adc     r12, r13
-    adc     r13, 0
-    sub     r12, rdi
-    sbb     r13, r15                        ; result < 2^256
-    mov     rdi, r14
-    shl     rdi, 32
-    mov     r15, r14
-    shr     r15, 32
-    add     r9, rdi
-    adc     r12, r15
+    mov     [rsp+88], r14
+    mulx    rbp, r14, rsi
+    adox    r14, rax
+    adcx    r13, r14
+    mulx    rax, r14, r8
+    adox    r14, rbp
+    adcx    r15, r14
+    mulx    rbp, r14, [rsp+72]
+    adox    r14, rax
+    adcx    r10, r14
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rdi+80]
+    mulx    rax, r14, [rsp+64]
+    adcx    r13, r14
+    mov     [rsp+96], r9
+    mulx    r14, r9, rsi
+    adox    r9, rax
+    adcx    r15, r9
+    mulx    rax, r9, r8
+    adox    r9, r14
+    adcx    r10, r9
+    mulx    r9, r14, [rsp+72]
+    adox    r14, rax
+    adcx    rbp, r14
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rdi+88]
+    mulx    rax, r14, [rsp+64]
+    adcx    r15, r14
+    mov     [rsp+104], rbx
+    mulx    r14, rbx, rsi
+    adox    rbx, rax
+    adcx    r10, rbx
+    mulx    rax, rbx, r8
+    adox    rbx, r14
+    adcx    rbp, rbx
+    mulx    rbx, r14, [rsp+72]
+    adox    r14, rax
+    adcx    r9, r14
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^512
+    mov     rax, rcx
+    shl     rax, 32
+    mov     r14, rcx
+    shr     r14, 32
+    add     r11, rax
     adc     r13, r14
-    adc     r14, 0
-    sub     r13, rdi
-    sbb     r14, r15                        ; result < 2^256
-    add     r9, r11
-    adc     r12, rbx
-    adc     r13, rbp
-    adc     r14, r8
-    mov     edi, 0
-    adc     rdi, 0
+    adc     r15, rcx
+    adc     rcx, 0
+    sub     r15, rax
+    sbb     rcx, r14                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     r14, r11
+    shr     r14, 32
+    add     r13, rax
+    adc     r15, r14
+    adc     rcx, r11
+    adc     r11, 0
+    sub     rcx, rax
+    sbb     r11, r14                        ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     r14, r13
+    shr     r14, 32
+    add     r15, rax
+    adc     rcx, r14
+    adc     r11, r13
+    adc     r13, 0
+    sub     r11, rax
+    sbb     r13, r14                        ; result < 2^256
+    mov     rax, r15
+    shl     rax, 32
+    mov     r14, r15
+    shr     r14, 32
+    add     rcx, rax
+    adc     r11, r14
+    adc     r13, r15
+    adc     r15, 0
+    sub     r13, rax
+    sbb     r15, r14                        ; result < 2^256
+    add     rcx, r10
+    adc     r11, rbp
+    adc     r13, r9
+    adc     r15, rbx
+    mov     eax, 0
+    adc     rax, 0
     ; t28 = acc.z * t9: subtract p unless that borrows, leaving a value < p
-    mov     r8, r9
-    sub     r8, -1
-    mov     r11, r12
-    sbb     r11, [p256_asm_constants]
+    mov     r9, rcx
+    sub     r9, -1
+    mov     r10, r11
+    sbb     r10, [p256_asm_constants]
     mov     rbx, r13
     sbb     rbx, 0
-    mov     rbp, r14
+    mov     rbp, r15
     sbb     rbp, [p256_asm_constants+8]
-    sbb     rdi, 0
-    cmovc   r8, r9
-    mov     [rsi+64], r8
-    cmovc   r11, r12
-    mov     [rsi+72], r11
+    sbb     rax, 0
+    cmovc   r9, rcx
+    mov     [rdi+64], r9
+    cmovc   r10, r11
+    mov     [rdi+72], r10
     cmovc   rbx, r13
-    mov     [rsi+80], rbx
-    cmovc   rbp, r14
-    mov     [rsi+88], rbp
+    mov     [rdi+80], rbx
+    cmovc   rbp, r15
+    mov     [rdi+88], rbp
     ; t8 = t2 * t6
+    mov     rdx, [rsp+56]
+    mulx    rax, rcx, [rsp+40]
+    mulx    r11, r13, [rsp+32]
+    add     r13, rax
+    mulx    rax, r14, [rsp+24]
+    adc     r14, r11
+    mulx    r11, r15, [rsp+16]
+    adc     r15, rax
+    adc     r11, 0
+    xor     r12d, r12d
     mov     rdx, [rsp+48]
-    mulx    rdi, r9, [rsp+56]
-    mulx    r12, r13, [rsp+40]
-    add     r13, rdi
-    mulx    rdi, r14, [rsp+32]
-    adc     r14, r12
-    mulx    r12, r15, [rsp+16]
-    adc     r15, rdi
-    adc     r12, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+24]
-    mulx    rdi, rbp, [rsp+56]
+    mulx    rax, rbp, [rsp+40]
     adcx    r13, rbp
-    mulx    rbp, rbx, [rsp+40]
-    adox    rbx, rdi
+    mulx    rbp, rbx, [rsp+32]
+    adox    rbx, rax
     adcx    r14, rbx
-    mulx    rdi, rbx, [rsp+32]
+    mulx    rax, rbx, [rsp+24]
     adox    rbx, rbp
     adcx    r15, rbx
     mulx    rbx, rbp, [rsp+16]
-    adox    rbp, rdi
-    adcx    r12, rbp
-    adox    rbx, rcx
+    adox    rbp, rax
+    adcx    r11, rbp
+    adox    rbx, r12
     adc     rbx, 0                          ; result < 2^384
-    xor     ecx, ecx
+    xor     r12d, r12d
     mov     rdx, [rsp]
-    mulx    rdi, rbp, [rsp+56]
+    mulx    rax, rbp, [rsp+40]
     adcx    r14, rbp
-    mulx    rbp, r8, [rsp+40]
-    adox    r8, rdi
-    adcx    r15, r8
-    mulx    rdi, r8, [rsp+32]
-    adox    r8, rbp
-    adcx    r12, r8
-    mulx    r8, rbp, [rsp+16]
-    adox    rbp, rdi
+    mulx    rbp, r9, [rsp+32]
+    adox    r9, rax
+    adcx    r15, r9
+    mulx    rax, r9, [rsp+24]
+    adox    r9, rbp
+    adcx    r11, r9
+    mulx    r9, rbp, [rsp+16]
+    adox    rbp, rax
     adcx    rbx, rbp
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^448
-    xor     ecx, ecx
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^448
+    xor     r12d, r12d
     mov     rdx, [rsp+8]
-    mulx    rdi, rbp, [rsp+56]
+    mulx    rax, rbp, [rsp+40]
     adcx    r15, rbp
-    mulx    rbp, r11, [rsp+40]
-    adox    r11, rdi
-    adcx    r12, r11
-    mulx    rdi, r11, [rsp+32]
-    adox    r11, rbp
-    adcx    rbx, r11
-    mulx    r11, rbp, [rsp+16]
-    adox    rbp, rdi
-    adcx    r8, rbp
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^512
-    mov     rdi, r9
-    shl     rdi, 32
-    mov     rbp, r9
-    shr     rbp, 32
-    add     r13, rdi
-    adc     r14, rbp
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rdi
-    sbb     r9, rbp                         ; result < 2^256
-    mov     rdi, r13
-    shl     rdi, 32
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r14, rdi
-    adc     r15, rbp
-    adc     r9, r13
-    adc     r13, 0
-    sub     r9, rdi
-    sbb     r13, rbp                        ; result < 2^256
-    mov     rdi, r14
-    shl     rdi, 32
-    mov     rbp, r14
-    shr     rbp, 32
-    add     r15, rdi
-    adc     r9, rbp
-    adc     r13, r14
-    adc     r14, 0
-    sub     r13, rdi
-    sbb     r14, rbp                        ; result < 2^256
-    mov     rdi, r15
-    shl     rdi, 32
-    mov     rbp, r15
-    shr     rbp, 32
-    add     r9, rdi
-    adc     r13, rbp
-    adc     r14, r15
-    adc     r15, 0
-    sub     r14, rdi
-    sbb     r15, rbp                        ; result < 2^256
-    add     r9, r12
-    adc     r13, rbx
-    adc     r14, r8
-    adc     r15, r11
-    mov     edi, 0
-    adc     rdi, 0
-    ; t8 = t2 * t6: subtract p unless that borrows, leaving a value < p
-    mov     r8, r9
-    sub     r8, -1
-    mov     r11, r13
-    sbb     r11, [p256_asm_constants]
-    mov     rbx, r14
-    sbb     rbx, 0
-    mov     rbp, r15
-    sbb     rbp, [p256_asm_constants+8]
-    sbb     rdi, 0
-    cmovc   r8, r9
-    cmovc   r11, r13
-    cmovc   rbx, r14
-    cmovc   rbp, r15
-    ; t14 = t9 * t12
-    mov     rdx, [rsp+112]
-    mulx    rdi, r9, [rsp+104]
-    mulx    r12, r13, [rsp+96]
-    add     r13, rdi
-    mulx    rdi, r14, [rsp+88]
-    adc     r14, r12
-    mulx    r12, r15, [rsp+80]
-    adc     r15, rdi
-    adc     r12, 0
-    xor     ecx, ecx
-    mov     rdx, r10
-    mulx    r10, rdi, [rsp+104]
-    adcx    r13, rdi
-    mov     [rsp+112], rbp
-    mulx    rdi, rbp, [rsp+96]
-    adox    rbp, r10
-    adcx    r14, rbp
-    mulx    r10, rbp, [rsp+88]
-    adox    rbp, rdi
-    adcx    r15, rbp
-    mulx    rdi, rbp, [rsp+80]
-    adox    rbp, r10
-    adcx    r12, rbp
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, rax
-    mulx    rax, r10, [rsp+104]
-    adcx    r14, r10
-    mulx    r10, rbp, [rsp+96]
+    mulx    rbp, r10, [rsp+32]
+    adox    r10, rax
+    adcx    r11, r10
+    mulx    rax, r10, [rsp+24]
+    adox    r10, rbp
+    adcx    rbx, r10
+    mulx    r10, rbp, [rsp+16]
     adox    rbp, rax
-    adcx    r15, rbp
-    mulx    rax, rbp, [rsp+88]
-    adox    rbp, r10
-    adcx    r12, rbp
-    mulx    r10, rbp, [rsp+80]
-    adox    rbp, rax
-    adcx    rdi, rbp
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsp+72]
-    mulx    rax, rbp, [rsp+104]
-    adcx    r15, rbp
-    mov     [rsp+72], rbx
-    mulx    rbp, rbx, [rsp+96]
-    adox    rbx, rax
-    adcx    r12, rbx
-    mulx    rax, rbx, [rsp+88]
-    adox    rbx, rbp
-    adcx    rdi, rbx
-    mulx    rbx, rbp, [rsp+80]
-    adox    rbp, rax
-    adcx    r10, rbp
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^512
-    mov     rax, r9
+    adcx    r9, rbp
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^512
+    mov     rax, rcx
     shl     rax, 32
-    mov     rbp, r9
+    mov     rbp, rcx
     shr     rbp, 32
     add     r13, rax
     adc     r14, rbp
-    adc     r15, r9
-    adc     r9, 0
+    adc     r15, rcx
+    adc     rcx, 0
     sub     r15, rax
-    sbb     r9, rbp                         ; result < 2^256
+    sbb     rcx, rbp                        ; result < 2^256
     mov     rax, r13
     shl     rax, 32
     mov     rbp, r13
     shr     rbp, 32
     add     r14, rax
     adc     r15, rbp
-    adc     r9, r13
+    adc     rcx, r13
     adc     r13, 0
-    sub     r9, rax
+    sub     rcx, rax
     sbb     r13, rbp                        ; result < 2^256
     mov     rax, r14
     shl     rax, 32
     mov     rbp, r14
     shr     rbp, 32
     add     r15, rax
-    adc     r9, rbp
+    adc     rcx, rbp
     adc     r13, r14
     adc     r14, 0
     sub     r13, rax
@@ -8733,655 +8475,769 @@ p256_asm_point_add_affine:
     shl     rax, 32
     mov     rbp, r15
     shr     rbp, 32
-    add     r9, rax
+    add     rcx, rax
     adc     r13, rbp
     adc     r14, r15
     adc     r15, 0
     sub     r14, rax
     sbb     r15, rbp                        ; result < 2^256
-    add     r9, r12
-    adc     r13, rdi
-    adc     r14, r10
+    add     rcx, r11
+    adc     r13, rbx
+    adc     r14, r9
+    adc     r15, r10
+    mov     eax, 0
+    adc     rax, 0
+    ; t8 = t2 * t6: subtract p unless that borrows, leaving a value < p
+    mov     r9, rcx
+    sub     r9, -1
+    mov     r10, r13
+    sbb     r10, [p256_asm_constants]
+    mov     r11, r14
+    sbb     r11, 0
+    mov     rbx, r15
+    sbb     rbx, [p256_asm_constants+8]
+    sbb     rax, 0
+    cmovc   r9, rcx
+    cmovc   r10, r13
+    cmovc   r11, r14
+    cmovc   rbx, r15
+    ; t14 = t9 * t12
+    mov     rdx, [rsp+64]
+    mulx    rax, rcx, [rsp+104]
+    mulx    rbp, r13, [rsp+96]
+    add     r13, rax
+    mulx    rax, r14, [rsp+88]
+    adc     r14, rbp
+    mulx    rbp, r15, [rsp+80]
+    adc     r15, rax
+    adc     rbp, 0
+    xor     r12d, r12d
+    mov     rdx, rsi
+    mulx    rsi, rax, [rsp+104]
+    adcx    r13, rax
+    mov     [rsp+64], rbx
+    mulx    rax, rbx, [rsp+96]
+    adox    rbx, rsi
+    adcx    r14, rbx
+    mulx    rsi, rbx, [rsp+88]
+    adox    rbx, rax
+    adcx    r15, rbx
+    mulx    rax, rbx, [rsp+80]
+    adox    rbx, rsi
+    adcx    rbp, rbx
+    adox    rax, r12
+    adc     rax, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, r8
+    mulx    r8, rsi, [rsp+104]
+    adcx    r14, rsi
+    mulx    rsi, rbx, [rsp+96]
+    adox    rbx, r8
+    adcx    r15, rbx
+    mulx    r8, rbx, [rsp+88]
+    adox    rbx, rsi
+    adcx    rbp, rbx
+    mulx    rsi, rbx, [rsp+80]
+    adox    rbx, r8
+    adcx    rax, rbx
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rsp+72]
+    mulx    r8, rbx, [rsp+104]
+    adcx    r15, rbx
+    mov     [rsp+72], r11
+    mulx    rbx, r11, [rsp+96]
+    adox    r11, r8
+    adcx    rbp, r11
+    mulx    r8, r11, [rsp+88]
+    adox    r11, rbx
+    adcx    rax, r11
+    mulx    r11, rbx, [rsp+80]
+    adox    rbx, r8
+    adcx    rsi, rbx
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^512
+    mov     r8, rcx
+    shl     r8, 32
+    mov     rbx, rcx
+    shr     rbx, 32
+    add     r13, r8
+    adc     r14, rbx
+    adc     r15, rcx
+    adc     rcx, 0
+    sub     r15, r8
+    sbb     rcx, rbx                        ; result < 2^256
+    mov     r8, r13
+    shl     r8, 32
+    mov     rbx, r13
+    shr     rbx, 32
+    add     r14, r8
     adc     r15, rbx
+    adc     rcx, r13
+    adc     r13, 0
+    sub     rcx, r8
+    sbb     r13, rbx                        ; result < 2^256
+    mov     r8, r14
+    shl     r8, 32
+    mov     rbx, r14
+    shr     rbx, 32
+    add     r15, r8
+    adc     rcx, rbx
+    adc     r13, r14
+    adc     r14, 0
+    sub     r13, r8
+    sbb     r14, rbx                        ; result < 2^256
+    mov     r8, r15
+    shl     r8, 32
+    mov     rbx, r15
+    shr     rbx, 32
+    add     rcx, r8
+    adc     r13, rbx
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, r8
+    sbb     r15, rbx                        ; result < 2^256
+    add     rcx, rbp
+    adc     r13, rax
+    adc     r14, rsi
+    adc     r15, r11
     sbb     rax, rax
     ; t14 = t9 * t12: fold at 2^256, leaving a value < 2^256
-    mov     rdi, rax
-    and     rdi, 1
-    mov     r10, [p256_asm_constants+96]
-    and     r10, rax
-    mov     ebx, 0xfffffffe
-    and     rbx, rax
-    add     r9, rdi
-    adc     r13, r10
+    mov     rsi, rax
+    and     rsi, 1
+    mov     r8, [p256_asm_constants+96]
+    and     r8, rax
+    mov     r11d, 0xfffffffe
+    and     r11, rax
+    add     rcx, rsi
+    adc     r13, r8
     adc     r14, rax
-    adc     r15, rbx                        ; result < 2^256
+    adc     r15, r11                        ; result < 2^256
     ; t16 = acc.x * t12
-    mov     rdx, [rsi]
-    mulx    rax, rdi, [rsp+104]
-    mulx    r10, rbx, [rsp+96]
-    add     rbx, rax
-    mulx    rax, rbp, [rsp+88]
-    adc     rbp, r10
-    mulx    r10, r12, [rsp+80]
-    adc     r12, rax
-    adc     r10, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
+    mov     rdx, [rdi]
+    mulx    rax, rsi, [rsp+104]
+    mulx    r8, r11, [rsp+96]
+    add     r11, rax
+    mulx    rax, rbx, [rsp+88]
+    adc     rbx, r8
+    mulx    r8, rbp, [rsp+80]
+    adc     rbp, rax
+    adc     r8, 0
+    xor     r12d, r12d
+    mov     rdx, [rdi+8]
     mov     [rsp+16], r15
     mulx    rax, r15, [rsp+104]
-    adcx    rbx, r15
-    mov     [rsp+32], r14
+    adcx    r11, r15
+    mov     [rsp+24], r14
     mulx    r15, r14, [rsp+96]
     adox    r14, rax
-    adcx    rbp, r14
+    adcx    rbx, r14
     mulx    rax, r14, [rsp+88]
     adox    r14, r15
-    adcx    r12, r14
+    adcx    rbp, r14
     mulx    r14, r15, [rsp+80]
     adox    r15, rax
-    adcx    r10, r15
-    adox    r14, rcx
+    adcx    r8, r15
+    adox    r14, r12
     adc     r14, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
+    xor     r12d, r12d
+    mov     rdx, [rdi+16]
     mulx    rax, r15, [rsp+104]
-    adcx    rbp, r15
-    mov     [rsp+40], r13
+    adcx    rbx, r15
+    mov     [rsp+32], r13
     mulx    r15, r13, [rsp+96]
     adox    r13, rax
-    adcx    r12, r13
+    adcx    rbp, r13
     mulx    rax, r13, [rsp+88]
     adox    r13, r15
-    adcx    r10, r13
+    adcx    r8, r13
     mulx    r13, r15, [rsp+80]
     adox    r15, rax
     adcx    r14, r15
-    adox    r13, rcx
+    adox    r13, r12
     adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
+    xor     r12d, r12d
+    mov     rdx, [rdi+24]
     mulx    rax, r15, [rsp+104]
-    adcx    r12, r15
-    mov     [rsp+104], r9
-    mulx    r15, r9, [rsp+96]
-    adox    r9, rax
-    adcx    r10, r9
-    mulx    rax, r9, [rsp+88]
-    adox    r9, r15
-    adcx    r14, r9
-    mulx    r9, r15, [rsp+80]
+    adcx    rbp, r15
+    mov     [rsp+104], rcx
+    mulx    r15, rcx, [rsp+96]
+    adox    rcx, rax
+    adcx    r8, rcx
+    mulx    rax, rcx, [rsp+88]
+    adox    rcx, r15
+    adcx    r14, rcx
+    mulx    rcx, r15, [rsp+80]
     adox    r15, rax
     adcx    r13, r15
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^512
-    mov     rax, rdi
+    adox    rcx, r12
+    adc     rcx, 0                          ; result < 2^512
+    mov     rax, rsi
     shl     rax, 32
-    mov     r15, rdi
+    mov     r15, rsi
+    shr     r15, 32
+    add     r11, rax
+    adc     rbx, r15
+    adc     rbp, rsi
+    adc     rsi, 0
+    sub     rbp, rax
+    sbb     rsi, r15                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     r15, r11
     shr     r15, 32
     add     rbx, rax
     adc     rbp, r15
-    adc     r12, rdi
-    adc     rdi, 0
-    sub     r12, rax
-    sbb     rdi, r15                        ; result < 2^256
+    adc     rsi, r11
+    adc     r11, 0
+    sub     rsi, rax
+    sbb     r11, r15                        ; result < 2^256
     mov     rax, rbx
     shl     rax, 32
     mov     r15, rbx
     shr     r15, 32
     add     rbp, rax
-    adc     r12, r15
-    adc     rdi, rbx
+    adc     rsi, r15
+    adc     r11, rbx
     adc     rbx, 0
-    sub     rdi, rax
+    sub     r11, rax
     sbb     rbx, r15                        ; result < 2^256
     mov     rax, rbp
     shl     rax, 32
     mov     r15, rbp
     shr     r15, 32
-    add     r12, rax
-    adc     rdi, r15
+    add     rsi, rax
+    adc     r11, r15
     adc     rbx, rbp
     adc     rbp, 0
     sub     rbx, rax
     sbb     rbp, r15                        ; result < 2^256
-    mov     rax, r12
-    shl     rax, 32
-    mov     r15, r12
-    shr     r15, 32
-    add     rdi, rax
-    adc     rbx, r15
-    adc     rbp, r12
-    adc     r12, 0
-    sub     rbp, rax
-    sbb     r12, r15                        ; result < 2^256
-    add     rdi, r10
-    adc     rbx, r14
-    adc     rbp, r13
-    adc     r12, r9
+    add     rsi, r8
+    adc     r11, r14
+    adc     rbx, r13
+    adc     rbp, rcx
     sbb     rax, rax
     ; t30 = t28^2
-    mov     rdx, [rsi+64]
-    mulx    r9, r10, [rsi+72]
-    mulx    r13, r14, [rsi+80]
-    add     r14, r9
-    mulx    r9, r15, [rsi+88]
+    mov     rdx, [rdi+64]
+    mulx    rcx, r8, [rdi+72]
+    mulx    r13, r14, [rdi+80]
+    add     r14, rcx
+    mulx    rcx, r15, [rdi+88]
     adc     r15, r13
-    adc     r9, 0
+    adc     rcx, 0
     ; t16 = acc.x * t12: fold at 2^256, leaving a value < 2^256
     mov     r13, rax
     and     r13, 1
-    mov     [rsp+80], r11
-    mov     r11, [p256_asm_constants+96]
-    and     r11, rax
-    mov     [rsp+88], r8
-    mov     r8d, 0xfffffffe
-    and     r8, rax
-    add     rdi, r13
-    adc     rbx, r11
-    adc     rbp, rax
-    adc     r12, r8                         ; result < 2^256
+    mov     [rsp+80], r10
+    mov     r10, [p256_asm_constants+96]
+    and     r10, rax
+    mov     [rsp+88], r9
+    mov     r9d, 0xfffffffe
+    and     r9, rax
+    add     rsi, r13
+    adc     r11, r10
+    adc     rbx, rax
+    adc     rbp, r9                         ; result < 2^256
     ; t30 = t28^2
-    xor     ecx, ecx
-    mov     rdx, [rsi+72]
-    mulx    rax, r8, [rsi+80]
-    adcx    r15, r8
-    mulx    r8, r11, [rsi+88]
-    adox    r11, rax
-    adcx    r9, r11
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^384
-    mov     rdx, [rsi+80]
-    mulx    rax, r11, [rsi+88]
-    add     r8, r11
+    xor     r12d, r12d
+    mov     rdx, [rdi+72]
+    mulx    rax, r9, [rdi+80]
+    adcx    r15, r9
+    mulx    r9, r10, [rdi+88]
+    adox    r10, rax
+    adcx    rcx, r10
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^384
+    mov     rdx, [rdi+80]
+    mulx    rax, r10, [rdi+88]
+    add     r9, r10
     adc     rax, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+64]
-    mulx    r11, r13, rdx
-    adox    r10, r10
-    adcx    r10, r11
-    mov     rdx, [rsi+72]
-    mov     [rsp+96], r12
-    mulx    r11, r12, rdx
-    adox    r14, r14
-    adcx    r14, r12
-    adox    r15, r15
-    adcx    r15, r11
-    mov     rdx, [rsi+80]
-    mulx    r11, r12, rdx
-    adox    r9, r9
-    adcx    r9, r12
+    xor     r12d, r12d
+    mov     rdx, [rdi+64]
+    mulx    r10, r13, rdx
     adox    r8, r8
-    adcx    r8, r11
-    mov     rdx, [rsi+88]
-    mulx    r11, r12, rdx
+    adcx    r8, r10
+    mov     rdx, [rdi+72]
+    mov     [rsp+96], rbp
+    mulx    r10, rbp, rdx
+    adox    r14, r14
+    adcx    r14, rbp
+    adox    r15, r15
+    adcx    r15, r10
+    mov     rdx, [rdi+80]
+    mulx    r10, rbp, rdx
+    adox    rcx, rcx
+    adcx    rcx, rbp
+    adox    r9, r9
+    adcx    r9, r10
+    mov     rdx, [rdi+88]
+    mulx    r10, rbp, rdx
     adox    rax, rax
-    adcx    rax, r12
-    mov     r12d, 0
-    adox    r12, rcx
-    adc     r12, r11                        ; result < 2^512
-    mov     r11, r13
-    shl     r11, 32
-    mov     [rsp+56], rbp
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r10, r11
-    adc     r14, rbp
+    adcx    rax, rbp
+    mov     ebp, 0
+    adox    rbp, r12
+    adc     rbp, r10                        ; result < 2^512
+    mov     r10, r13
+    shl     r10, 32
+    mov     [rsp+40], rbx
+    mov     rbx, r13
+    shr     rbx, 32
+    add     r8, r10
+    adc     r14, rbx
     adc     r15, r13
     adc     r13, 0
-    sub     r15, r11
-    sbb     r13, rbp                        ; result < 2^256
-    mov     r11, r10
-    shl     r11, 32
-    mov     rbp, r10
-    shr     rbp, 32
-    add     r14, r11
-    adc     r15, rbp
-    adc     r13, r10
-    adc     r10, 0
-    sub     r13, r11
-    sbb     r10, rbp                        ; result < 2^256
-    mov     r11, r14
-    shl     r11, 32
-    mov     rbp, r14
-    shr     rbp, 32
-    add     r15, r11
-    adc     r13, rbp
-    adc     r10, r14
+    sub     r15, r10
+    sbb     r13, rbx                        ; result < 2^256
+    mov     r10, r8
+    shl     r10, 32
+    mov     rbx, r8
+    shr     rbx, 32
+    add     r14, r10
+    adc     r15, rbx
+    adc     r13, r8
+    adc     r8, 0
+    sub     r13, r10
+    sbb     r8, rbx                         ; result < 2^256
+    mov     r10, r14
+    shl     r10, 32
+    mov     rbx, r14
+    shr     rbx, 32
+    add     r15, r10
+    adc     r13, rbx
+    adc     r8, r14
     adc     r14, 0
-    sub     r10, r11
-    sbb     r14, rbp                        ; result < 2^256
-    mov     r11, r15
-    shl     r11, 32
-    mov     rbp, r15
-    shr     rbp, 32
-    add     r13, r11
-    adc     r10, rbp
+    sub     r8, r10
+    sbb     r14, rbx                        ; result < 2^256
+    mov     r10, r15
+    shl     r10, 32
+    mov     rbx, r15
+    shr     rbx, 32
+    add     r13, r10
+    adc     r8, rbx
     adc     r14, r15
     adc     r15, 0
-    sub     r14, r11
-    sbb     r15, rbp                        ; result < 2^256
-    add     r13, r9
-    adc     r10, r8
+    sub     r14, r10
+    sbb     r15, rbx                        ; result < 2^256
+    add     r13, rcx
+    adc     r8, r9
     adc     r14, rax
-    adc     r15, r12
+    adc     r15, rbp
     mov     eax, 0
     adc     rax, 0
     ; t30 = t28^2: subtract p unless that borrows, leaving a value < p
-    mov     r8, r13
-    sub     r8, -1
-    mov     r9, r10
+    mov     rcx, r13
+    sub     rcx, -1
+    mov     r9, r8
     sbb     r9, [p256_asm_constants]
-    mov     r11, r14
-    sbb     r11, 0
-    mov     rbp, r15
-    sbb     rbp, [p256_asm_constants+8]
+    mov     r10, r14
+    sbb     r10, 0
+    mov     rbx, r15
+    sbb     rbx, [p256_asm_constants+8]
     sbb     rax, 0
-    cmovc   r8, r13
-    mov     [rsi+96], r8
-    cmovc   r9, r10
-    mov     [rsi+104], r9
-    cmovc   r11, r14
-    mov     [rsi+112], r11
-    cmovc   rbp, r15
-    mov     [rsi+120], rbp
+    cmovc   rcx, r13
+    mov     [rdi+96], rcx
+    cmovc   r9, r8
+    mov     [rdi+104], r9
+    cmovc   r10, r14
+    mov     [rdi+112], r10
+    cmovc   rbx, r15
+    mov     [rdi+120], rbx
     ; t10 = t8 - acc.y
     mov     rax, [rsp+88]
-    sub     rax, [rsi+32]
-    mov     r8, [rsp+80]
-    sbb     r8, [rsi+40]
-    mov     r9, [rsp+72]
-    sbb     r9, [rsi+48]
-    mov     r10, [rsp+112]
-    sbb     r10, [rsi+56]
-    sbb     r11, r11
+    sub     rax, [rdi+32]
+    mov     rcx, [rsp+80]
+    sbb     rcx, [rdi+40]
+    mov     r8, [rsp+72]
+    sbb     r8, [rdi+48]
+    mov     r9, [rsp+64]
+    sbb     r9, [rdi+56]
+    sbb     r10, r10
     ; t10 = t8 - acc.y: add p if negative, leaving a value < p
-    mov     ebp, r11d
-    mov     r12, [p256_asm_constants+8]
-    and     r12, r11
-    add     rax, r11
-    adc     r8, rbp
-    adc     r9, 0
-    adc     r10, r12                        ; result < 2^256
+    mov     ebx, r10d
+    mov     rbp, [p256_asm_constants+8]
+    and     rbp, r10
+    add     rax, r10
+    adc     rcx, rbx
+    adc     r8, 0
+    adc     r9, rbp                         ; result < 2^256
     ; t18 = t10^2
     mov     rdx, rax
-    mulx    r11, rbp, r8
-    mulx    r12, r13, r9
-    add     r13, r11
-    mulx    r11, r14, r10
-    adc     r14, r12
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, r8
-    mulx    r12, r15, r9
+    mulx    r10, rbx, rcx
+    mulx    rbp, r13, r8
+    add     r13, r10
+    mulx    r10, r14, r9
+    adc     r14, rbp
+    adc     r10, 0
+    xor     r12d, r12d
+    mov     rdx, rcx
+    mulx    rbp, r15, r8
     adcx    r14, r15
-    mulx    r15, rsi, r10
-    adox    rsi, r12
-    adcx    r11, rsi
-    adox    r15, rcx
+    mov     [rsp+64], rdi
+    mulx    r15, rdi, r9
+    adox    rdi, rbp
+    adcx    r10, rdi
+    adox    r15, r12
     adc     r15, 0                          ; result < 2^384
-    mov     rdx, r9
-    mulx    rsi, r12, r10
-    add     r15, r12
-    adc     rsi, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, rax
-    mulx    r12, rcx, rdx
-    adox    rbp, rbp
-    adcx    rbp, r12
     mov     rdx, r8
-    mov     [rsp+112], rax
-    mulx    r12, rax, rdx
+    mulx    rdi, rbp, r9
+    add     r15, rbp
+    adc     rdi, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, rax
+    mulx    rbp, r12, rdx
+    adox    rbx, rbx
+    adcx    rbx, rbp
+    mov     rdx, rcx
+    mov     [rsp+72], rax
+    mulx    rbp, rax, rdx
     adox    r13, r13
     adcx    r13, rax
     adox    r14, r14
-    adcx    r14, r12
-    mov     rdx, r9
-    mulx    rax, r12, rdx
-    adox    r11, r11
-    adcx    r11, r12
+    adcx    r14, rbp
+    mov     rdx, r8
+    mulx    rax, rbp, rdx
+    adox    r10, r10
+    adcx    r10, rbp
     adox    r15, r15
     adcx    r15, rax
-    mov     rdx, r10
-    mulx    rax, r12, rdx
-    adox    rsi, rsi
-    adcx    rsi, r12
-    mov     r12d, 0
-    adox    r12, [p256_asm_constants+160]
-    adc     r12, rax                        ; result < 2^512
-    mov     rax, rcx
+    mov     rdx, r9
+    mulx    rax, rbp, rdx
+    adox    rdi, rdi
+    adcx    rdi, rbp
+    mov     ebp, 0
+    adox    rbp, [p256_asm_constants+160]
+    adc     rbp, rax                        ; result < 2^512
+    mov     rax, r12
     shl     rax, 32
-    mov     [rsp+72], r10
-    mov     r10, rcx
-    shr     r10, 32
-    add     rbp, rax
-    adc     r13, r10
-    adc     r14, rcx
-    adc     rcx, 0
+    mov     [rsp+80], r9
+    mov     r9, r12
+    shr     r9, 32
+    add     rbx, rax
+    adc     r13, r9
+    adc     r14, r12
+    adc     r12, 0
     sub     r14, rax
-    sbb     rcx, r10                        ; result < 2^256
-    mov     rax, rbp
+    sbb     r12, r9                         ; result < 2^256
+    mov     rax, rbx
     shl     rax, 32
-    mov     r10, rbp
-    shr     r10, 32
+    mov     r9, rbx
+    shr     r9, 32
     add     r13, rax
-    adc     r14, r10
-    adc     rcx, rbp
-    adc     rbp, 0
-    sub     rcx, rax
-    sbb     rbp, r10                        ; result < 2^256
+    adc     r14, r9
+    adc     r12, rbx
+    adc     rbx, 0
+    sub     r12, rax
+    sbb     rbx, r9                         ; result < 2^256
     mov     rax, r13
     shl     rax, 32
-    mov     r10, r13
-    shr     r10, 32
+    mov     r9, r13
+    shr     r9, 32
     add     r14, rax
-    adc     rcx, r10
-    adc     rbp, r13
+    adc     r12, r9
+    adc     rbx, r13
     adc     r13, 0
-    sub     rbp, rax
-    sbb     r13, r10                        ; result < 2^256
+    sub     rbx, rax
+    sbb     r13, r9                         ; result < 2^256
     mov     rax, r14
     shl     rax, 32
-    mov     r10, r14
-    shr     r10, 32
-    add     rcx, rax
-    adc     rbp, r10
+    mov     r9, r14
+    shr     r9, 32
+    add     r12, rax
+    adc     rbx, r9
     adc     r13, r14
     adc     r14, 0
     sub     r13, rax
-    sbb     r14, r10                        ; result < 2^256
-    add     rcx, r11
-    adc     rbp, r15
-    adc     r13, rsi
-    adc     r14, r12
+    sbb     r14, r9                         ; result < 2^256
+    add     r12, r10
+    adc     rbx, r15
+    adc     r13, rdi
+    adc     r14, rbp
     mov     eax, 0
     adc     rax, 0
     ; t19 = t18 - t16
-    sub     rcx, rdi
-    sbb     rbp, rbx
-    sbb     r13, [rsp+56]
+    sub     r12, rsi
+    sbb     rbx, r11
+    sbb     r13, [rsp+40]
     sbb     r14, [rsp+96]
     sbb     rax, 0                          ; result in [-2^256, 2^257)
     ; t20 = t19 - t16
-    sub     rcx, rdi
-    sbb     rbp, rbx
-    sbb     r13, [rsp+56]
+    sub     r12, rsi
+    sbb     rbx, r11
+    sbb     r13, [rsp+40]
     sbb     r14, [rsp+96]
     sbb     rax, 0                          ; result in [-2^257, 2^257)
     ; t21 = t20 - t14
-    sub     rcx, [rsp+104]
-    sbb     rbp, [rsp+40]
-    sbb     r13, [rsp+32]
+    sub     r12, [rsp+104]
+    sbb     rbx, [rsp+32]
+    sbb     r13, [rsp+24]
     sbb     r14, [rsp+16]
     sbb     rax, 0                          ; result in [-2^258, 2^257)
     ; t21 = t20 - t14: add 4p, leaving a value < 6p
-    add     rcx, -4
-    adc     rbp, [p256_asm_constants+208]
+    add     r12, -4
+    adc     rbx, [p256_asm_constants+208]
     adc     r13, 0
     adc     r14, [p256_asm_constants+216]
     adc     rax, 3                          ; result < 2^259
     ; t21 = t20 - t14: fold at 2^256, leaving a value < 1.01p
-    mov     rsi, rax
-    shl     rsi, 32
-    add     rcx, rax
-    adc     rbp, 0
+    mov     rdi, rax
+    shl     rdi, 32
+    add     r12, rax
+    adc     rbx, 0
     adc     r13, 0
-    adc     r14, rsi
-    mov     r10d, 0
-    adc     r10, 0
-    sub     rbp, rsi
+    adc     r14, rdi
+    mov     r9d, 0
+    adc     r9, 0
+    sub     rbx, rdi
     sbb     r13, 0
     sbb     r14, rax
-    sbb     r10, 0                          ; result < 2^257
+    sbb     r9, 0                           ; result < 2^257
     ; t24 = acc.y * t14
     mov     rax, [rsp+64]
     mov     rdx, [rax+32]
-    mulx    rsi, r11, [rsp+104]
-    mulx    r12, r15, [rsp+40]
-    add     r15, rsi
-    mov     [rsp+80], r11
-    mulx    rsi, r11, [rsp+32]
-    adc     r11, r12
-    mov     [rsp+88], r9
-    mulx    r12, r9, [rsp+16]
-    adc     r9, rsi
-    adc     r12, 0
-    ; t21 = t20 - t14: subtract p unless that borrows, leaving a value < p
-    mov     rsi, rcx
-    sub     rsi, -1
-    mov     [rsp+8], r8
-    mov     r8, rbp
-    sbb     r8, [p256_asm_constants]
-    mov     [rsp], rbx
-    mov     rbx, r13
-    sbb     rbx, 0
-    mov     [rsp+24], rdi
-    mov     rdi, r14
-    sbb     rdi, [p256_asm_constants+8]
-    sbb     r10, 0
-    cmovc   rsi, rcx
-    mov     [rax], rsi
-    cmovc   r8, rbp
-    mov     [rax+8], r8
-    cmovc   rbx, r13
-    mov     [rax+16], rbx
-    cmovc   rdi, r14
-    mov     [rax+24], rdi
-    ; t24 = acc.y * t14
-    xor     ecx, ecx
-    mov     rdx, [rax+40]
-    mulx    r10, rbp, [rsp+104]
-    adcx    r15, rbp
-    mulx    rbp, r13, [rsp+40]
-    adox    r13, r10
-    adcx    r11, r13
-    mulx    r10, r13, [rsp+32]
-    adox    r13, rbp
-    adcx    r9, r13
-    mulx    rbp, r13, [rsp+16]
-    adox    r13, r10
-    adcx    r12, r13
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^384
-    ; t22 = t16 - t21
-    mov     r10, [rsp+24]
-    sub     r10, rsi
-    mov     rsi, [rsp]
-    sbb     rsi, r8
-    mov     r8, [rsp+56]
-    sbb     r8, rbx
-    mov     rbx, [rsp+96]
-    sbb     rbx, rdi
-    sbb     rdi, rdi
-    ; t24 = acc.y * t14
-    xor     ecx, ecx
-    mov     rdx, [rax+48]
-    mulx    r13, r14, [rsp+104]
-    adcx    r11, r14
-    mov     [rsp+96], r11
-    mulx    r14, r11, [rsp+40]
-    adox    r11, r13
-    adcx    r9, r11
-    mulx    r11, r13, [rsp+32]
-    adox    r13, r14
-    adcx    r12, r13
-    mulx    r13, r14, [rsp+16]
-    adox    r14, r11
-    adcx    rbp, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    ; t22 = t16 - t21: add p if negative, leaving a value < 2^256
-    mov     r11d, edi
-    mov     r14, [p256_asm_constants+8]
-    and     r14, rdi
-    add     r10, rdi
-    adc     rsi, r11
-    adc     r8, 0
-    adc     rbx, r14                        ; result < 2^256
-    ; t23 = t10 * t22
-    mov     rdx, [rsp+112]
-    mulx    rdi, r11, r10
-    mov     [rsp+112], r15
-    mulx    r14, r15, rsi
+    mulx    rdi, r10, [rsp+104]
+    mulx    rbp, r15, [rsp+32]
     add     r15, rdi
-    mov     [rsp+56], r11
-    mulx    rdi, r11, r8
-    adc     r11, r14
-    mov     [rsp], r13
-    mulx    r14, r13, rbx
-    adc     r13, rdi
-    adc     r14, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+8]
-    mulx    rdi, rcx, r10
-    adcx    r15, rcx
-    mov     [rsp+8], r15
-    mulx    rcx, r15, rsi
-    adox    r15, rdi
-    adcx    r11, r15
-    mulx    rdi, r15, r8
-    adox    r15, rcx
-    adcx    r13, r15
-    mulx    rcx, r15, rbx
-    adox    r15, rdi
-    adcx    r14, r15
-    adox    rcx, [p256_asm_constants+160]
-    adc     rcx, 0                          ; result < 2^384
+    mov     [rsp+88], r10
+    mulx    rdi, r10, [rsp+24]
+    adc     r10, rbp
+    mov     [rsp+8], r8
+    mulx    rbp, r8, [rsp+16]
+    adc     r8, rdi
+    adc     rbp, 0
     xor     edi, edi
-    mov     rdx, [rsp+88]
-    mulx    r15, rdi, r10
-    adcx    r11, rdi
-    mov     [rsp+88], r11
-    mulx    rdi, r11, rsi
-    adox    r11, r15
-    adcx    r13, r11
-    mulx    r11, r15, r8
+    mov     rdx, [rax+40]
+    mov     [rsp], rcx
+    mulx    rcx, rdi, [rsp+104]
+    adcx    r15, rdi
+    mov     [rsp+48], r15
+    mulx    rdi, r15, [rsp+32]
+    adox    r15, rcx
+    adcx    r10, r15
+    mulx    rcx, r15, [rsp+24]
     adox    r15, rdi
-    adcx    r14, r15
-    mulx    rdi, r15, rbx
-    adox    r15, r11
-    adcx    rcx, r15
+    adcx    r8, r15
+    mulx    rdi, r15, [rsp+16]
+    adox    r15, rcx
+    adcx    rbp, r15
     adox    rdi, [p256_asm_constants+160]
-    adc     rdi, 0                          ; result < 2^448
-    xor     r11d, r11d
-    mov     rdx, [rsp+72]
-    mulx    r10, r15, r10
-    adcx    r13, r15
-    mulx    rsi, r15, rsi
-    adox    r15, r10
-    adcx    r14, r15
-    mulx    r8, r10, r8
-    adox    r10, rsi
-    adcx    rcx, r10
-    mulx    rbx, rsi, rbx
-    adox    rsi, r8
-    adcx    rdi, rsi
-    adox    rbx, r11
-    adc     rbx, 0                          ; result < 2^512
-    ; t24 = acc.y * t14
-    xor     r11d, r11d
-    mov     rdx, [rax+56]
-    mulx    rsi, r8, [rsp+104]
-    adcx    r9, r8
-    mulx    r8, r10, [rsp+40]
-    adox    r10, rsi
-    adcx    r12, r10
-    mulx    rsi, r10, [rsp+32]
-    adox    r10, r8
-    adcx    rbp, r10
-    mulx    r8, r10, [rsp+16]
-    adox    r10, rsi
-    adcx    r10, [rsp]
-    adox    r8, r11
-    adc     r8, 0                           ; result < 2^512
-    ; t25 = t23 - t24
-    mov     rsi, [rsp+56]
-    sub     rsi, [rsp+80]
-    mov     r15, [rsp+8]
-    sbb     r15, [rsp+112]
-    mov     rax, [rsp+88]
-    sbb     rax, [rsp+96]
-    sbb     r13, r9
-    sbb     r14, r12
-    sbb     rcx, rbp
-    sbb     rdi, r10
-    sbb     rbx, r8
-    sbb     r8, r8
-    ; t26 = reduce(t25)
-    mov     r9, rsi
-    shl     r9, 32
-    mov     r10, rsi
-    shr     r10, 32
-    add     r15, r9
-    adc     rax, r10
-    adc     r13, rsi
-    adc     rsi, 0
-    sub     r13, r9
-    sbb     rsi, r10                        ; result < 2^256
-    mov     r9, r15
-    shl     r9, 32
-    mov     r10, r15
-    shr     r10, 32
-    add     rax, r9
-    adc     r13, r10
-    adc     rsi, r15
-    adc     r15, 0
-    sub     rsi, r9
-    sbb     r15, r10                        ; result < 2^256
-    mov     r9, rax
-    shl     r9, 32
-    mov     r10, rax
-    shr     r10, 32
-    add     r13, r9
-    adc     rsi, r10
-    adc     r15, rax
-    adc     rax, 0
-    sub     r15, r9
-    sbb     rax, r10                        ; result < 2^256
-    mov     r9, r13
-    shl     r9, 32
-    mov     r10, r13
-    shr     r10, 32
-    add     rsi, r9
-    adc     r15, r10
-    adc     rax, r13
-    adc     r13, 0
-    sub     rax, r9
-    sbb     r13, r10                        ; result < 2^256
-    add     rsi, r14
-    adc     r15, rcx
-    adc     rax, rdi
-    adc     r13, rbx
-    adc     r8, 0                           ; result in [-2^256, 2^257)
-    ; t26 = reduce(t25): add p if negative, leaving a value < 2p
-    mov     rcx, r8
-    sar     rcx, 63
-    mov     edi, ecx
-    mov     r9, [p256_asm_constants+8]
-    and     r9, rcx
-    add     rsi, rcx
-    adc     r15, rdi
-    adc     rax, 0
-    adc     r13, r9
-    adc     r8, 0                           ; result < 2^257
-    ; t26 = reduce(t25): subtract p unless that borrows, leaving a value < p
-    mov     rcx, rsi
+    adc     rdi, 0                          ; result < 2^384
+    ; t21 = t20 - t14: subtract p unless that borrows, leaving a value < p
+    mov     rcx, r12
     sub     rcx, -1
-    mov     rdi, r15
-    sbb     rdi, [p256_asm_constants]
-    mov     r9, rax
+    mov     r15, rbx
+    sbb     r15, [p256_asm_constants]
+    mov     [rsp+56], r11
+    mov     r11, r13
+    sbb     r11, 0
+    mov     [rsp+112], rsi
+    mov     rsi, r14
+    sbb     rsi, [p256_asm_constants+8]
     sbb     r9, 0
-    mov     r10, r13
-    sbb     r10, [p256_asm_constants+8]
-    sbb     r8, 0
-    cmovc   rcx, rsi
-    mov     rsi, [rsp+64]
-    mov     [rsi+32], rcx
-    cmovc   rdi, r15
-    mov     [rsi+40], rdi
-    cmovc   r9, rax
-    mov     [rsi+48], r9
-    cmovc   r10, r13
-    mov     [rsi+56], r10
+    cmovc   rcx, r12
+    mov     [rax], rcx
+    cmovc   r15, rbx
+    mov     [rax+8], r15
+    cmovc   r11, r13
+    mov     [rax+16], r11
+    cmovc   rsi, r14
+    mov     [rax+24], rsi
+    ; t24 = acc.y * t14
+    xor     r9d, r9d
+    mov     rdx, [rax+48]
+    mulx    rbx, r12, [rsp+104]
+    adcx    r10, r12
+    mulx    r12, r13, [rsp+32]
+    adox    r13, rbx
+    adcx    r8, r13
+    mulx    rbx, r13, [rsp+24]
+    adox    r13, r12
+    adcx    rbp, r13
+    mulx    r12, r13, [rsp+16]
+    adox    r13, rbx
+    adcx    rdi, r13
+    adox    r12, r9
+    adc     r12, 0                          ; result < 2^448
+    ; t22 = t16 - t21
+    mov     rbx, [rsp+112]
+    sub     rbx, rcx
+    mov     rcx, [rsp+56]
+    sbb     rcx, r15
+    mov     r13, [rsp+40]
+    sbb     r13, r11
+    mov     r11, [rsp+96]
+    sbb     r11, rsi
+    sbb     rsi, rsi
+    ; t24 = acc.y * t14
+    xor     r9d, r9d
+    mov     rdx, [rax+56]
+    mulx    r14, r15, [rsp+104]
+    adcx    r8, r15
+    mulx    r15, rax, [rsp+32]
+    adox    rax, r14
+    adcx    rbp, rax
+    mulx    rax, r14, [rsp+24]
+    adox    r14, r15
+    adcx    rdi, r14
+    mulx    r14, r15, [rsp+16]
+    adox    r15, rax
+    adcx    r12, r15
+    adox    r14, r9
+    adc     r14, 0                          ; result < 2^512
+    ; t22 = t16 - t21: add p if negative, leaving a value < 2^256
+    mov     eax, esi
+    mov     r15, [p256_asm_constants+8]
+    and     r15, rsi
+    add     rbx, rsi
+    adc     rcx, rax
+    adc     r13, 0
+    adc     r11, r15                        ; result < 2^256
+    ; t23 = t10 * t22
+    mov     rdx, [rsp+72]
+    mulx    rax, rsi, rbx
+    mov     [rsp+72], r14
+    mulx    r15, r14, rcx
+    add     r14, rax
+    mov     [rsp+16], r12
+    mulx    rax, r12, r13
+    adc     r12, r15
+    mov     [rsp+24], rdi
+    mulx    r15, rdi, r11
+    adc     rdi, rax
+    adc     r15, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp]
+    mulx    rax, r9, rbx
+    adcx    r14, r9
+    mov     [rsp], rbp
+    mulx    r9, rbp, rcx
+    adox    rbp, rax
+    adcx    r12, rbp
+    mulx    rax, rbp, r13
+    adox    rbp, r9
+    adcx    rdi, rbp
+    mulx    r9, rbp, r11
+    adox    rbp, rax
+    adcx    r15, rbp
+    adox    r9, [p256_asm_constants+160]
+    adc     r9, 0                           ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [rsp+8]
+    mulx    rbp, rax, rbx
+    adcx    r12, rax
+    mov     [rsp+8], r8
+    mulx    rax, r8, rcx
+    adox    r8, rbp
+    adcx    rdi, r8
+    mulx    r8, rbp, r13
+    adox    rbp, rax
+    adcx    r15, rbp
+    mulx    rax, rbp, r11
+    adox    rbp, r8
+    adcx    r9, rbp
+    adox    rax, [p256_asm_constants+160]
+    adc     rax, 0                          ; result < 2^448
+    xor     r8d, r8d
+    mov     rdx, [rsp+80]
+    mulx    rbx, rbp, rbx
+    adcx    rdi, rbp
+    mulx    rcx, rbp, rcx
+    adox    rbp, rbx
+    adcx    r15, rbp
+    mulx    r13, rbx, r13
+    adox    rbx, rcx
+    adcx    r9, rbx
+    mulx    r11, rcx, r11
+    adox    rcx, r13
+    adcx    rax, rcx
+    adox    r11, r8
+    adc     r11, 0                          ; result < 2^512
+    ; t25 = t23 - t24
+    sub     rsi, [rsp+88]
+    sbb     r14, [rsp+48]
+    sbb     r12, r10
+    sbb     rdi, [rsp+8]
+    sbb     r15, [rsp]
+    sbb     r9, [rsp+24]
+    sbb     rax, [rsp+16]
+    sbb     r11, [rsp+72]
+    sbb     rcx, rcx
+    ; t26 = reduce(t25)
+    mov     r10, rsi
+    shl     r10, 32
+    mov     rbx, rsi
+    shr     rbx, 32
+    add     r14, r10
+    adc     r12, rbx
+    adc     rdi, rsi
+    adc     rsi, 0
+    mov     rbp, r14
+    shl     rbp, 32
+    mov     r13, r14
+    shr     r13, 32
+    sub     rdi, r10
+    sbb     rsi, rbx                        ; result < 2^256
+    add     r12, rbp
+    adc     rdi, r13
+    adc     rsi, r14
+    adc     r14, 0
+    mov     r10, r12
+    shl     r10, 32
+    mov     rbx, r12
+    shr     rbx, 32
+    sub     rsi, rbp
+    sbb     r14, r13                        ; result < 2^256
+    add     rdi, r10
+    adc     rsi, rbx
+    adc     r14, r12
+    adc     r12, 0
+    mov     rbp, rdi
+    shl     rbp, 32
+    mov     r13, rdi
+    shr     r13, 32
+    sub     r14, r10
+    sbb     r12, rbx                        ; result < 2^256
+    add     rsi, rbp
+    adc     r14, r13
+    adc     r12, rdi
+    adc     rdi, 0
+    sub     r12, rbp
+    sbb     rdi, r13                        ; result < 2^256
+    add     rsi, r15
+    adc     r14, r9
+    adc     r12, rax
+    adc     rdi, r11
+    adc     rcx, 0                          ; result in [-2^256, 2^257)
+    ; t26 = reduce(t25): add p if negative, leaving a value < 2p
+    mov     rax, rcx
+    sar     rax, 63
+    mov     r9d, eax
+    mov     r10, [p256_asm_constants+8]
+    and     r10, rax
+    add     rsi, rax
+    adc     r14, r9
+    adc     r12, 0
+    adc     rdi, r10
+    adc     rcx, 0                          ; result < 2^257
+    ; t26 = reduce(t25): subtract p unless that borrows, leaving a value < p
+    mov     rax, rsi
+    sub     rax, -1
+    mov     r9, r14
+    sbb     r9, [p256_asm_constants]
+    mov     r10, r12
+    sbb     r10, 0
+    mov     r11, rdi
+    sbb     r11, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rax, rsi
+    mov     rcx, [rsp+64]
+    mov     [rcx+32], rax
+    cmovc   r9, r14
+    mov     [rcx+40], r9
+    cmovc   r10, r12
+    mov     [rcx+48], r10
+    cmovc   r11, rdi
+    mov     [rcx+56], r11
 %ifdef WINDOWS_ABI
     add     rsp, 120
     pop     r15
@@ -9691,851 +9547,854 @@ p256_asm_point_run_add_affine:
     mulx    r9, rbx, [rdi+88]
     adc     rbx, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
-    mulx    rbp, r12, [rdi+64]
-    adcx    r10, r12
-    mulx    r12, r13, [rdi+72]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [rdi+80]
-    adox    r13, r12
-    adcx    rbx, r13
-    mulx    r12, r13, [rdi+88]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
-    mulx    rbp, r13, [rdi+64]
-    adcx    r11, r13
-    mulx    r13, r14, [rdi+72]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rdi+80]
-    adox    r14, r13
-    adcx    r9, r14
-    mulx    r13, r14, [rdi+88]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [rdi+64]
-    adcx    rbx, r14
-    mulx    r14, r15, [rdi+72]
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rdi+80]
-    adox    r15, r14
-    adcx    r12, r15
-    mulx    r14, r15, [rdi+88]
-    adox    r15, rbp
-    adcx    r13, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^512
+    mov     rcx, r8
+    shl     rcx, 32
     mov     rbp, r8
-    shl     rbp, 32
-    mov     r15, r8
-    shr     r15, 32
-    add     r10, rbp
-    adc     r11, r15
+    shr     rbp, 32
+    xor     r12d, r12d
+    mov     rdx, [rsi+8]
+    mulx    r13, r14, [rdi+64]
+    adcx    r10, r14
+    mulx    r14, r15, [rdi+72]
+    adox    r15, r13
+    adcx    r11, r15
+    mulx    r13, r15, [rdi+80]
+    adox    r15, r14
+    adcx    rbx, r15
+    mulx    r14, r15, [rdi+88]
+    adox    r15, r13
+    adcx    r9, r15
+    adox    r14, r12
+    adc     r14, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rsi+16]
+    mulx    r13, r15, [rdi+64]
+    adcx    r11, r15
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+72]
+    adox    rax, r13
+    adcx    rbx, rax
+    mulx    rax, r13, [rdi+80]
+    adox    r13, r15
+    adcx    r9, r13
+    mulx    r13, r15, [rdi+88]
+    adox    r15, rax
+    adcx    r14, r15
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    rax, r15, [rdi+64]
+    adcx    rbx, r15
+    mov     [rsp+8], rsi
+    mulx    r15, rsi, [rdi+72]
+    adox    rsi, rax
+    adcx    r9, rsi
+    mulx    rax, rsi, [rdi+80]
+    adox    rsi, r15
+    adcx    r14, rsi
+    mulx    rsi, r15, [rdi+88]
+    adox    r15, rax
+    adcx    r13, r15
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^512
+    add     r10, rcx
+    adc     r11, rbp
     adc     rbx, r8
     adc     r8, 0
-    sub     rbx, rbp
-    sbb     r8, r15                         ; result < 2^256
-    mov     rbp, r10
-    shl     rbp, 32
-    mov     r15, r10
-    shr     r15, 32
-    add     r11, rbp
-    adc     rbx, r15
+    sub     rbx, rcx
+    sbb     r8, rbp                         ; result < 2^256
+    mov     rax, r10
+    shl     rax, 32
+    mov     rcx, r10
+    shr     rcx, 32
+    add     r11, rax
+    adc     rbx, rcx
     adc     r8, r10
     adc     r10, 0
-    sub     r8, rbp
-    sbb     r10, r15                        ; result < 2^256
-    mov     rbp, r11
-    shl     rbp, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     rbx, rbp
-    adc     r8, r15
+    sub     r8, rax
+    sbb     r10, rcx                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     rcx, r11
+    shr     rcx, 32
+    add     rbx, rax
+    adc     r8, rcx
     adc     r10, r11
     adc     r11, 0
-    sub     r10, rbp
-    sbb     r11, r15                        ; result < 2^256
-    mov     rbp, rbx
-    shl     rbp, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r8, rbp
-    adc     r10, r15
+    sub     r10, rax
+    sbb     r11, rcx                        ; result < 2^256
+    mov     rax, rbx
+    shl     rax, 32
+    mov     rcx, rbx
+    shr     rcx, 32
+    add     r8, rax
+    adc     r10, rcx
     adc     r11, rbx
     adc     rbx, 0
-    sub     r11, rbp
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r11, rax
+    sbb     rbx, rcx                        ; result < 2^256
     add     r8, r9
-    adc     r10, r12
+    adc     r10, r14
     adc     r11, r13
-    adc     rbx, r14
-    sbb     r9, r9
+    adc     rbx, rsi
+    sbb     rax, rax
     ; t1 = - q.y
-    mov     rbp, [rsi+32]
-    neg     rbp
-    mov     r12d, 0
-    sbb     r12, [rsi+40]
+    mov     rsi, [rsp+8]
+    mov     rcx, [rsi+32]
+    neg     rcx
+    mov     r9d, 0
+    sbb     r9, [rsi+40]
+    mov     ebp, 0
+    sbb     rbp, [rsi+48]
     mov     r13d, 0
-    sbb     r13, [rsi+48]
-    mov     r14d, 0
-    sbb     r14, [rsi+56]
+    sbb     r13, [rsi+56]
     ; t1 = - q.y: add p, leaving a value < 2^256
-    add     rbp, -1
-    adc     r12, [p256_asm_constants]
-    adc     r13, 0
-    adc     r14, [p256_asm_constants+8]     ; result < 2^256
+    add     rcx, -1
+    adc     r9, [p256_asm_constants]
+    adc     rbp, 0
+    adc     r13, [p256_asm_constants+8]     ; result < 2^256
     ; t2 = negate ? t1 : q.y
-    test    rax, 1
-    cmovz   rbp, [rsi+32]
-    cmovz   r12, [rsi+40]
-    cmovz   r13, [rsi+48]
-    cmovz   r14, [rsi+56]
+    test    qword [rsp], 1
+    cmovz   rcx, [rsi+32]
+    cmovz   r9, [rsi+40]
+    cmovz   rbp, [rsi+48]
+    cmovz   r13, [rsi+56]
     ; t4 = q.x * acc.zz: fold at 2^256, leaving a value < 2^256
-    mov     rax, r9
-    and     rax, 1
-    mov     rsi, [p256_asm_constants+96]
-    and     rsi, r9
+    mov     rsi, rax
+    and     rsi, 1
+    mov     r14, [p256_asm_constants+96]
+    and     r14, rax
     mov     r15d, 0xfffffffe
-    and     r15, r9
-    add     r8, rax
-    adc     r10, rsi
-    adc     r11, r9
+    and     r15, rax
+    add     r8, rsi
+    adc     r10, r14
+    adc     r11, rax
     adc     rbx, r15                        ; result < 2^256
     ; t6 = t2 * acc.zzz
-    mov     rdx, rbp
-    mulx    rbp, rax, [rdi+96]
-    mulx    rsi, r9, [rdi+104]
-    add     r9, rbp
-    mulx    rbp, r15, [rdi+112]
+    mov     rdx, rcx
+    mulx    rcx, rax, [rdi+96]
+    mulx    rsi, r14, [rdi+104]
+    add     r14, rcx
+    mulx    rcx, r15, [rdi+112]
     adc     r15, rsi
-    mov     [rsp], rbx
+    mov     [rsp+8], rbx
     mulx    rsi, rbx, [rdi+120]
-    adc     rbx, rbp
+    adc     rbx, rcx
     adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, r12
-    mulx    r12, rbp, [rdi+96]
-    adcx    r9, rbp
-    mov     [rsp+8], r11
-    mulx    rbp, r11, [rdi+104]
-    adox    r11, r12
+    xor     r12d, r12d
+    mov     rdx, r9
+    mulx    r9, rcx, [rdi+96]
+    adcx    r14, rcx
+    mov     [rsp], r11
+    mulx    rcx, r11, [rdi+104]
+    adox    r11, r9
     adcx    r15, r11
-    mulx    r11, r12, [rdi+112]
-    adox    r12, rbp
-    adcx    rbx, r12
-    mulx    rbp, r12, [rdi+120]
-    adox    r12, r11
-    adcx    rsi, r12
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^384
-    xor     ecx, ecx
+    mulx    r9, r11, [rdi+112]
+    adox    r11, rcx
+    adcx    rbx, r11
+    mulx    rcx, r11, [rdi+120]
+    adox    r11, r9
+    adcx    rsi, r11
+    adox    rcx, r12
+    adc     rcx, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, rbp
+    mulx    rbp, r9, [rdi+96]
+    adcx    r15, r9
+    mulx    r9, r11, [rdi+104]
+    adox    r11, rbp
+    adcx    rbx, r11
+    mulx    r11, rbp, [rdi+112]
+    adox    rbp, r9
+    adcx    rsi, rbp
+    mulx    r9, rbp, [rdi+120]
+    adox    rbp, r11
+    adcx    rcx, rbp
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^448
+    xor     r12d, r12d
     mov     rdx, r13
     mulx    r13, r11, [rdi+96]
-    adcx    r15, r11
-    mulx    r11, r12, [rdi+104]
-    adox    r12, r13
-    adcx    rbx, r12
-    mulx    r12, r13, [rdi+112]
+    adcx    rbx, r11
+    mulx    r11, rbp, [rdi+104]
+    adox    rbp, r13
+    adcx    rsi, rbp
+    mulx    rbp, r13, [rdi+112]
     adox    r13, r11
-    adcx    rsi, r13
+    adcx    rcx, r13
     mulx    r11, r13, [rdi+120]
-    adox    r13, r12
-    adcx    rbp, r13
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r14, r12, [rdi+96]
-    adcx    rbx, r12
-    mulx    r12, r13, [rdi+104]
-    adox    r13, r14
-    adcx    rsi, r13
-    mulx    r13, r14, [rdi+112]
-    adox    r14, r12
-    adcx    rbp, r14
-    mulx    r12, r14, [rdi+120]
-    adox    r14, r13
-    adcx    r11, r14
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^512
+    adox    r13, rbp
+    adcx    r9, r13
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^512
+    mov     rbp, rax
+    shl     rbp, 32
     mov     r13, rax
-    shl     r13, 32
-    mov     r14, rax
-    shr     r14, 32
-    add     r9, r13
-    adc     r15, r14
+    shr     r13, 32
+    add     r14, rbp
+    adc     r15, r13
     adc     rbx, rax
     adc     rax, 0
-    sub     rbx, r13
-    sbb     rax, r14                        ; result < 2^256
-    mov     r13, r9
-    shl     r13, 32
-    mov     r14, r9
-    shr     r14, 32
-    add     r15, r13
-    adc     rbx, r14
-    adc     rax, r9
-    adc     r9, 0
-    sub     rax, r13
-    sbb     r9, r14                         ; result < 2^256
-    mov     r13, r15
-    shl     r13, 32
-    mov     r14, r15
-    shr     r14, 32
-    add     rbx, r13
+    sub     rbx, rbp
+    sbb     rax, r13                        ; result < 2^256
+    mov     rbp, r14
+    shl     rbp, 32
+    mov     r13, r14
+    shr     r13, 32
+    add     r15, rbp
+    adc     rbx, r13
     adc     rax, r14
-    adc     r9, r15
+    adc     r14, 0
+    sub     rax, rbp
+    sbb     r14, r13                        ; result < 2^256
+    mov     rbp, r15
+    shl     rbp, 32
+    mov     r13, r15
+    shr     r13, 32
+    add     rbx, rbp
+    adc     rax, r13
+    adc     r14, r15
     adc     r15, 0
-    sub     r9, r13
-    sbb     r15, r14                        ; result < 2^256
+    sub     r14, rbp
+    sbb     r15, r13                        ; result < 2^256
+    mov     rbp, rbx
+    shl     rbp, 32
     mov     r13, rbx
-    shl     r13, 32
-    mov     r14, rbx
-    shr     r14, 32
-    add     rax, r13
-    adc     r9, r14
+    shr     r13, 32
+    add     rax, rbp
+    adc     r14, r13
     adc     r15, rbx
     adc     rbx, 0
-    sub     r15, r13
-    sbb     rbx, r14                        ; result < 2^256
+    sub     r15, rbp
+    sbb     rbx, r13                        ; result < 2^256
     add     rax, rsi
-    adc     r9, rbp
-    adc     r15, r11
-    adc     rbx, r12
-    mov     esi, 0
-    adc     rsi, 0
+    adc     r14, rcx
+    adc     r15, r9
+    adc     rbx, r11
+    mov     ecx, 0
+    adc     rcx, 0
     ; t6 = t2 * acc.zzz: subtract p unless that borrows, leaving a value < p
-    mov     r11, rax
-    sub     r11, -1
-    mov     rbp, r9
-    sbb     rbp, [p256_asm_constants]
-    mov     r12, r15
-    sbb     r12, 0
-    mov     r13, rbx
-    sbb     r13, [p256_asm_constants+8]
-    sbb     rsi, 0
-    cmovc   r11, rax
-    cmovc   rbp, r9
-    cmovc   r12, r15
-    cmovc   r13, rbx
+    mov     rsi, rax
+    sub     rsi, -1
+    mov     r9, r14
+    sbb     r9, [p256_asm_constants]
+    mov     r11, r15
+    sbb     r11, 0
+    mov     rbp, rbx
+    sbb     rbp, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rsi, rax
+    cmovc   r9, r14
+    cmovc   r11, r15
+    cmovc   rbp, rbx
     ; t7 = t4 - acc.x
     sub     r8, [rdi]
     sbb     r10, [rdi+8]
-    mov     rax, [rsp+8]
+    mov     rax, [rsp]
     sbb     rax, [rdi+16]
-    mov     rsi, [rsp]
-    sbb     rsi, [rdi+24]
-    sbb     r9, r9
+    mov     rcx, [rsp+8]
+    sbb     rcx, [rdi+24]
+    sbb     rbx, rbx
     ; t7 = t4 - acc.x: add p if negative, leaving a value < 2^256
-    mov     ebx, r9d
+    mov     r13d, ebx
     mov     r14, [p256_asm_constants+8]
-    and     r14, r9
-    add     r8, r9
-    adc     r10, rbx
+    and     r14, rbx
+    add     r8, rbx
+    adc     r10, r13
     adc     rax, 0
-    adc     rsi, r14                        ; result < 2^256
+    adc     rcx, r14                        ; result < 2^256
     ; t10 = t7^2
     mov     rdx, r8
-    mulx    r9, rbx, r10
+    mulx    rbx, r13, r10
     mulx    r14, r15, rax
-    add     r15, r9
-    mov     [rsp], r13
-    mulx    r9, r13, rsi
-    adc     r13, r14
-    adc     r9, 0
-    xor     ecx, ecx
+    add     r15, rbx
+    mov     [rsp+8], rbp
+    mulx    rbx, rbp, rcx
+    adc     rbp, r14
+    adc     rbx, 0
+    xor     r12d, r12d
     mov     rdx, r10
-    mov     [rsp+8], r12
-    mulx    r14, r12, rax
-    adcx    r13, r12
-    mov     [rsp+16], rbp
-    mulx    r12, rbp, rsi
-    adox    rbp, r14
-    adcx    r9, rbp
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
+    mov     [rsp], r11
+    mulx    r14, r11, rax
+    adcx    rbp, r11
+    mov     [rsp+16], r9
+    mulx    r11, r9, rcx
+    adox    r9, r14
+    adcx    rbx, r9
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^384
     mov     rdx, rax
-    mulx    rbp, r14, rsi
-    add     r12, r14
-    adc     rbp, 0                          ; result < 2^448
-    xor     ecx, ecx
+    mulx    r9, r14, rcx
+    add     r11, r14
+    adc     r9, 0                           ; result < 2^448
+    xor     r12d, r12d
     mov     rdx, r8
-    mulx    r14, rcx, rdx
-    adox    rbx, rbx
-    adcx    rbx, r14
+    mulx    r14, r12, rdx
+    adox    r13, r13
+    adcx    r13, r14
     mov     rdx, r10
     mov     [rsp+24], r8
     mulx    r14, r8, rdx
     adox    r15, r15
     adcx    r15, r8
-    adox    r13, r13
-    adcx    r13, r14
+    adox    rbp, rbp
+    adcx    rbp, r14
     mov     rdx, rax
+    mulx    r8, r14, rdx
+    adox    rbx, rbx
+    adcx    rbx, r14
+    adox    r11, r11
+    adcx    r11, r8
+    mov     rdx, rcx
     mulx    r8, r14, rdx
     adox    r9, r9
     adcx    r9, r14
-    adox    r12, r12
-    adcx    r12, r8
-    mov     rdx, rsi
-    mulx    r8, r14, rdx
-    adox    rbp, rbp
-    adcx    rbp, r14
     mov     r14d, 0
     adox    r14, [p256_asm_constants+160]
     adc     r14, r8                         ; result < 2^512
-    mov     r8, rcx
+    mov     r8, r12
     shl     r8, 32
-    mov     [rsp+32], rsi
-    mov     rsi, rcx
-    shr     rsi, 32
-    add     rbx, r8
-    adc     r15, rsi
-    adc     r13, rcx
-    adc     rcx, 0
-    sub     r13, r8
-    sbb     rcx, rsi                        ; result < 2^256
-    mov     rsi, rbx
-    shl     rsi, 32
-    mov     r8, rbx
-    shr     r8, 32
-    add     r15, rsi
-    adc     r13, r8
-    adc     rcx, rbx
-    adc     rbx, 0
-    sub     rcx, rsi
-    sbb     rbx, r8                         ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     r8, r15
-    shr     r8, 32
-    add     r13, rsi
-    adc     rcx, r8
-    adc     rbx, r15
-    adc     r15, 0
-    sub     rbx, rsi
-    sbb     r15, r8                         ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
+    mov     [rsp+32], rcx
+    mov     rcx, r12
+    shr     rcx, 32
+    add     r13, r8
+    adc     r15, rcx
+    adc     rbp, r12
+    adc     r12, 0
+    sub     rbp, r8
+    sbb     r12, rcx                        ; result < 2^256
+    mov     rcx, r13
+    shl     rcx, 32
     mov     r8, r13
     shr     r8, 32
-    add     rcx, rsi
-    adc     rbx, r8
-    adc     r15, r13
+    add     r15, rcx
+    adc     rbp, r8
+    adc     r12, r13
     adc     r13, 0
-    sub     r15, rsi
+    sub     r12, rcx
     sbb     r13, r8                         ; result < 2^256
-    add     rcx, r9
-    adc     rbx, r12
+    mov     rcx, r15
+    shl     rcx, 32
+    mov     r8, r15
+    shr     r8, 32
+    add     rbp, rcx
+    adc     r12, r8
+    adc     r13, r15
+    adc     r15, 0
+    sub     r13, rcx
+    sbb     r15, r8                         ; result < 2^256
+    mov     rcx, rbp
+    shl     rcx, 32
+    mov     r8, rbp
+    shr     r8, 32
+    add     r12, rcx
+    adc     r13, r8
     adc     r15, rbp
-    adc     r13, r14
-    sbb     rsi, rsi
+    adc     rbp, 0
+    sub     r15, rcx
+    sbb     rbp, r8                         ; result < 2^256
+    add     r12, rbx
+    adc     r13, r11
+    adc     r15, r9
+    adc     rbp, r14
+    sbb     rcx, rcx
     ; t10 = t7^2: fold at 2^256, leaving a value < 2^256
-    mov     r8, rsi
+    mov     r8, rcx
     and     r8, 1
     mov     r9, [p256_asm_constants+96]
-    and     r9, rsi
-    mov     ebp, 0xfffffffe
-    and     rbp, rsi
-    add     rcx, r8
-    adc     rbx, r9
-    adc     r15, rsi
-    adc     r13, rbp                        ; result < 2^256
+    and     r9, rcx
+    mov     r11d, 0xfffffffe
+    and     r11, rcx
+    add     r12, r8
+    adc     r13, r9
+    adc     r15, rcx
+    adc     rbp, r11                        ; result < 2^256
     ; t8 = t6 - acc.y
-    sub     r11, [rdi+32]
-    mov     rsi, [rsp+16]
-    sbb     rsi, [rdi+40]
-    mov     r8, [rsp+8]
+    sub     rsi, [rdi+32]
+    mov     rcx, [rsp+16]
+    sbb     rcx, [rdi+40]
+    mov     r8, [rsp]
     sbb     r8, [rdi+48]
-    mov     r9, [rsp]
+    mov     r9, [rsp+8]
     sbb     r9, [rdi+56]
-    sbb     rbp, rbp
+    sbb     r11, r11
     ; t8 = t6 - acc.y: add p if negative, leaving a value < p
-    mov     r12d, ebp
+    mov     ebx, r11d
     mov     r14, [p256_asm_constants+8]
-    and     r14, rbp
-    add     r11, rbp
-    adc     rsi, r12
+    and     r14, r11
+    add     rsi, r11
+    adc     rcx, rbx
     adc     r8, 0
     adc     r9, r14                         ; result < 2^256
     ; t12 = t7 * t10
     mov     rdx, [rsp+24]
-    mulx    rbp, r12, rcx
+    mulx    r11, rbx, r12
     mov     [rsp+24], r9
-    mulx    r14, r9, rbx
-    add     r9, rbp
-    mov     [rsp], r8
-    mulx    rbp, r8, r15
+    mulx    r14, r9, r13
+    add     r9, r11
+    mov     [rsp+8], r8
+    mulx    r11, r8, r15
     adc     r8, r14
-    mov     [rsp+8], rsi
-    mulx    r14, rsi, r13
-    adc     rsi, rbp
+    mov     [rsp], rcx
+    mulx    r14, rcx, rbp
+    adc     rcx, r11
     adc     r14, 0
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, r10
-    mov     [rsp+16], r11
-    mulx    r10, r11, rcx
-    adcx    r9, r11
+    mov     [rsp+16], rsi
+    mulx    r10, rsi, r12
+    adcx    r9, rsi
     mov     [rsp+40], rdi
-    mulx    r11, rdi, rbx
+    mulx    rsi, rdi, r13
     adox    rdi, r10
     adcx    r8, rdi
     mulx    rdi, r10, r15
-    adox    r10, r11
-    adcx    rsi, r10
-    mulx    r10, r11, r13
-    adox    r11, rdi
-    adcx    r14, r11
-    adox    r10, rbp
-    adc     r10, 0                          ; result < 2^384
-    xor     ebp, ebp
+    adox    r10, rsi
+    adcx    rcx, r10
+    mulx    rsi, r10, rbp
+    adox    r10, rdi
+    adcx    r14, r10
+    adox    rsi, r11
+    adc     rsi, 0                          ; result < 2^384
+    xor     r11d, r11d
     mov     rdx, rax
-    mulx    rax, rdi, rcx
+    mulx    rax, rdi, r12
     adcx    r8, rdi
-    mulx    rdi, r11, rbx
-    adox    r11, rax
-    adcx    rsi, r11
-    mulx    rax, r11, r15
-    adox    r11, rdi
-    adcx    r14, r11
-    mulx    rdi, r11, r13
-    adox    r11, rax
-    adcx    r10, r11
-    adox    rdi, rbp
+    mulx    rdi, r10, r13
+    adox    r10, rax
+    adcx    rcx, r10
+    mulx    rax, r10, r15
+    adox    r10, rdi
+    adcx    r14, r10
+    mulx    rdi, r10, rbp
+    adox    r10, rax
+    adcx    rsi, r10
+    adox    rdi, r11
     adc     rdi, 0                          ; result < 2^448
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rsp+32]
-    mulx    rax, r11, rcx
-    adcx    rsi, r11
-    mov     [rsp+32], rcx
-    mulx    r11, rcx, rbx
-    adox    rcx, rax
-    adcx    r14, rcx
-    mulx    rax, rcx, r15
-    adox    rcx, r11
-    adcx    r10, rcx
-    mulx    rcx, r11, r13
-    adox    r11, rax
-    adcx    rdi, r11
-    adox    rcx, rbp
-    adc     rcx, 0                          ; result < 2^512
-    mov     rax, r12
+    mulx    rax, r10, r12
+    adcx    rcx, r10
+    mov     [rsp+32], r12
+    mulx    r10, r12, r13
+    adox    r12, rax
+    adcx    r14, r12
+    mulx    rax, r12, r15
+    adox    r12, r10
+    adcx    rsi, r12
+    mulx    r10, r12, rbp
+    adox    r12, rax
+    adcx    rdi, r12
+    adox    r10, r11
+    adc     r10, 0                          ; result < 2^512
+    mov     rax, rbx
     shl     rax, 32
-    mov     r11, r12
-    shr     r11, 32
+    mov     r12, rbx
+    shr     r12, 32
     add     r9, rax
-    adc     r8, r11
-    adc     rsi, r12
-    adc     r12, 0
-    sub     rsi, rax
-    sbb     r12, r11                        ; result < 2^256
+    adc     r8, r12
+    adc     rcx, rbx
+    adc     rbx, 0
+    sub     rcx, rax
+    sbb     rbx, r12                        ; result < 2^256
     mov     rax, r9
     shl     rax, 32
-    mov     r11, r9
-    shr     r11, 32
+    mov     r12, r9
+    shr     r12, 32
     add     r8, rax
-    adc     rsi, r11
-    adc     r12, r9
+    adc     rcx, r12
+    adc     rbx, r9
     adc     r9, 0
-    sub     r12, rax
-    sbb     r9, r11                         ; result < 2^256
+    sub     rbx, rax
+    sbb     r9, r12                         ; result < 2^256
     mov     rax, r8
     shl     rax, 32
-    mov     r11, r8
-    shr     r11, 32
-    add     rsi, rax
-    adc     r12, r11
+    mov     r12, r8
+    shr     r12, 32
+    add     rcx, rax
+    adc     rbx, r12
     adc     r9, r8
     adc     r8, 0
     sub     r9, rax
-    sbb     r8, r11                         ; result < 2^256
-    mov     rax, rsi
+    sbb     r8, r12                         ; result < 2^256
+    mov     rax, rcx
     shl     rax, 32
-    mov     r11, rsi
-    shr     r11, 32
-    add     r12, rax
-    adc     r9, r11
-    adc     r8, rsi
-    adc     rsi, 0
+    mov     r12, rcx
+    shr     r12, 32
+    add     rbx, rax
+    adc     r9, r12
+    adc     r8, rcx
+    adc     rcx, 0
     sub     r8, rax
-    sbb     rsi, r11                        ; result < 2^256
-    add     r12, r14
-    adc     r9, r10
+    sbb     rcx, r12                        ; result < 2^256
+    add     rbx, r14
+    adc     r9, rsi
     adc     r8, rdi
-    adc     rsi, rcx
+    adc     rcx, r10
     sbb     rax, rax
     ; t12 = t7 * t10: fold at 2^256, leaving a value < 2^256
-    mov     rcx, rax
-    and     rcx, 1
+    mov     rsi, rax
+    and     rsi, 1
     mov     rdi, [p256_asm_constants+96]
     and     rdi, rax
     mov     r10d, 0xfffffffe
     and     r10, rax
-    add     r12, rcx
+    add     rbx, rsi
     adc     r9, rdi
     adc     r8, rax
-    adc     rsi, r10                        ; result < 2^256
+    adc     rcx, r10                        ; result < 2^256
     ; t14 = acc.x * t10
     mov     rax, [rsp+40]
     mov     rdx, [rax]
-    mulx    rcx, rdi, [rsp+32]
-    mulx    r10, r11, rbx
-    add     r11, rcx
-    mulx    rcx, r14, r15
+    mulx    rsi, rdi, [rsp+32]
+    mulx    r10, r12, r13
+    add     r12, rsi
+    mulx    rsi, r14, r15
     adc     r14, r10
-    mov     [rsp+48], rsi
-    mulx    r10, rsi, r13
-    adc     rsi, rcx
+    mov     [rsp+48], rcx
+    mulx    r10, rcx, rbp
+    adc     rcx, rsi
     adc     r10, 0
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+8]
     mov     [rsp+56], r8
-    mulx    rcx, r8, [rsp+32]
-    adcx    r11, r8
+    mulx    rsi, r8, [rsp+32]
+    adcx    r12, r8
     mov     [rsp+64], r9
-    mulx    r8, r9, rbx
-    adox    r9, rcx
-    adcx    r14, r9
-    mulx    rcx, r9, r15
-    adox    r9, r8
-    adcx    rsi, r9
     mulx    r8, r9, r13
-    adox    r9, rcx
-    adcx    r10, r9
-    adox    r8, rbp
-    adc     r8, 0                           ; result < 2^384
-    xor     ebp, ebp
-    mov     rdx, [rax+16]
-    mulx    rcx, r9, [rsp+32]
+    adox    r9, rsi
     adcx    r14, r9
-    mov     [rsp+72], r12
-    mulx    r9, r12, rbx
-    adox    r12, rcx
-    adcx    rsi, r12
-    mulx    rcx, r12, r15
-    adox    r12, r9
-    adcx    r10, r12
-    mulx    r9, r12, r13
-    adox    r12, rcx
-    adcx    r8, r12
-    adox    r9, rbp
+    mulx    rsi, r9, r15
+    adox    r9, r8
+    adcx    rcx, r9
+    mulx    r8, r9, rbp
+    adox    r9, rsi
+    adcx    r10, r9
+    adox    r8, r11
+    adc     r8, 0                           ; result < 2^384
+    xor     r11d, r11d
+    mov     rdx, [rax+16]
+    mulx    rsi, r9, [rsp+32]
+    adcx    r14, r9
+    mov     [rsp+72], rbx
+    mulx    r9, rbx, r13
+    adox    rbx, rsi
+    adcx    rcx, rbx
+    mulx    rsi, rbx, r15
+    adox    rbx, r9
+    adcx    r10, rbx
+    mulx    r9, rbx, rbp
+    adox    rbx, rsi
+    adcx    r8, rbx
+    adox    r9, r11
     adc     r9, 0                           ; result < 2^448
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+24]
-    mulx    rcx, r12, [rsp+32]
-    adcx    rsi, r12
-    mulx    r12, rax, rbx
-    adox    rax, rcx
+    mulx    rsi, rbx, [rsp+32]
+    adcx    rcx, rbx
+    mulx    rbx, rax, r13
+    adox    rax, rsi
     adcx    r10, rax
-    mulx    rax, rcx, r15
-    adox    rcx, r12
-    adcx    r8, rcx
-    mulx    rcx, r12, r13
-    adox    r12, rax
-    adcx    r9, r12
-    adox    rcx, rbp
-    adc     rcx, 0                          ; result < 2^512
+    mulx    rax, rsi, r15
+    adox    rsi, rbx
+    adcx    r8, rsi
+    mulx    rsi, rbx, rbp
+    adox    rbx, rax
+    adcx    r9, rbx
+    adox    rsi, r11
+    adc     rsi, 0                          ; result < 2^512
     mov     rax, rdi
     shl     rax, 32
-    mov     r12, rdi
-    shr     r12, 32
-    add     r11, rax
-    adc     r14, r12
-    adc     rsi, rdi
+    mov     rbx, rdi
+    shr     rbx, 32
+    add     r12, rax
+    adc     r14, rbx
+    adc     rcx, rdi
     adc     rdi, 0
-    sub     rsi, rax
-    sbb     rdi, r12                        ; result < 2^256
-    mov     rax, r11
+    sub     rcx, rax
+    sbb     rdi, rbx                        ; result < 2^256
+    mov     rax, r12
     shl     rax, 32
-    mov     r12, r11
-    shr     r12, 32
+    mov     rbx, r12
+    shr     rbx, 32
     add     r14, rax
-    adc     rsi, r12
-    adc     rdi, r11
-    adc     r11, 0
+    adc     rcx, rbx
+    adc     rdi, r12
+    adc     r12, 0
     sub     rdi, rax
-    sbb     r11, r12                        ; result < 2^256
+    sbb     r12, rbx                        ; result < 2^256
     mov     rax, r14
     shl     rax, 32
-    mov     r12, r14
-    shr     r12, 32
-    add     rsi, rax
-    adc     rdi, r12
-    adc     r11, r14
+    mov     rbx, r14
+    shr     rbx, 32
+    add     rcx, rax
+    adc     rdi, rbx
+    adc     r12, r14
     adc     r14, 0
-    sub     r11, rax
-    sbb     r14, r12                        ; result < 2^256
-    mov     rax, rsi
+    sub     r12, rax
+    sbb     r14, rbx                        ; result < 2^256
+    mov     rax, rcx
     shl     rax, 32
-    mov     r12, rsi
-    shr     r12, 32
+    mov     rbx, rcx
+    shr     rbx, 32
     add     rdi, rax
-    adc     r11, r12
-    adc     r14, rsi
-    adc     rsi, 0
+    adc     r12, rbx
+    adc     r14, rcx
+    adc     rcx, 0
     sub     r14, rax
-    sbb     rsi, r12                        ; result < 2^256
+    sbb     rcx, rbx                        ; result < 2^256
     add     rdi, r10
-    adc     r11, r8
+    adc     r12, r8
     adc     r14, r9
-    adc     rsi, rcx
+    adc     rcx, rsi
     sbb     rax, rax
     ; t14 = acc.x * t10: fold at 2^256, leaving a value < 2^256
-    mov     rcx, rax
-    and     rcx, 1
+    mov     rsi, rax
+    and     rsi, 1
     mov     r8, [p256_asm_constants+96]
     and     r8, rax
     mov     r9d, 0xfffffffe
     and     r9, rax
-    add     rdi, rcx
-    adc     r11, r8
+    add     rdi, rsi
+    adc     r12, r8
     adc     r14, rax
-    adc     rsi, r9                         ; result < 2^256
+    adc     rcx, r9                         ; result < 2^256
     ; t26 = acc.zz * t10
     mov     rax, [rsp+40]
     mov     rdx, [rax+64]
-    mulx    rcx, r8, [rsp+32]
-    mulx    r9, r10, rbx
-    add     r10, rcx
-    mulx    rcx, r12, r15
-    adc     r12, r9
-    mov     [rsp+80], rsi
-    mulx    r9, rsi, r13
-    adc     rsi, rcx
+    mulx    rsi, r8, [rsp+32]
+    mulx    r9, r10, r13
+    add     r10, rsi
+    mulx    rsi, rbx, r15
+    adc     rbx, r9
+    mov     [rsp+80], rcx
+    mulx    r9, rcx, rbp
+    adc     rcx, rsi
     adc     r9, 0
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+72]
     mov     [rsp+88], r14
-    mulx    rcx, r14, [rsp+32]
+    mulx    rsi, r14, [rsp+32]
     adcx    r10, r14
-    mov     [rsp+96], r11
-    mulx    r14, r11, rbx
-    adox    r11, rcx
-    adcx    r12, r11
-    mulx    rcx, r11, r15
-    adox    r11, r14
-    adcx    rsi, r11
-    mulx    r11, r14, r13
-    adox    r14, rcx
+    mov     [rsp+96], r12
+    mulx    r14, r12, r13
+    adox    r12, rsi
+    adcx    rbx, r12
+    mulx    rsi, r12, r15
+    adox    r12, r14
+    adcx    rcx, r12
+    mulx    r12, r14, rbp
+    adox    r14, rsi
     adcx    r9, r14
-    adox    r11, rbp
-    adc     r11, 0                          ; result < 2^384
-    xor     ebp, ebp
+    adox    r12, r11
+    adc     r12, 0                          ; result < 2^384
+    xor     r11d, r11d
     mov     rdx, [rax+80]
-    mulx    rcx, r14, [rsp+32]
-    adcx    r12, r14
+    mulx    rsi, r14, [rsp+32]
+    adcx    rbx, r14
     mov     [rsp+104], rdi
-    mulx    r14, rdi, rbx
-    adox    rdi, rcx
-    adcx    rsi, rdi
-    mulx    rcx, rdi, r15
+    mulx    r14, rdi, r13
+    adox    rdi, rsi
+    adcx    rcx, rdi
+    mulx    rsi, rdi, r15
     adox    rdi, r14
     adcx    r9, rdi
-    mulx    rdi, r14, r13
-    adox    r14, rcx
-    adcx    r11, r14
-    adox    rdi, rbp
+    mulx    rdi, r14, rbp
+    adox    r14, rsi
+    adcx    r12, r14
+    adox    rdi, r11
     adc     rdi, 0                          ; result < 2^448
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+88]
-    mulx    rcx, r14, [rsp+32]
-    adcx    rsi, r14
-    mulx    rbx, r14, rbx
-    adox    r14, rcx
+    mulx    rsi, r14, [rsp+32]
+    adcx    rcx, r14
+    mulx    r13, r14, r13
+    adox    r14, rsi
     adcx    r9, r14
-    mulx    r15, rcx, r15
-    adox    rcx, rbx
-    adcx    r11, rcx
-    mulx    r13, rcx, r13
-    adox    rcx, r15
-    adcx    rdi, rcx
-    adox    r13, rbp
-    adc     r13, 0                          ; result < 2^512
-    mov     rcx, r8
-    shl     rcx, 32
-    mov     rbx, r8
-    shr     rbx, 32
-    add     r10, rcx
-    adc     r12, rbx
-    adc     rsi, r8
+    mulx    r15, rsi, r15
+    adox    rsi, r13
+    adcx    r12, rsi
+    mulx    rbp, rsi, rbp
+    adox    rsi, r15
+    adcx    rdi, rsi
+    adox    rbp, r11
+    adc     rbp, 0                          ; result < 2^512
+    mov     rsi, r8
+    shl     rsi, 32
+    mov     r13, r8
+    shr     r13, 32
+    add     r10, rsi
+    adc     rbx, r13
+    adc     rcx, r8
     adc     r8, 0
-    sub     rsi, rcx
-    sbb     r8, rbx                         ; result < 2^256
-    mov     rcx, r10
-    shl     rcx, 32
-    mov     rbx, r10
-    shr     rbx, 32
-    add     r12, rcx
-    adc     rsi, rbx
+    sub     rcx, rsi
+    sbb     r8, r13                         ; result < 2^256
+    mov     rsi, r10
+    shl     rsi, 32
+    mov     r13, r10
+    shr     r13, 32
+    add     rbx, rsi
+    adc     rcx, r13
     adc     r8, r10
     adc     r10, 0
-    sub     r8, rcx
-    sbb     r10, rbx                        ; result < 2^256
-    mov     rcx, r12
-    shl     rcx, 32
-    mov     rbx, r12
-    shr     rbx, 32
-    add     rsi, rcx
-    adc     r8, rbx
-    adc     r10, r12
-    adc     r12, 0
-    sub     r10, rcx
-    sbb     r12, rbx                        ; result < 2^256
-    mov     rcx, rsi
-    shl     rcx, 32
-    mov     rbx, rsi
-    shr     rbx, 32
-    add     r8, rcx
+    sub     r8, rsi
+    sbb     r10, r13                        ; result < 2^256
+    mov     rsi, rbx
+    shl     rsi, 32
+    mov     r13, rbx
+    shr     r13, 32
+    add     rcx, rsi
+    adc     r8, r13
     adc     r10, rbx
-    adc     r12, rsi
-    adc     rsi, 0
-    sub     r12, rcx
-    sbb     rsi, rbx                        ; result < 2^256
-    add     r8, r9
-    adc     r10, r11
-    adc     r12, rdi
-    adc     rsi, r13
-    mov     ecx, 0
+    adc     rbx, 0
+    sub     r10, rsi
+    sbb     rbx, r13                        ; result < 2^256
+    mov     rsi, rcx
+    shl     rsi, 32
+    mov     r13, rcx
+    shr     r13, 32
+    add     r8, rsi
+    adc     r10, r13
+    adc     rbx, rcx
     adc     rcx, 0
+    sub     rbx, rsi
+    sbb     rcx, r13                        ; result < 2^256
+    add     r8, r9
+    adc     r10, r12
+    adc     rbx, rdi
+    adc     rcx, rbp
+    mov     esi, 0
+    adc     rsi, 0
     ; t26 = acc.zz * t10: subtract p unless that borrows, leaving a value < p
     mov     rdi, r8
     sub     rdi, -1
     mov     r9, r10
     sbb     r9, [p256_asm_constants]
-    mov     r11, r12
-    sbb     r11, 0
-    mov     rbx, rsi
-    sbb     rbx, [p256_asm_constants+8]
-    sbb     rcx, 0
+    mov     rbp, rbx
+    sbb     rbp, 0
+    mov     r12, rcx
+    sbb     r12, [p256_asm_constants+8]
+    sbb     rsi, 0
     cmovc   rdi, r8
     mov     [rax+64], rdi
     cmovc   r9, r10
     mov     [rax+72], r9
-    cmovc   r11, r12
-    mov     [rax+80], r11
-    cmovc   rbx, rsi
-    mov     [rax+88], rbx
+    cmovc   rbp, rbx
+    mov     [rax+80], rbp
+    cmovc   r12, rcx
+    mov     [rax+88], r12
     ; t16 = t8^2
     mov     rdx, [rsp+16]
-    mulx    rcx, rsi, [rsp+8]
-    mulx    rdi, r8, [rsp]
+    mulx    rcx, rsi, [rsp]
+    mulx    rdi, r8, [rsp+8]
     add     r8, rcx
     mulx    rcx, r9, [rsp+24]
     adc     r9, rdi
     adc     rcx, 0
-    xor     ebp, ebp
-    mov     rdx, [rsp+8]
-    mulx    rdi, r10, [rsp]
-    adcx    r9, r10
-    mulx    r10, r11, [rsp+24]
-    adox    r11, rdi
-    adcx    rcx, r11
-    adox    r10, rbp
-    adc     r10, 0                          ; result < 2^384
+    xor     r11d, r11d
     mov     rdx, [rsp]
-    mulx    rdi, r11, [rsp+24]
-    add     r10, r11
-    adc     rdi, 0                          ; result < 2^448
-    xor     ebp, ebp
-    mov     rdx, [rsp+16]
-    mulx    r11, rbx, rdx
-    adox    rsi, rsi
-    adcx    rsi, r11
+    mulx    rdi, r10, [rsp+8]
+    adcx    r9, r10
+    mulx    r10, rbx, [rsp+24]
+    adox    rbx, rdi
+    adcx    rcx, rbx
+    adox    r10, r11
+    adc     r10, 0                          ; result < 2^384
     mov     rdx, [rsp+8]
-    mulx    r11, r12, rdx
+    mulx    rdi, rbx, [rsp+24]
+    add     r10, rbx
+    adc     rdi, 0                          ; result < 2^448
+    xor     r11d, r11d
+    mov     rdx, [rsp+16]
+    mulx    rbx, rbp, rdx
+    adox    rsi, rsi
+    adcx    rsi, rbx
+    mov     rdx, [rsp]
+    mulx    rbx, r12, rdx
     adox    r8, r8
     adcx    r8, r12
     adox    r9, r9
-    adcx    r9, r11
-    mov     rdx, [rsp]
-    mulx    r11, r12, rdx
+    adcx    r9, rbx
+    mov     rdx, [rsp+8]
+    mulx    rbx, r12, rdx
     adox    rcx, rcx
     adcx    rcx, r12
     adox    r10, r10
-    adcx    r10, r11
+    adcx    r10, rbx
     mov     rdx, [rsp+24]
-    mulx    r11, r12, rdx
+    mulx    rbx, r12, rdx
     adox    rdi, rdi
     adcx    rdi, r12
     mov     r12d, 0
-    adox    r12, rbp
-    adc     r12, r11                        ; result < 2^512
-    mov     r11, rbx
-    shl     r11, 32
-    mov     r13, rbx
+    adox    r12, r11
+    adc     r12, rbx                        ; result < 2^512
+    mov     rbx, rbp
+    shl     rbx, 32
+    mov     r13, rbp
     shr     r13, 32
-    add     rsi, r11
+    add     rsi, rbx
     adc     r8, r13
-    adc     r9, rbx
-    adc     rbx, 0
-    sub     r9, r11
-    sbb     rbx, r13                        ; result < 2^256
-    mov     r11, rsi
-    shl     r11, 32
+    adc     r9, rbp
+    adc     rbp, 0
+    sub     r9, rbx
+    sbb     rbp, r13                        ; result < 2^256
+    mov     rbx, rsi
+    shl     rbx, 32
     mov     r13, rsi
     shr     r13, 32
-    add     r8, r11
+    add     r8, rbx
     adc     r9, r13
-    adc     rbx, rsi
+    adc     rbp, rsi
     adc     rsi, 0
-    sub     rbx, r11
+    sub     rbp, rbx
     sbb     rsi, r13                        ; result < 2^256
-    mov     r11, r8
-    shl     r11, 32
+    mov     rbx, r8
+    shl     rbx, 32
     mov     r13, r8
     shr     r13, 32
-    add     r9, r11
-    adc     rbx, r13
+    add     r9, rbx
+    adc     rbp, r13
     adc     rsi, r8
     adc     r8, 0
-    sub     rsi, r11
+    sub     rsi, rbx
     sbb     r8, r13                         ; result < 2^256
-    mov     r11, r9
-    shl     r11, 32
+    mov     rbx, r9
+    shl     rbx, 32
     mov     r13, r9
     shr     r13, 32
-    add     rbx, r11
+    add     rbp, rbx
     adc     rsi, r13
     adc     r8, r9
     adc     r9, 0
-    sub     r8, r11
+    sub     r8, rbx
     sbb     r9, r13                         ; result < 2^256
-    add     rbx, rcx
+    add     rbp, rcx
     adc     rsi, r10
     adc     r8, rdi
     adc     r9, r12
     mov     ecx, 0
     adc     rcx, 0
     ; t17 = t16 - t14
-    sub     rbx, [rsp+104]
+    sub     rbp, [rsp+104]
     sbb     rsi, [rsp+96]
     sbb     r8, [rsp+88]
     sbb     r9, [rsp+80]
     sbb     rcx, 0                          ; result in [-2^256, 2^257)
     ; t18 = t17 - t14
-    sub     rbx, [rsp+104]
+    sub     rbp, [rsp+104]
     sbb     rsi, [rsp+96]
     sbb     r8, [rsp+88]
     sbb     r9, [rsp+80]
     sbb     rcx, 0                          ; result in [-2^257, 2^257)
     ; t19 = t18 - t12
-    sub     rbx, [rsp+72]
+    sub     rbp, [rsp+72]
     sbb     rsi, [rsp+64]
     sbb     r8, [rsp+56]
     sbb     r9, [rsp+48]
     sbb     rcx, 0                          ; result in [-2^258, 2^257)
     ; t19 = t18 - t12: add 4p, leaving a value < 6p
-    add     rbx, -4
+    add     rbp, -4
     adc     rsi, [p256_asm_constants+208]
     adc     r8, 0
     adc     r9, [p256_asm_constants+216]
@@ -10543,7 +10402,7 @@ p256_asm_point_run_add_affine:
     ; t19 = t18 - t12: fold at 2^256, leaving a value < 1.01p
     mov     rdi, rcx
     shl     rdi, 32
-    add     rbx, rcx
+    add     rbp, rcx
     adc     rsi, 0
     adc     r8, 0
     adc     r9, rdi
@@ -10554,21 +10413,21 @@ p256_asm_point_run_add_affine:
     sbb     r9, rcx
     sbb     r10, 0                          ; result < 2^257
     ; t19 = t18 - t12: subtract p unless that borrows, leaving a value < p
-    mov     rcx, rbx
+    mov     rcx, rbp
     sub     rcx, -1
     mov     rdi, rsi
     sbb     rdi, [p256_asm_constants]
-    mov     r11, r8
-    sbb     r11, 0
+    mov     rbx, r8
+    sbb     rbx, 0
     mov     r12, r9
     sbb     r12, [p256_asm_constants+8]
     sbb     r10, 0
-    cmovc   rcx, rbx
+    cmovc   rcx, rbp
     mov     [rax], rcx
     cmovc   rdi, rsi
     mov     [rax+8], rdi
-    cmovc   r11, r8
-    mov     [rax+16], r11
+    cmovc   rbx, r8
+    mov     [rax+16], rbx
     cmovc   r12, r9
     mov     [rax+24], r12
     ; t28 = acc.zzz * t12
@@ -10576,30 +10435,30 @@ p256_asm_point_run_add_affine:
     mulx    rsi, r8, [rsp+72]
     mulx    r9, r10, [rsp+64]
     add     r10, rsi
-    mulx    rsi, rbx, [rsp+56]
-    adc     rbx, r9
+    mulx    rsi, rbp, [rsp+56]
+    adc     rbp, r9
     mulx    r9, r13, [rsp+48]
     adc     r13, rsi
     adc     r9, 0
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+104]
     mulx    rsi, r14, [rsp+72]
     adcx    r10, r14
     mulx    r14, r15, [rsp+64]
     adox    r15, rsi
-    adcx    rbx, r15
+    adcx    rbp, r15
     mulx    rsi, r15, [rsp+56]
     adox    r15, r14
     adcx    r13, r15
     mulx    r14, r15, [rsp+48]
     adox    r15, rsi
     adcx    r9, r15
-    adox    r14, rbp
+    adox    r14, r11
     adc     r14, 0                          ; result < 2^384
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+112]
     mulx    rsi, r15, [rsp+72]
-    adcx    rbx, r15
+    adcx    rbp, r15
     mulx    r15, r12, [rsp+64]
     adox    r12, rsi
     adcx    r13, r12
@@ -10609,29 +10468,29 @@ p256_asm_point_run_add_affine:
     mulx    r12, r15, [rsp+48]
     adox    r15, rsi
     adcx    r14, r15
-    adox    r12, rbp
+    adox    r12, r11
     adc     r12, 0                          ; result < 2^448
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+120]
     mulx    rsi, r15, [rsp+72]
     adcx    r13, r15
-    mulx    r15, r11, [rsp+64]
-    adox    r11, rsi
-    adcx    r9, r11
-    mulx    rsi, r11, [rsp+56]
-    adox    r11, r15
-    adcx    r14, r11
-    mulx    r11, r15, [rsp+48]
+    mulx    r15, rbx, [rsp+64]
+    adox    rbx, rsi
+    adcx    r9, rbx
+    mulx    rsi, rbx, [rsp+56]
+    adox    rbx, r15
+    adcx    r14, rbx
+    mulx    rbx, r15, [rsp+48]
     adox    r15, rsi
     adcx    r12, r15
-    adox    r11, rbp
-    adc     r11, 0                          ; result < 2^512
+    adox    rbx, r11
+    adc     rbx, 0                          ; result < 2^512
     mov     rsi, r8
     shl     rsi, 32
     mov     r15, r8
     shr     r15, 32
     add     r10, rsi
-    adc     rbx, r15
+    adc     rbp, r15
     adc     r13, r8
     adc     r8, 0
     sub     r13, rsi
@@ -10640,53 +10499,53 @@ p256_asm_point_run_add_affine:
     shl     rsi, 32
     mov     r15, r10
     shr     r15, 32
-    add     rbx, rsi
+    add     rbp, rsi
     adc     r13, r15
     adc     r8, r10
     adc     r10, 0
     sub     r8, rsi
     sbb     r10, r15                        ; result < 2^256
-    mov     rsi, rbx
+    mov     rsi, rbp
     shl     rsi, 32
-    mov     r15, rbx
+    mov     r15, rbp
     shr     r15, 32
     add     r13, rsi
     adc     r8, r15
-    adc     r10, rbx
-    adc     rbx, 0
+    adc     r10, rbp
+    adc     rbp, 0
     sub     r10, rsi
-    sbb     rbx, r15                        ; result < 2^256
+    sbb     rbp, r15                        ; result < 2^256
     mov     rsi, r13
     shl     rsi, 32
     mov     r15, r13
     shr     r15, 32
     add     r8, rsi
     adc     r10, r15
-    adc     rbx, r13
+    adc     rbp, r13
     adc     r13, 0
-    sub     rbx, rsi
+    sub     rbp, rsi
     sbb     r13, r15                        ; result < 2^256
     add     r8, r9
     adc     r10, r14
-    adc     rbx, r12
-    adc     r13, r11
+    adc     rbp, r12
+    adc     r13, rbx
     mov     esi, 0
     adc     rsi, 0
     ; t28 = acc.zzz * t12: subtract p unless that borrows, leaving a value < p
     mov     r9, r8
     sub     r9, -1
-    mov     r11, r10
-    sbb     r11, [p256_asm_constants]
-    mov     r12, rbx
+    mov     rbx, r10
+    sbb     rbx, [p256_asm_constants]
+    mov     r12, rbp
     sbb     r12, 0
     mov     r14, r13
     sbb     r14, [p256_asm_constants+8]
     sbb     rsi, 0
     cmovc   r9, r8
     mov     [rax+96], r9
-    cmovc   r11, r10
-    mov     [rax+104], r11
-    cmovc   r12, rbx
+    cmovc   rbx, r10
+    mov     [rax+104], rbx
+    cmovc   r12, rbp
     mov     [rax+112], r12
     cmovc   r14, r13
     mov     [rax+120], r14
@@ -10700,218 +10559,219 @@ p256_asm_point_run_add_affine:
     mov     r8, [rsp+80]
     sbb     r8, [rax+24]
     sbb     r9, r9
+    ; t22 = acc.y * t12
+    mov     rdx, [rax+32]
+    mulx    r10, rbx, [rsp+72]
+    mulx    rbp, r12, [rsp+64]
+    add     r12, r10
+    mulx    r10, r13, [rsp+56]
+    adc     r13, rbp
+    mulx    rbp, r14, [rsp+48]
+    adc     r14, r10
+    adc     rbp, 0
     ; t20 = t14 - t19: add p if negative, leaving a value < 2^256
     mov     r10d, r9d
-    mov     r11, [p256_asm_constants+8]
-    and     r11, r9
+    mov     r15, [p256_asm_constants+8]
+    and     r15, r9
     add     rsi, r9
     adc     rcx, r10
     adc     rdi, 0
-    adc     r8, r11                         ; result < 2^256
+    adc     r8, r15                         ; result < 2^256
     ; t21 = t8 * t20
     mov     rdx, [rsp+16]
     mulx    r9, r10, rsi
-    mulx    r11, rbx, rcx
-    add     rbx, r9
-    mulx    r9, r12, rdi
-    adc     r12, r11
-    mulx    r11, r13, r8
-    adc     r13, r9
-    adc     r11, 0
-    xor     ebp, ebp
-    mov     rdx, [rsp+8]
-    mulx    r9, r14, rsi
-    adcx    rbx, r14
-    mulx    r14, r15, rcx
-    adox    r15, r9
-    adcx    r12, r15
-    mulx    r9, r15, rdi
-    adox    r15, r14
-    adcx    r13, r15
-    mulx    r14, r15, r8
-    adox    r15, r9
-    adcx    r11, r15
-    adox    r14, rbp
-    adc     r14, 0                          ; result < 2^384
-    xor     ebp, ebp
+    mov     [rsp+16], r10
+    mulx    r15, r10, rcx
+    add     r10, r9
+    mov     [rsp+80], rbx
+    mulx    r9, rbx, rdi
+    adc     rbx, r15
+    mov     [rsp+88], rbp
+    mulx    r15, rbp, r8
+    adc     rbp, r9
+    adc     r15, 0
+    xor     r11d, r11d
     mov     rdx, [rsp]
-    mulx    r9, r15, rsi
-    adcx    r12, r15
-    mov     [rsp], r12
-    mulx    r15, r12, rcx
-    adox    r12, r9
-    adcx    r13, r12
-    mulx    r9, r12, rdi
-    adox    r12, r15
-    adcx    r11, r12
-    mulx    r12, r15, r8
-    adox    r15, r9
-    adcx    r14, r15
-    adox    r12, rbp
-    adc     r12, 0                          ; result < 2^448
-    xor     ebp, ebp
+    mulx    r9, r11, rsi
+    adcx    r10, r11
+    mov     [rsp], r10
+    mulx    r11, r10, rcx
+    adox    r10, r9
+    adcx    rbx, r10
+    mulx    r9, r10, rdi
+    adox    r10, r11
+    adcx    rbp, r10
+    mulx    r10, r11, r8
+    adox    r11, r9
+    adcx    r15, r11
+    adox    r10, [p256_asm_constants+160]
+    adc     r10, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rsp+8]
+    mulx    r11, r9, rsi
+    adcx    rbx, r9
+    mov     [rsp+8], rbx
+    mulx    r9, rbx, rcx
+    adox    rbx, r11
+    adcx    rbp, rbx
+    mulx    r11, rbx, rdi
+    adox    rbx, r9
+    adcx    r15, rbx
+    mulx    r9, rbx, r8
+    adox    rbx, r11
+    adcx    r10, rbx
+    adox    r9, [p256_asm_constants+160]
+    adc     r9, 0                           ; result < 2^448
+    xor     r11d, r11d
     mov     rdx, [rsp+24]
-    mulx    rsi, r9, rsi
-    adcx    r13, r9
-    mulx    rcx, r9, rcx
-    adox    r9, rsi
-    adcx    r11, r9
+    mulx    rsi, rbx, rsi
+    adcx    rbp, rbx
+    mulx    rcx, rbx, rcx
+    adox    rbx, rsi
+    adcx    r15, rbx
     mulx    rdi, rsi, rdi
     adox    rsi, rcx
-    adcx    r14, rsi
+    adcx    r10, rsi
     mulx    r8, rcx, r8
     adox    rcx, rdi
-    adcx    r12, rcx
-    adox    r8, rbp
+    adcx    r9, rcx
+    adox    r8, r11
     adc     r8, 0                           ; result < 2^512
     ; t22 = acc.y * t12
-    mov     rdx, [rax+32]
-    mulx    rcx, rsi, [rsp+72]
-    mulx    rdi, r9, [rsp+64]
-    add     r9, rcx
-    mulx    rcx, r15, [rsp+56]
-    adc     r15, rdi
-    mov     [rsp+24], r8
-    mulx    rdi, r8, [rsp+48]
-    adc     r8, rcx
-    adc     rdi, 0
-    xor     ebp, ebp
+    xor     r11d, r11d
     mov     rdx, [rax+40]
-    mulx    rcx, rbp, [rsp+72]
-    adcx    r9, rbp
-    mov     [rsp+8], r12
-    mulx    rbp, r12, [rsp+64]
-    adox    r12, rcx
-    adcx    r15, r12
-    mulx    rcx, r12, [rsp+56]
-    adox    r12, rbp
-    adcx    r8, r12
-    mulx    rbp, r12, [rsp+48]
-    adox    r12, rcx
-    adcx    rdi, r12
-    adox    rbp, [p256_asm_constants+160]
-    adc     rbp, 0                          ; result < 2^384
-    xor     ecx, ecx
+    mulx    rcx, rsi, [rsp+72]
+    adcx    r12, rsi
+    mulx    rsi, rdi, [rsp+64]
+    adox    rdi, rcx
+    adcx    r13, rdi
+    mulx    rcx, rdi, [rsp+56]
+    adox    rdi, rsi
+    adcx    r14, rdi
+    mulx    rsi, rdi, [rsp+48]
+    adox    rdi, rcx
+    adcx    rdi, [rsp+88]
+    adox    rsi, r11
+    adc     rsi, 0                          ; result < 2^384
+    xor     r11d, r11d
     mov     rdx, [rax+48]
-    mulx    r12, rcx, [rsp+72]
-    adcx    r15, rcx
-    mov     [rsp+16], r14
-    mulx    rcx, r14, [rsp+64]
-    adox    r14, r12
-    adcx    r8, r14
-    mulx    r12, r14, [rsp+56]
-    adox    r14, rcx
-    adcx    rdi, r14
-    mulx    rcx, r14, [rsp+48]
-    adox    r14, r12
-    adcx    rbp, r14
-    adox    rcx, [p256_asm_constants+160]
-    adc     rcx, 0                          ; result < 2^448
-    xor     r12d, r12d
+    mulx    rcx, rbx, [rsp+72]
+    adcx    r13, rbx
+    mulx    rbx, r11, [rsp+64]
+    adox    r11, rcx
+    adcx    r14, r11
+    mulx    rcx, r11, [rsp+56]
+    adox    r11, rbx
+    adcx    rdi, r11
+    mulx    r11, rbx, [rsp+48]
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    adox    r11, [p256_asm_constants+160]
+    adc     r11, 0                          ; result < 2^448
+    xor     ecx, ecx
     mov     rdx, [rax+56]
-    mulx    r14, r12, [rsp+72]
-    adcx    r8, r12
-    mulx    r12, rax, [rsp+64]
-    adox    rax, r14
+    mulx    rbx, rcx, [rsp+72]
+    adcx    r14, rcx
+    mulx    rcx, rax, [rsp+64]
+    adox    rax, rbx
     adcx    rdi, rax
-    mulx    rax, r14, [rsp+56]
-    adox    r14, r12
-    adcx    rbp, r14
-    mulx    r12, r14, [rsp+48]
-    adox    r14, rax
-    adcx    rcx, r14
-    adox    r12, [p256_asm_constants+160]
-    adc     r12, 0                          ; result < 2^512
+    mulx    rax, rbx, [rsp+56]
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    mulx    rcx, rbx, [rsp+48]
+    adox    rbx, rax
+    adcx    r11, rbx
+    adox    rcx, [p256_asm_constants+160]
+    adc     rcx, 0                          ; result < 2^512
     ; t23 = t21 - t22
-    sub     r10, rsi
-    sbb     rbx, r9
-    mov     rax, [rsp]
-    sbb     rax, r15
-    sbb     r13, r8
-    sbb     r11, rdi
-    mov     rsi, [rsp+16]
-    sbb     rsi, rbp
-    mov     rdi, [rsp+8]
-    sbb     rdi, rcx
-    mov     rcx, [rsp+24]
-    sbb     rcx, r12
-    sbb     r8, r8
+    mov     rax, [rsp+16]
+    sub     rax, [rsp+80]
+    mov     rbx, [rsp]
+    sbb     rbx, r12
+    mov     r12, [rsp+8]
+    sbb     r12, r13
+    sbb     rbp, r14
+    sbb     r15, rdi
+    sbb     r10, rsi
+    sbb     r9, r11
+    sbb     r8, rcx
+    sbb     rcx, rcx
     ; t24 = reduce(t23)
-    mov     r9, r10
-    shl     r9, 32
-    mov     rbp, r10
-    shr     rbp, 32
-    add     rbx, r9
-    adc     rax, rbp
-    adc     r13, r10
-    adc     r10, 0
-    sub     r13, r9
-    sbb     r10, rbp                        ; result < 2^256
-    mov     r9, rbx
-    shl     r9, 32
-    mov     rbp, rbx
-    shr     rbp, 32
-    add     rax, r9
-    adc     r13, rbp
-    adc     r10, rbx
-    adc     rbx, 0
-    sub     r10, r9
-    sbb     rbx, rbp                        ; result < 2^256
-    mov     r9, rax
-    shl     r9, 32
-    mov     rbp, rax
-    shr     rbp, 32
-    add     r13, r9
-    adc     r10, rbp
-    adc     rbx, rax
-    adc     rax, 0
-    sub     rbx, r9
-    sbb     rax, rbp                        ; result < 2^256
-    mov     r9, r13
-    shl     r9, 32
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r10, r9
-    adc     rbx, rbp
-    adc     rax, r13
-    adc     r13, 0
-    sub     rax, r9
-    sbb     r13, rbp                        ; result < 2^256
-    add     r10, r11
-    adc     rbx, rsi
-    adc     rax, rdi
-    adc     r13, rcx
-    adc     r8, 0                           ; result in [-2^256, 2^257)
-    ; t24 = reduce(t23): add p if negative, leaving a value < 2p
-    mov     rcx, r8
-    sar     rcx, 63
-    mov     esi, ecx
-    mov     rdi, [p256_asm_constants+8]
-    and     rdi, rcx
-    add     r10, rcx
-    adc     rbx, rsi
-    adc     rax, 0
-    adc     r13, rdi
-    adc     r8, 0                           ; result < 2^257
-    ; t24 = reduce(t23): subtract p unless that borrows, leaving a value < p
-    mov     rcx, r10
-    sub     rcx, -1
-    mov     rsi, rbx
-    sbb     rsi, [p256_asm_constants]
+    mov     rsi, rax
+    shl     rsi, 32
     mov     rdi, rax
-    sbb     rdi, 0
-    mov     r9, r13
-    sbb     r9, [p256_asm_constants+8]
+    shr     rdi, 32
+    add     rbx, rsi
+    adc     r12, rdi
+    adc     rbp, rax
+    adc     rax, 0
+    mov     r11, rbx
+    shl     r11, 32
+    mov     r13, rbx
+    shr     r13, 32
+    sub     rbp, rsi
+    sbb     rax, rdi                        ; result < 2^256
+    add     r12, r11
+    adc     rbp, r13
+    adc     rax, rbx
+    adc     rbx, 0
+    mov     rsi, r12
+    shl     rsi, 32
+    mov     rdi, r12
+    shr     rdi, 32
+    sub     rax, r11
+    sbb     rbx, r13                        ; result < 2^256
+    add     rbp, rsi
+    adc     rax, rdi
+    adc     rbx, r12
+    adc     r12, 0
+    mov     r11, rbp
+    shl     r11, 32
+    mov     r13, rbp
+    shr     r13, 32
+    sub     rbx, rsi
+    sbb     r12, rdi                        ; result < 2^256
+    add     rax, r11
+    adc     rbx, r13
+    adc     r12, rbp
+    adc     rbp, 0
+    sub     r12, r11
+    sbb     rbp, r13                        ; result < 2^256
+    add     rax, r15
+    adc     rbx, r10
+    adc     r12, r9
+    adc     rbp, r8
+    adc     rcx, 0                          ; result in [-2^256, 2^257)
+    ; t24 = reduce(t23): add p if negative, leaving a value < 2p
+    mov     rsi, rcx
+    sar     rsi, 63
+    mov     edi, esi
+    mov     r8, [p256_asm_constants+8]
+    and     r8, rsi
+    add     rax, rsi
+    adc     rbx, rdi
+    adc     r12, 0
+    adc     rbp, r8
+    adc     rcx, 0                          ; result < 2^257
+    ; t24 = reduce(t23): subtract p unless that borrows, leaving a value < p
+    mov     rsi, rax
+    sub     rsi, -1
+    mov     rdi, rbx
+    sbb     rdi, [p256_asm_constants]
+    mov     r8, r12
     sbb     r8, 0
-    cmovc   rcx, r10
-    mov     r8, [rsp+40]
-    mov     [r8+32], rcx
-    cmovc   rsi, rbx
-    mov     [r8+40], rsi
-    cmovc   rdi, rax
-    mov     [r8+48], rdi
-    cmovc   r9, r13
-    mov     [r8+56], r9
+    mov     r9, rbp
+    sbb     r9, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rsi, rax
+    mov     rax, [rsp+40]
+    mov     [rax+32], rsi
+    cmovc   rdi, rbx
+    mov     [rax+40], rdi
+    cmovc   r8, r12
+    mov     [rax+48], r8
+    cmovc   r9, rbp
+    mov     [rax+56], r9
 %ifdef WINDOWS_ABI
     add     rsp, 112
     pop     r15
@@ -10976,726 +10836,730 @@ p256_asm_point_double_add_affine:
     mulx    r9, rbx, [rdi+120]
     adc     rbx, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
-    mulx    rbp, r12, [rdi+96]
-    adcx    r10, r12
-    mulx    r12, r13, [rdi+104]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [rdi+112]
-    adox    r13, r12
-    adcx    rbx, r13
-    mulx    r12, r13, [rdi+120]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
-    mulx    rbp, r13, [rdi+96]
-    adcx    r11, r13
-    mulx    r13, r14, [rdi+104]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rdi+112]
-    adox    r14, r13
-    adcx    r9, r14
-    mulx    r13, r14, [rdi+120]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [rdi+96]
-    adcx    rbx, r14
-    mulx    r14, r15, [rdi+104]
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rdi+112]
-    adox    r15, r14
-    adcx    r12, r15
-    mulx    r14, r15, [rdi+120]
-    adox    r15, rbp
-    adcx    r13, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^512
+    mov     rcx, r8
+    shl     rcx, 32
     mov     rbp, r8
-    shl     rbp, 32
-    mov     r15, r8
-    shr     r15, 32
-    add     r10, rbp
-    adc     r11, r15
+    shr     rbp, 32
+    xor     r12d, r12d
+    mov     rdx, [rsi+8]
+    mulx    r13, r14, [rdi+96]
+    adcx    r10, r14
+    mulx    r14, r15, [rdi+104]
+    adox    r15, r13
+    adcx    r11, r15
+    mulx    r13, r15, [rdi+112]
+    adox    r15, r14
+    adcx    rbx, r15
+    mulx    r14, r15, [rdi+120]
+    adox    r15, r13
+    adcx    r9, r15
+    adox    r14, r12
+    adc     r14, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rsi+16]
+    mulx    r13, r15, [rdi+96]
+    adcx    r11, r15
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+104]
+    adox    rax, r13
+    adcx    rbx, rax
+    mulx    rax, r13, [rdi+112]
+    adox    r13, r15
+    adcx    r9, r13
+    mulx    r13, r15, [rdi+120]
+    adox    r15, rax
+    adcx    r14, r15
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    rax, r15, [rdi+96]
+    adcx    rbx, r15
+    mov     [rsp+8], rsi
+    mulx    r15, rsi, [rdi+104]
+    adox    rsi, rax
+    adcx    r9, rsi
+    mulx    rax, rsi, [rdi+112]
+    adox    rsi, r15
+    adcx    r14, rsi
+    mulx    rsi, r15, [rdi+120]
+    adox    r15, rax
+    adcx    r13, r15
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^512
+    add     r10, rcx
+    adc     r11, rbp
     adc     rbx, r8
     adc     r8, 0
-    sub     rbx, rbp
-    sbb     r8, r15                         ; result < 2^256
-    mov     rbp, r10
-    shl     rbp, 32
-    mov     r15, r10
-    shr     r15, 32
-    add     r11, rbp
-    adc     rbx, r15
+    sub     rbx, rcx
+    sbb     r8, rbp                         ; result < 2^256
+    mov     rax, r10
+    shl     rax, 32
+    mov     rcx, r10
+    shr     rcx, 32
+    add     r11, rax
+    adc     rbx, rcx
     adc     r8, r10
     adc     r10, 0
-    sub     r8, rbp
-    sbb     r10, r15                        ; result < 2^256
-    mov     rbp, r11
-    shl     rbp, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     rbx, rbp
-    adc     r8, r15
+    sub     r8, rax
+    sbb     r10, rcx                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     rcx, r11
+    shr     rcx, 32
+    add     rbx, rax
+    adc     r8, rcx
     adc     r10, r11
     adc     r11, 0
-    sub     r10, rbp
-    sbb     r11, r15                        ; result < 2^256
-    mov     rbp, rbx
-    shl     rbp, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r8, rbp
-    adc     r10, r15
+    sub     r10, rax
+    sbb     r11, rcx                        ; result < 2^256
+    mov     rax, rbx
+    shl     rax, 32
+    mov     rcx, rbx
+    shr     rcx, 32
+    add     r8, rax
+    adc     r10, rcx
     adc     r11, rbx
     adc     rbx, 0
-    sub     r11, rbp
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r11, rax
+    sbb     rbx, rcx                        ; result < 2^256
     add     r8, r9
-    adc     r10, r12
+    adc     r10, r14
     adc     r11, r13
-    adc     rbx, r14
-    sbb     r9, r9
+    adc     rbx, rsi
+    sbb     rax, rax
     ; t4 = q.x * acc.zz: fold at 2^256, leaving a value < 2^256
-    mov     rbp, r9
-    and     rbp, 1
-    mov     r12, [p256_asm_constants+96]
-    and     r12, r9
-    mov     r13d, 0xfffffffe
-    and     r13, r9
-    add     r8, rbp
-    adc     r10, r12
-    adc     r11, r9
-    adc     rbx, r13                        ; result < 2^256
+    mov     rcx, rax
+    and     rcx, 1
+    mov     rsi, [p256_asm_constants+96]
+    and     rsi, rax
+    mov     r9d, 0xfffffffe
+    and     r9, rax
+    add     r8, rcx
+    adc     r10, rsi
+    adc     r11, rax
+    adc     rbx, r9                         ; result < 2^256
     ; t6 = acc.zz * acc.z
     mov     rdx, [rdi+96]
-    mulx    r9, rbp, [rdi+64]
-    mulx    r12, r13, [rdi+72]
-    add     r13, r9
-    mulx    r9, r14, [rdi+80]
-    adc     r14, r12
-    mulx    r12, r15, [rdi+88]
-    adc     r15, r9
-    adc     r12, 0
-    xor     ecx, ecx
+    mulx    rax, rcx, [rdi+64]
+    mulx    rsi, r9, [rdi+72]
+    add     r9, rax
+    mulx    rax, rbp, [rdi+80]
+    adc     rbp, rsi
+    mulx    rsi, r13, [rdi+88]
+    adc     r13, rax
+    adc     rsi, 0
+    mov     rax, rcx
+    shl     rax, 32
+    mov     r14, rcx
+    shr     r14, 32
+    xor     r12d, r12d
     mov     rdx, [rdi+104]
-    mov     [rsp], rax
-    mulx    r9, rax, [rdi+64]
-    adcx    r13, rax
-    mov     [rsp+8], rsi
-    mulx    rax, rsi, [rdi+72]
-    adox    rsi, r9
-    adcx    r14, rsi
-    mulx    rsi, r9, [rdi+80]
-    adox    r9, rax
-    adcx    r15, r9
-    mulx    rax, r9, [rdi+88]
-    adox    r9, rsi
-    adcx    r12, r9
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+112]
-    mulx    rsi, r9, [rdi+64]
-    adcx    r14, r9
     mov     [rsp+16], rbx
-    mulx    r9, rbx, [rdi+72]
-    adox    rbx, rsi
-    adcx    r15, rbx
-    mulx    rsi, rbx, [rdi+80]
-    adox    rbx, r9
-    adcx    r12, rbx
-    mulx    r9, rbx, [rdi+88]
-    adox    rbx, rsi
-    adcx    rax, rbx
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rdi+120]
-    mulx    rsi, rbx, [rdi+64]
-    adcx    r15, rbx
+    mulx    r15, rbx, [rdi+64]
+    adcx    r9, rbx
     mov     [rsp+24], r11
     mulx    rbx, r11, [rdi+72]
-    adox    r11, rsi
-    adcx    r12, r11
-    mulx    rsi, r11, [rdi+80]
-    adox    r11, rbx
-    adcx    rax, r11
-    mulx    r11, rbx, [rdi+88]
-    adox    rbx, rsi
-    adcx    r9, rbx
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^512
-    mov     rsi, rbp
-    shl     rsi, 32
-    mov     rbx, rbp
-    shr     rbx, 32
-    add     r13, rsi
-    adc     r14, rbx
-    adc     r15, rbp
+    adox    r11, r15
+    adcx    rbp, r11
+    mulx    r11, r15, [rdi+80]
+    adox    r15, rbx
+    adcx    r13, r15
+    mulx    rbx, r15, [rdi+88]
+    adox    r15, r11
+    adcx    rsi, r15
+    adox    rbx, r12
+    adc     rbx, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rdi+112]
+    mulx    r11, r15, [rdi+64]
+    adcx    rbp, r15
+    mov     [rsp+32], r10
+    mulx    r15, r10, [rdi+72]
+    adox    r10, r11
+    adcx    r13, r10
+    mulx    r10, r11, [rdi+80]
+    adox    r11, r15
+    adcx    rsi, r11
+    mulx    r11, r15, [rdi+88]
+    adox    r15, r10
+    adcx    rbx, r15
+    adox    r11, r12
+    adc     r11, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rdi+120]
+    mulx    r10, r15, [rdi+64]
+    adcx    r13, r15
+    mov     [rsp+40], r8
+    mulx    r15, r8, [rdi+72]
+    adox    r8, r10
+    adcx    rsi, r8
+    mulx    r8, r10, [rdi+80]
+    adox    r10, r15
+    adcx    rbx, r10
+    mulx    r10, r15, [rdi+88]
+    adox    r15, r8
+    adcx    r11, r15
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^512
+    add     r9, rax
+    adc     rbp, r14
+    adc     r13, rcx
+    adc     rcx, 0
+    sub     r13, rax
+    sbb     rcx, r14                        ; result < 2^256
+    mov     rax, r9
+    shl     rax, 32
+    mov     r8, r9
+    shr     r8, 32
+    add     rbp, rax
+    adc     r13, r8
+    adc     rcx, r9
+    adc     r9, 0
+    sub     rcx, rax
+    sbb     r9, r8                          ; result < 2^256
+    mov     rax, rbp
+    shl     rax, 32
+    mov     r8, rbp
+    shr     r8, 32
+    add     r13, rax
+    adc     rcx, r8
+    adc     r9, rbp
     adc     rbp, 0
-    sub     r15, rsi
-    sbb     rbp, rbx                        ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
-    mov     rbx, r13
-    shr     rbx, 32
-    add     r14, rsi
-    adc     r15, rbx
+    sub     r9, rax
+    sbb     rbp, r8                         ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     r8, r13
+    shr     r8, 32
+    add     rcx, rax
+    adc     r9, r8
     adc     rbp, r13
     adc     r13, 0
-    sub     rbp, rsi
-    sbb     r13, rbx                        ; result < 2^256
-    mov     rsi, r14
-    shl     rsi, 32
-    mov     rbx, r14
-    shr     rbx, 32
-    add     r15, rsi
-    adc     rbp, rbx
-    adc     r13, r14
-    adc     r14, 0
-    sub     r13, rsi
-    sbb     r14, rbx                        ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     rbx, r15
-    shr     rbx, 32
-    add     rbp, rsi
-    adc     r13, rbx
-    adc     r14, r15
-    adc     r15, 0
-    sub     r14, rsi
-    sbb     r15, rbx                        ; result < 2^256
-    add     rbp, r12
-    adc     r13, rax
-    adc     r14, r9
-    adc     r15, r11
+    sub     rbp, rax
+    sbb     r13, r8                         ; result < 2^256
+    add     rcx, rsi
+    adc     r9, rbx
+    adc     rbp, r11
+    adc     r13, r10
     sbb     rax, rax
     ; t6 = acc.zz * acc.z: fold at 2^256, leaving a value < 2^256
     mov     rsi, rax
     and     rsi, 1
-    mov     r9, [p256_asm_constants+96]
-    and     r9, rax
-    mov     r11d, 0xfffffffe
-    and     r11, rax
-    add     rbp, rsi
-    adc     r13, r9
-    adc     r14, rax
-    adc     r15, r11                        ; result < 2^256
+    mov     r8, [p256_asm_constants+96]
+    and     r8, rax
+    mov     r10d, 0xfffffffe
+    and     r10, rax
+    add     rcx, rsi
+    adc     r9, r8
+    adc     rbp, rax
+    adc     r13, r10                        ; result < 2^256
     ; t9 = t4 - acc.x
-    sub     r8, [rdi]
-    sbb     r10, [rdi+8]
-    mov     rax, [rsp+24]
-    sbb     rax, [rdi+16]
-    mov     rsi, [rsp+16]
-    sbb     rsi, [rdi+24]
-    sbb     r9, r9
-    ; t9 = t4 - acc.x: add p if negative, leaving a value < 2^256
-    mov     r11d, r9d
-    mov     rbx, [p256_asm_constants+8]
-    and     rbx, r9
-    add     r8, r9
-    adc     r10, r11
-    adc     rax, 0
-    adc     rsi, rbx                        ; result < 2^256
+    mov     rax, [rsp+40]
+    sub     rax, [rdi]
+    mov     rsi, [rsp+32]
+    sbb     rsi, [rdi+8]
+    mov     r8, [rsp+24]
+    sbb     r8, [rdi+16]
+    mov     r10, [rsp+16]
+    sbb     r10, [rdi+24]
+    sbb     r11, r11
     ; t1 = - q.y
-    mov     r11, [rsp+8]
-    mov     r9, [r11+32]
-    neg     r9
-    mov     ebx, 0
-    sbb     rbx, [r11+40]
-    mov     r12d, 0
-    sbb     r12, [r11+48]
+    mov     r14, [rsp+8]
+    mov     rbx, [r14+32]
+    neg     rbx
+    mov     r15d, 0
+    sbb     r15, [r14+40]
     mov     [rsp+16], rdi
     mov     edi, 0
-    sbb     rdi, [r11+56]
+    sbb     rdi, [r14+48]
+    mov     [rsp+24], r13
+    mov     r13d, 0
+    sbb     r13, [r14+56]
     ; t1 = - q.y: add p, leaving a value < 2^256
-    add     r9, -1
-    adc     rbx, [p256_asm_constants]
-    adc     r12, 0
-    adc     rdi, [p256_asm_constants+8]     ; result < 2^256
+    add     rbx, -1
+    adc     r15, [p256_asm_constants]
+    adc     rdi, 0
+    adc     r13, [p256_asm_constants+8]     ; result < 2^256
+    ; t9 = t4 - acc.x: add p if negative, leaving a value < 2^256
+    mov     [rsp+32], rbp
+    mov     ebp, r11d
+    mov     [rsp+40], r9
+    mov     r9, [p256_asm_constants+8]
+    and     r9, r11
+    add     rax, r11
+    adc     rsi, rbp
+    adc     r8, 0
+    adc     r10, r9                         ; result < 2^256
     ; t2 = negate ? t1 : q.y
     test    qword [rsp], 1
-    cmovz   r9, [r11+32]
-    cmovz   rbx, [r11+40]
-    cmovz   r12, [r11+48]
-    cmovz   rdi, [r11+56]
+    cmovz   rbx, [r14+32]
+    cmovz   r15, [r14+40]
+    cmovz   rdi, [r14+48]
+    cmovz   r13, [r14+56]
     ; t12 = t9^2
-    mov     rdx, r8
-    mov     [rsp+8], rdi
-    mulx    r11, rdi, r10
-    mov     [rsp], r12
-    mov     [rsp+24], rbx
-    mulx    r12, rbx, rax
-    add     rbx, r11
-    mov     [rsp+32], r15
-    mulx    r11, r15, rsi
-    adc     r15, r12
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, r10
-    mov     [rsp+40], r14
-    mulx    r12, r14, rax
-    adcx    r15, r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, rsi
-    adox    r13, r12
-    adcx    r11, r13
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^384
     mov     rdx, rax
-    mulx    r12, r13, rsi
-    add     r14, r13
-    adc     r12, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, r8
-    mulx    r13, rcx, rdx
-    adox    rdi, rdi
-    adcx    rdi, r13
-    mov     rdx, r10
-    mov     [rsp+56], r8
-    mulx    r13, r8, rdx
-    adox    rbx, rbx
-    adcx    rbx, r8
-    adox    r15, r15
-    adcx    r15, r13
-    mov     rdx, rax
-    mulx    r8, r13, rdx
-    adox    r11, r11
-    adcx    r11, r13
-    adox    r14, r14
-    adcx    r14, r8
+    mulx    r9, r11, rsi
+    mulx    rbp, r14, r8
+    add     r14, r9
+    mov     [rsp+8], r13
+    mulx    r9, r13, r10
+    adc     r13, rbp
+    adc     r9, 0
+    xor     r12d, r12d
     mov     rdx, rsi
-    mulx    r8, r13, rdx
-    adox    r12, r12
-    adcx    r12, r13
-    mov     r13d, 0
-    adox    r13, [p256_asm_constants+160]
-    adc     r13, r8                         ; result < 2^512
-    mov     r8, rcx
-    shl     r8, 32
-    mov     [rsp+64], rsi
-    mov     rsi, rcx
-    shr     rsi, 32
-    add     rdi, r8
-    adc     rbx, rsi
-    adc     r15, rcx
-    adc     rcx, 0
-    sub     r15, r8
-    sbb     rcx, rsi                        ; result < 2^256
-    mov     rsi, rdi
-    shl     rsi, 32
-    mov     r8, rdi
-    shr     r8, 32
-    add     rbx, rsi
-    adc     r15, r8
-    adc     rcx, rdi
-    adc     rdi, 0
-    sub     rcx, rsi
-    sbb     rdi, r8                         ; result < 2^256
-    mov     rsi, rbx
-    shl     rsi, 32
-    mov     r8, rbx
-    shr     r8, 32
-    add     r15, rsi
-    adc     rcx, r8
-    adc     rdi, rbx
-    adc     rbx, 0
-    sub     rdi, rsi
-    sbb     rbx, r8                         ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     r8, r15
-    shr     r8, 32
-    add     rcx, rsi
-    adc     rdi, r8
-    adc     rbx, r15
-    adc     r15, 0
-    sub     rbx, rsi
-    sbb     r15, r8                         ; result < 2^256
-    add     rcx, r11
-    adc     rdi, r14
-    adc     rbx, r12
-    adc     r15, r13
-    sbb     rsi, rsi
-    ; t12 = t9^2: fold at 2^256, leaving a value < 2^256
-    mov     r8, rsi
-    and     r8, 1
-    mov     r11, [p256_asm_constants+96]
-    and     r11, rsi
-    mov     r12d, 0xfffffffe
-    and     r12, rsi
-    add     rcx, r8
-    adc     rdi, r11
-    adc     rbx, rsi
-    adc     r15, r12                        ; result < 2^256
-    ; t8 = t2 * t6
-    mov     rdx, r9
-    mulx    r9, rsi, rbp
-    mulx    r8, r11, [rsp+48]
-    add     r11, r9
-    mulx    r9, r12, [rsp+40]
-    adc     r12, r8
-    mulx    r8, r13, [rsp+32]
-    adc     r13, r9
-    adc     r8, 0
-    xor     r9d, r9d
-    mov     rdx, [rsp+24]
-    mov     [rsp+72], rax
-    mulx    r14, rax, rbp
-    adcx    r11, rax
-    mov     [rsp+24], r10
-    mulx    rax, r10, [rsp+48]
-    adox    r10, r14
-    adcx    r12, r10
-    mulx    r10, r14, [rsp+40]
-    adox    r14, rax
-    adcx    r13, r14
-    mulx    rax, r14, [rsp+32]
-    adox    r14, r10
-    adcx    r8, r14
-    adox    rax, r9
-    adc     rax, 0                          ; result < 2^384
-    xor     r9d, r9d
-    mov     rdx, [rsp]
-    mulx    r10, r14, rbp
-    adcx    r12, r14
-    mov     [rsp], r15
-    mulx    r14, r15, [rsp+48]
-    adox    r15, r10
+    mov     [rsp], rdi
+    mulx    rbp, rdi, r8
+    adcx    r13, rdi
+    mov     [rsp+48], r15
+    mulx    rdi, r15, r10
+    adox    r15, rbp
+    adcx    r9, r15
+    adox    rdi, r12
+    adc     rdi, 0                          ; result < 2^384
+    mov     rdx, r8
+    mulx    rbp, r15, r10
+    add     rdi, r15
+    adc     rbp, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, rax
+    mulx    r15, r12, rdx
+    adox    r11, r11
+    adcx    r11, r15
+    mov     rdx, rsi
+    mov     [rsp+56], rax
+    mulx    r15, rax, rdx
+    adox    r14, r14
+    adcx    r14, rax
+    adox    r13, r13
     adcx    r13, r15
-    mulx    r10, r15, [rsp+40]
-    adox    r15, r14
-    adcx    r8, r15
-    mulx    r14, r15, [rsp+32]
-    adox    r15, r10
-    adcx    rax, r15
-    adox    r14, r9
-    adc     r14, 0                          ; result < 2^448
-    xor     r9d, r9d
-    mov     rdx, [rsp+8]
-    mulx    rbp, r10, rbp
-    adcx    r13, r10
-    mulx    r10, r15, [rsp+48]
-    adox    r15, rbp
-    adcx    r8, r15
-    mulx    rbp, r15, [rsp+40]
-    adox    r15, r10
-    adcx    rax, r15
-    mulx    r10, r15, [rsp+32]
-    adox    r15, rbp
-    adcx    r14, r15
-    adox    r10, r9
-    adc     r10, 0                          ; result < 2^512
-    mov     rbp, rsi
-    shl     rbp, 32
-    mov     r15, rsi
-    shr     r15, 32
-    add     r11, rbp
-    adc     r12, r15
-    adc     r13, rsi
-    adc     rsi, 0
-    sub     r13, rbp
-    sbb     rsi, r15                        ; result < 2^256
-    mov     rbp, r11
-    shl     rbp, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     r12, rbp
-    adc     r13, r15
-    adc     rsi, r11
-    adc     r11, 0
-    sub     rsi, rbp
-    sbb     r11, r15                        ; result < 2^256
-    mov     rbp, r12
-    shl     rbp, 32
-    mov     r15, r12
-    shr     r15, 32
-    add     r13, rbp
-    adc     rsi, r15
-    adc     r11, r12
-    adc     r12, 0
-    sub     r11, rbp
-    sbb     r12, r15                        ; result < 2^256
-    mov     rbp, r13
-    shl     rbp, 32
-    mov     r15, r13
-    shr     r15, 32
-    add     rsi, rbp
-    adc     r11, r15
-    adc     r12, r13
-    adc     r13, 0
-    sub     r12, rbp
-    sbb     r13, r15                        ; result < 2^256
-    add     rsi, r8
-    adc     r11, rax
-    adc     r12, r14
-    adc     r13, r10
-    sbb     rax, rax
-    ; t8 = t2 * t6: fold at 2^256, leaving a value < 2^256
-    mov     r8, rax
-    and     r8, 1
-    mov     r10, [p256_asm_constants+96]
-    and     r10, rax
-    mov     ebp, 0xfffffffe
-    and     rbp, rax
-    add     rsi, r8
-    adc     r11, r10
-    adc     r12, rax
-    adc     r13, rbp                        ; result < 2^256
-    ; t14 = t9 * t12
-    mov     rdx, [rsp+56]
-    mulx    rax, r8, rcx
-    mulx    r10, rbp, rdi
-    add     rbp, rax
-    mulx    rax, r14, rbx
+    mov     rdx, r8
+    mulx    rax, r15, rdx
+    adox    r9, r9
+    adcx    r9, r15
+    adox    rdi, rdi
+    adcx    rdi, rax
+    mov     rdx, r10
+    mulx    rax, r15, rdx
+    adox    rbp, rbp
+    adcx    rbp, r15
+    mov     r15d, 0
+    adox    r15, [p256_asm_constants+160]
+    adc     r15, rax                        ; result < 2^512
+    mov     rax, r12
+    shl     rax, 32
+    mov     [rsp+64], r10
+    mov     r10, r12
+    shr     r10, 32
+    add     r11, rax
     adc     r14, r10
-    mulx    r10, r15, [rsp]
-    adc     r15, rax
-    adc     r10, 0
-    xor     r9d, r9d
-    mov     rdx, [rsp+24]
-    mov     [rsp+32], r13
-    mulx    rax, r13, rcx
-    adcx    rbp, r13
-    mov     [rsp+40], r12
-    mulx    r13, r12, rdi
-    adox    r12, rax
-    adcx    r14, r12
-    mulx    rax, r12, rbx
-    adox    r12, r13
-    adcx    r15, r12
-    mulx    r12, r13, [rsp]
-    adox    r13, rax
-    adcx    r10, r13
-    adox    r12, r9
-    adc     r12, 0                          ; result < 2^384
-    xor     r9d, r9d
-    mov     rdx, [rsp+72]
-    mulx    rax, r13, rcx
-    adcx    r14, r13
-    mov     [rsp+48], r11
-    mulx    r13, r11, rdi
-    adox    r11, rax
-    adcx    r15, r11
-    mulx    rax, r11, rbx
-    adox    r11, r13
-    adcx    r10, r11
-    mulx    r11, r13, [rsp]
-    adox    r13, rax
-    adcx    r12, r13
-    adox    r11, r9
-    adc     r11, 0                          ; result < 2^448
-    xor     r9d, r9d
-    mov     rdx, [rsp+64]
-    mulx    rax, r13, rcx
-    adcx    r15, r13
-    mov     [rsp+8], rsi
-    mulx    r13, rsi, rdi
-    adox    rsi, rax
-    adcx    r10, rsi
-    mulx    rax, rsi, rbx
-    adox    rsi, r13
-    adcx    r12, rsi
-    mulx    rsi, r13, [rsp]
-    adox    r13, rax
-    adcx    r11, r13
-    adox    rsi, r9
-    adc     rsi, 0                          ; result < 2^512
-    mov     rax, r8
+    adc     r13, r12
+    adc     r12, 0
+    sub     r13, rax
+    sbb     r12, r10                        ; result < 2^256
+    mov     rax, r11
     shl     rax, 32
-    mov     r13, r8
-    shr     r13, 32
-    add     rbp, rax
-    adc     r14, r13
-    adc     r15, r8
-    adc     r8, 0
-    sub     r15, rax
-    sbb     r8, r13                         ; result < 2^256
-    mov     rax, rbp
-    shl     rax, 32
-    mov     r13, rbp
-    shr     r13, 32
+    mov     r10, r11
+    shr     r10, 32
     add     r14, rax
-    adc     r15, r13
-    adc     r8, rbp
-    adc     rbp, 0
-    sub     r8, rax
-    sbb     rbp, r13                        ; result < 2^256
+    adc     r13, r10
+    adc     r12, r11
+    adc     r11, 0
+    sub     r12, rax
+    sbb     r11, r10                        ; result < 2^256
     mov     rax, r14
     shl     rax, 32
-    mov     r13, r14
-    shr     r13, 32
-    add     r15, rax
-    adc     r8, r13
-    adc     rbp, r14
+    mov     r10, r14
+    shr     r10, 32
+    add     r13, rax
+    adc     r12, r10
+    adc     r11, r14
     adc     r14, 0
-    sub     rbp, rax
-    sbb     r14, r13                        ; result < 2^256
+    sub     r11, rax
+    sbb     r14, r10                        ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     r10, r13
+    shr     r10, 32
+    add     r12, rax
+    adc     r11, r10
+    adc     r14, r13
+    adc     r13, 0
+    sub     r14, rax
+    sbb     r13, r10                        ; result < 2^256
+    add     r12, r9
+    adc     r11, rdi
+    adc     r14, rbp
+    adc     r13, r15
+    sbb     rax, rax
+    ; t12 = t9^2: fold at 2^256, leaving a value < 2^256
+    mov     rdi, rax
+    and     rdi, 1
+    mov     r9, [p256_asm_constants+96]
+    and     r9, rax
+    mov     r10d, 0xfffffffe
+    and     r10, rax
+    add     r12, rdi
+    adc     r11, r9
+    adc     r14, rax
+    adc     r13, r10                        ; result < 2^256
+    ; t8 = t2 * t6
+    mov     rdx, rbx
+    mulx    rbx, rax, rcx
+    mulx    rdi, r9, [rsp+40]
+    add     r9, rbx
+    mulx    r10, rbx, [rsp+32]
+    adc     rbx, rdi
+    mulx    rdi, rbp, [rsp+24]
+    adc     rbp, r10
+    adc     rdi, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+48]
+    mov     [rsp+72], r8
+    mulx    r15, r8, rcx
+    adcx    r9, r8
+    mov     [rsp+48], rsi
+    mulx    r8, rsi, [rsp+40]
+    adox    rsi, r15
+    adcx    rbx, rsi
+    mulx    rsi, r15, [rsp+32]
+    adox    r15, r8
+    adcx    rbp, r15
+    mulx    r8, r15, [rsp+24]
+    adox    r15, rsi
+    adcx    rdi, r15
+    adox    r8, r10
+    adc     r8, 0                           ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp]
+    mulx    rsi, r15, rcx
+    adcx    rbx, r15
+    mov     [rsp], r13
+    mulx    r15, r13, [rsp+40]
+    adox    r13, rsi
+    adcx    rbp, r13
+    mulx    rsi, r13, [rsp+32]
+    adox    r13, r15
+    adcx    rdi, r13
+    mulx    r13, r15, [rsp+24]
+    adox    r15, rsi
+    adcx    r8, r15
+    adox    r13, r10
+    adc     r13, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsp+8]
+    mulx    rcx, rsi, rcx
+    adcx    rbp, rsi
+    mulx    rsi, r15, [rsp+40]
+    adox    r15, rcx
+    adcx    rdi, r15
+    mulx    rcx, r15, [rsp+32]
+    adox    r15, rsi
+    adcx    r8, r15
+    mulx    rsi, r15, [rsp+24]
+    adox    r15, rcx
+    adcx    r13, r15
+    adox    rsi, r10
+    adc     rsi, 0                          ; result < 2^512
+    mov     rcx, rax
+    shl     rcx, 32
+    mov     r15, rax
+    shr     r15, 32
+    add     r9, rcx
+    adc     rbx, r15
+    adc     rbp, rax
+    adc     rax, 0
+    sub     rbp, rcx
+    sbb     rax, r15                        ; result < 2^256
+    mov     rcx, r9
+    shl     rcx, 32
+    mov     r15, r9
+    shr     r15, 32
+    add     rbx, rcx
+    adc     rbp, r15
+    adc     rax, r9
+    adc     r9, 0
+    sub     rax, rcx
+    sbb     r9, r15                         ; result < 2^256
+    mov     rcx, rbx
+    shl     rcx, 32
+    mov     r15, rbx
+    shr     r15, 32
+    add     rbp, rcx
+    adc     rax, r15
+    adc     r9, rbx
+    adc     rbx, 0
+    sub     r9, rcx
+    sbb     rbx, r15                        ; result < 2^256
+    mov     rcx, rbp
+    shl     rcx, 32
+    mov     r15, rbp
+    shr     r15, 32
+    add     rax, rcx
+    adc     r9, r15
+    adc     rbx, rbp
+    adc     rbp, 0
+    sub     rbx, rcx
+    sbb     rbp, r15                        ; result < 2^256
+    add     rax, rdi
+    adc     r9, r8
+    adc     rbx, r13
+    adc     rbp, rsi
+    sbb     rcx, rcx
+    ; t8 = t2 * t6: fold at 2^256, leaving a value < 2^256
+    mov     rsi, rcx
+    and     rsi, 1
+    mov     rdi, [p256_asm_constants+96]
+    and     rdi, rcx
+    mov     r8d, 0xfffffffe
+    and     r8, rcx
+    add     rax, rsi
+    adc     r9, rdi
+    adc     rbx, rcx
+    adc     rbp, r8                         ; result < 2^256
+    ; t14 = t9 * t12
+    mov     rdx, [rsp+56]
+    mulx    rcx, rsi, r12
+    mulx    rdi, r8, r11
+    add     r8, rcx
+    mulx    rcx, r13, r14
+    adc     r13, rdi
+    mulx    rdi, r15, [rsp]
+    adc     r15, rcx
+    adc     rdi, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+48]
+    mov     [rsp+24], rbp
+    mulx    rcx, rbp, r12
+    adcx    r8, rbp
+    mov     [rsp+32], rbx
+    mulx    rbp, rbx, r11
+    adox    rbx, rcx
+    adcx    r13, rbx
+    mulx    rcx, rbx, r14
+    adox    rbx, rbp
+    adcx    r15, rbx
+    mulx    rbx, rbp, [rsp]
+    adox    rbp, rcx
+    adcx    rdi, rbp
+    adox    rbx, r10
+    adc     rbx, 0                          ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rsp+72]
+    mulx    rcx, rbp, r12
+    adcx    r13, rbp
+    mov     [rsp+40], r9
+    mulx    rbp, r9, r11
+    adox    r9, rcx
+    adcx    r15, r9
+    mulx    rcx, r9, r14
+    adox    r9, rbp
+    adcx    rdi, r9
+    mulx    r9, rbp, [rsp]
+    adox    rbp, rcx
+    adcx    rbx, rbp
+    adox    r9, r10
+    adc     r9, 0                           ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rsp+64]
+    mulx    rcx, rbp, r12
+    adcx    r15, rbp
+    mov     [rsp+8], rax
+    mulx    rbp, rax, r11
+    adox    rax, rcx
+    adcx    rdi, rax
+    mulx    rax, rcx, r14
+    adox    rcx, rbp
+    adcx    rbx, rcx
+    mulx    rcx, rbp, [rsp]
+    adox    rbp, rax
+    adcx    r9, rbp
+    adox    rcx, r10
+    adc     rcx, 0                          ; result < 2^512
+    mov     rax, rsi
+    shl     rax, 32
+    mov     rbp, rsi
+    shr     rbp, 32
+    add     r8, rax
+    adc     r13, rbp
+    adc     r15, rsi
+    adc     rsi, 0
+    sub     r15, rax
+    sbb     rsi, rbp                        ; result < 2^256
+    mov     rax, r8
+    shl     rax, 32
+    mov     rbp, r8
+    shr     rbp, 32
+    add     r13, rax
+    adc     r15, rbp
+    adc     rsi, r8
+    adc     r8, 0
+    sub     rsi, rax
+    sbb     r8, rbp                         ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     rbp, r13
+    shr     rbp, 32
+    add     r15, rax
+    adc     rsi, rbp
+    adc     r8, r13
+    adc     r13, 0
+    sub     r8, rax
+    sbb     r13, rbp                        ; result < 2^256
     mov     rax, r15
     shl     rax, 32
-    mov     r13, r15
-    shr     r13, 32
-    add     r8, rax
-    adc     rbp, r13
-    adc     r14, r15
+    mov     rbp, r15
+    shr     rbp, 32
+    add     rsi, rax
+    adc     r8, rbp
+    adc     r13, r15
     adc     r15, 0
-    sub     r14, rax
-    sbb     r15, r13                        ; result < 2^256
-    add     r8, r10
-    adc     rbp, r12
-    adc     r14, r11
-    adc     r15, rsi
+    sub     r13, rax
+    sbb     r15, rbp                        ; result < 2^256
+    add     rsi, rdi
+    adc     r8, rbx
+    adc     r13, r9
+    adc     r15, rcx
     sbb     rax, rax
     ; t14 = t9 * t12: fold at 2^256, leaving a value < 2^256
-    mov     rsi, rax
-    and     rsi, 1
-    mov     r10, [p256_asm_constants+96]
-    and     r10, rax
-    mov     r11d, 0xfffffffe
-    and     r11, rax
-    add     r8, rsi
-    adc     rbp, r10
-    adc     r14, rax
-    adc     r15, r11                        ; result < 2^256
+    mov     rcx, rax
+    and     rcx, 1
+    mov     rdi, [p256_asm_constants+96]
+    and     rdi, rax
+    mov     r9d, 0xfffffffe
+    and     r9, rax
+    add     rsi, rcx
+    adc     r8, rdi
+    adc     r13, rax
+    adc     r15, r9                         ; result < 2^256
     ; t16 = acc.x * t12
     mov     rax, [rsp+16]
     mov     rdx, [rax]
-    mulx    rsi, r10, rcx
-    mulx    r11, r12, rdi
-    add     r12, rsi
-    mulx    rsi, r13, rbx
-    adc     r13, r11
+    mulx    rcx, rdi, r12
+    mulx    r9, rbx, r11
+    add     rbx, rcx
+    mulx    rcx, rbp, r14
+    adc     rbp, r9
     mov     [rsp+80], r15
-    mulx    r11, r15, [rsp]
-    adc     r15, rsi
-    adc     r11, 0
-    xor     r9d, r9d
+    mulx    r9, r15, [rsp]
+    adc     r15, rcx
+    adc     r9, 0
+    xor     r10d, r10d
     mov     rdx, [rax+8]
-    mov     [rsp+88], r14
-    mulx    rsi, r14, rcx
-    adcx    r12, r14
-    mov     [rsp+96], rbp
-    mulx    r14, rbp, rdi
-    adox    rbp, rsi
-    adcx    r13, rbp
-    mulx    rsi, rbp, rbx
-    adox    rbp, r14
-    adcx    r15, rbp
-    mulx    rbp, r14, [rsp]
-    adox    r14, rsi
-    adcx    r11, r14
-    adox    rbp, r9
-    adc     rbp, 0                          ; result < 2^384
-    xor     r9d, r9d
-    mov     rdx, [rax+16]
-    mulx    rsi, r14, rcx
-    adcx    r13, r14
-    mov     [rsp+104], r8
-    mulx    r14, r8, rdi
-    adox    r8, rsi
+    mov     [rsp+88], r13
+    mulx    rcx, r13, r12
+    adcx    rbx, r13
+    mov     [rsp+96], r8
+    mulx    r13, r8, r11
+    adox    r8, rcx
+    adcx    rbp, r8
+    mulx    rcx, r8, r14
+    adox    r8, r13
     adcx    r15, r8
-    mulx    rsi, r8, rbx
-    adox    r8, r14
-    adcx    r11, r8
-    mulx    r8, r14, [rsp]
-    adox    r14, rsi
-    adcx    rbp, r14
-    adox    r8, r9
-    adc     r8, 0                           ; result < 2^448
-    xor     r9d, r9d
-    mov     rdx, [rax+24]
-    mulx    rcx, rsi, rcx
-    adcx    r15, rsi
-    mulx    rdi, rsi, rdi
+    mulx    r8, r13, [rsp]
+    adox    r13, rcx
+    adcx    r9, r13
+    adox    r8, r10
+    adc     r8, 0                           ; result < 2^384
+    xor     r10d, r10d
+    mov     rdx, [rax+16]
+    mulx    rcx, r13, r12
+    adcx    rbp, r13
+    mov     [rsp+104], rsi
+    mulx    r13, rsi, r11
     adox    rsi, rcx
-    adcx    r11, rsi
-    mulx    rbx, rcx, rbx
-    adox    rcx, rdi
-    adcx    rbp, rcx
-    mulx    rcx, rsi, [rsp]
-    adox    rsi, rbx
-    adcx    r8, rsi
-    adox    rcx, r9
+    adcx    r15, rsi
+    mulx    rcx, rsi, r14
+    adox    rsi, r13
+    adcx    r9, rsi
+    mulx    rsi, r13, [rsp]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    rsi, r10
+    adc     rsi, 0                          ; result < 2^448
+    xor     r10d, r10d
+    mov     rdx, [rax+24]
+    mulx    r12, rcx, r12
+    adcx    r15, rcx
+    mulx    r11, rcx, r11
+    adox    rcx, r12
+    adcx    r9, rcx
+    mulx    r14, rcx, r14
+    adox    rcx, r11
+    adcx    r8, rcx
+    mulx    rcx, r11, [rsp]
+    adox    r11, r14
+    adcx    rsi, r11
+    adox    rcx, r10
     adc     rcx, 0                          ; result < 2^512
-    mov     rsi, r10
-    shl     rsi, 32
-    mov     rdi, r10
-    shr     rdi, 32
-    add     r12, rsi
-    adc     r13, rdi
-    adc     r15, r10
-    adc     r10, 0
-    sub     r15, rsi
-    sbb     r10, rdi                        ; result < 2^256
-    mov     rsi, r12
-    shl     rsi, 32
-    mov     rdi, r12
-    shr     rdi, 32
-    add     r13, rsi
+    mov     r11, rdi
+    shl     r11, 32
+    mov     r12, rdi
+    shr     r12, 32
+    add     rbx, r11
+    adc     rbp, r12
     adc     r15, rdi
-    adc     r10, r12
-    adc     r12, 0
-    sub     r10, rsi
-    sbb     r12, rdi                        ; result < 2^256
-    mov     rsi, r13
-    shl     rsi, 32
-    mov     rdi, r13
-    shr     rdi, 32
-    add     r15, rsi
-    adc     r10, rdi
-    adc     r12, r13
-    adc     r13, 0
-    sub     r12, rsi
-    sbb     r13, rdi                        ; result < 2^256
-    mov     rsi, r15
-    shl     rsi, 32
-    mov     rdi, r15
-    shr     rdi, 32
-    add     r10, rsi
-    adc     r12, rdi
-    adc     r13, r15
+    adc     rdi, 0
+    sub     r15, r11
+    sbb     rdi, r12                        ; result < 2^256
+    mov     r11, rbx
+    shl     r11, 32
+    mov     r12, rbx
+    shr     r12, 32
+    add     rbp, r11
+    adc     r15, r12
+    adc     rdi, rbx
+    adc     rbx, 0
+    sub     rdi, r11
+    sbb     rbx, r12                        ; result < 2^256
+    mov     r11, rbp
+    shl     r11, 32
+    mov     r12, rbp
+    shr     r12, 32
+    add     r15, r11
+    adc     rdi, r12
+    adc     rbx, rbp
+    adc     rbp, 0
+    sub     rbx, r11
+    sbb     rbp, r12                        ; result < 2^256
+    mov     r11, r15
+    shl     r11, 32
+    mov     r12, r15
+    shr     r12, 32
+    add     rdi, r11
+    adc     rbx, r12
+    adc     rbp, r15
     adc     r15, 0
-    sub     r13, rsi
-    sbb     r15, rdi                        ; result < 2^256
-    add     r10, r11
-    adc     r12, rbp
-    adc     r13, r8
+    sub     rbp, r11
+    sbb     r15, r12                        ; result < 2^256
+    add     rdi, r9
+    adc     rbx, r8
+    adc     rbp, rsi
     adc     r15, rcx
     mov     ecx, 0
     adc     rcx, 0
     ; t16 = acc.x * t12: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r10
+    mov     rsi, rdi
     sub     rsi, -1
-    mov     rdi, r12
-    sbb     rdi, [p256_asm_constants]
-    mov     r8, r13
-    sbb     r8, 0
+    mov     r8, rbx
+    sbb     r8, [p256_asm_constants]
+    mov     r9, rbp
+    sbb     r9, 0
     mov     r11, r15
     sbb     r11, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rsi, r10
-    cmovc   rdi, r12
-    cmovc   r8, r13
+    cmovc   rsi, rdi
+    cmovc   r8, rbx
+    cmovc   r9, rbp
     cmovc   r11, r15
     ; t10 = t8 - acc.y
     mov     rcx, [rsp+8]
     sub     rcx, [rax+32]
-    mov     r10, [rsp+48]
-    sbb     r10, [rax+40]
-    mov     rbx, [rsp+40]
+    mov     rdi, [rsp+40]
+    sbb     rdi, [rax+40]
+    mov     rbx, [rsp+32]
     sbb     rbx, [rax+48]
-    mov     rbp, [rsp+32]
+    mov     rbp, [rsp+24]
     sbb     rbp, [rax+56]
     sbb     r12, r12
     ; t10 = t8 - acc.y: add p if negative, leaving a value < 2^256
@@ -11703,68 +11567,68 @@ p256_asm_point_double_add_affine:
     mov     r14, [p256_asm_constants+8]
     and     r14, r12
     add     rcx, r12
-    adc     r10, r13
+    adc     rdi, r13
     adc     rbx, 0
     adc     rbp, r14                        ; result < 2^256
     ; t28 = acc.z * t9
     mov     rdx, [rax+64]
     mulx    r12, r13, [rsp+56]
-    mulx    r14, r15, [rsp+24]
+    mulx    r14, r15, [rsp+48]
     add     r15, r12
-    mov     [rsp+32], r11
+    mov     [rsp+24], r11
     mulx    r12, r11, [rsp+72]
     adc     r11, r14
-    mov     [rsp+40], r8
-    mulx    r14, r8, [rsp+64]
-    adc     r8, r12
+    mov     [rsp+32], r9
+    mulx    r14, r9, [rsp+64]
+    adc     r9, r12
     adc     r14, 0
-    xor     r9d, r9d
+    xor     r10d, r10d
     mov     rdx, [rax+72]
-    mov     [rsp+48], rdi
-    mulx    r12, rdi, [rsp+56]
-    adcx    r15, rdi
+    mov     [rsp+40], r8
+    mulx    r12, r8, [rsp+56]
+    adcx    r15, r8
     mov     [rsp+8], rsi
-    mulx    rdi, rsi, [rsp+24]
+    mulx    r8, rsi, [rsp+48]
     adox    rsi, r12
     adcx    r11, rsi
     mulx    rsi, r12, [rsp+72]
-    adox    r12, rdi
-    adcx    r8, r12
-    mulx    rdi, r12, [rsp+64]
+    adox    r12, r8
+    adcx    r9, r12
+    mulx    r8, r12, [rsp+64]
     adox    r12, rsi
     adcx    r14, r12
-    adox    rdi, r9
-    adc     rdi, 0                          ; result < 2^384
-    xor     r9d, r9d
+    adox    r8, r10
+    adc     r8, 0                           ; result < 2^384
+    xor     r10d, r10d
     mov     rdx, [rax+80]
     mulx    rsi, r12, [rsp+56]
     adcx    r11, r12
     mov     [rsp], rbp
-    mulx    r12, rbp, [rsp+24]
+    mulx    r12, rbp, [rsp+48]
     adox    rbp, rsi
-    adcx    r8, rbp
+    adcx    r9, rbp
     mulx    rsi, rbp, [rsp+72]
     adox    rbp, r12
     adcx    r14, rbp
     mulx    rbp, r12, [rsp+64]
     adox    r12, rsi
-    adcx    rdi, r12
-    adox    rbp, r9
+    adcx    r8, r12
+    adox    rbp, r10
     adc     rbp, 0                          ; result < 2^448
-    xor     r9d, r9d
+    xor     r10d, r10d
     mov     rdx, [rax+88]
     mulx    rsi, r12, [rsp+56]
-    adcx    r8, r12
-    mulx    r12, rax, [rsp+24]
+    adcx    r9, r12
+    mulx    r12, rax, [rsp+48]
     adox    rax, rsi
     adcx    r14, rax
     mulx    rax, rsi, [rsp+72]
     adox    rsi, r12
-    adcx    rdi, rsi
+    adcx    r8, rsi
     mulx    rsi, r12, [rsp+64]
     adox    r12, rax
     adcx    rbp, r12
-    adox    rsi, r9
+    adox    rsi, r10
     adc     rsi, 0                          ; result < 2^512
     mov     rax, r13
     shl     rax, 32
@@ -11772,16 +11636,16 @@ p256_asm_point_double_add_affine:
     shr     r12, 32
     add     r15, rax
     adc     r11, r12
-    adc     r8, r13
+    adc     r9, r13
     adc     r13, 0
-    sub     r8, rax
+    sub     r9, rax
     sbb     r13, r12                        ; result < 2^256
     mov     rax, r15
     shl     rax, 32
     mov     r12, r15
     shr     r12, 32
     add     r11, rax
-    adc     r8, r12
+    adc     r9, r12
     adc     r13, r15
     adc     r15, 0
     sub     r13, rax
@@ -11790,30 +11654,30 @@ p256_asm_point_double_add_affine:
     shl     rax, 32
     mov     r12, r11
     shr     r12, 32
-    add     r8, rax
+    add     r9, rax
     adc     r13, r12
     adc     r15, r11
     adc     r11, 0
     sub     r15, rax
     sbb     r11, r12                        ; result < 2^256
-    mov     rax, r8
+    mov     rax, r9
     shl     rax, 32
-    mov     r12, r8
+    mov     r12, r9
     shr     r12, 32
     add     r13, rax
     adc     r15, r12
-    adc     r11, r8
-    adc     r8, 0
+    adc     r11, r9
+    adc     r9, 0
     sub     r11, rax
-    sbb     r8, r12                         ; result < 2^256
+    sbb     r9, r12                         ; result < 2^256
     add     r13, r14
-    adc     r15, rdi
+    adc     r15, r8
     adc     r11, rbp
-    adc     r8, rsi
+    adc     r9, rsi
     sbb     rax, rax
     ; t18 = t10^2
     mov     rdx, rcx
-    mulx    rsi, rdi, r10
+    mulx    rsi, r8, rdi
     mulx    rbp, r12, rbx
     add     r12, rsi
     mulx    rsi, r14, [rsp]
@@ -11822,42 +11686,42 @@ p256_asm_point_double_add_affine:
     ; t28 = acc.z * t9: fold at 2^256, leaving a value < 2^256
     mov     rbp, rax
     and     rbp, 1
-    mov     r9, [p256_asm_constants+96]
-    and     r9, rax
+    mov     r10, [p256_asm_constants+96]
+    and     r10, rax
     mov     [rsp+64], r12
     mov     r12d, 0xfffffffe
     and     r12, rax
     add     r13, rbp
-    adc     r15, r9
+    adc     r15, r10
     adc     r11, rax
-    adc     r8, r12                         ; result < 2^256
+    adc     r9, r12                         ; result < 2^256
     ; t18 = t10^2
     xor     eax, eax
-    mov     rdx, r10
-    mulx    r9, rbp, rbx
+    mov     rdx, rdi
+    mulx    r10, rbp, rbx
     adcx    r14, rbp
     mulx    rbp, r12, [rsp]
-    adox    r12, r9
+    adox    r12, r10
     adcx    rsi, r12
     adox    rbp, rax
     adc     rbp, 0                          ; result < 2^384
     mov     rdx, rbx
-    mulx    r9, r12, [rsp]
+    mulx    r10, r12, [rsp]
     add     rbp, r12
-    adc     r9, 0                           ; result < 2^448
+    adc     r10, 0                          ; result < 2^448
     xor     eax, eax
     mov     rdx, rcx
-    mov     [rsp+72], r8
-    mulx    r12, r8, rdx
-    adox    rdi, rdi
-    adcx    rdi, r12
-    mov     rdx, r10
-    mov     [rsp+24], rcx
+    mov     [rsp+72], r9
+    mulx    r12, r9, rdx
+    adox    r8, r8
+    adcx    r8, r12
+    mov     rdx, rdi
+    mov     [rsp+48], rcx
     mulx    r12, rcx, rdx
-    mov     [rsp+56], r10
-    mov     r10, [rsp+64]
-    adox    r10, r10
-    adcx    r10, rcx
+    mov     [rsp+56], rdi
+    mov     rdi, [rsp+64]
+    adox    rdi, rdi
+    adcx    rdi, rcx
     adox    r14, r14
     adcx    r14, r12
     mov     rdx, rbx
@@ -11868,108 +11732,108 @@ p256_asm_point_double_add_affine:
     adcx    rbp, rcx
     mov     rdx, [rsp]
     mulx    rcx, r12, rdx
-    adox    r9, r9
-    adcx    r9, r12
+    adox    r10, r10
+    adcx    r10, r12
     mov     r12d, 0
     adox    r12, rax
     adc     r12, rcx                        ; result < 2^512
-    mov     rcx, r8
+    mov     rcx, r9
     shl     rcx, 32
     mov     [rsp+64], rbx
+    mov     rbx, r9
+    shr     rbx, 32
+    add     r8, rcx
+    adc     rdi, rbx
+    adc     r14, r9
+    adc     r9, 0
+    sub     r14, rcx
+    sbb     r9, rbx                         ; result < 2^256
+    mov     rcx, r8
+    shl     rcx, 32
     mov     rbx, r8
     shr     rbx, 32
     add     rdi, rcx
-    adc     r10, rbx
-    adc     r14, r8
+    adc     r14, rbx
+    adc     r9, r8
     adc     r8, 0
-    sub     r14, rcx
+    sub     r9, rcx
     sbb     r8, rbx                         ; result < 2^256
     mov     rcx, rdi
     shl     rcx, 32
     mov     rbx, rdi
     shr     rbx, 32
-    add     r10, rcx
-    adc     r14, rbx
+    add     r14, rcx
+    adc     r9, rbx
     adc     r8, rdi
     adc     rdi, 0
     sub     r8, rcx
     sbb     rdi, rbx                        ; result < 2^256
-    mov     rcx, r10
-    shl     rcx, 32
-    mov     rbx, r10
-    shr     rbx, 32
-    add     r14, rcx
-    adc     r8, rbx
-    adc     rdi, r10
-    adc     r10, 0
-    sub     rdi, rcx
-    sbb     r10, rbx                        ; result < 2^256
     mov     rcx, r14
     shl     rcx, 32
     mov     rbx, r14
     shr     rbx, 32
-    add     r8, rcx
-    adc     rdi, rbx
-    adc     r10, r14
+    add     r9, rcx
+    adc     r8, rbx
+    adc     rdi, r14
     adc     r14, 0
-    sub     r10, rcx
+    sub     rdi, rcx
     sbb     r14, rbx                        ; result < 2^256
-    add     r8, rsi
-    adc     rdi, rbp
-    adc     r10, r9
+    add     r9, rsi
+    adc     r8, rbp
+    adc     rdi, r10
     adc     r14, r12
     mov     ecx, 0
     adc     rcx, 0
     ; t19 = t18 - t16
-    sub     r8, [rsp+8]
-    sbb     rdi, [rsp+48]
-    sbb     r10, [rsp+40]
-    sbb     r14, [rsp+32]
+    sub     r9, [rsp+8]
+    sbb     r8, [rsp+40]
+    sbb     rdi, [rsp+32]
+    sbb     r14, [rsp+24]
     sbb     rcx, 0                          ; result in [-2^256, 2^257)
     ; t20 = t19 - t16
-    sub     r8, [rsp+8]
-    sbb     rdi, [rsp+48]
-    sbb     r10, [rsp+40]
-    sbb     r14, [rsp+32]
+    sub     r9, [rsp+8]
+    sbb     r8, [rsp+40]
+    sbb     rdi, [rsp+32]
+    sbb     r14, [rsp+24]
     sbb     rcx, 0                          ; result in [-2^257, 2^257)
     ; t21 = t20 - t14
-    sub     r8, [rsp+104]
-    sbb     rdi, [rsp+96]
-    sbb     r10, [rsp+88]
+    sub     r9, [rsp+104]
+    sbb     r8, [rsp+96]
+    sbb     rdi, [rsp+88]
     sbb     r14, [rsp+80]
     sbb     rcx, 0                          ; result in [-2^258, 2^257)
     ; t21 = t20 - t14: add 4p, leaving a value < 6.01p
-    add     r8, -4
-    adc     rdi, [p256_asm_constants+208]
-    adc     r10, 0
+    add     r9, -4
+    adc     r8, [p256_asm_constants+208]
+    adc     rdi, 0
     adc     r14, [p256_asm_constants+216]
     adc     rcx, 3                          ; result < 2^259
     ; t21 = t20 - t14: fold at 2^256, leaving a value < 1.01p
     mov     rsi, rcx
     shl     rsi, 32
-    add     r8, rcx
+    add     r9, rcx
+    adc     r8, 0
     adc     rdi, 0
-    adc     r10, 0
     adc     r14, rsi
-    mov     r9d, 0
-    adc     r9, 0
-    sub     rdi, rsi
-    sbb     r10, 0
+    mov     r10d, 0
+    adc     r10, 0
+    sub     r8, rsi
+    sbb     rdi, 0
     sbb     r14, rcx
-    sbb     r9, 0                           ; result < 2^257
+    sbb     r10, 0                          ; result < 2^257
     ; t21 = t20 - t14: subtract p unless that borrows, leaving a value < p
-    mov     rcx, r8
+    mov     rcx, r9
     sub     rcx, -1
-    mov     rsi, rdi
+    mov     rsi, r8
     sbb     rsi, [p256_asm_constants]
-    mov     rbx, r10
+    mov     rbx, rdi
     sbb     rbx, 0
     mov     rbp, r14
     sbb     rbp, [p256_asm_constants+8]
-    sbb     r9, 0
-    cmovc   rcx, r8
-    cmovc   rsi, rdi
-    cmovc   rbx, r10
+    sbb     r10, 0
+    cmovc   rcx, r9
+    cmovc   rsi, r8
+    cmovc   rbx, rdi
     cmovc   rbp, r14
     ; t23 = acc.y * t14
     mov     rdi, [rsp+16]
@@ -12095,11 +11959,11 @@ p256_asm_point_double_add_affine:
     mov     rdi, rcx
     sub     rdi, [rsp+8]
     mov     r9, rsi
-    sbb     r9, [rsp+48]
+    sbb     r9, [rsp+40]
     mov     r11, rbx
-    sbb     r11, [rsp+40]
+    sbb     r11, [rsp+32]
     mov     r12, [rsp+136]
-    sbb     r12, [rsp+32]
+    sbb     r12, [rsp+24]
     sbb     r14, r14
     ; t29 = t21 - t16: add p if negative, leaving a value < p
     mov     r15d, r14d
@@ -12113,853 +11977,858 @@ p256_asm_point_double_add_affine:
     ; t24 = t16 - t21
     mov     r13, [rsp+8]
     sub     r13, rcx
-    mov     rcx, [rsp+48]
+    mov     rcx, [rsp+40]
     sbb     rcx, rsi
-    mov     rsi, [rsp+40]
+    mov     rsi, [rsp+32]
     sbb     rsi, rbx
-    mov     rbx, [rsp+32]
+    mov     rbx, [rsp+24]
     sbb     rbx, [rsp+136]
     sbb     r14, r14
-    ; t24 = t16 - t21: add p if negative, leaving a value < p
-    mov     r15d, r14d
+    ; t33 = t29^2
+    mov     rdx, rdi
     mov     [rsp+136], rbp
+    mulx    r15, rbp, r9
+    mov     [rsp+88], r10
+    mov     [rsp+96], r8
+    mulx    r10, r8, r11
+    add     r8, r15
+    mov     [rsp+104], r8
+    mulx    r15, r8, r12
+    adc     r8, r10
+    adc     r15, 0
+    ; t24 = t16 - t21: add p if negative, leaving a value < p
+    mov     r10d, r14d
+    mov     [rsp+144], rbp
     mov     rbp, [p256_asm_constants+8]
     and     rbp, r14
     add     r13, r14
-    adc     rcx, r15
+    adc     rcx, r10
     adc     rsi, 0
     adc     rbx, rbp                        ; result < 2^256
     ; t33 = t29^2
-    mov     rdx, rdi
-    mulx    rbp, r14, r9
-    mov     [rsp+88], r10
-    mulx    r15, r10, r11
-    add     r10, rbp
-    mov     [rsp+96], r8
-    mulx    rbp, r8, r12
-    adc     r8, r15
-    adc     rbp, 0
     xor     eax, eax
     mov     rdx, r9
-    mov     [rsp+104], rbx
-    mulx    r15, rbx, r11
-    adcx    r8, rbx
-    mov     [rsp+144], rsi
-    mulx    rbx, rsi, r12
-    adox    rsi, r15
-    adcx    rbp, rsi
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^384
+    mulx    r10, rbp, r11
+    adcx    r8, rbp
+    mulx    rbp, r14, r12
+    adox    r14, r10
+    adcx    r15, r14
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^384
     mov     rdx, r11
-    mulx    rsi, r15, r12
-    add     rbx, r15
-    adc     rsi, 0                          ; result < 2^448
+    mulx    r10, r14, r12
+    add     rbp, r14
+    adc     r10, 0                          ; result < 2^448
     xor     eax, eax
     mov     rdx, rdi
-    mov     [rsp+152], rcx
-    mulx    r15, rcx, rdx
-    adox    r14, r14
-    adcx    r14, r15
-    mov     rdx, r9
-    mov     [rsp+160], r13
-    mulx    r15, r13, rdx
-    adox    r10, r10
-    adcx    r10, r13
-    adox    r8, r8
-    adcx    r8, r15
-    mov     rdx, r11
-    mulx    r13, r15, rdx
-    adox    rbp, rbp
-    adcx    rbp, r15
-    adox    rbx, rbx
-    adcx    rbx, r13
-    mov     rdx, r12
-    mulx    r13, r15, rdx
+    mov     [rsp+152], rbx
+    mulx    r14, rbx, rdx
+    mov     [rsp+160], rsi
+    mov     rsi, [rsp+144]
     adox    rsi, rsi
-    adcx    rsi, r15
-    mov     r15d, 0
-    adox    r15, rax
-    adc     r15, r13                        ; result < 2^512
-    mov     r13, rcx
-    shl     r13, 32
-    mov     [rsp+168], r12
-    mov     r12, rcx
+    adcx    rsi, r14
+    mov     rdx, r9
+    mov     [rsp+144], rcx
+    mulx    r14, rcx, rdx
+    mov     [rsp+168], r13
+    mov     r13, [rsp+104]
+    adox    r13, r13
+    adcx    r13, rcx
+    adox    r8, r8
+    adcx    r8, r14
+    mov     rdx, r11
+    mulx    rcx, r14, rdx
+    adox    r15, r15
+    adcx    r15, r14
+    adox    rbp, rbp
+    adcx    rbp, rcx
+    mov     rdx, r12
+    mulx    rcx, r14, rdx
+    adox    r10, r10
+    adcx    r10, r14
+    mov     r14d, 0
+    adox    r14, rax
+    adc     r14, rcx                        ; result < 2^512
+    mov     rcx, rbx
+    shl     rcx, 32
+    mov     [rsp+104], r12
+    mov     r12, rbx
     shr     r12, 32
-    add     r14, r13
-    adc     r10, r12
-    adc     r8, rcx
-    adc     rcx, 0
-    sub     r8, r13
-    sbb     rcx, r12                        ; result < 2^256
-    mov     r12, r14
-    shl     r12, 32
-    mov     r13, r14
-    shr     r13, 32
-    add     r10, r12
-    adc     r8, r13
-    adc     rcx, r14
-    adc     r14, 0
-    sub     rcx, r12
-    sbb     r14, r13                        ; result < 2^256
-    mov     r12, r10
-    shl     r12, 32
-    mov     r13, r10
-    shr     r13, 32
-    add     r8, r12
-    adc     rcx, r13
-    adc     r14, r10
-    adc     r10, 0
-    sub     r14, r12
-    sbb     r10, r13                        ; result < 2^256
+    add     rsi, rcx
+    adc     r13, r12
+    adc     r8, rbx
+    adc     rbx, 0
+    sub     r8, rcx
+    sbb     rbx, r12                        ; result < 2^256
+    mov     rcx, rsi
+    shl     rcx, 32
+    mov     r12, rsi
+    shr     r12, 32
+    add     r13, rcx
+    adc     r8, r12
+    adc     rbx, rsi
+    adc     rsi, 0
+    sub     rbx, rcx
+    sbb     rsi, r12                        ; result < 2^256
+    mov     rcx, r13
+    shl     rcx, 32
+    mov     r12, r13
+    shr     r12, 32
+    add     r8, rcx
+    adc     rbx, r12
+    adc     rsi, r13
+    adc     r13, 0
+    sub     rsi, rcx
+    sbb     r13, r12                        ; result < 2^256
+    mov     rcx, r8
+    shl     rcx, 32
     mov     r12, r8
-    shl     r12, 32
-    mov     r13, r8
-    shr     r13, 32
-    add     rcx, r12
-    adc     r14, r13
-    adc     r10, r8
+    shr     r12, 32
+    add     rbx, rcx
+    adc     rsi, r12
+    adc     r13, r8
     adc     r8, 0
-    sub     r10, r12
-    sbb     r8, r13                         ; result < 2^256
-    add     rcx, rbp
-    adc     r14, rbx
-    adc     r10, rsi
-    adc     r8, r15
-    sbb     rsi, rsi
+    sub     r13, rcx
+    sbb     r8, r12                         ; result < 2^256
+    add     rbx, r15
+    adc     rsi, rbp
+    adc     r13, r10
+    adc     r8, r14
+    sbb     rcx, rcx
     ; t33 = t29^2: fold at 2^256, leaving a value < 2^256
-    mov     rbx, rsi
-    and     rbx, 1
+    mov     r10, rcx
+    and     r10, 1
     mov     rbp, [p256_asm_constants+96]
-    and     rbp, rsi
+    and     rbp, rcx
     mov     r12d, 0xfffffffe
-    and     r12, rsi
-    add     rcx, rbx
-    adc     r14, rbp
-    adc     r10, rsi
+    and     r12, rcx
+    add     rbx, r10
+    adc     rsi, rbp
+    adc     r13, rcx
     adc     r8, r12                         ; result < 2^256
     ; t49 = t28 * t29
     mov     rdx, [rsp+128]
-    mulx    rsi, rbx, rdi
+    mulx    rcx, r10, rdi
     mulx    rbp, r12, r9
-    add     r12, rsi
-    mulx    rsi, r13, r11
-    adc     r13, rbp
-    mulx    rbp, r15, [rsp+168]
-    adc     r15, rsi
+    add     r12, rcx
+    mulx    rcx, r14, r11
+    adc     r14, rbp
+    mulx    rbp, r15, [rsp+104]
+    adc     r15, rcx
     adc     rbp, 0
     xor     eax, eax
     mov     rdx, [rsp+120]
     mov     [rsp+128], r8
-    mulx    rsi, r8, rdi
+    mulx    rcx, r8, rdi
     adcx    r12, r8
-    mov     [rsp+120], r10
-    mulx    r8, r10, r9
-    adox    r10, rsi
-    adcx    r13, r10
-    mulx    rsi, r10, r11
-    adox    r10, r8
-    adcx    r15, r10
-    mulx    r8, r10, [rsp+168]
-    adox    r10, rsi
-    adcx    rbp, r10
+    mov     [rsp+120], r13
+    mulx    r8, r13, r9
+    adox    r13, rcx
+    adcx    r14, r13
+    mulx    rcx, r13, r11
+    adox    r13, r8
+    adcx    r15, r13
+    mulx    r8, r13, [rsp+104]
+    adox    r13, rcx
+    adcx    rbp, r13
     adox    r8, rax
     adc     r8, 0                           ; result < 2^384
     xor     eax, eax
     mov     rdx, [rsp+112]
-    mulx    rsi, r10, rdi
-    adcx    r13, r10
-    mov     [rsp+112], r14
-    mulx    r10, r14, r9
-    adox    r14, rsi
-    adcx    r15, r14
-    mulx    rsi, r14, r11
-    adox    r14, r10
-    adcx    rbp, r14
-    mulx    r10, r14, [rsp+168]
-    adox    r14, rsi
-    adcx    r8, r14
-    adox    r10, rax
-    adc     r10, 0                          ; result < 2^448
+    mulx    rcx, r13, rdi
+    adcx    r14, r13
+    mov     [rsp+112], rsi
+    mulx    r13, rsi, r9
+    adox    rsi, rcx
+    adcx    r15, rsi
+    mulx    rcx, rsi, r11
+    adox    rsi, r13
+    adcx    rbp, rsi
+    mulx    rsi, r13, [rsp+104]
+    adox    r13, rcx
+    adcx    r8, r13
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^448
     xor     eax, eax
     mov     rdx, [rsp+72]
-    mulx    rsi, r14, rdi
-    adcx    r15, r14
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, r9
-    adox    rcx, rsi
-    adcx    rbp, rcx
-    mulx    rcx, rsi, r11
-    adox    rsi, r14
-    adcx    r8, rsi
-    mulx    rsi, r14, [rsp+168]
-    adox    r14, rcx
-    adcx    r10, r14
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^512
-    mov     rcx, rbx
+    mulx    rcx, r13, rdi
+    adcx    r15, r13
+    mov     [rsp+72], rdi
+    mulx    r13, rdi, r9
+    adox    rdi, rcx
+    adcx    rbp, rdi
+    mulx    rcx, rdi, r11
+    adox    rdi, r13
+    adcx    r8, rdi
+    mulx    rdi, r13, [rsp+104]
+    adox    r13, rcx
+    adcx    rsi, r13
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^512
+    mov     rcx, r10
     shl     rcx, 32
-    mov     r14, rbx
-    shr     r14, 32
+    mov     r13, r10
+    shr     r13, 32
     add     r12, rcx
-    adc     r13, r14
-    adc     r15, rbx
-    adc     rbx, 0
+    adc     r14, r13
+    adc     r15, r10
+    adc     r10, 0
     sub     r15, rcx
-    sbb     rbx, r14                        ; result < 2^256
+    sbb     r10, r13                        ; result < 2^256
     mov     rcx, r12
     shl     rcx, 32
-    mov     r14, r12
-    shr     r14, 32
-    add     r13, rcx
-    adc     r15, r14
-    adc     rbx, r12
-    adc     r12, 0
-    sub     rbx, rcx
-    sbb     r12, r14                        ; result < 2^256
-    mov     rcx, r13
-    shl     rcx, 32
-    mov     r14, r13
-    shr     r14, 32
-    add     r15, rcx
-    adc     rbx, r14
-    adc     r12, r13
-    adc     r13, 0
-    sub     r12, rcx
-    sbb     r13, r14                        ; result < 2^256
-    mov     rcx, r15
-    shl     rcx, 32
-    mov     r14, r15
-    shr     r14, 32
-    add     rbx, rcx
-    adc     r12, r14
-    adc     r13, r15
-    adc     r15, 0
-    sub     r13, rcx
-    sbb     r15, r14                        ; result < 2^256
-    add     rbx, rbp
-    adc     r12, r8
-    adc     r13, r10
-    adc     r15, rsi
-    mov     ecx, 0
-    adc     rcx, 0
-    ; t49 = t28 * t29: subtract p unless that borrows, leaving a value < p
-    mov     rsi, rbx
-    sub     rsi, -1
-    mov     r8, r12
-    sbb     r8, [p256_asm_constants]
-    mov     r10, r13
-    sbb     r10, 0
-    mov     rbp, r15
-    sbb     rbp, [p256_asm_constants+8]
-    sbb     rcx, 0
-    cmovc   rsi, rbx
-    mov     rcx, [rsp+16]
-    mov     [rcx+64], rsi
-    cmovc   r8, r12
-    mov     [rcx+72], r8
-    cmovc   r10, r13
-    mov     [rcx+80], r10
-    cmovc   rbp, r15
-    mov     [rcx+88], rbp
-    ; t26 = t10 * t24
-    mov     rdx, [rsp+24]
-    mulx    rbx, r12, [rsp+160]
-    mulx    r13, r14, [rsp+152]
-    add     r14, rbx
-    mulx    rbx, r15, [rsp+144]
-    adc     r15, r13
-    mulx    r13, rbp, [rsp+104]
-    adc     rbp, rbx
-    adc     r13, 0
-    xor     eax, eax
-    mov     rdx, [rsp+56]
-    mulx    rbx, r10, [rsp+160]
-    adcx    r14, r10
-    mulx    r10, rsi, [rsp+152]
-    adox    rsi, rbx
-    adcx    r15, rsi
-    mulx    rsi, rbx, [rsp+144]
-    adox    rbx, r10
-    adcx    rbp, rbx
-    mulx    r10, rbx, [rsp+104]
-    adox    rbx, rsi
-    adcx    r13, rbx
-    adox    r10, rax
-    adc     r10, 0                          ; result < 2^384
-    xor     eax, eax
-    mov     rdx, [rsp+64]
-    mulx    rsi, rbx, [rsp+160]
-    adcx    r15, rbx
-    mulx    rbx, r8, [rsp+152]
-    adox    r8, rsi
-    adcx    rbp, r8
-    mulx    rsi, r8, [rsp+144]
-    adox    r8, rbx
-    adcx    r13, r8
-    mulx    r8, rbx, [rsp+104]
-    adox    rbx, rsi
-    adcx    r10, rbx
-    adox    r8, rax
-    adc     r8, 0                           ; result < 2^448
-    xor     eax, eax
-    mov     rdx, [rsp]
-    mulx    rsi, rbx, [rsp+160]
-    adcx    rbp, rbx
-    mulx    rbx, rcx, [rsp+152]
-    adox    rcx, rsi
-    adcx    r13, rcx
-    mulx    rcx, rsi, [rsp+144]
-    adox    rsi, rbx
-    adcx    r10, rsi
-    mulx    rsi, rbx, [rsp+104]
-    adox    rbx, rcx
-    adcx    r8, rbx
-    adox    rsi, rax
-    adc     rsi, 0                          ; result < 2^512
-    mov     rcx, r12
-    shl     rcx, 32
-    mov     rbx, r12
-    shr     rbx, 32
+    mov     r13, r12
+    shr     r13, 32
     add     r14, rcx
-    adc     r15, rbx
-    adc     rbp, r12
+    adc     r15, r13
+    adc     r10, r12
     adc     r12, 0
-    sub     rbp, rcx
-    sbb     r12, rbx                        ; result < 2^256
+    sub     r10, rcx
+    sbb     r12, r13                        ; result < 2^256
     mov     rcx, r14
     shl     rcx, 32
-    mov     rbx, r14
-    shr     rbx, 32
+    mov     r13, r14
+    shr     r13, 32
     add     r15, rcx
-    adc     rbp, rbx
+    adc     r10, r13
     adc     r12, r14
     adc     r14, 0
     sub     r12, rcx
-    sbb     r14, rbx                        ; result < 2^256
+    sbb     r14, r13                        ; result < 2^256
     mov     rcx, r15
     shl     rcx, 32
-    mov     rbx, r15
-    shr     rbx, 32
-    add     rbp, rcx
-    adc     r12, rbx
+    mov     r13, r15
+    shr     r13, 32
+    add     r10, rcx
+    adc     r12, r13
     adc     r14, r15
     adc     r15, 0
     sub     r14, rcx
-    sbb     r15, rbx                        ; result < 2^256
+    sbb     r15, r13                        ; result < 2^256
+    add     r10, rbp
+    adc     r12, r8
+    adc     r14, rsi
+    adc     r15, rdi
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t49 = t28 * t29: subtract p unless that borrows, leaving a value < p
+    mov     rsi, r10
+    sub     rsi, -1
+    mov     rdi, r12
+    sbb     rdi, [p256_asm_constants]
+    mov     r8, r14
+    sbb     r8, 0
+    mov     rbp, r15
+    sbb     rbp, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rsi, r10
+    mov     rcx, [rsp+16]
+    mov     [rcx+64], rsi
+    cmovc   rdi, r12
+    mov     [rcx+72], rdi
+    cmovc   r8, r14
+    mov     [rcx+80], r8
+    cmovc   rbp, r15
+    mov     [rcx+88], rbp
+    ; t26 = t10 * t24
+    mov     rdx, [rsp+48]
+    mulx    r10, r12, [rsp+168]
+    mulx    r13, r14, [rsp+144]
+    add     r14, r10
+    mulx    r10, r15, [rsp+160]
+    adc     r15, r13
+    mulx    r13, rbp, [rsp+152]
+    adc     rbp, r10
+    adc     r13, 0
+    xor     eax, eax
+    mov     rdx, [rsp+56]
+    mulx    r10, r8, [rsp+168]
+    adcx    r14, r8
+    mulx    r8, rsi, [rsp+144]
+    adox    rsi, r10
+    adcx    r15, rsi
+    mulx    rsi, r10, [rsp+160]
+    adox    r10, r8
+    adcx    rbp, r10
+    mulx    r8, r10, [rsp+152]
+    adox    r10, rsi
+    adcx    r13, r10
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [rsp+64]
+    mulx    rsi, r10, [rsp+168]
+    adcx    r15, r10
+    mulx    r10, rdi, [rsp+144]
+    adox    rdi, rsi
+    adcx    rbp, rdi
+    mulx    rsi, rdi, [rsp+160]
+    adox    rdi, r10
+    adcx    r13, rdi
+    mulx    rdi, r10, [rsp+152]
+    adox    r10, rsi
+    adcx    r8, r10
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^448
+    xor     eax, eax
+    mov     rdx, [rsp]
+    mulx    rsi, r10, [rsp+168]
+    adcx    rbp, r10
+    mulx    r10, rcx, [rsp+144]
+    adox    rcx, rsi
+    adcx    r13, rcx
+    mulx    rcx, rsi, [rsp+160]
+    adox    rsi, r10
+    adcx    r8, rsi
+    mulx    rsi, r10, [rsp+152]
+    adox    r10, rcx
+    adcx    rdi, r10
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^512
+    mov     rcx, r12
+    shl     rcx, 32
+    mov     r10, r12
+    shr     r10, 32
+    add     r14, rcx
+    adc     r15, r10
+    adc     rbp, r12
+    adc     r12, 0
+    sub     rbp, rcx
+    sbb     r12, r10                        ; result < 2^256
+    mov     rcx, r14
+    shl     rcx, 32
+    mov     r10, r14
+    shr     r10, 32
+    add     r15, rcx
+    adc     rbp, r10
+    adc     r12, r14
+    adc     r14, 0
+    sub     r12, rcx
+    sbb     r14, r10                        ; result < 2^256
+    mov     rcx, r15
+    shl     rcx, 32
+    mov     r10, r15
+    shr     r10, 32
+    add     rbp, rcx
+    adc     r12, r10
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, rcx
+    sbb     r15, r10                        ; result < 2^256
     mov     rcx, rbp
     shl     rcx, 32
-    mov     rbx, rbp
-    shr     rbx, 32
+    mov     r10, rbp
+    shr     r10, 32
     add     r12, rcx
-    adc     r14, rbx
+    adc     r14, r10
     adc     r15, rbp
     adc     rbp, 0
     sub     r15, rcx
-    sbb     rbp, rbx                        ; result < 2^256
+    sbb     rbp, r10                        ; result < 2^256
     add     r12, r13
-    adc     r14, r10
-    adc     r15, r8
+    adc     r14, r8
+    adc     r15, rdi
     adc     rbp, rsi
     mov     ecx, 0
     adc     rcx, 0
     ; t26 = t10 * t24: subtract p unless that borrows, leaving a value < p
     mov     rsi, r12
     sub     rsi, -1
-    mov     r8, r14
-    sbb     r8, [p256_asm_constants]
-    mov     r10, r15
-    sbb     r10, 0
-    mov     rbx, rbp
-    sbb     rbx, [p256_asm_constants+8]
+    mov     rdi, r14
+    sbb     rdi, [p256_asm_constants]
+    mov     r8, r15
+    sbb     r8, 0
+    mov     r10, rbp
+    sbb     r10, [p256_asm_constants+8]
     sbb     rcx, 0
     cmovc   rsi, r12
-    cmovc   r8, r14
-    cmovc   r10, r15
-    cmovc   rbx, rbp
+    cmovc   rdi, r14
+    cmovc   r8, r15
+    cmovc   r10, rbp
     ; t35 = t29 * t33
-    mov     rdx, rdi
-    mulx    rdi, rcx, [rsp+72]
-    mulx    rbp, r12, [rsp+112]
-    add     r12, rdi
-    mulx    rdi, r13, [rsp+120]
-    adc     r13, rbp
-    mulx    rbp, r14, [rsp+128]
-    adc     r14, rdi
-    adc     rbp, 0
+    mov     rdx, [rsp+72]
+    mulx    rcx, rbp, rbx
+    mulx    r12, r13, [rsp+112]
+    add     r13, rcx
+    mulx    rcx, r14, [rsp+120]
+    adc     r14, r12
+    mulx    r12, r15, [rsp+128]
+    adc     r15, rcx
+    adc     r12, 0
     xor     eax, eax
     mov     rdx, r9
-    mulx    r9, rdi, [rsp+72]
-    adcx    r12, rdi
-    mulx    rdi, r15, [rsp+112]
-    adox    r15, r9
-    adcx    r13, r15
-    mulx    r9, r15, [rsp+120]
-    adox    r15, rdi
-    adcx    r14, r15
-    mulx    rdi, r15, [rsp+128]
-    adox    r15, r9
-    adcx    rbp, r15
-    adox    rdi, rax
-    adc     rdi, 0                          ; result < 2^384
+    mulx    r9, rcx, rbx
+    adcx    r13, rcx
+    mov     [rsp+72], r10
+    mulx    rcx, r10, [rsp+112]
+    adox    r10, r9
+    adcx    r14, r10
+    mulx    r9, r10, [rsp+120]
+    adox    r10, rcx
+    adcx    r15, r10
+    mulx    rcx, r10, [rsp+128]
+    adox    r10, r9
+    adcx    r12, r10
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^384
     xor     eax, eax
     mov     rdx, r11
-    mulx    r11, r9, [rsp+72]
-    adcx    r13, r9
-    mulx    r9, r15, [rsp+112]
-    adox    r15, r11
-    adcx    r14, r15
-    mulx    r11, r15, [rsp+120]
-    adox    r15, r9
-    adcx    rbp, r15
-    mulx    r9, r15, [rsp+128]
-    adox    r15, r11
-    adcx    rdi, r15
+    mulx    r11, r9, rbx
+    adcx    r14, r9
+    mulx    r9, r10, [rsp+112]
+    adox    r10, r11
+    adcx    r15, r10
+    mulx    r10, r11, [rsp+120]
+    adox    r11, r9
+    adcx    r12, r11
+    mulx    r9, r11, [rsp+128]
+    adox    r11, r10
+    adcx    rcx, r11
     adox    r9, rax
     adc     r9, 0                           ; result < 2^448
     xor     eax, eax
-    mov     rdx, [rsp+168]
-    mulx    r11, r15, [rsp+72]
-    adcx    r14, r15
-    mov     [rsp+168], rbx
-    mulx    r15, rbx, [rsp+112]
-    adox    rbx, r11
-    adcx    rbp, rbx
-    mulx    r11, rbx, [rsp+120]
-    adox    rbx, r15
-    adcx    rdi, rbx
-    mulx    rbx, r15, [rsp+128]
-    adox    r15, r11
-    adcx    r9, r15
-    adox    rbx, rax
-    adc     rbx, 0                          ; result < 2^512
-    mov     r11, rcx
-    shl     r11, 32
-    mov     r15, rcx
-    shr     r15, 32
-    add     r12, r11
-    adc     r13, r15
-    adc     r14, rcx
-    adc     rcx, 0
-    sub     r14, r11
-    sbb     rcx, r15                        ; result < 2^256
-    mov     r11, r12
-    shl     r11, 32
-    mov     r15, r12
-    shr     r15, 32
-    add     r13, r11
-    adc     r14, r15
-    adc     rcx, r12
-    adc     r12, 0
-    sub     rcx, r11
-    sbb     r12, r15                        ; result < 2^256
+    mov     rdx, [rsp+104]
+    mulx    r10, r11, rbx
+    adcx    r15, r11
+    mov     [rsp+104], r8
+    mulx    r11, r8, [rsp+112]
+    adox    r8, r10
+    adcx    r12, r8
+    mulx    r8, r10, [rsp+120]
+    adox    r10, r11
+    adcx    rcx, r10
+    mulx    r10, r11, [rsp+128]
+    adox    r11, r8
+    adcx    r9, r11
+    adox    r10, rax
+    adc     r10, 0                          ; result < 2^512
+    mov     r8, rbp
+    shl     r8, 32
+    mov     r11, rbp
+    shr     r11, 32
+    add     r13, r8
+    adc     r14, r11
+    adc     r15, rbp
+    adc     rbp, 0
+    sub     r15, r8
+    sbb     rbp, r11                        ; result < 2^256
+    mov     r8, r13
+    shl     r8, 32
     mov     r11, r13
-    shl     r11, 32
-    mov     r15, r13
-    shr     r15, 32
-    add     r14, r11
-    adc     rcx, r15
-    adc     r12, r13
+    shr     r11, 32
+    add     r14, r8
+    adc     r15, r11
+    adc     rbp, r13
     adc     r13, 0
-    sub     r12, r11
-    sbb     r13, r15                        ; result < 2^256
+    sub     rbp, r8
+    sbb     r13, r11                        ; result < 2^256
+    mov     r8, r14
+    shl     r8, 32
     mov     r11, r14
-    shl     r11, 32
-    mov     r15, r14
-    shr     r15, 32
-    add     rcx, r11
-    adc     r12, r15
+    shr     r11, 32
+    add     r15, r8
+    adc     rbp, r11
     adc     r13, r14
     adc     r14, 0
-    sub     r13, r11
-    sbb     r14, r15                        ; result < 2^256
-    add     rcx, rbp
-    adc     r12, rdi
-    adc     r13, r9
-    adc     r14, rbx
-    sbb     rdi, rdi
+    sub     r13, r8
+    sbb     r14, r11                        ; result < 2^256
+    mov     r8, r15
+    shl     r8, 32
+    mov     r11, r15
+    shr     r11, 32
+    add     rbp, r8
+    adc     r13, r11
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, r8
+    sbb     r15, r11                        ; result < 2^256
+    add     rbp, r12
+    adc     r13, rcx
+    adc     r14, r9
+    adc     r15, r10
+    sbb     rcx, rcx
     ; t35 = t29 * t33: fold at 2^256, leaving a value < 2^256
-    mov     r9, rdi
-    and     r9, 1
-    mov     r11, [p256_asm_constants+96]
-    and     r11, rdi
-    mov     ebx, 0xfffffffe
-    and     rbx, rdi
-    add     rcx, r9
-    adc     r12, r11
-    adc     r13, rdi
-    adc     r14, rbx                        ; result < 2^256
+    mov     r8, rcx
+    and     r8, 1
+    mov     r9, [p256_asm_constants+96]
+    and     r9, rcx
+    mov     r10d, 0xfffffffe
+    and     r10, rcx
+    add     rbp, r8
+    adc     r13, r9
+    adc     r14, rcx
+    adc     r15, r10                        ; result < 2^256
     ; t37 = t16 * t33
     mov     rdx, [rsp+8]
-    mulx    rdi, r9, [rsp+72]
-    mulx    r11, rbx, [rsp+112]
-    add     rbx, rdi
-    mulx    rdi, rbp, [rsp+120]
-    adc     rbp, r11
-    mulx    r11, r15, [rsp+128]
-    adc     r15, rdi
-    adc     r11, 0
-    xor     eax, eax
-    mov     rdx, [rsp+48]
-    mov     [rsp+8], r14
-    mulx    rdi, r14, [rsp+72]
-    adcx    rbx, r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [rsp+112]
-    adox    r13, rdi
-    adcx    rbp, r13
-    mulx    rdi, r13, [rsp+120]
-    adox    r13, r14
-    adcx    r15, r13
-    mulx    r13, r14, [rsp+128]
-    adox    r14, rdi
-    adcx    r11, r14
-    adox    r13, rax
-    adc     r13, 0                          ; result < 2^384
+    mulx    rcx, r8, rbx
+    mulx    r9, r10, [rsp+112]
+    add     r10, rcx
+    mulx    rcx, r11, [rsp+120]
+    adc     r11, r9
+    mulx    r9, r12, [rsp+128]
+    adc     r12, rcx
+    adc     r9, 0
     xor     eax, eax
     mov     rdx, [rsp+40]
-    mulx    rdi, r14, [rsp+72]
-    adcx    rbp, r14
-    mov     [rsp+40], r12
-    mulx    r14, r12, [rsp+112]
-    adox    r12, rdi
-    adcx    r15, r12
-    mulx    rdi, r12, [rsp+120]
-    adox    r12, r14
-    adcx    r11, r12
-    mulx    r12, r14, [rsp+128]
-    adox    r14, rdi
-    adcx    r13, r14
-    adox    r12, rax
-    adc     r12, 0                          ; result < 2^448
+    mov     [rsp+8], r15
+    mulx    rcx, r15, rbx
+    adcx    r10, r15
+    mov     [rsp+40], r14
+    mulx    r15, r14, [rsp+112]
+    adox    r14, rcx
+    adcx    r11, r14
+    mulx    rcx, r14, [rsp+120]
+    adox    r14, r15
+    adcx    r12, r14
+    mulx    r14, r15, [rsp+128]
+    adox    r15, rcx
+    adcx    r9, r15
+    adox    r14, rax
+    adc     r14, 0                          ; result < 2^384
     xor     eax, eax
     mov     rdx, [rsp+32]
-    mulx    rdi, r14, [rsp+72]
-    adcx    r15, r14
-    mov     [rsp+72], rcx
-    mulx    r14, rcx, [rsp+112]
-    adox    rcx, rdi
-    adcx    r11, rcx
-    mulx    rcx, rdi, [rsp+120]
-    adox    rdi, r14
-    adcx    r13, rdi
-    mulx    rdi, r14, [rsp+128]
-    adox    r14, rcx
-    adcx    r12, r14
-    adox    rdi, rax
-    adc     rdi, 0                          ; result < 2^512
-    mov     rcx, r9
-    shl     rcx, 32
-    mov     r14, r9
-    shr     r14, 32
-    add     rbx, rcx
-    adc     rbp, r14
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rcx
-    sbb     r9, r14                         ; result < 2^256
-    mov     rcx, rbx
-    shl     rcx, 32
-    mov     r14, rbx
-    shr     r14, 32
-    add     rbp, rcx
-    adc     r15, r14
-    adc     r9, rbx
-    adc     rbx, 0
-    sub     r9, rcx
-    sbb     rbx, r14                        ; result < 2^256
-    mov     rcx, rbp
-    shl     rcx, 32
-    mov     r14, rbp
-    shr     r14, 32
-    add     r15, rcx
-    adc     r9, r14
-    adc     rbx, rbp
-    adc     rbp, 0
-    sub     rbx, rcx
-    sbb     rbp, r14                        ; result < 2^256
-    mov     rcx, r15
-    shl     rcx, 32
-    mov     r14, r15
-    shr     r14, 32
-    add     r9, rcx
-    adc     rbx, r14
-    adc     rbp, r15
-    adc     r15, 0
-    sub     rbp, rcx
-    sbb     r15, r14                        ; result < 2^256
-    add     r9, r11
-    adc     rbx, r13
-    adc     rbp, r12
-    adc     r15, rdi
+    mulx    rcx, r15, rbx
+    adcx    r11, r15
+    mov     [rsp+32], r13
+    mulx    r15, r13, [rsp+112]
+    adox    r13, rcx
+    adcx    r12, r13
+    mulx    rcx, r13, [rsp+120]
+    adox    r13, r15
+    adcx    r9, r13
+    mulx    r13, r15, [rsp+128]
+    adox    r15, rcx
+    adcx    r14, r15
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^448
+    xor     eax, eax
+    mov     rdx, [rsp+24]
+    mulx    rbx, rcx, rbx
+    adcx    r12, rcx
+    mulx    rcx, r15, [rsp+112]
+    adox    r15, rbx
+    adcx    r9, r15
+    mulx    rbx, r15, [rsp+120]
+    adox    r15, rcx
+    adcx    r14, r15
+    mulx    rcx, r15, [rsp+128]
+    adox    r15, rbx
+    adcx    r13, r15
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^512
+    mov     rbx, r8
+    shl     rbx, 32
+    mov     r15, r8
+    shr     r15, 32
+    add     r10, rbx
+    adc     r11, r15
+    adc     r12, r8
+    adc     r8, 0
+    sub     r12, rbx
+    sbb     r8, r15                         ; result < 2^256
+    mov     rbx, r10
+    shl     rbx, 32
+    mov     r15, r10
+    shr     r15, 32
+    add     r11, rbx
+    adc     r12, r15
+    adc     r8, r10
+    adc     r10, 0
+    sub     r8, rbx
+    sbb     r10, r15                        ; result < 2^256
+    mov     rbx, r11
+    shl     rbx, 32
+    mov     r15, r11
+    shr     r15, 32
+    add     r12, rbx
+    adc     r8, r15
+    adc     r10, r11
+    adc     r11, 0
+    sub     r10, rbx
+    sbb     r11, r15                        ; result < 2^256
+    mov     rbx, r12
+    shl     rbx, 32
+    mov     r15, r12
+    shr     r15, 32
+    add     r8, rbx
+    adc     r10, r15
+    adc     r11, r12
+    adc     r12, 0
+    sub     r11, rbx
+    sbb     r12, r15                        ; result < 2^256
+    add     r8, r9
+    adc     r10, r14
+    adc     r11, r13
+    adc     r12, rcx
     sbb     rcx, rcx
     ; t51 = t49^2
-    mov     rdi, [rsp+16]
-    mov     rdx, [rdi+64]
-    mulx    r11, r12, [rdi+72]
-    mulx    r13, r14, [rdi+80]
-    add     r14, r11
-    mov     [rsp+128], r10
-    mulx    r11, r10, [rdi+88]
-    adc     r10, r13
-    adc     r11, 0
+    mov     r9, [rsp+16]
+    mov     rdx, [r9+64]
+    mulx    rbx, r13, [r9+72]
+    mulx    r14, r15, [r9+80]
+    add     r15, rbx
+    mov     [rsp+128], rbp
+    mulx    rbx, rbp, [r9+88]
+    adc     rbp, r14
+    adc     rbx, 0
     ; t37 = t16 * t33: fold at 2^256, leaving a value < 2^256
-    mov     r13, rcx
-    and     r13, 1
-    mov     [rsp+120], r8
-    mov     r8, [p256_asm_constants+96]
-    and     r8, rcx
+    mov     r14, rcx
+    and     r14, 1
+    mov     [rsp+120], rdi
+    mov     rdi, [p256_asm_constants+96]
+    and     rdi, rcx
     mov     [rsp+112], rsi
     mov     esi, 0xfffffffe
     and     rsi, rcx
-    add     r9, r13
-    adc     rbx, r8
-    adc     rbp, rcx
-    adc     r15, rsi                        ; result < 2^256
+    add     r8, r14
+    adc     r10, rdi
+    adc     r11, rcx
+    adc     r12, rsi                        ; result < 2^256
     ; t51 = t49^2
     xor     eax, eax
-    mov     rdx, [rdi+72]
-    mulx    rcx, rsi, [rdi+80]
-    adcx    r10, rsi
-    mulx    rsi, r8, [rdi+88]
-    adox    r8, rcx
-    adcx    r11, r8
+    mov     rdx, [r9+72]
+    mulx    rcx, rsi, [r9+80]
+    adcx    rbp, rsi
+    mulx    rsi, rdi, [r9+88]
+    adox    rdi, rcx
+    adcx    rbx, rdi
     adox    rsi, rax
     adc     rsi, 0                          ; result < 2^384
-    mov     rdx, [rdi+80]
-    mulx    rcx, r8, [rdi+88]
-    add     rsi, r8
+    mov     rdx, [r9+80]
+    mulx    rcx, rdi, [r9+88]
+    add     rsi, rdi
     adc     rcx, 0                          ; result < 2^448
     xor     eax, eax
-    mov     rdx, [rdi+64]
-    mulx    r8, r13, rdx
-    adox    r12, r12
-    adcx    r12, r8
-    mov     rdx, [rdi+72]
-    mov     [rsp+32], r15
-    mulx    r8, r15, rdx
-    adox    r14, r14
-    adcx    r14, r15
-    adox    r10, r10
-    adcx    r10, r8
-    mov     rdx, [rdi+80]
-    mulx    r8, r15, rdx
-    adox    r11, r11
-    adcx    r11, r15
+    mov     rdx, [r9+64]
+    mulx    rdi, r14, rdx
+    adox    r13, r13
+    adcx    r13, rdi
+    mov     rdx, [r9+72]
+    mov     [rsp+24], r12
+    mulx    rdi, r12, rdx
+    adox    r15, r15
+    adcx    r15, r12
+    adox    rbp, rbp
+    adcx    rbp, rdi
+    mov     rdx, [r9+80]
+    mulx    rdi, r12, rdx
+    adox    rbx, rbx
+    adcx    rbx, r12
     adox    rsi, rsi
-    adcx    rsi, r8
-    mov     rdx, [rdi+88]
-    mulx    r8, r15, rdx
+    adcx    rsi, rdi
+    mov     rdx, [r9+88]
+    mulx    rdi, r12, rdx
     adox    rcx, rcx
-    adcx    rcx, r15
-    mov     r15d, 0
-    adox    r15, rax
-    adc     r15, r8                         ; result < 2^512
-    mov     r8, r13
-    shl     r8, 32
-    mov     [rsp+104], rbp
-    mov     rbp, r13
-    shr     rbp, 32
-    add     r12, r8
-    adc     r14, rbp
-    adc     r10, r13
-    adc     r13, 0
-    sub     r10, r8
-    sbb     r13, rbp                        ; result < 2^256
-    mov     r8, r12
-    shl     r8, 32
-    mov     rbp, r12
-    shr     rbp, 32
-    add     r14, r8
-    adc     r10, rbp
-    adc     r13, r12
-    adc     r12, 0
-    sub     r13, r8
-    sbb     r12, rbp                        ; result < 2^256
-    mov     r8, r14
-    shl     r8, 32
-    mov     rbp, r14
-    shr     rbp, 32
-    add     r10, r8
-    adc     r13, rbp
-    adc     r12, r14
+    adcx    rcx, r12
+    mov     r12d, 0
+    adox    r12, rax
+    adc     r12, rdi                        ; result < 2^512
+    mov     rdi, r14
+    shl     rdi, 32
+    mov     [rsp+152], r11
+    mov     r11, r14
+    shr     r11, 32
+    add     r13, rdi
+    adc     r15, r11
+    adc     rbp, r14
     adc     r14, 0
-    sub     r12, r8
-    sbb     r14, rbp                        ; result < 2^256
-    mov     r8, r10
-    shl     r8, 32
-    mov     rbp, r10
-    shr     rbp, 32
-    add     r13, r8
-    adc     r12, rbp
-    adc     r14, r10
-    adc     r10, 0
-    sub     r14, r8
-    sbb     r10, rbp                        ; result < 2^256
-    add     r13, r11
-    adc     r12, rsi
-    adc     r14, rcx
-    adc     r10, r15
+    sub     rbp, rdi
+    sbb     r14, r11                        ; result < 2^256
+    mov     rdi, r13
+    shl     rdi, 32
+    mov     r11, r13
+    shr     r11, 32
+    add     r15, rdi
+    adc     rbp, r11
+    adc     r14, r13
+    adc     r13, 0
+    sub     r14, rdi
+    sbb     r13, r11                        ; result < 2^256
+    mov     rdi, r15
+    shl     rdi, 32
+    mov     r11, r15
+    shr     r11, 32
+    add     rbp, rdi
+    adc     r14, r11
+    adc     r13, r15
+    adc     r15, 0
+    sub     r13, rdi
+    sbb     r15, r11                        ; result < 2^256
+    mov     rdi, rbp
+    shl     rdi, 32
+    mov     r11, rbp
+    shr     r11, 32
+    add     r14, rdi
+    adc     r13, r11
+    adc     r15, rbp
+    adc     rbp, 0
+    sub     r15, rdi
+    sbb     rbp, r11                        ; result < 2^256
+    add     r14, rbx
+    adc     r13, rsi
+    adc     r15, rcx
+    adc     rbp, r12
     mov     ecx, 0
     adc     rcx, 0
     ; t51 = t49^2: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r13
+    mov     rsi, r14
     sub     rsi, -1
-    mov     r8, r12
-    sbb     r8, [p256_asm_constants]
-    mov     r11, r14
+    mov     rdi, r13
+    sbb     rdi, [p256_asm_constants]
+    mov     r11, r15
     sbb     r11, 0
-    mov     rbp, r10
-    sbb     rbp, [p256_asm_constants+8]
+    mov     rbx, rbp
+    sbb     rbx, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rsi, r13
-    mov     [rdi+96], rsi
-    cmovc   r8, r12
-    mov     [rdi+104], r8
-    cmovc   r11, r14
-    mov     [rdi+112], r11
-    cmovc   rbp, r10
-    mov     [rdi+120], rbp
+    cmovc   rsi, r14
+    mov     [r9+96], rsi
+    cmovc   rdi, r13
+    mov     [r9+104], rdi
+    cmovc   r11, r15
+    mov     [r9+112], r11
+    cmovc   rbx, rbp
+    mov     [r9+120], rbx
     ; t30 = t26 - t23
     mov     rcx, [rsp+112]
     sub     rcx, [rsp+96]
     mov     rsi, [rsp+120]
     sbb     rsi, [rsp+88]
-    mov     r8, [rsp+128]
-    sbb     r8, [rsp+136]
-    mov     r10, [rsp+168]
-    sbb     r10, [rsp+80]
-    sbb     r11, r11
+    mov     rdi, [rsp+104]
+    sbb     rdi, [rsp+136]
+    mov     r11, [rsp+72]
+    sbb     r11, [rsp+80]
+    sbb     rbx, rbx
     ; t30 = t26 - t23: add p if negative, leaving a value < p
-    mov     ebp, r11d
+    mov     ebp, ebx
     mov     r12, [p256_asm_constants+8]
-    and     r12, r11
-    add     rcx, r11
+    and     r12, rbx
+    add     rcx, rbx
     adc     rsi, rbp
-    adc     r8, 0
-    adc     r10, r12                        ; result < 2^256
+    adc     rdi, 0
+    adc     r11, r12                        ; result < 2^256
     ; t31 = t30 - t23
     sub     rcx, [rsp+96]
     sbb     rsi, [rsp+88]
-    sbb     r8, [rsp+136]
-    sbb     r10, [rsp+80]
-    sbb     r11, r11
+    sbb     rdi, [rsp+136]
+    sbb     r11, [rsp+80]
+    sbb     rbx, rbx
     ; t31 = t30 - t23: add p if negative, leaving a value < p
-    mov     ebp, r11d
+    mov     ebp, ebx
     mov     r12, [p256_asm_constants+8]
-    and     r12, r11
-    add     rcx, r11
+    and     r12, rbx
+    add     rcx, rbx
     adc     rsi, rbp
-    adc     r8, 0
-    adc     r10, r12                        ; result < 2^256
+    adc     rdi, 0
+    adc     r11, r12                        ; result < 2^256
     ; t39 = t31^2
     mov     rdx, rcx
-    mulx    r11, rbp, rsi
-    mulx    r12, r13, r8
-    add     r13, r11
-    mulx    r11, r14, r10
+    mulx    rbx, rbp, rsi
+    mulx    r12, r13, rdi
+    add     r13, rbx
+    mulx    rbx, r14, r11
     adc     r14, r12
-    adc     r11, 0
+    adc     rbx, 0
     xor     eax, eax
     mov     rdx, rsi
-    mulx    r12, r15, r8
+    mulx    r12, r15, rdi
     adcx    r14, r15
-    mulx    r15, rdi, r10
-    adox    rdi, r12
-    adcx    r11, rdi
+    mulx    r15, r9, r11
+    adox    r9, r12
+    adcx    rbx, r9
     adox    r15, rax
     adc     r15, 0                          ; result < 2^384
-    mov     rdx, r8
-    mulx    rdi, r12, r10
+    mov     rdx, rdi
+    mulx    r9, r12, r11
     add     r15, r12
-    adc     rdi, 0                          ; result < 2^448
+    adc     r9, 0                           ; result < 2^448
     xor     eax, eax
     mov     rdx, rcx
     mulx    r12, rax, rdx
     adox    rbp, rbp
     adcx    rbp, r12
     mov     rdx, rsi
-    mov     [rsp+168], rcx
+    mov     [rsp+72], rcx
     mulx    r12, rcx, rdx
     adox    r13, r13
     adcx    r13, rcx
     adox    r14, r14
     adcx    r14, r12
-    mov     rdx, r8
+    mov     rdx, rdi
     mulx    rcx, r12, rdx
-    adox    r11, r11
-    adcx    r11, r12
+    adox    rbx, rbx
+    adcx    rbx, r12
     adox    r15, r15
     adcx    r15, rcx
-    mov     rdx, r10
+    mov     rdx, r11
     mulx    rcx, r12, rdx
-    adox    rdi, rdi
-    adcx    rdi, r12
+    adox    r9, r9
+    adcx    r9, r12
     mov     r12d, 0
     adox    r12, [p256_asm_constants+160]
     adc     r12, rcx                        ; result < 2^512
     mov     rcx, rax
     shl     rcx, 32
-    mov     [rsp+128], r10
-    mov     r10, rax
-    shr     r10, 32
+    mov     [rsp+104], r11
+    mov     r11, rax
+    shr     r11, 32
     add     rbp, rcx
-    adc     r13, r10
+    adc     r13, r11
     adc     r14, rax
     adc     rax, 0
     sub     r14, rcx
-    sbb     rax, r10                        ; result < 2^256
+    sbb     rax, r11                        ; result < 2^256
     mov     rcx, rbp
     shl     rcx, 32
-    mov     r10, rbp
-    shr     r10, 32
+    mov     r11, rbp
+    shr     r11, 32
     add     r13, rcx
-    adc     r14, r10
+    adc     r14, r11
     adc     rax, rbp
     adc     rbp, 0
     sub     rax, rcx
-    sbb     rbp, r10                        ; result < 2^256
+    sbb     rbp, r11                        ; result < 2^256
     mov     rcx, r13
     shl     rcx, 32
-    mov     r10, r13
-    shr     r10, 32
+    mov     r11, r13
+    shr     r11, 32
     add     r14, rcx
-    adc     rax, r10
+    adc     rax, r11
     adc     rbp, r13
     adc     r13, 0
     sub     rbp, rcx
-    sbb     r13, r10                        ; result < 2^256
+    sbb     r13, r11                        ; result < 2^256
     mov     rcx, r14
     shl     rcx, 32
-    mov     r10, r14
-    shr     r10, 32
+    mov     r11, r14
+    shr     r11, 32
     add     rax, rcx
-    adc     rbp, r10
+    adc     rbp, r11
     adc     r13, r14
     adc     r14, 0
     sub     r13, rcx
-    sbb     r14, r10                        ; result < 2^256
-    add     rax, r11
+    sbb     r14, r11                        ; result < 2^256
+    add     rax, rbx
     adc     rbp, r15
-    adc     r13, rdi
+    adc     r13, r9
     adc     r14, r12
     mov     ecx, 0
     adc     rcx, 0
     ; t40 = t39 - t37
-    sub     rax, r9
-    sbb     rbp, rbx
-    sbb     r13, [rsp+104]
-    sbb     r14, [rsp+32]
+    sub     rax, r8
+    sbb     rbp, r10
+    sbb     r13, [rsp+152]
+    sbb     r14, [rsp+24]
     sbb     rcx, 0                          ; result in [-2^256, 2^257)
     ; t41 = t40 - t37
-    sub     rax, r9
-    sbb     rbp, rbx
-    sbb     r13, [rsp+104]
-    sbb     r14, [rsp+32]
+    sub     rax, r8
+    sbb     rbp, r10
+    sbb     r13, [rsp+152]
+    sbb     r14, [rsp+24]
     sbb     rcx, 0                          ; result in [-2^257, 2^257)
     ; t42 = t41 - t35
-    sub     rax, [rsp+72]
-    sbb     rbp, [rsp+40]
-    sbb     r13, [rsp+48]
+    sub     rax, [rsp+128]
+    sbb     rbp, [rsp+32]
+    sbb     r13, [rsp+40]
     sbb     r14, [rsp+8]
     sbb     rcx, 0                          ; result in [-2^258, 2^257)
     ; t42 = t41 - t35: add 4p, leaving a value < 6p
@@ -12969,267 +12838,264 @@ p256_asm_point_double_add_affine:
     adc     r14, [p256_asm_constants+216]
     adc     rcx, 3                          ; result < 2^259
     ; t42 = t41 - t35: fold at 2^256, leaving a value < 1.01p
-    mov     rdi, rcx
-    shl     rdi, 32
+    mov     r9, rcx
+    shl     r9, 32
     add     rax, rcx
     adc     rbp, 0
     adc     r13, 0
-    adc     r14, rdi
-    mov     r10d, 0
-    adc     r10, 0
-    sub     rbp, rdi
+    adc     r14, r9
+    mov     r11d, 0
+    adc     r11, 0
+    sub     rbp, r9
     sbb     r13, 0
     sbb     r14, rcx
-    sbb     r10, 0                          ; result < 2^257
+    sbb     r11, 0                          ; result < 2^257
     ; t45 = t23 * t35
     mov     rdx, [rsp+96]
-    mulx    rcx, rdi, [rsp+72]
-    mulx    r11, r12, [rsp+40]
+    mulx    rcx, r9, [rsp+128]
+    mulx    rbx, r12, [rsp+32]
     add     r12, rcx
-    mulx    rcx, r15, [rsp+48]
-    adc     r15, r11
-    mov     [rsp+96], rdi
-    mulx    r11, rdi, [rsp+8]
-    adc     rdi, rcx
-    adc     r11, 0
+    mulx    rcx, r15, [rsp+40]
+    adc     r15, rbx
+    mov     [rsp+96], r9
+    mulx    rbx, r9, [rsp+8]
+    adc     r9, rcx
+    adc     rbx, 0
     xor     ecx, ecx
     mov     rdx, [rsp+88]
-    mov     [rsp+120], r8
+    mov     [rsp+120], rdi
     mov     [rsp+112], rsi
-    mulx    r8, rsi, [rsp+72]
+    mulx    rdi, rsi, [rsp+128]
     adcx    r12, rsi
     mov     [rsp+88], r12
-    mulx    rsi, r12, [rsp+40]
-    adox    r12, r8
+    mulx    rsi, r12, [rsp+32]
+    adox    r12, rdi
     adcx    r15, r12
-    mulx    r8, r12, [rsp+48]
+    mulx    rdi, r12, [rsp+40]
     adox    r12, rsi
-    adcx    rdi, r12
+    adcx    r9, r12
     mulx    rsi, r12, [rsp+8]
-    adox    r12, r8
-    adcx    r11, r12
+    adox    r12, rdi
+    adcx    rbx, r12
     adox    rsi, rcx
     adc     rsi, 0                          ; result < 2^384
     ; t42 = t41 - t35: subtract p unless that borrows, leaving a value < p
-    mov     r8, rax
-    sub     r8, -1
+    mov     rdi, rax
+    sub     rdi, -1
     mov     r12, rbp
     sbb     r12, [p256_asm_constants]
-    mov     [rsp+144], rbx
-    mov     rbx, r13
-    sbb     rbx, 0
-    mov     [rsp+152], r9
-    mov     r9, r14
-    sbb     r9, [p256_asm_constants+8]
+    mov     [rsp+160], r10
+    mov     r10, r13
     sbb     r10, 0
-    cmovc   r8, rax
+    mov     [rsp+144], r8
+    mov     r8, r14
+    sbb     r8, [p256_asm_constants+8]
+    sbb     r11, 0
+    cmovc   rdi, rax
     mov     rax, [rsp+16]
-    mov     [rax], r8
+    mov     [rax], rdi
     cmovc   r12, rbp
     mov     [rax+8], r12
-    cmovc   rbx, r13
-    mov     [rax+16], rbx
-    cmovc   r9, r14
-    mov     [rax+24], r9
+    cmovc   r10, r13
+    mov     [rax+16], r10
+    cmovc   r8, r14
+    mov     [rax+24], r8
     ; t45 = t23 * t35
     xor     ecx, ecx
     mov     rdx, [rsp+136]
-    mulx    r10, rbp, [rsp+72]
+    mulx    r11, rbp, [rsp+128]
     adcx    r15, rbp
-    mulx    rbp, r13, [rsp+40]
-    adox    r13, r10
-    adcx    rdi, r13
-    mulx    r10, r13, [rsp+48]
+    mulx    rbp, r13, [rsp+32]
+    adox    r13, r11
+    adcx    r9, r13
+    mulx    r11, r13, [rsp+40]
     adox    r13, rbp
-    adcx    r11, r13
+    adcx    rbx, r13
     mulx    rbp, r13, [rsp+8]
-    adox    r13, r10
+    adox    r13, r11
     adcx    rsi, r13
     adox    rbp, rcx
     adc     rbp, 0                          ; result < 2^448
     ; t43 = t37 - t42
-    mov     r10, [rsp+152]
-    sub     r10, r8
-    mov     r8, [rsp+144]
-    sbb     r8, r12
-    mov     r12, [rsp+104]
-    sbb     r12, rbx
-    mov     rbx, [rsp+32]
-    sbb     rbx, r9
-    sbb     r9, r9
-    ; t43 = t37 - t42: add p if negative, leaving a value < 2^256
-    mov     r13d, r9d
-    mov     r14, [p256_asm_constants+8]
-    and     r14, r9
-    add     r10, r9
-    adc     r8, r13
-    adc     r12, 0
-    adc     rbx, r14                        ; result < 2^256
-    ; t44 = t31 * t43
-    mov     rdx, [rsp+168]
-    mulx    r9, r13, r10
-    mulx    r14, rax, r8
-    add     rax, r9
-    mov     [rsp+168], r15
-    mulx    r9, r15, r12
-    adc     r15, r14
-    mov     [rsp+32], r13
-    mulx    r14, r13, rbx
-    adc     r13, r9
-    adc     r14, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+112]
-    mov     [rsp+104], rbp
-    mulx    r9, rbp, r10
-    adcx    rax, rbp
-    mov     [rsp+112], rax
-    mulx    rbp, rax, r8
-    adox    rax, r9
-    adcx    r15, rax
-    mulx    rax, r9, r12
-    adox    r9, rbp
-    adcx    r13, r9
-    mulx    r9, rbp, rbx
-    adox    rbp, rax
-    adcx    r14, rbp
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsp+120]
-    mulx    rax, rbp, r10
-    adcx    r15, rbp
-    mov     [rsp+120], r15
-    mulx    rbp, r15, r8
-    adox    r15, rax
-    adcx    r13, r15
-    mulx    rax, r15, r12
-    adox    r15, rbp
-    adcx    r14, r15
-    mulx    rbp, r15, rbx
-    adox    r15, rax
-    adcx    r9, r15
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsp+128]
-    mulx    r10, rax, r10
-    adcx    r13, rax
-    mulx    r8, rax, r8
-    adox    rax, r10
-    adcx    r14, rax
-    mulx    r12, rax, r12
-    adox    rax, r8
-    adcx    r9, rax
-    mulx    rbx, rax, rbx
-    adox    rax, r12
-    adcx    rbp, rax
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^512
+    mov     r11, [rsp+144]
+    sub     r11, rdi
+    mov     rdi, [rsp+160]
+    sbb     rdi, r12
+    mov     r12, [rsp+152]
+    sbb     r12, r10
+    mov     r10, [rsp+24]
+    sbb     r10, r8
+    sbb     r8, r8
     ; t45 = t23 * t35
     xor     ecx, ecx
     mov     rdx, [rsp+80]
-    mulx    rax, r8, [rsp+72]
-    adcx    rdi, r8
-    mulx    r8, r10, [rsp+40]
-    adox    r10, rax
-    adcx    r11, r10
-    mulx    rax, r10, [rsp+48]
-    adox    r10, r8
-    adcx    rsi, r10
-    mulx    r8, r10, [rsp+8]
-    adox    r10, rax
-    adcx    r10, [rsp+104]
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^512
-    ; t46 = t44 - t45
-    mov     rax, [rsp+32]
-    sub     rax, [rsp+96]
-    mov     r12, [rsp+112]
-    sbb     r12, [rsp+88]
-    mov     r15, [rsp+120]
-    sbb     r15, [rsp+168]
-    sbb     r13, rdi
-    sbb     r14, r11
-    sbb     r9, rsi
-    sbb     rbp, r10
-    sbb     rbx, r8
-    sbb     rsi, rsi
-    ; t47 = reduce(t46)
-    mov     rdi, rax
-    shl     rdi, 32
-    mov     r8, rax
-    shr     r8, 32
-    add     r12, rdi
-    adc     r15, r8
-    adc     r13, rax
-    adc     rax, 0
-    sub     r13, rdi
-    sbb     rax, r8                         ; result < 2^256
-    mov     rdi, r12
-    shl     rdi, 32
-    mov     r8, r12
-    shr     r8, 32
-    add     r15, rdi
-    adc     r13, r8
-    adc     rax, r12
+    mulx    r13, r14, [rsp+128]
+    adcx    r9, r14
+    mulx    r14, rax, [rsp+32]
+    adox    rax, r13
+    adcx    rbx, rax
+    mulx    rax, r13, [rsp+40]
+    adox    r13, r14
+    adcx    rsi, r13
+    mulx    r13, r14, [rsp+8]
+    adox    r14, rax
+    adcx    rbp, r14
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^512
+    ; t43 = t37 - t42: add p if negative, leaving a value < 2^256
+    mov     eax, r8d
+    mov     r14, [p256_asm_constants+8]
+    and     r14, r8
+    add     r11, r8
+    adc     rdi, rax
     adc     r12, 0
-    sub     rax, rdi
-    sbb     r12, r8                         ; result < 2^256
-    mov     rdi, r15
-    shl     rdi, 32
-    mov     r8, r15
-    shr     r8, 32
-    add     r13, rdi
-    adc     rax, r8
-    adc     r12, r15
-    adc     r15, 0
-    sub     r12, rdi
-    sbb     r15, r8                         ; result < 2^256
-    mov     rdi, r13
-    shl     rdi, 32
-    mov     r8, r13
-    shr     r8, 32
-    add     rax, rdi
-    adc     r12, r8
-    adc     r15, r13
+    adc     r10, r14                        ; result < 2^256
+    ; t44 = t31 * t43
+    mov     rdx, [rsp+72]
+    mulx    rax, r8, r11
+    mov     [rsp+72], r13
+    mulx    r14, r13, rdi
+    add     r13, rax
+    mov     [rsp+8], rbp
+    mulx    rax, rbp, r12
+    adc     rbp, r14
+    mov     [rsp+40], rsi
+    mulx    r14, rsi, r10
+    adc     rsi, rax
+    adc     r14, 0
+    xor     ecx, ecx
+    mov     rdx, [rsp+112]
+    mulx    rax, rcx, r11
+    adcx    r13, rcx
+    mov     [rsp+112], rbx
+    mulx    rcx, rbx, rdi
+    adox    rbx, rax
+    adcx    rbp, rbx
+    mulx    rax, rbx, r12
+    adox    rbx, rcx
+    adcx    rsi, rbx
+    mulx    rcx, rbx, r10
+    adox    rbx, rax
+    adcx    r14, rbx
+    adox    rcx, [p256_asm_constants+160]
+    adc     rcx, 0                          ; result < 2^384
+    xor     eax, eax
+    mov     rdx, [rsp+120]
+    mulx    rbx, rax, r11
+    adcx    rbp, rax
+    mov     [rsp+120], r9
+    mulx    rax, r9, rdi
+    adox    r9, rbx
+    adcx    rsi, r9
+    mulx    r9, rbx, r12
+    adox    rbx, rax
+    adcx    r14, rbx
+    mulx    rax, rbx, r10
+    adox    rbx, r9
+    adcx    rcx, rbx
+    adox    rax, [p256_asm_constants+160]
+    adc     rax, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rsp+104]
+    mulx    r11, rbx, r11
+    adcx    rsi, rbx
+    mulx    rdi, rbx, rdi
+    adox    rbx, r11
+    adcx    r14, rbx
+    mulx    r12, r11, r12
+    adox    r11, rdi
+    adcx    rcx, r11
+    mulx    r10, rdi, r10
+    adox    rdi, r12
+    adcx    rax, rdi
+    adox    r10, r9
+    adc     r10, 0                          ; result < 2^512
+    ; t46 = t44 - t45
+    sub     r8, [rsp+96]
+    sbb     r13, [rsp+88]
+    sbb     rbp, r15
+    sbb     rsi, [rsp+120]
+    sbb     r14, [rsp+112]
+    sbb     rcx, [rsp+40]
+    sbb     rax, [rsp+8]
+    sbb     r10, [rsp+72]
+    sbb     rdi, rdi
+    ; t47 = reduce(t46)
+    mov     r11, r8
+    shl     r11, 32
+    mov     rbx, r8
+    shr     rbx, 32
+    add     r13, r11
+    adc     rbp, rbx
+    adc     rsi, r8
+    adc     r8, 0
+    mov     r12, r13
+    shl     r12, 32
+    mov     r15, r13
+    shr     r15, 32
+    sub     rsi, r11
+    sbb     r8, rbx                         ; result < 2^256
+    add     rbp, r12
+    adc     rsi, r15
+    adc     r8, r13
     adc     r13, 0
-    sub     r15, rdi
-    sbb     r13, r8                         ; result < 2^256
-    add     rax, r14
-    adc     r12, r9
-    adc     r15, rbp
-    adc     r13, rbx
-    adc     rsi, 0                          ; result in [-2^256, 2^257)
+    mov     r11, rbp
+    shl     r11, 32
+    mov     rbx, rbp
+    shr     rbx, 32
+    sub     r8, r12
+    sbb     r13, r15                        ; result < 2^256
+    add     rsi, r11
+    adc     r8, rbx
+    adc     r13, rbp
+    adc     rbp, 0
+    mov     r12, rsi
+    shl     r12, 32
+    mov     r15, rsi
+    shr     r15, 32
+    sub     r13, r11
+    sbb     rbp, rbx                        ; result < 2^256
+    add     r8, r12
+    adc     r13, r15
+    adc     rbp, rsi
+    adc     rsi, 0
+    sub     rbp, r12
+    sbb     rsi, r15                        ; result < 2^256
+    add     r8, r14
+    adc     r13, rcx
+    adc     rbp, rax
+    adc     rsi, r10
+    adc     rdi, 0                          ; result in [-2^256, 2^257)
     ; t47 = reduce(t46): add p if negative, leaving a value < 2p
-    mov     rdi, rsi
-    sar     rdi, 63
-    mov     r8d, edi
-    mov     r9, [p256_asm_constants+8]
-    and     r9, rdi
-    add     rax, rdi
-    adc     r12, r8
-    adc     r15, 0
-    adc     r13, r9
-    adc     rsi, 0                          ; result < 2^257
+    mov     rax, rdi
+    sar     rax, 63
+    mov     ecx, eax
+    mov     r10, [p256_asm_constants+8]
+    and     r10, rax
+    add     r8, rax
+    adc     r13, rcx
+    adc     rbp, 0
+    adc     rsi, r10
+    adc     rdi, 0                          ; result < 2^257
     ; t47 = reduce(t46): subtract p unless that borrows, leaving a value < p
-    mov     rdi, rax
-    sub     rdi, -1
-    mov     r8, r12
-    sbb     r8, [p256_asm_constants]
-    mov     r9, r15
-    sbb     r9, 0
-    mov     r10, r13
-    sbb     r10, [p256_asm_constants+8]
-    sbb     rsi, 0
-    cmovc   rdi, rax
-    mov     rax, [rsp+16]
-    mov     [rax+32], rdi
-    cmovc   r8, r12
-    mov     [rax+40], r8
-    cmovc   r9, r15
-    mov     [rax+48], r9
-    cmovc   r10, r13
-    mov     [rax+56], r10
+    mov     rax, r8
+    sub     rax, -1
+    mov     rcx, r13
+    sbb     rcx, [p256_asm_constants]
+    mov     r10, rbp
+    sbb     r10, 0
+    mov     r11, rsi
+    sbb     r11, [p256_asm_constants+8]
+    sbb     rdi, 0
+    cmovc   rax, r8
+    mov     rdi, [rsp+16]
+    mov     [rdi+32], rax
+    cmovc   rcx, r13
+    mov     [rdi+40], rcx
+    cmovc   r10, rbp
+    mov     [rdi+48], r10
+    cmovc   r11, rsi
+    mov     [rdi+56], r11
 %ifdef WINDOWS_ABI
     add     rsp, 176
     pop     r15
@@ -13721,902 +13587,903 @@ p256_asm_point_co_z_step:
     mov     rbp, [rdi+120]
     sbb     rbp, [rdi+56]
     sbb     r12, r12
-    ; t2 = s.last.y - s.twice.y: add p if negative, leaving a value < p
-    mov     r13d, r12d
-    mov     r14, [p256_asm_constants+8]
-    and     r14, r12
-    add     r10, r12
-    adc     r11, r13
-    adc     rbx, 0
-    adc     rbp, r14                        ; result < 2^256
     ; t4 = t1^2
     mov     rdx, rax
-    mulx    r12, r13, rcx
-    mulx    r14, r15, r8
+    mulx    r13, r14, rcx
+    mov     [rsp], rdi
+    mulx    r15, rdi, r8
+    add     rdi, r13
+    mulx    r13, rax, r9
+    adc     rax, r15
+    adc     r13, 0
+    ; t2 = s.last.y - s.twice.y: add p if negative, leaving a value < p
+    mov     r15d, r12d
+    mov     r9, [p256_asm_constants+8]
+    and     r9, r12
+    add     r10, r12
+    adc     r11, r15
+    adc     rbx, 0
+    adc     rbp, r9                         ; result < 2^256
+    ; t4 = t1^2
+    xor     r9d, r9d
+    mov     rdx, rcx
+    mulx    r12, r15, r8
+    adcx    rax, r15
+    mov     [rsp+8], rbp
+    mulx    r15, rbp, [rsi+24]
+    adox    rbp, r12
+    adcx    r13, rbp
+    adox    r15, r9
+    adc     r15, 0                          ; result < 2^384
+    mov     rdx, r8
+    mulx    rbp, r12, [rsi+24]
     add     r15, r12
-    mov     [rsp], rbp
-    mulx    r12, rbp, r9
-    adc     rbp, r14
-    adc     r12, 0
-    xor     r14d, r14d
+    adc     rbp, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rsi]
+    mov     [rsp+16], rbx
+    mulx    r12, rbx, rdx
+    adox    r14, r14
+    adcx    r14, r12
     mov     rdx, rcx
-    mov     [rsp+8], rbx
-    mov     [rsp+16], r10
-    mulx    rbx, r10, r8
-    adcx    rbp, r10
-    mov     [rsp+24], r11
-    mulx    r10, r11, r9
-    adox    r11, rbx
-    adcx    r12, r11
-    adox    r10, r14
-    adc     r10, 0                          ; result < 2^384
+    mov     [rsp+24], r10
+    mulx    r12, r10, rdx
+    adox    rdi, rdi
+    adcx    rdi, r10
+    adox    rax, rax
+    adcx    rax, r12
     mov     rdx, r8
-    mulx    r11, rbx, r9
-    add     r10, rbx
-    adc     r11, 0                          ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, rax
-    mov     [rsp+32], rdi
-    mulx    rbx, rdi, rdx
+    mulx    r10, r12, rdx
     adox    r13, r13
-    adcx    r13, rbx
-    mov     rdx, rcx
-    mulx    rbx, rax, rdx
+    adcx    r13, r12
     adox    r15, r15
-    adcx    r15, rax
-    adox    rbp, rbp
-    adcx    rbp, rbx
-    mov     rdx, r8
-    mulx    rax, rbx, rdx
-    adox    r12, r12
-    adcx    r12, rbx
-    adox    r10, r10
-    adcx    r10, rax
-    mov     rdx, r9
-    mulx    rax, rbx, rdx
-    adox    r11, r11
-    adcx    r11, rbx
-    mov     ebx, 0
-    adox    rbx, r14
-    adc     rbx, rax                        ; result < 2^512
-    mov     rax, rdi
-    shl     rax, 32
-    mov     r9, rdi
-    shr     r9, 32
-    add     r13, rax
-    adc     r15, r9
-    adc     rbp, rdi
-    adc     rdi, 0
-    sub     rbp, rax
-    sbb     rdi, r9                         ; result < 2^256
-    mov     rax, r13
-    shl     rax, 32
-    mov     r9, r13
-    shr     r9, 32
-    add     r15, rax
-    adc     rbp, r9
-    adc     rdi, r13
-    adc     r13, 0
-    sub     rdi, rax
-    sbb     r13, r9                         ; result < 2^256
-    mov     rax, r15
-    shl     rax, 32
-    mov     r9, r15
-    shr     r9, 32
-    add     rbp, rax
-    adc     rdi, r9
-    adc     r13, r15
-    adc     r15, 0
-    sub     r13, rax
-    sbb     r15, r9                         ; result < 2^256
-    mov     rax, rbp
-    shl     rax, 32
-    mov     r9, rbp
-    shr     r9, 32
-    add     rdi, rax
-    adc     r13, r9
-    adc     r15, rbp
-    adc     rbp, 0
-    sub     r15, rax
-    sbb     rbp, r9                         ; result < 2^256
-    add     rdi, r12
-    adc     r13, r10
-    adc     r15, r11
-    adc     rbp, rbx
-    mov     eax, 0
-    adc     rax, 0
-    ; t4 = t1^2: subtract p unless that borrows, leaving a value < p
-    mov     r9, rdi
-    sub     r9, -1
-    mov     r10, r13
-    sbb     r10, [p256_asm_constants]
-    mov     r11, r15
-    sbb     r11, 0
-    mov     rbx, rbp
-    sbb     rbx, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   r9, rdi
-    mov     [rsi+32], r9
-    cmovc   r10, r13
-    mov     [rsi+40], r10
-    cmovc   r11, r15
-    mov     [rsi+48], r11
-    cmovc   rbx, rbp
-    mov     [rsi+56], rbx
-    ; t21 = s.z * t1
-    mov     rax, [rsp+32]
-    mov     rdx, [rax+128]
-    mulx    rdi, rbp, [rsi]
-    mulx    r12, r13, rcx
-    add     r13, rdi
-    mulx    rdi, r15, r8
-    adc     r15, r12
-    mulx    r12, rbx, [rsi+24]
-    adc     rbx, rdi
-    adc     r12, 0
-    xor     r14d, r14d
-    mov     rdx, [rax+136]
-    mulx    rdi, r11, [rsi]
-    adcx    r13, r11
-    mulx    r11, r10, rcx
-    adox    r10, rdi
     adcx    r15, r10
-    mulx    rdi, r10, r8
-    adox    r10, r11
-    adcx    rbx, r10
-    mulx    r10, r11, [rsi+24]
-    adox    r11, rdi
-    adcx    r12, r11
-    adox    r10, r14
-    adc     r10, 0                          ; result < 2^384
-    xor     r14d, r14d
-    mov     rdx, [rax+144]
-    mulx    rdi, r11, [rsi]
-    adcx    r15, r11
-    mulx    r11, r9, rcx
-    adox    r9, rdi
-    adcx    rbx, r9
-    mulx    rdi, r9, r8
-    adox    r9, r11
-    adcx    r12, r9
-    mulx    r9, r11, [rsi+24]
-    adox    r11, rdi
-    adcx    r10, r11
-    adox    r9, r14
-    adc     r9, 0                           ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rax+152]
-    mulx    rdi, r11, [rsi]
-    adcx    rbx, r11
-    mulx    r11, rax, rcx
-    adox    rax, rdi
-    adcx    r12, rax
-    mulx    rax, rdi, r8
-    adox    rdi, r11
-    adcx    r10, rdi
-    mulx    rdi, r11, [rsi+24]
-    adox    r11, rax
-    adcx    r9, r11
-    adox    rdi, r14
-    adc     rdi, 0                          ; result < 2^512
-    mov     rax, rbp
-    shl     rax, 32
-    mov     r11, rbp
-    shr     r11, 32
-    add     r13, rax
-    adc     r15, r11
-    adc     rbx, rbp
-    adc     rbp, 0
-    sub     rbx, rax
-    sbb     rbp, r11                        ; result < 2^256
-    mov     rax, r13
-    shl     rax, 32
-    mov     r11, r13
-    shr     r11, 32
-    add     r15, rax
-    adc     rbx, r11
-    adc     rbp, r13
-    adc     r13, 0
-    sub     rbp, rax
-    sbb     r13, r11                        ; result < 2^256
-    mov     rax, r15
-    shl     rax, 32
-    mov     r11, r15
-    shr     r11, 32
-    add     rbx, rax
-    adc     rbp, r11
-    adc     r13, r15
-    adc     r15, 0
-    sub     r13, rax
-    sbb     r15, r11                        ; result < 2^256
-    mov     rax, rbx
-    shl     rax, 32
+    mov     rdx, [rsi+24]
+    mulx    r10, r12, rdx
+    adox    rbp, rbp
+    adcx    rbp, r12
+    mov     r12d, 0
+    adox    r12, r9
+    adc     r12, r10                        ; result < 2^512
+    mov     r10, rbx
+    shl     r10, 32
+    mov     [rsp+32], r11
     mov     r11, rbx
     shr     r11, 32
-    add     rbp, rax
-    adc     r13, r11
-    adc     r15, rbx
+    add     r14, r10
+    adc     rdi, r11
+    adc     rax, rbx
     adc     rbx, 0
-    sub     r15, rax
+    sub     rax, r10
     sbb     rbx, r11                        ; result < 2^256
-    add     rbp, r12
+    mov     r10, r14
+    shl     r10, 32
+    mov     r11, r14
+    shr     r11, 32
+    add     rdi, r10
+    adc     rax, r11
+    adc     rbx, r14
+    adc     r14, 0
+    sub     rbx, r10
+    sbb     r14, r11                        ; result < 2^256
+    mov     r10, rdi
+    shl     r10, 32
+    mov     r11, rdi
+    shr     r11, 32
+    add     rax, r10
+    adc     rbx, r11
+    adc     r14, rdi
+    adc     rdi, 0
+    sub     r14, r10
+    sbb     rdi, r11                        ; result < 2^256
+    mov     r10, rax
+    shl     r10, 32
+    mov     r11, rax
+    shr     r11, 32
+    add     rbx, r10
+    adc     r14, r11
+    adc     rdi, rax
+    adc     rax, 0
+    sub     rdi, r10
+    sbb     rax, r11                        ; result < 2^256
+    add     rbx, r13
+    adc     r14, r15
+    adc     rdi, rbp
+    adc     rax, r12
+    mov     r10d, 0
+    adc     r10, 0
+    ; t4 = t1^2: subtract p unless that borrows, leaving a value < p
+    mov     r11, rbx
+    sub     r11, -1
+    mov     rbp, r14
+    sbb     rbp, [p256_asm_constants]
+    mov     r12, rdi
+    sbb     r12, 0
+    mov     r13, rax
+    sbb     r13, [p256_asm_constants+8]
+    sbb     r10, 0
+    cmovc   r11, rbx
+    mov     [rsi+32], r11
+    cmovc   rbp, r14
+    mov     [rsi+40], rbp
+    cmovc   r12, rdi
+    mov     [rsi+48], r12
+    cmovc   r13, rax
+    mov     [rsi+56], r13
+    ; t21 = s.z * t1
+    mov     rax, [rsp]
+    mov     rdx, [rax+128]
+    mulx    rdi, r10, [rsi]
+    mulx    rbx, r14, rcx
+    add     r14, rdi
+    mulx    rdi, r15, r8
+    adc     r15, rbx
+    mulx    rbx, r13, [rsi+24]
+    adc     r13, rdi
+    adc     rbx, 0
+    xor     r9d, r9d
+    mov     rdx, [rax+136]
+    mulx    rdi, r12, [rsi]
+    adcx    r14, r12
+    mulx    r12, rbp, rcx
+    adox    rbp, rdi
+    adcx    r15, rbp
+    mulx    rdi, rbp, r8
+    adox    rbp, r12
+    adcx    r13, rbp
+    mulx    rbp, r12, [rsi+24]
+    adox    r12, rdi
+    adcx    rbx, r12
+    adox    rbp, r9
+    adc     rbp, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rax+144]
+    mulx    rdi, r12, [rsi]
+    adcx    r15, r12
+    mulx    r12, r11, rcx
+    adox    r11, rdi
+    adcx    r13, r11
+    mulx    rdi, r11, r8
+    adox    r11, r12
+    adcx    rbx, r11
+    mulx    r11, r12, [rsi+24]
+    adox    r12, rdi
+    adcx    rbp, r12
+    adox    r11, r9
+    adc     r11, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rax+152]
+    mulx    rdi, r12, [rsi]
+    adcx    r13, r12
+    mulx    r12, rax, rcx
+    adox    rax, rdi
+    adcx    rbx, rax
+    mulx    rax, rdi, r8
+    adox    rdi, r12
+    adcx    rbp, rdi
+    mulx    rdi, r12, [rsi+24]
+    adox    r12, rax
+    adcx    r11, r12
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^512
+    mov     rax, r10
+    shl     rax, 32
+    mov     r12, r10
+    shr     r12, 32
+    add     r14, rax
+    adc     r15, r12
     adc     r13, r10
-    adc     r15, r9
-    adc     rbx, rdi
+    adc     r10, 0
+    sub     r13, rax
+    sbb     r10, r12                        ; result < 2^256
+    mov     rax, r14
+    shl     rax, 32
+    mov     r12, r14
+    shr     r12, 32
+    add     r15, rax
+    adc     r13, r12
+    adc     r10, r14
+    adc     r14, 0
+    sub     r10, rax
+    sbb     r14, r12                        ; result < 2^256
+    mov     rax, r15
+    shl     rax, 32
+    mov     r12, r15
+    shr     r12, 32
+    add     r13, rax
+    adc     r10, r12
+    adc     r14, r15
+    adc     r15, 0
+    sub     r14, rax
+    sbb     r15, r12                        ; result < 2^256
+    mov     rax, r13
+    shl     rax, 32
+    mov     r12, r13
+    shr     r12, 32
+    add     r10, rax
+    adc     r14, r12
+    adc     r15, r13
+    adc     r13, 0
+    sub     r15, rax
+    sbb     r13, r12                        ; result < 2^256
+    add     r10, rbx
+    adc     r14, rbp
+    adc     r15, r11
+    adc     r13, rdi
     mov     eax, 0
     adc     rax, 0
     ; t21 = s.z * t1: subtract p unless that borrows, leaving a value < p
-    mov     rdi, rbp
+    mov     rdi, r10
     sub     rdi, -1
-    mov     r9, r13
-    sbb     r9, [p256_asm_constants]
-    mov     r10, r15
-    sbb     r10, 0
-    mov     r11, rbx
-    sbb     r11, [p256_asm_constants+8]
+    mov     r11, r14
+    sbb     r11, [p256_asm_constants]
+    mov     rbx, r15
+    sbb     rbx, 0
+    mov     rbp, r13
+    sbb     rbp, [p256_asm_constants+8]
     sbb     rax, 0
-    cmovc   rdi, rbp
-    mov     rax, [rsp+32]
+    cmovc   rdi, r10
+    mov     rax, [rsp]
     mov     [rax+128], rdi
-    cmovc   r9, r13
-    mov     [rax+136], r9
-    cmovc   r10, r15
-    mov     [rax+144], r10
-    cmovc   r11, rbx
-    mov     [rax+152], r11
+    cmovc   r11, r14
+    mov     [rax+136], r11
+    cmovc   rbx, r15
+    mov     [rax+144], rbx
+    cmovc   rbp, r13
+    mov     [rax+152], rbp
     ; t6 = t1 * t4
     mov     rdx, [rsi]
-    mulx    rdi, r9, [rsi+32]
-    mulx    r10, r11, [rsi+40]
-    add     r11, rdi
-    mulx    rdi, rbx, [rsi+48]
-    adc     rbx, r10
-    mulx    r10, rbp, [rsi+56]
-    adc     rbp, rdi
-    adc     r10, 0
-    xor     r14d, r14d
+    mulx    rdi, r10, [rsi+32]
+    mulx    r11, rbx, [rsi+40]
+    add     rbx, rdi
+    mulx    rdi, rbp, [rsi+48]
+    adc     rbp, r11
+    mulx    r11, r12, [rsi+56]
+    adc     r12, rdi
+    adc     r11, 0
+    xor     r9d, r9d
     mov     rdx, rcx
     mulx    rcx, rdi, [rsi+32]
-    adcx    r11, rdi
-    mulx    rdi, r12, [rsi+40]
-    adox    r12, rcx
-    adcx    rbx, r12
-    mulx    rcx, r12, [rsi+48]
-    adox    r12, rdi
-    adcx    rbp, r12
-    mulx    rdi, r12, [rsi+56]
-    adox    r12, rcx
-    adcx    r10, r12
-    adox    rdi, r14
+    adcx    rbx, rdi
+    mulx    rdi, r13, [rsi+40]
+    adox    r13, rcx
+    adcx    rbp, r13
+    mulx    rcx, r13, [rsi+48]
+    adox    r13, rdi
+    adcx    r12, r13
+    mulx    rdi, r13, [rsi+56]
+    adox    r13, rcx
+    adcx    r11, r13
+    adox    rdi, r9
     adc     rdi, 0                          ; result < 2^384
-    xor     r14d, r14d
+    xor     r9d, r9d
     mov     rdx, r8
     mulx    r8, rcx, [rsi+32]
-    adcx    rbx, rcx
-    mulx    rcx, r12, [rsi+40]
-    adox    r12, r8
-    adcx    rbp, r12
-    mulx    r8, r12, [rsi+48]
-    adox    r12, rcx
-    adcx    r10, r12
-    mulx    rcx, r12, [rsi+56]
-    adox    r12, r8
-    adcx    rdi, r12
-    adox    rcx, r14
-    adc     rcx, 0                          ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rsi+24]
-    mulx    r8, r12, [rsi+32]
-    adcx    rbp, r12
-    mulx    r12, r13, [rsi+40]
+    adcx    rbp, rcx
+    mulx    rcx, r13, [rsi+40]
     adox    r13, r8
-    adcx    r10, r13
+    adcx    r12, r13
     mulx    r8, r13, [rsi+48]
-    adox    r13, r12
-    adcx    rdi, r13
-    mulx    r12, r13, [rsi+56]
+    adox    r13, rcx
+    adcx    r11, r13
+    mulx    rcx, r13, [rsi+56]
     adox    r13, r8
-    adcx    rcx, r13
-    adox    r12, r14
-    adc     r12, 0                          ; result < 2^512
-    mov     r8, r9
+    adcx    rdi, r13
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rsi+24]
+    mulx    r8, r13, [rsi+32]
+    adcx    r12, r13
+    mulx    r13, r14, [rsi+40]
+    adox    r14, r8
+    adcx    r11, r14
+    mulx    r8, r14, [rsi+48]
+    adox    r14, r13
+    adcx    rdi, r14
+    mulx    r13, r14, [rsi+56]
+    adox    r14, r8
+    adcx    rcx, r14
+    adox    r13, r9
+    adc     r13, 0                          ; result < 2^512
+    mov     r8, r10
     shl     r8, 32
-    mov     r13, r9
-    shr     r13, 32
-    add     r11, r8
-    adc     rbx, r13
-    adc     rbp, r9
-    adc     r9, 0
-    sub     rbp, r8
-    sbb     r9, r13                         ; result < 2^256
-    mov     r8, r11
-    shl     r8, 32
-    mov     r13, r11
-    shr     r13, 32
+    mov     r14, r10
+    shr     r14, 32
     add     rbx, r8
-    adc     rbp, r13
-    adc     r9, r11
-    adc     r11, 0
-    sub     r9, r8
-    sbb     r11, r13                        ; result < 2^256
+    adc     rbp, r14
+    adc     r12, r10
+    adc     r10, 0
+    sub     r12, r8
+    sbb     r10, r14                        ; result < 2^256
     mov     r8, rbx
     shl     r8, 32
-    mov     r13, rbx
-    shr     r13, 32
+    mov     r14, rbx
+    shr     r14, 32
     add     rbp, r8
-    adc     r9, r13
-    adc     r11, rbx
+    adc     r12, r14
+    adc     r10, rbx
     adc     rbx, 0
-    sub     r11, r8
-    sbb     rbx, r13                        ; result < 2^256
+    sub     r10, r8
+    sbb     rbx, r14                        ; result < 2^256
     mov     r8, rbp
     shl     r8, 32
-    mov     r13, rbp
-    shr     r13, 32
-    add     r9, r8
-    adc     r11, r13
+    mov     r14, rbp
+    shr     r14, 32
+    add     r12, r8
+    adc     r10, r14
     adc     rbx, rbp
     adc     rbp, 0
     sub     rbx, r8
-    sbb     rbp, r13                        ; result < 2^256
-    add     r9, r10
-    adc     r11, rdi
-    adc     rbx, rcx
+    sbb     rbp, r14                        ; result < 2^256
+    mov     r8, r12
+    shl     r8, 32
+    mov     r14, r12
+    shr     r14, 32
+    add     r10, r8
+    adc     rbx, r14
     adc     rbp, r12
+    adc     r12, 0
+    sub     rbp, r8
+    sbb     r12, r14                        ; result < 2^256
+    add     r10, r11
+    adc     rbx, rdi
+    adc     rbp, rcx
+    adc     r12, r13
     mov     ecx, 0
     adc     rcx, 0
     ; t6 = t1 * t4: subtract p unless that borrows, leaving a value < p
-    mov     rdi, r9
+    mov     rdi, r10
     sub     rdi, -1
-    mov     r8, r11
+    mov     r8, rbx
     sbb     r8, [p256_asm_constants]
-    mov     r10, rbx
-    sbb     r10, 0
-    mov     r12, rbp
-    sbb     r12, [p256_asm_constants+8]
+    mov     r11, rbp
+    sbb     r11, 0
+    mov     r13, r12
+    sbb     r13, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rdi, r9
+    cmovc   rdi, r10
     mov     [rsi+64], rdi
-    cmovc   r8, r11
+    cmovc   r8, rbx
     mov     [rsi+72], r8
-    cmovc   r10, rbx
-    mov     [rsi+80], r10
-    cmovc   r12, rbp
-    mov     [rsi+88], r12
+    cmovc   r11, rbp
+    mov     [rsi+80], r11
+    cmovc   r13, r12
+    mov     [rsi+88], r13
     ; t8 = s.twice.x * t4
     mov     rdx, [rax]
-    mulx    rcx, r9, [rsi+32]
-    mulx    r11, rbx, [rsi+40]
-    add     rbx, rcx
-    mulx    rcx, rbp, [rsi+48]
-    adc     rbp, r11
-    mulx    r11, r13, [rsi+56]
-    adc     r13, rcx
-    adc     r11, 0
-    xor     r14d, r14d
+    mulx    rcx, r10, [rsi+32]
+    mulx    rbx, rbp, [rsi+40]
+    add     rbp, rcx
+    mulx    rcx, r12, [rsi+48]
+    adc     r12, rbx
+    mulx    rbx, r14, [rsi+56]
+    adc     r14, rcx
+    adc     rbx, 0
+    xor     r9d, r9d
     mov     rdx, [rax+8]
     mulx    rcx, r15, [rsi+32]
-    adcx    rbx, r15
-    mulx    r15, r12, [rsi+40]
-    adox    r12, rcx
-    adcx    rbp, r12
-    mulx    rcx, r12, [rsi+48]
-    adox    r12, r15
-    adcx    r13, r12
-    mulx    r12, r15, [rsi+56]
+    adcx    rbp, r15
+    mulx    r15, r13, [rsi+40]
+    adox    r13, rcx
+    adcx    r12, r13
+    mulx    rcx, r13, [rsi+48]
+    adox    r13, r15
+    adcx    r14, r13
+    mulx    r13, r15, [rsi+56]
     adox    r15, rcx
-    adcx    r11, r15
-    adox    r12, r14
-    adc     r12, 0                          ; result < 2^384
-    xor     r14d, r14d
+    adcx    rbx, r15
+    adox    r13, r9
+    adc     r13, 0                          ; result < 2^384
+    xor     r9d, r9d
     mov     rdx, [rax+16]
     mulx    rcx, r15, [rsi+32]
-    adcx    rbp, r15
-    mulx    r15, r10, [rsi+40]
-    adox    r10, rcx
-    adcx    r13, r10
-    mulx    rcx, r10, [rsi+48]
-    adox    r10, r15
-    adcx    r11, r10
-    mulx    r10, r15, [rsi+56]
-    adox    r15, rcx
     adcx    r12, r15
-    adox    r10, r14
-    adc     r10, 0                          ; result < 2^448
-    xor     r14d, r14d
+    mulx    r15, r11, [rsi+40]
+    adox    r11, rcx
+    adcx    r14, r11
+    mulx    rcx, r11, [rsi+48]
+    adox    r11, r15
+    adcx    rbx, r11
+    mulx    r11, r15, [rsi+56]
+    adox    r15, rcx
+    adcx    r13, r15
+    adox    r11, r9
+    adc     r11, 0                          ; result < 2^448
+    xor     r9d, r9d
     mov     rdx, [rax+24]
     mulx    rcx, r15, [rsi+32]
-    adcx    r13, r15
+    adcx    r14, r15
     mulx    r15, r8, [rsi+40]
     adox    r8, rcx
-    adcx    r11, r8
+    adcx    rbx, r8
     mulx    rcx, r8, [rsi+48]
     adox    r8, r15
-    adcx    r12, r8
+    adcx    r13, r8
     mulx    r8, r15, [rsi+56]
     adox    r15, rcx
-    adcx    r10, r15
-    adox    r8, r14
+    adcx    r11, r15
+    adox    r8, r9
     adc     r8, 0                           ; result < 2^512
-    mov     rcx, r9
+    mov     rcx, r10
     shl     rcx, 32
-    mov     r15, r9
-    shr     r15, 32
-    add     rbx, rcx
-    adc     rbp, r15
-    adc     r13, r9
-    adc     r9, 0
-    sub     r13, rcx
-    sbb     r9, r15                         ; result < 2^256
-    mov     rcx, rbx
-    shl     rcx, 32
-    mov     r15, rbx
+    mov     r15, r10
     shr     r15, 32
     add     rbp, rcx
-    adc     r13, r15
-    adc     r9, rbx
-    adc     rbx, 0
-    sub     r9, rcx
-    sbb     rbx, r15                        ; result < 2^256
+    adc     r12, r15
+    adc     r14, r10
+    adc     r10, 0
+    sub     r14, rcx
+    sbb     r10, r15                        ; result < 2^256
     mov     rcx, rbp
     shl     rcx, 32
     mov     r15, rbp
     shr     r15, 32
-    add     r13, rcx
-    adc     r9, r15
-    adc     rbx, rbp
+    add     r12, rcx
+    adc     r14, r15
+    adc     r10, rbp
     adc     rbp, 0
-    sub     rbx, rcx
+    sub     r10, rcx
     sbb     rbp, r15                        ; result < 2^256
-    mov     rcx, r13
+    mov     rcx, r12
     shl     rcx, 32
-    mov     r15, r13
+    mov     r15, r12
     shr     r15, 32
-    add     r9, rcx
-    adc     rbx, r15
-    adc     rbp, r13
-    adc     r13, 0
+    add     r14, rcx
+    adc     r10, r15
+    adc     rbp, r12
+    adc     r12, 0
     sub     rbp, rcx
-    sbb     r13, r15                        ; result < 2^256
-    add     r9, r11
-    adc     rbx, r12
-    adc     rbp, r10
-    adc     r13, r8
+    sbb     r12, r15                        ; result < 2^256
+    mov     rcx, r14
+    shl     rcx, 32
+    mov     r15, r14
+    shr     r15, 32
+    add     r10, rcx
+    adc     rbp, r15
+    adc     r12, r14
+    adc     r14, 0
+    sub     r12, rcx
+    sbb     r14, r15                        ; result < 2^256
+    add     r10, rbx
+    adc     rbp, r13
+    adc     r12, r11
+    adc     r14, r8
     mov     ecx, 0
     adc     rcx, 0
     ; t8 = s.twice.x * t4: subtract p unless that borrows, leaving a value < p
-    mov     r8, r9
+    mov     r8, r10
     sub     r8, -1
-    mov     r10, rbx
-    sbb     r10, [p256_asm_constants]
     mov     r11, rbp
-    sbb     r11, 0
-    mov     r12, r13
-    sbb     r12, [p256_asm_constants+8]
+    sbb     r11, [p256_asm_constants]
+    mov     rbx, r12
+    sbb     rbx, 0
+    mov     r13, r14
+    sbb     r13, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   r8, r9
+    cmovc   r8, r10
     mov     [rax], r8
-    cmovc   r10, rbx
-    mov     [rax+8], r10
     cmovc   r11, rbp
-    mov     [rax+16], r11
-    cmovc   r12, r13
-    mov     [rax+24], r12
+    mov     [rax+8], r11
+    cmovc   rbx, r12
+    mov     [rax+16], rbx
+    cmovc   r13, r14
+    mov     [rax+24], r13
     ; t15 = s.twice.y * t6
     mov     rdx, [rax+32]
-    mulx    rcx, r9, rdi
-    mulx    rbx, rbp, [rsi+72]
-    add     rbp, rcx
-    mulx    rcx, r13, [rsi+80]
-    adc     r13, rbx
-    mulx    rbx, r15, [rsi+88]
+    mulx    rcx, r10, rdi
+    mulx    rbp, r12, [rsi+72]
+    add     r12, rcx
+    mulx    rcx, r14, [rsi+80]
+    adc     r14, rbp
+    mulx    rbp, r15, [rsi+88]
     adc     r15, rcx
-    adc     rbx, 0
-    xor     r14d, r14d
-    mov     rdx, [rax+40]
-    mulx    rcx, r12, rdi
-    adcx    rbp, r12
-    mulx    r12, r11, [rsi+72]
-    adox    r11, rcx
-    adcx    r13, r11
-    mulx    rcx, r11, [rsi+80]
-    adox    r11, r12
-    adcx    r15, r11
-    mulx    r11, r12, [rsi+88]
-    adox    r12, rcx
-    adcx    rbx, r12
-    adox    r11, r14
-    adc     r11, 0                          ; result < 2^384
-    xor     r14d, r14d
-    mov     rdx, [rax+48]
-    mulx    rcx, r12, rdi
-    adcx    r13, r12
-    mulx    r12, r10, [rsi+72]
-    adox    r10, rcx
-    adcx    r15, r10
-    mulx    rcx, r10, [rsi+80]
-    adox    r10, r12
-    adcx    rbx, r10
-    mulx    r10, r12, [rsi+88]
-    adox    r12, rcx
-    adcx    r11, r12
-    adox    r10, r14
-    adc     r10, 0                          ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rax+56]
-    mulx    rcx, r12, rdi
-    adcx    r15, r12
-    mulx    r12, rdi, [rsi+72]
-    adox    rdi, rcx
-    adcx    rbx, rdi
-    mulx    rcx, rdi, [rsi+80]
-    adox    rdi, r12
-    adcx    r11, rdi
-    mulx    rdi, r12, [rsi+88]
-    adox    r12, rcx
-    adcx    r10, r12
-    adox    rdi, r14
-    adc     rdi, 0                          ; result < 2^512
-    mov     rcx, r9
-    shl     rcx, 32
-    mov     r12, r9
-    shr     r12, 32
-    add     rbp, rcx
-    adc     r13, r12
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rcx
-    sbb     r9, r12                         ; result < 2^256
-    mov     rcx, rbp
-    shl     rcx, 32
-    mov     r12, rbp
-    shr     r12, 32
-    add     r13, rcx
-    adc     r15, r12
-    adc     r9, rbp
     adc     rbp, 0
-    sub     r9, rcx
-    sbb     rbp, r12                        ; result < 2^256
-    mov     rcx, r13
+    xor     r9d, r9d
+    mov     rdx, [rax+40]
+    mulx    rcx, r13, rdi
+    adcx    r12, r13
+    mulx    r13, rbx, [rsi+72]
+    adox    rbx, rcx
+    adcx    r14, rbx
+    mulx    rcx, rbx, [rsi+80]
+    adox    rbx, r13
+    adcx    r15, rbx
+    mulx    rbx, r13, [rsi+88]
+    adox    r13, rcx
+    adcx    rbp, r13
+    adox    rbx, r9
+    adc     rbx, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rax+48]
+    mulx    rcx, r13, rdi
+    adcx    r14, r13
+    mulx    r13, r11, [rsi+72]
+    adox    r11, rcx
+    adcx    r15, r11
+    mulx    rcx, r11, [rsi+80]
+    adox    r11, r13
+    adcx    rbp, r11
+    mulx    r11, r13, [rsi+88]
+    adox    r13, rcx
+    adcx    rbx, r13
+    adox    r11, r9
+    adc     r11, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rax+56]
+    mulx    rcx, r13, rdi
+    adcx    r15, r13
+    mulx    r13, rdi, [rsi+72]
+    adox    rdi, rcx
+    adcx    rbp, rdi
+    mulx    rcx, rdi, [rsi+80]
+    adox    rdi, r13
+    adcx    rbx, rdi
+    mulx    rdi, r13, [rsi+88]
+    adox    r13, rcx
+    adcx    r11, r13
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^512
+    mov     rcx, r10
     shl     rcx, 32
-    mov     r12, r13
-    shr     r12, 32
+    mov     r13, r10
+    shr     r13, 32
+    add     r12, rcx
+    adc     r14, r13
+    adc     r15, r10
+    adc     r10, 0
+    sub     r15, rcx
+    sbb     r10, r13                        ; result < 2^256
+    mov     rcx, r12
+    shl     rcx, 32
+    mov     r13, r12
+    shr     r13, 32
+    add     r14, rcx
+    adc     r15, r13
+    adc     r10, r12
+    adc     r12, 0
+    sub     r10, rcx
+    sbb     r12, r13                        ; result < 2^256
+    mov     rcx, r14
+    shl     rcx, 32
+    mov     r13, r14
+    shr     r13, 32
     add     r15, rcx
-    adc     r9, r12
-    adc     rbp, r13
-    adc     r13, 0
-    sub     rbp, rcx
-    sbb     r13, r12                        ; result < 2^256
+    adc     r10, r13
+    adc     r12, r14
+    adc     r14, 0
+    sub     r12, rcx
+    sbb     r14, r13                        ; result < 2^256
     mov     rcx, r15
     shl     rcx, 32
-    mov     r12, r15
-    shr     r12, 32
-    add     r9, rcx
-    adc     rbp, r12
-    adc     r13, r15
+    mov     r13, r15
+    shr     r13, 32
+    add     r10, rcx
+    adc     r12, r13
+    adc     r14, r15
     adc     r15, 0
-    sub     r13, rcx
-    sbb     r15, r12                        ; result < 2^256
-    add     r9, rbx
-    adc     rbp, r11
-    adc     r13, r10
+    sub     r14, rcx
+    sbb     r15, r13                        ; result < 2^256
+    add     r10, rbp
+    adc     r12, rbx
+    adc     r14, r11
     adc     r15, rdi
     mov     ecx, 0
     adc     rcx, 0
     ; t15 = s.twice.y * t6: subtract p unless that borrows, leaving a value < p
-    mov     rdi, r9
+    mov     rdi, r10
     sub     rdi, -1
-    mov     r10, rbp
-    sbb     r10, [p256_asm_constants]
-    mov     r11, r13
-    sbb     r11, 0
-    mov     rbx, r15
-    sbb     rbx, [p256_asm_constants+8]
+    mov     r11, r12
+    sbb     r11, [p256_asm_constants]
+    mov     rbx, r14
+    sbb     rbx, 0
+    mov     rbp, r15
+    sbb     rbp, [p256_asm_constants+8]
     sbb     rcx, 0
-    cmovc   rdi, r9
+    cmovc   rdi, r10
     mov     [rax+32], rdi
-    cmovc   r10, rbp
-    mov     [rax+40], r10
-    cmovc   r11, r13
-    mov     [rax+48], r11
-    cmovc   rbx, r15
-    mov     [rax+56], rbx
+    cmovc   r11, r12
+    mov     [rax+40], r11
+    cmovc   rbx, r14
+    mov     [rax+48], rbx
+    cmovc   rbp, r15
+    mov     [rax+56], rbp
     ; t10 = t2^2
-    mov     rdx, [rsp+16]
-    mulx    rcx, r9, [rsp+24]
-    mulx    rbp, r12, [rsp+8]
-    add     r12, rcx
-    mulx    rcx, r13, [rsp]
-    adc     r13, rbp
+    mov     rdx, [rsp+24]
+    mulx    rcx, r10, [rsp+32]
+    mulx    r12, r13, [rsp+16]
+    add     r13, rcx
+    mulx    rcx, r14, [rsp+8]
+    adc     r14, r12
     adc     rcx, 0
-    xor     r14d, r14d
-    mov     rdx, [rsp+24]
-    mulx    rbp, r15, [rsp+8]
-    adcx    r13, r15
-    mulx    r15, rbx, [rsp]
-    adox    rbx, rbp
-    adcx    rcx, rbx
-    adox    r15, r14
-    adc     r15, 0                          ; result < 2^384
-    mov     rdx, [rsp+8]
-    mulx    rbx, rbp, [rsp]
-    add     r15, rbp
-    adc     rbx, 0                          ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rsp+16]
-    mulx    rbp, r11, rdx
-    adox    r9, r9
-    adcx    r9, rbp
-    mov     rdx, [rsp+24]
-    mulx    rbp, r10, rdx
-    adox    r12, r12
-    adcx    r12, r10
-    adox    r13, r13
-    adcx    r13, rbp
-    mov     rdx, [rsp+8]
-    mulx    r10, rbp, rdx
-    adox    rcx, rcx
+    xor     r9d, r9d
+    mov     rdx, [rsp+32]
+    mulx    r12, r15, [rsp+16]
+    adcx    r14, r15
+    mulx    r15, rbp, [rsp+8]
+    adox    rbp, r12
     adcx    rcx, rbp
+    adox    r15, r9
+    adc     r15, 0                          ; result < 2^384
+    mov     rdx, [rsp+16]
+    mulx    rbp, r12, [rsp+8]
+    add     r15, r12
+    adc     rbp, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rsp+24]
+    mulx    r12, rbx, rdx
+    adox    r10, r10
+    adcx    r10, r12
+    mov     rdx, [rsp+32]
+    mulx    r12, r11, rdx
+    adox    r13, r13
+    adcx    r13, r11
+    adox    r14, r14
+    adcx    r14, r12
+    mov     rdx, [rsp+16]
+    mulx    r11, r12, rdx
+    adox    rcx, rcx
+    adcx    rcx, r12
     adox    r15, r15
-    adcx    r15, r10
-    mov     rdx, [rsp]
-    mulx    r10, rbp, rdx
-    adox    rbx, rbx
-    adcx    rbx, rbp
-    mov     ebp, 0
-    adox    rbp, r14
-    adc     rbp, r10                        ; result < 2^512
-    mov     r10, r11
-    shl     r10, 32
-    mov     rdi, r11
+    adcx    r15, r11
+    mov     rdx, [rsp+8]
+    mulx    r11, r12, rdx
+    adox    rbp, rbp
+    adcx    rbp, r12
+    mov     r12d, 0
+    adox    r12, r9
+    adc     r12, r11                        ; result < 2^512
+    mov     r11, rbx
+    shl     r11, 32
+    mov     rdi, rbx
     shr     rdi, 32
-    add     r9, r10
-    adc     r12, rdi
-    adc     r13, r11
-    adc     r11, 0
-    sub     r13, r10
-    sbb     r11, rdi                        ; result < 2^256
-    mov     rdi, r9
+    add     r10, r11
+    adc     r13, rdi
+    adc     r14, rbx
+    adc     rbx, 0
+    sub     r14, r11
+    sbb     rbx, rdi                        ; result < 2^256
+    mov     rdi, r10
     shl     rdi, 32
-    mov     r10, r9
-    shr     r10, 32
-    add     r12, rdi
-    adc     r13, r10
-    adc     r11, r9
-    adc     r9, 0
-    sub     r11, rdi
-    sbb     r9, r10                         ; result < 2^256
-    mov     rdi, r12
-    shl     rdi, 32
-    mov     r10, r12
-    shr     r10, 32
+    mov     r11, r10
+    shr     r11, 32
     add     r13, rdi
-    adc     r11, r10
-    adc     r9, r12
-    adc     r12, 0
-    sub     r9, rdi
-    sbb     r12, r10                        ; result < 2^256
+    adc     r14, r11
+    adc     rbx, r10
+    adc     r10, 0
+    sub     rbx, rdi
+    sbb     r10, r11                        ; result < 2^256
     mov     rdi, r13
     shl     rdi, 32
-    mov     r10, r13
-    shr     r10, 32
-    add     r11, rdi
-    adc     r9, r10
-    adc     r12, r13
+    mov     r11, r13
+    shr     r11, 32
+    add     r14, rdi
+    adc     rbx, r11
+    adc     r10, r13
     adc     r13, 0
-    sub     r12, rdi
-    sbb     r13, r10                        ; result < 2^256
-    add     r11, rcx
-    adc     r9, r15
-    adc     r12, rbx
+    sub     r10, rdi
+    sbb     r13, r11                        ; result < 2^256
+    mov     rdi, r14
+    shl     rdi, 32
+    mov     r11, r14
+    shr     r11, 32
+    add     rbx, rdi
+    adc     r10, r11
+    adc     r13, r14
+    adc     r14, 0
+    sub     r13, rdi
+    sbb     r14, r11                        ; result < 2^256
+    add     rbx, rcx
+    adc     r10, r15
     adc     r13, rbp
+    adc     r14, r12
     mov     ecx, 0
     adc     rcx, 0
     ; t11 = t10 - t8
-    sub     r11, r8
-    sbb     r9, [rax+8]
-    sbb     r12, [rax+16]
-    sbb     r13, [rax+24]
+    sub     rbx, r8
+    sbb     r10, [rax+8]
+    sbb     r13, [rax+16]
+    sbb     r14, [rax+24]
     sbb     rcx, 0                          ; result in [-2^256, 2^257)
     ; t12 = t11 - t8
-    sub     r11, r8
-    sbb     r9, [rax+8]
-    sbb     r12, [rax+16]
-    sbb     r13, [rax+24]
+    sub     rbx, r8
+    sbb     r10, [rax+8]
+    sbb     r13, [rax+16]
+    sbb     r14, [rax+24]
     sbb     rcx, 0                          ; result in [-2^257, 2^257)
     ; t13 = t12 - t6
-    sub     r11, [rsi+64]
-    sbb     r9, [rsi+72]
-    sbb     r12, [rsi+80]
-    sbb     r13, [rsi+88]
+    sub     rbx, [rsi+64]
+    sbb     r10, [rsi+72]
+    sbb     r13, [rsi+80]
+    sbb     r14, [rsi+88]
     sbb     rcx, 0                          ; result in [-2^258, 2^257)
     ; t13 = t12 - t6: add 3p, leaving a value < 5p
-    add     r11, -3
-    adc     r9, [p256_asm_constants+256]
-    adc     r12, 0
-    adc     r13, [p256_asm_constants+264]
+    add     rbx, -3
+    adc     r10, [p256_asm_constants+256]
+    adc     r13, 0
+    adc     r14, [p256_asm_constants+264]
     adc     rcx, 2                          ; result < 2^259
     ; t13 = t12 - t6: fold at 2^256, leaving a value < 1.01p
     mov     rsi, rcx
     shl     rsi, 32
-    add     r11, rcx
-    adc     r9, 0
-    adc     r12, 0
-    adc     r13, rsi
+    add     rbx, rcx
+    adc     r10, 0
+    adc     r13, 0
+    adc     r14, rsi
     mov     edi, 0
     adc     rdi, 0
-    sub     r9, rsi
-    sbb     r12, 0
-    sbb     r13, rcx
+    sub     r10, rsi
+    sbb     r13, 0
+    sbb     r14, rcx
     sbb     rdi, 0                          ; result < 2^257
     ; t13 = t12 - t6: subtract p unless that borrows, leaving a value < p
-    mov     rcx, r11
+    mov     rcx, rbx
     sub     rcx, -1
-    mov     rsi, r9
+    mov     rsi, r10
     sbb     rsi, [p256_asm_constants]
-    mov     r10, r12
-    sbb     r10, 0
-    mov     rbx, r13
-    sbb     rbx, [p256_asm_constants+8]
+    mov     r11, r13
+    sbb     r11, 0
+    mov     rbp, r14
+    sbb     rbp, [p256_asm_constants+8]
     sbb     rdi, 0
-    cmovc   rcx, r11
+    cmovc   rcx, rbx
     mov     [rax+64], rcx
-    cmovc   rsi, r9
+    cmovc   rsi, r10
     mov     [rax+72], rsi
-    cmovc   r10, r12
-    mov     [rax+80], r10
-    cmovc   rbx, r13
-    mov     [rax+88], rbx
+    cmovc   r11, r13
+    mov     [rax+80], r11
+    cmovc   rbp, r14
+    mov     [rax+88], rbp
     ; t16 = t8 - t13
     sub     r8, rcx
     mov     rcx, [rax+8]
     sbb     rcx, rsi
     mov     rsi, [rax+16]
-    sbb     rsi, r10
+    sbb     rsi, r11
     mov     rdi, [rax+24]
-    sbb     rdi, rbx
-    sbb     r9, r9
+    sbb     rdi, rbp
+    sbb     r10, r10
     ; t16 = t8 - t13: add p if negative, leaving a value < p
-    mov     r10d, r9d
-    mov     r11, [p256_asm_constants+8]
-    and     r11, r9
-    add     r8, r9
-    adc     rcx, r10
+    mov     r11d, r10d
+    mov     rbx, [p256_asm_constants+8]
+    and     rbx, r10
+    add     r8, r10
+    adc     rcx, r11
     adc     rsi, 0
-    adc     rdi, r11                        ; result < 2^256
+    adc     rdi, rbx                        ; result < 2^256
     ; t18 = t2 * t16
-    mov     rdx, [rsp+16]
-    mulx    r9, r10, r8
-    mulx    r11, rbx, rcx
-    add     rbx, r9
-    mulx    r9, rbp, rsi
-    adc     rbp, r11
-    mulx    r11, r12, rdi
-    adc     r12, r9
-    adc     r11, 0
-    xor     r14d, r14d
     mov     rdx, [rsp+24]
-    mulx    r9, r13, r8
-    adcx    rbx, r13
-    mulx    r13, r15, rcx
-    adox    r15, r9
-    adcx    rbp, r15
-    mulx    r9, r15, rsi
-    adox    r15, r13
+    mulx    r10, r11, r8
+    mulx    rbx, rbp, rcx
+    add     rbp, r10
+    mulx    r10, r12, rsi
+    adc     r12, rbx
+    mulx    rbx, r13, rdi
+    adc     r13, r10
+    adc     rbx, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+32]
+    mulx    r10, r14, r8
+    adcx    rbp, r14
+    mulx    r14, r15, rcx
+    adox    r15, r10
     adcx    r12, r15
-    mulx    r13, r15, rdi
-    adox    r15, r9
-    adcx    r11, r15
-    adox    r13, r14
-    adc     r13, 0                          ; result < 2^384
-    xor     r14d, r14d
-    mov     rdx, [rsp+8]
-    mulx    r9, r15, r8
-    adcx    rbp, r15
-    mulx    r15, rax, rcx
-    adox    rax, r9
-    adcx    r12, rax
-    mulx    rax, r9, rsi
-    adox    r9, r15
-    adcx    r11, r9
-    mulx    r9, r15, rdi
-    adox    r15, rax
+    mulx    r10, r15, rsi
+    adox    r15, r14
     adcx    r13, r15
-    adox    r9, r14
-    adc     r9, 0                           ; result < 2^448
-    xor     r14d, r14d
-    mov     rdx, [rsp]
+    mulx    r14, r15, rdi
+    adox    r15, r10
+    adcx    rbx, r15
+    adox    r14, r9
+    adc     r14, 0                          ; result < 2^384
+    xor     r9d, r9d
+    mov     rdx, [rsp+16]
+    mulx    r10, r15, r8
+    adcx    r12, r15
+    mulx    r15, rax, rcx
+    adox    rax, r10
+    adcx    r13, rax
+    mulx    rax, r10, rsi
+    adox    r10, r15
+    adcx    rbx, r10
+    mulx    r10, r15, rdi
+    adox    r15, rax
+    adcx    r14, r15
+    adox    r10, r9
+    adc     r10, 0                          ; result < 2^448
+    xor     r9d, r9d
+    mov     rdx, [rsp+8]
     mulx    r8, rax, r8
-    adcx    r12, rax
+    adcx    r13, rax
     mulx    rcx, rax, rcx
     adox    rax, r8
-    adcx    r11, rax
+    adcx    rbx, rax
     mulx    rsi, rax, rsi
     adox    rax, rcx
-    adcx    r13, rax
+    adcx    r14, rax
     mulx    rdi, rax, rdi
     adox    rax, rsi
-    adcx    r9, rax
-    adox    rdi, r14
+    adcx    r10, rax
+    adox    rdi, r9
     adc     rdi, 0                          ; result < 2^512
-    mov     rax, r10
+    mov     rax, r11
     shl     rax, 32
-    mov     rcx, r10
-    shr     rcx, 32
-    add     rbx, rax
-    adc     rbp, rcx
-    adc     r12, r10
-    adc     r10, 0
-    sub     r12, rax
-    sbb     r10, rcx                        ; result < 2^256
-    mov     rax, rbx
-    shl     rax, 32
-    mov     rcx, rbx
+    mov     rcx, r11
     shr     rcx, 32
     add     rbp, rax
     adc     r12, rcx
-    adc     r10, rbx
-    adc     rbx, 0
-    sub     r10, rax
-    sbb     rbx, rcx                        ; result < 2^256
+    adc     r13, r11
+    adc     r11, 0
+    sub     r13, rax
+    sbb     r11, rcx                        ; result < 2^256
     mov     rax, rbp
     shl     rax, 32
     mov     rcx, rbp
     shr     rcx, 32
     add     r12, rax
-    adc     r10, rcx
-    adc     rbx, rbp
+    adc     r13, rcx
+    adc     r11, rbp
     adc     rbp, 0
-    sub     rbx, rax
+    sub     r11, rax
     sbb     rbp, rcx                        ; result < 2^256
     mov     rax, r12
     shl     rax, 32
     mov     rcx, r12
     shr     rcx, 32
-    add     r10, rax
-    adc     rbx, rcx
+    add     r13, rax
+    adc     r11, rcx
     adc     rbp, r12
     adc     r12, 0
     sub     rbp, rax
     sbb     r12, rcx                        ; result < 2^256
-    add     r10, r11
-    adc     rbx, r13
-    adc     rbp, r9
-    adc     r12, rdi
+    mov     rax, r13
+    shl     rax, 32
+    mov     rcx, r13
+    shr     rcx, 32
+    add     r11, rax
+    adc     rbp, rcx
+    adc     r12, r13
+    adc     r13, 0
+    sub     r12, rax
+    sbb     r13, rcx                        ; result < 2^256
+    add     r11, rbx
+    adc     rbp, r14
+    adc     r12, r10
+    adc     r13, rdi
     mov     eax, 0
     adc     rax, 0
     ; t18 = t2 * t16: subtract p unless that borrows, leaving a value < p
-    mov     rcx, r10
+    mov     rcx, r11
     sub     rcx, -1
-    mov     rsi, rbx
+    mov     rsi, rbp
     sbb     rsi, [p256_asm_constants]
-    mov     rdi, rbp
+    mov     rdi, r12
     sbb     rdi, 0
-    mov     r8, r12
+    mov     r8, r13
     sbb     r8, [p256_asm_constants+8]
     sbb     rax, 0
-    cmovc   rcx, r10
-    cmovc   rsi, rbx
-    cmovc   rdi, rbp
-    cmovc   r8, r12
+    cmovc   rcx, r11
+    cmovc   rsi, rbp
+    cmovc   rdi, r12
+    cmovc   r8, r13
     ; t19 = t18 - t15
-    mov     rax, [rsp+32]
+    mov     rax, [rsp]
     sub     rcx, [rax+32]
     sbb     rsi, [rax+40]
     sbb     rdi, [rax+48]
     sbb     r8, [rax+56]
-    sbb     r9, r9
+    sbb     r10, r10
     ; t19 = t18 - t15: add p if negative, leaving a value < p
-    mov     r10d, r9d
-    mov     r11, [p256_asm_constants+8]
-    and     r11, r9
-    add     rcx, r9
+    mov     r11d, r10d
+    mov     rbx, [p256_asm_constants+8]
+    and     rbx, r10
+    add     rcx, r10
     mov     [rax+96], rcx
-    adc     rsi, r10
+    adc     rsi, r11
     mov     [rax+104], rsi
     adc     rdi, 0
     mov     [rax+112], rdi
-    adc     r8, r11                         ; result < 2^256
+    adc     r8, rbx                         ; result < 2^256
     mov     [rax+120], r8
 %ifdef WINDOWS_ABI
     add     rsp, 40
@@ -14644,7 +14511,7 @@ p256_asm_point_co_z_step:
 ; point_co_z_back(q, scale, ratio): multiplies scale by (h^2, h^3), then q by scale
 ; in: q, scale, ratio < p
 ; out: q, scale < p
-; constant time; 56 bytes of stack
+; constant time; 72 bytes of stack
 kernel p256_asm_point_co_z_back
 align 32, int3
 p256_asm_point_co_z_back:
@@ -14657,6 +14524,7 @@ p256_asm_point_co_z_back:
     push    r13
     push    r14
     push    r15
+    sub     rsp, 16
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -14668,6 +14536,7 @@ p256_asm_point_co_z_back:
     push    r13
     push    r14
     push    r15
+    sub     rsp, 16
 %endif
     mov     rax, rdx
     ; t2 = scale.x * ratio.hh
@@ -14680,473 +14549,479 @@ p256_asm_point_co_z_back:
     mulx    r9, rbx, [rax+56]
     adc     rbx, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
-    mulx    rbp, r12, [rax+32]
-    adcx    r10, r12
-    mulx    r12, r13, [rax+40]
-    adox    r13, rbp
-    adcx    r11, r13
-    mulx    rbp, r13, [rax+48]
-    adox    r13, r12
-    adcx    rbx, r13
-    mulx    r12, r13, [rax+56]
-    adox    r13, rbp
-    adcx    r9, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+16]
-    mulx    rbp, r13, [rax+32]
-    adcx    r11, r13
-    mulx    r13, r14, [rax+40]
-    adox    r14, rbp
-    adcx    rbx, r14
-    mulx    rbp, r14, [rax+48]
-    adox    r14, r13
-    adcx    r9, r14
-    mulx    r13, r14, [rax+56]
-    adox    r14, rbp
-    adcx    r12, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    rbp, r14, [rax+32]
-    adcx    rbx, r14
-    mulx    r14, r15, [rax+40]
-    adox    r15, rbp
-    adcx    r9, r15
-    mulx    rbp, r15, [rax+48]
-    adox    r15, r14
-    adcx    r12, r15
-    mulx    r14, r15, [rax+56]
-    adox    r15, rbp
-    adcx    r13, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^512
+    mov     rcx, r8
+    shl     rcx, 32
     mov     rbp, r8
-    shl     rbp, 32
-    mov     r15, r8
-    shr     r15, 32
-    add     r10, rbp
-    adc     r11, r15
+    shr     rbp, 32
+    xor     r12d, r12d
+    mov     rdx, [rsi+8]
+    mulx    r13, r14, [rax+32]
+    adcx    r10, r14
+    mulx    r14, r15, [rax+40]
+    adox    r15, r13
+    adcx    r11, r15
+    mulx    r13, r15, [rax+48]
+    adox    r15, r14
+    adcx    rbx, r15
+    mulx    r14, r15, [rax+56]
+    adox    r15, r13
+    adcx    r9, r15
+    adox    r14, r12
+    adc     r14, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rsi+16]
+    mulx    r13, r15, [rax+32]
+    adcx    r11, r15
+    mov     [rsp], rdi
+    mulx    r15, rdi, [rax+40]
+    adox    rdi, r13
+    adcx    rbx, rdi
+    mulx    rdi, r13, [rax+48]
+    adox    r13, r15
+    adcx    r9, r13
+    mulx    r13, r15, [rax+56]
+    adox    r15, rdi
+    adcx    r14, r15
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rsi+24]
+    mulx    rdi, r15, [rax+32]
+    adcx    rbx, r15
+    mov     [rsp+8], rsi
+    mulx    r15, rsi, [rax+40]
+    adox    rsi, rdi
+    adcx    r9, rsi
+    mulx    rsi, rdi, [rax+48]
+    adox    rdi, r15
+    adcx    r14, rdi
+    mulx    rdi, r15, [rax+56]
+    adox    r15, rsi
+    adcx    r13, r15
+    adox    rdi, r12
+    adc     rdi, 0                          ; result < 2^512
+    add     r10, rcx
+    adc     r11, rbp
     adc     rbx, r8
     adc     r8, 0
-    sub     rbx, rbp
-    sbb     r8, r15                         ; result < 2^256
-    mov     rbp, r10
-    shl     rbp, 32
-    mov     r15, r10
-    shr     r15, 32
-    add     r11, rbp
-    adc     rbx, r15
+    sub     rbx, rcx
+    sbb     r8, rbp                         ; result < 2^256
+    mov     rcx, r10
+    shl     rcx, 32
+    mov     rsi, r10
+    shr     rsi, 32
+    add     r11, rcx
+    adc     rbx, rsi
     adc     r8, r10
     adc     r10, 0
-    sub     r8, rbp
-    sbb     r10, r15                        ; result < 2^256
-    mov     rbp, r11
-    shl     rbp, 32
-    mov     r15, r11
-    shr     r15, 32
-    add     rbx, rbp
-    adc     r8, r15
+    sub     r8, rcx
+    sbb     r10, rsi                        ; result < 2^256
+    mov     rcx, r11
+    shl     rcx, 32
+    mov     rsi, r11
+    shr     rsi, 32
+    add     rbx, rcx
+    adc     r8, rsi
     adc     r10, r11
     adc     r11, 0
-    sub     r10, rbp
-    sbb     r11, r15                        ; result < 2^256
-    mov     rbp, rbx
-    shl     rbp, 32
-    mov     r15, rbx
-    shr     r15, 32
-    add     r8, rbp
-    adc     r10, r15
+    sub     r10, rcx
+    sbb     r11, rsi                        ; result < 2^256
+    mov     rcx, rbx
+    shl     rcx, 32
+    mov     rsi, rbx
+    shr     rsi, 32
+    add     r8, rcx
+    adc     r10, rsi
     adc     r11, rbx
     adc     rbx, 0
-    sub     r11, rbp
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r11, rcx
+    sbb     rbx, rsi                        ; result < 2^256
     add     r8, r9
-    adc     r10, r12
+    adc     r10, r14
     adc     r11, r13
-    adc     rbx, r14
-    mov     r9d, 0
-    adc     r9, 0
+    adc     rbx, rdi
+    mov     ecx, 0
+    adc     rcx, 0
     ; t2 = scale.x * ratio.hh: subtract p unless that borrows, leaving a value < p
-    mov     rbp, r8
-    sub     rbp, -1
-    mov     r12, r10
-    sbb     r12, [p256_asm_constants]
-    mov     r13, r11
-    sbb     r13, 0
-    mov     r14, rbx
-    sbb     r14, [p256_asm_constants+8]
+    mov     rsi, r8
+    sub     rsi, -1
+    mov     rdi, r10
+    sbb     rdi, [p256_asm_constants]
+    mov     r9, r11
     sbb     r9, 0
-    cmovc   rbp, r8
-    mov     [rsi], rbp
-    cmovc   r12, r10
-    mov     [rsi+8], r12
-    cmovc   r13, r11
-    mov     [rsi+16], r13
-    cmovc   r14, rbx
-    mov     [rsi+24], r14
-    ; t4 = scale.y * ratio.hhh
-    mov     rdx, [rsi+32]
-    mulx    r8, r9, [rax+64]
-    mulx    r10, r11, [rax+72]
-    add     r11, r8
-    mulx    r8, rbx, [rax+80]
-    adc     rbx, r10
-    mulx    r10, r15, [rax+88]
-    adc     r15, r8
-    adc     r10, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+40]
-    mulx    r8, r14, [rax+64]
-    adcx    r11, r14
-    mulx    r14, r13, [rax+72]
-    adox    r13, r8
-    adcx    rbx, r13
-    mulx    r8, r13, [rax+80]
-    adox    r13, r14
-    adcx    r15, r13
-    mulx    r13, r14, [rax+88]
-    adox    r14, r8
-    adcx    r10, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rsi+48]
-    mulx    r8, r14, [rax+64]
-    adcx    rbx, r14
-    mulx    r14, r12, [rax+72]
-    adox    r12, r8
-    adcx    r15, r12
-    mulx    r8, r12, [rax+80]
-    adox    r12, r14
-    adcx    r10, r12
-    mulx    r12, r14, [rax+88]
-    adox    r14, r8
-    adcx    r13, r14
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rsi+56]
-    mulx    r8, r14, [rax+64]
-    adcx    r15, r14
-    mulx    r14, rbp, [rax+72]
-    adox    rbp, r8
-    adcx    r10, rbp
-    mulx    r8, rbp, [rax+80]
-    adox    rbp, r14
-    adcx    r13, rbp
-    mulx    rbp, r14, [rax+88]
-    adox    r14, r8
-    adcx    r12, r14
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^512
-    mov     rax, r9
-    shl     rax, 32
-    mov     r8, r9
-    shr     r8, 32
-    add     r11, rax
-    adc     rbx, r8
-    adc     r15, r9
-    adc     r9, 0
-    sub     r15, rax
-    sbb     r9, r8                          ; result < 2^256
-    mov     rax, r11
-    shl     rax, 32
-    mov     r8, r11
-    shr     r8, 32
-    add     rbx, rax
-    adc     r15, r8
-    adc     r9, r11
-    adc     r11, 0
-    sub     r9, rax
-    sbb     r11, r8                         ; result < 2^256
-    mov     rax, rbx
-    shl     rax, 32
-    mov     r8, rbx
-    shr     r8, 32
-    add     r15, rax
-    adc     r9, r8
-    adc     r11, rbx
-    adc     rbx, 0
-    sub     r11, rax
-    sbb     rbx, r8                         ; result < 2^256
-    mov     rax, r15
-    shl     rax, 32
-    mov     r8, r15
-    shr     r8, 32
-    add     r9, rax
-    adc     r11, r8
-    adc     rbx, r15
-    adc     r15, 0
-    sub     rbx, rax
-    sbb     r15, r8                         ; result < 2^256
-    add     r9, r10
-    adc     r11, r13
-    adc     rbx, r12
-    adc     r15, rbp
-    mov     eax, 0
-    adc     rax, 0
-    ; t4 = scale.y * ratio.hhh: subtract p unless that borrows, leaving a value < p
-    mov     r8, r9
-    sub     r8, -1
-    mov     r10, r11
-    sbb     r10, [p256_asm_constants]
     mov     rbp, rbx
-    sbb     rbp, 0
-    mov     r12, r15
-    sbb     r12, [p256_asm_constants+8]
-    sbb     rax, 0
-    cmovc   r8, r9
-    mov     [rsi+32], r8
-    cmovc   r10, r11
-    mov     [rsi+40], r10
+    sbb     rbp, [p256_asm_constants+8]
+    sbb     rcx, 0
+    cmovc   rsi, r8
+    mov     rcx, [rsp+8]
+    mov     [rcx], rsi
+    cmovc   rdi, r10
+    mov     [rcx+8], rdi
+    cmovc   r9, r11
+    mov     [rcx+16], r9
     cmovc   rbp, rbx
-    mov     [rsi+48], rbp
-    cmovc   r12, r15
-    mov     [rsi+56], r12
-    ; t6 = q.x * t2
-    mov     rdx, [rdi]
-    mulx    rax, r9, [rsi]
-    mulx    r11, rbx, [rsi+8]
-    add     rbx, rax
-    mulx    rax, r13, [rsi+16]
+    mov     [rcx+24], rbp
+    ; t4 = scale.y * ratio.hhh
+    mov     rdx, [rcx+32]
+    mulx    r8, r10, [rax+64]
+    mulx    r11, rbx, [rax+72]
+    add     rbx, r8
+    mulx    r8, r13, [rax+80]
     adc     r13, r11
-    mulx    r11, r14, [rsi+24]
-    adc     r14, rax
+    mulx    r11, r14, [rax+88]
+    adc     r14, r8
     adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mulx    rax, r15, [rsi]
-    adcx    rbx, r15
-    mulx    r15, r12, [rsi+8]
-    adox    r12, rax
-    adcx    r13, r12
-    mulx    rax, r12, [rsi+16]
-    adox    r12, r15
-    adcx    r14, r12
-    mulx    r12, r15, [rsi+24]
-    adox    r15, rax
-    adcx    r11, r15
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+16]
-    mulx    rax, r15, [rsi]
-    adcx    r13, r15
-    mulx    r15, rbp, [rsi+8]
-    adox    rbp, rax
-    adcx    r14, rbp
-    mulx    rax, rbp, [rsi+16]
-    adox    rbp, r15
-    adcx    r11, rbp
-    mulx    rbp, r15, [rsi+24]
-    adox    r15, rax
-    adcx    r12, r15
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rdi+24]
-    mulx    rax, r15, [rsi]
-    adcx    r14, r15
-    mulx    r15, r10, [rsi+8]
-    adox    r10, rax
-    adcx    r11, r10
-    mulx    rax, r10, [rsi+16]
-    adox    r10, r15
-    adcx    r12, r10
-    mulx    r10, r15, [rsi+24]
-    adox    r15, rax
-    adcx    rbp, r15
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^512
-    mov     rax, r9
-    shl     rax, 32
-    mov     r15, r9
+    mov     r8, r10
+    shl     r8, 32
+    mov     r15, r10
     shr     r15, 32
-    add     rbx, rax
+    xor     r12d, r12d
+    mov     rdx, [rcx+40]
+    mulx    rbp, r9, [rax+64]
+    adcx    rbx, r9
+    mulx    r9, rdi, [rax+72]
+    adox    rdi, rbp
+    adcx    r13, rdi
+    mulx    rdi, rbp, [rax+80]
+    adox    rbp, r9
+    adcx    r14, rbp
+    mulx    r9, rbp, [rax+88]
+    adox    rbp, rdi
+    adcx    r11, rbp
+    adox    r9, r12
+    adc     r9, 0                           ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [rcx+48]
+    mulx    rdi, rbp, [rax+64]
+    adcx    r13, rbp
+    mulx    rbp, rsi, [rax+72]
+    adox    rsi, rdi
+    adcx    r14, rsi
+    mulx    rsi, rdi, [rax+80]
+    adox    rdi, rbp
+    adcx    r11, rdi
+    mulx    rdi, rbp, [rax+88]
+    adox    rbp, rsi
+    adcx    r9, rbp
+    adox    rdi, r12
+    adc     rdi, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [rcx+56]
+    mulx    rsi, rbp, [rax+64]
+    adcx    r14, rbp
+    mulx    rbp, rcx, [rax+72]
+    adox    rcx, rsi
+    adcx    r11, rcx
+    mulx    rcx, rsi, [rax+80]
+    adox    rsi, rbp
+    adcx    r9, rsi
+    mulx    rsi, rbp, [rax+88]
+    adox    rbp, rcx
+    adcx    rdi, rbp
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^512
+    add     rbx, r8
     adc     r13, r15
-    adc     r14, r9
-    adc     r9, 0
-    sub     r14, rax
-    sbb     r9, r15                         ; result < 2^256
+    adc     r14, r10
+    adc     r10, 0
+    sub     r14, r8
+    sbb     r10, r15                        ; result < 2^256
     mov     rax, rbx
     shl     rax, 32
-    mov     r15, rbx
-    shr     r15, 32
+    mov     rcx, rbx
+    shr     rcx, 32
     add     r13, rax
-    adc     r14, r15
-    adc     r9, rbx
+    adc     r14, rcx
+    adc     r10, rbx
     adc     rbx, 0
-    sub     r9, rax
-    sbb     rbx, r15                        ; result < 2^256
+    sub     r10, rax
+    sbb     rbx, rcx                        ; result < 2^256
     mov     rax, r13
     shl     rax, 32
-    mov     r15, r13
-    shr     r15, 32
+    mov     rcx, r13
+    shr     rcx, 32
     add     r14, rax
-    adc     r9, r15
+    adc     r10, rcx
     adc     rbx, r13
     adc     r13, 0
     sub     rbx, rax
-    sbb     r13, r15                        ; result < 2^256
+    sbb     r13, rcx                        ; result < 2^256
     mov     rax, r14
     shl     rax, 32
-    mov     r15, r14
-    shr     r15, 32
-    add     r9, rax
-    adc     rbx, r15
+    mov     rcx, r14
+    shr     rcx, 32
+    add     r10, rax
+    adc     rbx, rcx
     adc     r13, r14
     adc     r14, 0
     sub     r13, rax
-    sbb     r14, r15                        ; result < 2^256
-    add     r9, r11
-    adc     rbx, r12
-    adc     r13, rbp
-    adc     r14, r10
+    sbb     r14, rcx                        ; result < 2^256
+    add     r10, r11
+    adc     rbx, r9
+    adc     r13, rdi
+    adc     r14, rsi
     mov     eax, 0
     adc     rax, 0
-    ; t6 = q.x * t2: subtract p unless that borrows, leaving a value < p
-    mov     r10, r9
-    sub     r10, -1
-    mov     r11, rbx
-    sbb     r11, [p256_asm_constants]
-    mov     rbp, r13
-    sbb     rbp, 0
-    mov     r12, r14
-    sbb     r12, [p256_asm_constants+8]
+    ; t4 = scale.y * ratio.hhh: subtract p unless that borrows, leaving a value < p
+    mov     rcx, r10
+    sub     rcx, -1
+    mov     rsi, rbx
+    sbb     rsi, [p256_asm_constants]
+    mov     rdi, r13
+    sbb     rdi, 0
+    mov     r8, r14
+    sbb     r8, [p256_asm_constants+8]
     sbb     rax, 0
-    cmovc   r10, r9
-    mov     [rdi], r10
-    cmovc   r11, rbx
-    mov     [rdi+8], r11
-    cmovc   rbp, r13
-    mov     [rdi+16], rbp
-    cmovc   r12, r14
-    mov     [rdi+24], r12
-    ; t8 = q.y * t4
-    mov     rdx, [rdi+32]
-    mulx    rax, r9, r8
-    mulx    r10, r11, [rsi+40]
-    add     r11, rax
-    mulx    rax, rbx, [rsi+48]
-    adc     rbx, r10
-    mulx    r10, rbp, [rsi+56]
-    adc     rbp, rax
-    adc     r10, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mulx    rax, r12, r8
-    adcx    r11, r12
-    mulx    r12, r13, [rsi+40]
-    adox    r13, rax
-    adcx    rbx, r13
-    mulx    rax, r13, [rsi+48]
-    adox    r13, r12
-    adcx    rbp, r13
-    mulx    r12, r13, [rsi+56]
-    adox    r13, rax
-    adcx    r10, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^384
-    xor     ecx, ecx
-    mov     rdx, [rdi+48]
-    mulx    rax, r13, r8
-    adcx    rbx, r13
-    mulx    r13, r14, [rsi+40]
-    adox    r14, rax
-    adcx    rbp, r14
-    mulx    rax, r14, [rsi+48]
-    adox    r14, r13
-    adcx    r10, r14
-    mulx    r13, r14, [rsi+56]
-    adox    r14, rax
-    adcx    r12, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^448
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mulx    r8, rax, r8
-    adcx    rbp, rax
-    mulx    rax, r14, [rsi+40]
-    adox    r14, r8
-    adcx    r10, r14
-    mulx    r8, r14, [rsi+48]
-    adox    r14, rax
-    adcx    r12, r14
-    mulx    rax, r14, [rsi+56]
-    adox    r14, r8
-    adcx    r13, r14
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^512
-    mov     rsi, r9
-    shl     rsi, 32
-    mov     r8, r9
-    shr     r8, 32
-    add     r11, rsi
-    adc     rbx, r8
-    adc     rbp, r9
-    adc     r9, 0
-    sub     rbp, rsi
-    sbb     r9, r8                          ; result < 2^256
+    cmovc   rcx, r10
+    mov     rax, [rsp+8]
+    mov     [rax+32], rcx
+    cmovc   rsi, rbx
+    mov     [rax+40], rsi
+    cmovc   rdi, r13
+    mov     [rax+48], rdi
+    cmovc   r8, r14
+    mov     [rax+56], r8
+    ; t6 = q.x * t2
+    mov     r9, [rsp]
+    mov     rdx, [r9]
+    mulx    r10, r11, [rax]
+    mulx    rbx, rbp, [rax+8]
+    add     rbp, r10
+    mulx    r10, r13, [rax+16]
+    adc     r13, rbx
+    mulx    rbx, r14, [rax+24]
+    adc     r14, r10
+    adc     rbx, 0
+    xor     r12d, r12d
+    mov     rdx, [r9+8]
+    mulx    r10, r15, [rax]
+    adcx    rbp, r15
+    mulx    r15, r8, [rax+8]
+    adox    r8, r10
+    adcx    r13, r8
+    mulx    r8, r10, [rax+16]
+    adox    r10, r15
+    adcx    r14, r10
+    mulx    r10, r15, [rax+24]
+    adox    r15, r8
+    adcx    rbx, r15
+    adox    r10, r12
+    adc     r10, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [r9+16]
+    mulx    r8, r15, [rax]
+    adcx    r13, r15
+    mulx    r15, rdi, [rax+8]
+    adox    rdi, r8
+    adcx    r14, rdi
+    mulx    rdi, r8, [rax+16]
+    adox    r8, r15
+    adcx    rbx, r8
+    mulx    r8, r15, [rax+24]
+    adox    r15, rdi
+    adcx    r10, r15
+    adox    r8, r12
+    adc     r8, 0                           ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [r9+24]
+    mulx    rdi, r15, [rax]
+    adcx    r14, r15
+    mulx    r15, rsi, [rax+8]
+    adox    rsi, rdi
+    adcx    rbx, rsi
+    mulx    rsi, rdi, [rax+16]
+    adox    rdi, r15
+    adcx    r10, rdi
+    mulx    rdi, r15, [rax+24]
+    adox    r15, rsi
+    adcx    r8, r15
+    adox    rdi, r12
+    adc     rdi, 0                          ; result < 2^512
     mov     rsi, r11
     shl     rsi, 32
-    mov     r8, r11
-    shr     r8, 32
-    add     rbx, rsi
-    adc     rbp, r8
-    adc     r9, r11
-    adc     r11, 0
-    sub     r9, rsi
-    sbb     r11, r8                         ; result < 2^256
-    mov     rsi, rbx
-    shl     rsi, 32
-    mov     r8, rbx
-    shr     r8, 32
+    mov     r15, r11
+    shr     r15, 32
     add     rbp, rsi
-    adc     r9, r8
-    adc     r11, rbx
-    adc     rbx, 0
-    sub     r11, rsi
-    sbb     rbx, r8                         ; result < 2^256
+    adc     r13, r15
+    adc     r14, r11
+    adc     r11, 0
+    sub     r14, rsi
+    sbb     r11, r15                        ; result < 2^256
     mov     rsi, rbp
     shl     rsi, 32
-    mov     r8, rbp
-    shr     r8, 32
-    add     r9, rsi
-    adc     r11, r8
-    adc     rbx, rbp
+    mov     r15, rbp
+    shr     r15, 32
+    add     r13, rsi
+    adc     r14, r15
+    adc     r11, rbp
     adc     rbp, 0
-    sub     rbx, rsi
-    sbb     rbp, r8                         ; result < 2^256
-    add     r9, r10
-    adc     r11, r12
-    adc     rbx, r13
-    adc     rbp, rax
+    sub     r11, rsi
+    sbb     rbp, r15                        ; result < 2^256
+    mov     rsi, r13
+    shl     rsi, 32
+    mov     r15, r13
+    shr     r15, 32
+    add     r14, rsi
+    adc     r11, r15
+    adc     rbp, r13
+    adc     r13, 0
+    sub     rbp, rsi
+    sbb     r13, r15                        ; result < 2^256
+    mov     rsi, r14
+    shl     rsi, 32
+    mov     r15, r14
+    shr     r15, 32
+    add     r11, rsi
+    adc     rbp, r15
+    adc     r13, r14
+    adc     r14, 0
+    sub     r13, rsi
+    sbb     r14, r15                        ; result < 2^256
+    add     r11, rbx
+    adc     rbp, r10
+    adc     r13, r8
+    adc     r14, rdi
+    mov     esi, 0
+    adc     rsi, 0
+    ; t6 = q.x * t2: subtract p unless that borrows, leaving a value < p
+    mov     rdi, r11
+    sub     rdi, -1
+    mov     r8, rbp
+    sbb     r8, [p256_asm_constants]
+    mov     r10, r13
+    sbb     r10, 0
+    mov     rbx, r14
+    sbb     rbx, [p256_asm_constants+8]
+    sbb     rsi, 0
+    cmovc   rdi, r11
+    mov     [r9], rdi
+    cmovc   r8, rbp
+    mov     [r9+8], r8
+    cmovc   r10, r13
+    mov     [r9+16], r10
+    cmovc   rbx, r14
+    mov     [r9+24], rbx
+    ; t8 = q.y * t4
+    mov     rdx, [r9+32]
+    mulx    rsi, rdi, rcx
+    mulx    r8, r10, [rax+40]
+    add     r10, rsi
+    mulx    rsi, r11, [rax+48]
+    adc     r11, r8
+    mulx    r8, rbx, [rax+56]
+    adc     rbx, rsi
+    adc     r8, 0
+    xor     r12d, r12d
+    mov     rdx, [r9+40]
+    mulx    rsi, rbp, rcx
+    adcx    r10, rbp
+    mulx    rbp, r13, [rax+40]
+    adox    r13, rsi
+    adcx    r11, r13
+    mulx    rsi, r13, [rax+48]
+    adox    r13, rbp
+    adcx    rbx, r13
+    mulx    rbp, r13, [rax+56]
+    adox    r13, rsi
+    adcx    r8, r13
+    adox    rbp, r12
+    adc     rbp, 0                          ; result < 2^384
+    xor     r12d, r12d
+    mov     rdx, [r9+48]
+    mulx    rsi, r13, rcx
+    adcx    r11, r13
+    mulx    r13, r14, [rax+40]
+    adox    r14, rsi
+    adcx    rbx, r14
+    mulx    rsi, r14, [rax+48]
+    adox    r14, r13
+    adcx    r8, r14
+    mulx    r13, r14, [rax+56]
+    adox    r14, rsi
+    adcx    rbp, r14
+    adox    r13, r12
+    adc     r13, 0                          ; result < 2^448
+    xor     r12d, r12d
+    mov     rdx, [r9+56]
+    mulx    rcx, rsi, rcx
+    adcx    rbx, rsi
+    mulx    rsi, r14, [rax+40]
+    adox    r14, rcx
+    adcx    r8, r14
+    mulx    rcx, r14, [rax+48]
+    adox    r14, rsi
+    adcx    rbp, r14
+    mulx    rsi, r14, [rax+56]
+    adox    r14, rcx
+    adcx    r13, r14
+    adox    rsi, r12
+    adc     rsi, 0                          ; result < 2^512
+    mov     rax, rdi
+    shl     rax, 32
+    mov     rcx, rdi
+    shr     rcx, 32
+    add     r10, rax
+    adc     r11, rcx
+    adc     rbx, rdi
+    adc     rdi, 0
+    sub     rbx, rax
+    sbb     rdi, rcx                        ; result < 2^256
+    mov     rax, r10
+    shl     rax, 32
+    mov     rcx, r10
+    shr     rcx, 32
+    add     r11, rax
+    adc     rbx, rcx
+    adc     rdi, r10
+    adc     r10, 0
+    sub     rdi, rax
+    sbb     r10, rcx                        ; result < 2^256
+    mov     rax, r11
+    shl     rax, 32
+    mov     rcx, r11
+    shr     rcx, 32
+    add     rbx, rax
+    adc     rdi, rcx
+    adc     r10, r11
+    adc     r11, 0
+    sub     r10, rax
+    sbb     r11, rcx                        ; result < 2^256
+    mov     rax, rbx
+    shl     rax, 32
+    mov     rcx, rbx
+    shr     rcx, 32
+    add     rdi, rax
+    adc     r10, rcx
+    adc     r11, rbx
+    adc     rbx, 0
+    sub     r11, rax
+    sbb     rbx, rcx                        ; result < 2^256
+    add     rdi, r8
+    adc     r10, rbp
+    adc     r11, r13
+    adc     rbx, rsi
     mov     eax, 0
     adc     rax, 0
     ; t8 = q.y * t4: subtract p unless that borrows, leaving a value < p
-    mov     rsi, r9
-    sub     rsi, -1
+    mov     rcx, rdi
+    sub     rcx, -1
+    mov     rsi, r10
+    sbb     rsi, [p256_asm_constants]
     mov     r8, r11
-    sbb     r8, [p256_asm_constants]
-    mov     r10, rbx
-    sbb     r10, 0
-    mov     r12, rbp
-    sbb     r12, [p256_asm_constants+8]
+    sbb     r8, 0
+    mov     rbp, rbx
+    sbb     rbp, [p256_asm_constants+8]
     sbb     rax, 0
-    cmovc   rsi, r9
-    mov     [rdi+32], rsi
+    cmovc   rcx, rdi
+    mov     [r9+32], rcx
+    cmovc   rsi, r10
+    mov     [r9+40], rsi
     cmovc   r8, r11
-    mov     [rdi+40], r8
-    cmovc   r10, rbx
-    mov     [rdi+48], r10
-    cmovc   r12, rbp
-    mov     [rdi+56], r12
+    mov     [r9+48], r8
+    cmovc   rbp, rbx
+    mov     [r9+56], rbp
 %ifdef WINDOWS_ABI
+    add     rsp, 16
     pop     r15
     pop     r14
     pop     r13
@@ -15157,6 +15032,7 @@ p256_asm_point_co_z_back:
     pop     rdi
     ret
 %else
+    add     rsp, 16
     pop     r15
     pop     r14
     pop     r13
@@ -18487,7 +18363,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00
     dd      84, $ + 4 - $$
     dd      p256_asm_point_double - $, p256_asm_point_double.end - p256_asm_point_double
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x98, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa0, 0x01, 0x04
     dd      p256_asm_point_double.end - p256_asm_point_double - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -18527,12 +18403,12 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      p256_asm_point_add_begin - $, p256_asm_point_add_begin.end - p256_asm_point_add_begin
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x01, 0x04
-    dd      p256_asm_point_add_begin.end - p256_asm_point_add_begin - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa0, 0x01, 0x04
+    dd      p256_asm_point_add_begin.end - p256_asm_point_add_begin - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      p256_asm_point_add_end - $, p256_asm_point_add_end.end - p256_asm_point_add_end
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x01, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf8, 0x01, 0x04
     dd      p256_asm_point_add_end.end - p256_asm_point_add_end - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
@@ -18590,11 +18466,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x60, 0x04
     dd      p256_asm_point_co_z_step.end - p256_asm_point_co_z_step - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
-    dd      76, $ + 4 - $$
+    dd      84, $ + 4 - $$
     dd      p256_asm_point_co_z_back - $, p256_asm_point_co_z_back.end - p256_asm_point_co_z_back
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x04
-    dd      p256_asm_point_co_z_back.end - p256_asm_point_co_z_back - 25
-    db      0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x48, 0x04
+    dd      p256_asm_point_co_z_back.end - p256_asm_point_co_z_back - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      76, $ + 4 - $$
     dd      p256_asm_fe_divsteps - $, p256_asm_fe_divsteps.end - p256_asm_fe_divsteps
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x04
@@ -18747,7 +18623,7 @@ p256_asm_point_open.unwind:
 p256_asm_point_close.unwind:
     db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
 p256_asm_point_double.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xb2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xc2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_neg.unwind:
     db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
 p256_asm_point_double_n.unwind:
@@ -18763,9 +18639,9 @@ p256_asm_point_from_source.unwind:
 p256_asm_point_to_source.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x62, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_add_begin.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x12, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xc2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_add_end.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x12, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x18, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 p256_asm_point_add_distinct.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x28, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 p256_asm_point_start_affine.unwind:
@@ -18789,7 +18665,7 @@ p256_asm_point_co_z_begin.unwind:
 p256_asm_point_co_z_step.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x42, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_co_z_back.unwind:
-    db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_fe_divsteps.unwind:
     db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 p256_asm_fe_divsteps_update.unwind:

@@ -435,6 +435,16 @@ static inline UNUSED bool word_is_zero(uint64_t word)
     return opaque(((word | (0 - word)) >> 63) ^ 1);
 }
 
+/* Word by word: a vector load would stall on the stores that have just written a. */
+static inline UNUSED bool words_equal(const uint64_t *a, const uint64_t *b, size_t count)
+{
+    uint64_t difference = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        difference |= opaque(a[i] ^ b[i]);
+    return word_is_zero(difference);
+}
+
 /* r = take_b ? b : a, for objects that are made of words. */
 static inline UNUSED void select_words(void *r, const void *a, const void *b, size_t size, bool take_b)
 {
@@ -532,14 +542,19 @@ static UNUSED void ted1271gls_base_select(ted1271gls_base *r, const ted1271gls_b
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool base_is_zero(const ted1271gls_base *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][2] = {{0, 0}, {0xffffffffffffffff, 0x7fffffffffffffff}, {0xfffffffffffffffe, 0xffffffffffffffff}};
+    bool zero = words_equal(a->limb, zeros[0], 2);
+    zero |= words_equal(a->limb, zeros[1], 2);
+    zero |= words_equal(a->limb, zeros[2], 2);
+    return zero;
+}
+
 static UNUSED bool ted1271gls_base_is_zero(const ted1271gls_base *a)
 {
-    ted1271gls_base reduced;
-    uint64_t any = 0;
-    base_canonical(&reduced, a);
-    for (size_t i = 0; i < 2; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return base_is_zero(a);
 }
 
 static UNUSED bool ted1271gls_base_equal(const ted1271gls_base *a, const ted1271gls_base *b)
@@ -698,14 +713,16 @@ void ted1271gls_fe_select(ted1271gls_fe *r, const ted1271gls_fe *a, const ted127
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool fe_is_zero(const ted1271gls_fe *a)
+{
+    bool zero = base_is_zero(&a->c0);
+    zero &= base_is_zero(&a->c1);
+    return zero;
+}
+
 bool ted1271gls_fe_is_zero(const ted1271gls_fe *a)
 {
-    ted1271gls_fe reduced;
-    uint64_t any = 0;
-    fe_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return fe_is_zero(a);
 }
 
 bool ted1271gls_fe_equal(const ted1271gls_fe *a, const ted1271gls_fe *b)
@@ -904,14 +921,17 @@ void ted1271gls_scalar_select(ted1271gls_scalar *r, const ted1271gls_scalar *a, 
     select_words(r, a, b, sizeof *r, take_b);
 }
 
+static inline bool scalar_is_zero(const ted1271gls_scalar *a)
+{
+    /* The multiples of p that an element's bound allows. */
+    static const uint64_t zeros[][4] = {{0, 0, 0, 0}};
+    bool zero = words_equal(a->limb, zeros[0], 4);
+    return zero;
+}
+
 bool ted1271gls_scalar_is_zero(const ted1271gls_scalar *a)
 {
-    ted1271gls_scalar reduced;
-    uint64_t any = 0;
-    scalar_canonical(&reduced, a);
-    for (size_t i = 0; i < 4; i++)
-        any |= ((const uint64_t *)&reduced)[i];
-    return word_is_zero(any);
+    return scalar_is_zero(a);
 }
 
 bool ted1271gls_scalar_equal(const ted1271gls_scalar *a, const ted1271gls_scalar *b)

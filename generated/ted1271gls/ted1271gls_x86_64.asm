@@ -501,26 +501,27 @@ ted1271gls_asm_fe_add:
     add     r10, r10
     adc     r9, r9                          ; result < 2^66
     and     r8, [ted1271gls_asm_constants]
+    ; t2 = a.c1 + b.c1
+    mov     r10, [rsi+16]
+    add     r10, [rax+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rax+24]
+    mov     eax, 0
+    adc     rax, 0
+    ; t1 = a.c0 + b.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rcx, r9
     mov     [rdi], rcx
     adc     r8, 0                           ; result < 2^128
     mov     [rdi+8], r8
-    ; t2 = a.c1 + b.c1
-    mov     rcx, [rsi+16]
-    add     rcx, [rax+16]
-    mov     r8, [rsi+24]
-    adc     r8, [rax+24]
-    mov     eax, 0
-    adc     rax, 0
     ; t2 = a.c1 + b.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rsi, r8
-    add     rsi, rsi
+    mov     rcx, r11
+    add     rcx, rcx
     adc     rax, rax                        ; result < 2^66
-    and     r8, [ted1271gls_asm_constants]
-    add     rcx, rax
-    mov     [rdi+16], rcx
-    adc     r8, 0                           ; result < 2^128
-    mov     [rdi+24], r8
+    and     r11, [ted1271gls_asm_constants]
+    add     r10, rax
+    mov     [rdi+16], r10
+    adc     r11, 0                          ; result < 2^128
+    mov     [rdi+24], r11
 %ifdef WINDOWS_ABI
     pop     rsi
     pop     rdi
@@ -563,29 +564,30 @@ ted1271gls_asm_fe_sub:
     add     r10, r10
     adc     r9, r9                          ; result < 2^67
     and     r8, [ted1271gls_asm_constants]
+    ; t2 = a.c1 - b.c1
+    mov     r10, [rsi+16]
+    sub     r10, [rax+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rax+24]
+    sbb     rax, rax
+    ; t2 = a.c1 - b.c1: add 3p, leaving a value < 5.01p
+    add     r10, -3
+    adc     r11, [ted1271gls_asm_constants]
+    adc     rax, 1                          ; result < 2^130
+    ; t1 = a.c0 - b.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rcx, r9
     mov     [rdi], rcx
     adc     r8, 0                           ; result < 2^128
     mov     [rdi+8], r8
-    ; t2 = a.c1 - b.c1
-    mov     rcx, [rsi+16]
-    sub     rcx, [rax+16]
-    mov     r8, [rsi+24]
-    sbb     r8, [rax+24]
-    sbb     rax, rax
-    ; t2 = a.c1 - b.c1: add 3p, leaving a value < 5.01p
-    add     rcx, -3
-    adc     r8, [ted1271gls_asm_constants]
-    adc     rax, 1                          ; result < 2^130
     ; t2 = a.c1 - b.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rsi, r8
-    add     rsi, rsi
+    mov     rcx, r11
+    add     rcx, rcx
     adc     rax, rax                        ; result < 2^67
-    and     r8, [ted1271gls_asm_constants]
-    add     rcx, rax
-    mov     [rdi+16], rcx
-    adc     r8, 0                           ; result < 2^128
-    mov     [rdi+24], r8
+    and     r11, [ted1271gls_asm_constants]
+    add     r10, rax
+    mov     [rdi+16], r10
+    adc     r11, 0                          ; result < 2^128
+    mov     [rdi+24], r11
 %ifdef WINDOWS_ABI
     pop     rsi
     pop     rdi
@@ -621,30 +623,33 @@ ted1271gls_asm_fe_neg:
     add     rax, -3
     adc     rcx, [ted1271gls_asm_constants]
     adc     r8, 1                           ; result < 2^129
+    ; t2 = - a.c1
+    mov     r9, [rsi+16]
+    neg     r9
+    mov     r10d, 0
+    sbb     r10, [rsi+24]
+    sbb     rsi, rsi
     ; t1 = - a.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     r8
+    ; t2 = - a.c1: add 3p, leaving a value < 3.01p
+    add     r9, -3
+    adc     r10, [ted1271gls_asm_constants]
+    adc     rsi, 1                          ; result < 2^129
+    ; t1 = - a.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     r8, 2
+    ; t2 = - a.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rsi
+    ; t1 = - a.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     add     rax, r8
     mov     [rdi], rax
     adc     rcx, 0                          ; result < 2^128
     mov     [rdi+8], rcx
-    ; t2 = - a.c1
-    mov     rax, [rsi+16]
-    neg     rax
-    mov     ecx, 0
-    sbb     rcx, [rsi+24]
-    sbb     rsi, rsi
-    ; t2 = - a.c1: add 3p, leaving a value < 3.01p
-    add     rax, -3
-    adc     rcx, [ted1271gls_asm_constants]
-    adc     rsi, 1                          ; result < 2^129
     ; t2 = - a.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rsi
     and     rsi, 2
-    add     rax, rsi
-    mov     [rdi+16], rax
-    adc     rcx, 0                          ; result < 2^128
-    mov     [rdi+24], rcx
+    add     r9, rsi
+    mov     [rdi+16], r9
+    adc     r10, 0                          ; result < 2^128
+    mov     [rdi+24], r10
 %ifdef WINDOWS_ABI
     pop     rsi
     pop     rdi
@@ -658,7 +663,7 @@ ted1271gls_asm_fe_neg:
 ; in: a, b < 2^128
 ; out: r < 2^128
 ; r may be a, r may be b
-; constant time; 64 bytes of stack
+; constant time; 88 bytes of stack
 kernel ted1271gls_asm_fe_mul
 align 32, int3
 ted1271gls_asm_fe_mul:
@@ -671,7 +676,7 @@ ted1271gls_asm_fe_mul:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 8
+    sub     rsp, 32
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -683,7 +688,7 @@ ted1271gls_asm_fe_mul:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 8
+    sub     rsp, 32
 %endif
     mov     rax, rdx
     ; t2 = a.c1 * b.c0
@@ -692,125 +697,129 @@ ted1271gls_asm_fe_mul:
     mulx    r9, r10, [rax+8]
     add     r10, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rsi+24]
-    mulx    r11, rbx, [rax]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [rax+8]
-    adox    rbp, r11
-    adcx    r9, rbp
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^256
     ; t1 = a.c0 * b.c1
     mov     rdx, [rsi]
-    mulx    r11, rbp, [rax+16]
-    mulx    r12, r13, [rax+24]
-    add     r13, r11
-    adc     r12, 0
+    mulx    rcx, r11, [rax+16]
+    mulx    rbx, rbp, [rax+24]
+    add     rbp, rcx
+    adc     rbx, 0
+    ; t5 = a.c0 * b.c0
+    mulx    rcx, r12, [rax]
+    mulx    r13, r14, [rax+8]
+    add     r14, rcx
+    adc     r13, 0
+    ; t2 = a.c1 * b.c0
+    xor     ecx, ecx
+    mov     rdx, [rsi+24]
+    mov     [rsp], r12
+    mulx    r15, r12, [rax]
+    adcx    r10, r12
+    mov     [rsp+8], rdi
+    mulx    r12, rdi, [rax+8]
+    adox    rdi, r15
+    adcx    r9, rdi
+    adox    r12, rcx
+    adc     r12, 0                          ; result < 2^256
+    ; t1 = a.c0 * b.c1
     xor     ecx, ecx
     mov     rdx, [rsi+8]
-    mulx    r11, r14, [rax+16]
-    adcx    r13, r14
-    mulx    r14, r15, [rax+24]
-    adox    r15, r11
-    adcx    r12, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
+    mulx    rdi, r15, [rax+16]
+    adcx    rbp, r15
+    mov     [rsp+16], rsi
+    mulx    r15, rsi, [rax+24]
+    adox    rsi, rdi
+    adcx    rbx, rsi
+    adox    r15, rcx
+    adc     r15, 0                          ; result < 2^256
     ; t3 = t2 + t1
-    add     r8, rbp
-    adc     r10, r13
-    adc     r9, r12
-    adc     rbx, r14
-    mov     r11d, 0
-    adc     r11, 0
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
-    mov     rbp, r10
-    add     rbp, rbp
-    adc     r9, r9
-    adc     rbx, rbx
-    adc     r11, r11                        ; result < 2^194
-    and     r10, [ted1271gls_asm_constants]
-    add     r8, r9
-    adc     r10, rbx
-    adc     r11, 0                          ; result < 2^131
+    add     r8, r11
+    adc     r10, rbp
+    adc     r9, rbx
+    adc     r12, r15
+    mov     esi, 0
+    adc     rsi, 0
     ; t5 = a.c0 * b.c0
-    mov     rdx, [rsi]
-    mulx    r9, rbx, [rax]
-    mulx    rbp, r12, [rax+8]
-    add     r12, r9
-    adc     rbp, 0
+    xor     ecx, ecx
+    mulx    rdi, r11, [rax]
+    adcx    r14, r11
+    mulx    r11, rbx, [rax+8]
+    adox    rbx, rdi
+    adcx    r13, rbx
+    adox    r11, rcx
+    adc     r11, 0                          ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    mov     rdi, r10
+    add     rdi, rdi
+    adc     r9, r9
+    adc     r12, r12
+    adc     rsi, rsi                        ; result < 2^194
+    and     r10, [ted1271gls_asm_constants]
+    ; t6 = a.c1 * b.c1
+    mov     rdi, [rsp+16]
+    mov     rdx, [rdi+16]
+    mulx    rbx, rbp, [rax+16]
+    mov     [rsp+24], r11
+    mulx    r15, r11, [rax+24]
+    add     r11, rbx
+    adc     r15, 0
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    add     r8, r9
+    adc     r10, r12
+    adc     rsi, 0                          ; result < 2^131
     ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     mov     r9, r10
     add     r9, r9
-    adc     r11, r11                        ; result < 2^68
+    adc     rsi, rsi                        ; result < 2^68
     and     r10, [ted1271gls_asm_constants]
-    ; t5 = a.c0 * b.c0
-    xor     ecx, ecx
-    mov     rdx, [rsi+8]
-    mulx    r9, r13, [rax]
-    adcx    r12, r13
-    mulx    r13, r14, [rax+8]
-    adox    r14, r9
-    adcx    rbp, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^256
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r8, r11
-    mov     r9, [rsi+16]
-    mov     r11, [rax+16]
-    mov     [rdi+16], r8
-    adc     r10, 0                          ; result < 2^128
-    mov     r8, [rsi+24]
-    mov     r14, [rax+24]
-    mov     [rdi+24], r10
     ; t6 = a.c1 * b.c1
-    mov     rdx, r9
-    mulx    r9, r10, r11
-    mov     [rsp], rdi
-    mulx    r15, rdi, r14
-    add     rdi, r9
-    adc     r15, 0
     xor     ecx, ecx
-    mov     rdx, r8
-    mulx    r11, r8, r11
-    adcx    rdi, r8
-    mulx    r14, rsi, r14
-    adox    rsi, r11
-    adcx    r15, rsi
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
+    mov     rdx, [rdi+24]
+    mulx    r9, rbx, [rax+16]
+    adcx    r11, rbx
+    mulx    rdi, rbx, [rax+24]
+    adox    rbx, r9
+    adcx    r15, rbx
+    adox    rdi, rcx
+    adc     rdi, 0                          ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rsi
+    mov     rax, [rsp+8]
+    mov     [rax+16], r8
+    adc     r10, 0                          ; result < 2^128
+    mov     [rax+24], r10
     ; t7 = t5 - t6
-    sub     rbx, r10
-    sbb     r12, rdi
-    sbb     rbp, r15
-    sbb     r13, r14
-    sbb     rax, rax
+    mov     rsi, [rsp]
+    sub     rsi, rbp
+    sbb     r14, r11
+    sbb     r13, r15
+    mov     r8, [rsp+24]
+    sbb     r8, rdi
+    sbb     rdi, rdi
     ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
-    mov     rsi, r12
-    add     rsi, rsi
-    adc     rbp, rbp
+    mov     r9, r14
+    add     r9, r9
     adc     r13, r13
-    adc     rax, rax                        ; result in [-2^193, 2^193)
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r12, r13
-    adc     rax, 0                          ; result in [-2^129, 2^130)
+    adc     r8, r8
+    adc     rdi, rdi                        ; result in [-2^193, 2^193)
+    and     r14, [ted1271gls_asm_constants]
+    add     rsi, r13
+    adc     r14, r8
+    adc     rdi, 0                          ; result in [-2^129, 2^130)
     ; t8 = reduce(t7): add 4p, leaving a value < 9p
-    add     rbx, -4
-    adc     r12, -1
-    adc     rax, 1                          ; result < 2^131
+    add     rsi, -4
+    adc     r14, -1
+    adc     rdi, 1                          ; result < 2^131
     ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rsi, r12
-    add     rsi, rsi
-    adc     rax, rax                        ; result < 2^68
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rax
-    mov     rax, [rsp]
-    mov     [rax], rbx
-    adc     r12, 0                          ; result < 2^128
-    mov     [rax+8], r12
+    mov     r8, r14
+    add     r8, r8
+    adc     rdi, rdi                        ; result < 2^68
+    and     r14, [ted1271gls_asm_constants]
+    add     rsi, rdi
+    mov     [rax], rsi
+    adc     r14, 0                          ; result < 2^128
+    mov     [rax+8], r14
 %ifdef WINDOWS_ABI
-    add     rsp, 8
+    add     rsp, 32
     pop     r15
     pop     r14
     pop     r13
@@ -821,7 +830,7 @@ ted1271gls_asm_fe_mul:
     pop     rdi
     ret
 %else
-    add     rsp, 8
+    add     rsp, 32
     pop     r15
     pop     r14
     pop     r13
@@ -836,7 +845,7 @@ ted1271gls_asm_fe_mul:
 ; in: a < 2^128
 ; out: r < 2^128
 ; r may be a
-; constant time; 40 bytes of stack
+; constant time; 48 bytes of stack
 kernel ted1271gls_asm_fe_sqr
 align 32, int3
 ted1271gls_asm_fe_sqr:
@@ -847,6 +856,7 @@ ted1271gls_asm_fe_sqr:
     push    rbp
     push    r12
     push    r13
+    push    r14
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -855,6 +865,7 @@ ted1271gls_asm_fe_sqr:
     push    rbp
     push    r12
     push    r13
+    push    r14
 %endif
     ; t2 = a.c0 - a.c1
     mov     rax, [rsi]
@@ -871,101 +882,109 @@ ted1271gls_asm_fe_sqr:
     add     r9, r9
     adc     r8, r8                          ; result < 2^67
     and     rcx, [ted1271gls_asm_constants]
+    ; t1 = a.c0 + a.c1
+    mov     r9, [rsi]
+    add     r9, [rsi+16]
+    mov     r10, [rsi+8]
+    adc     r10, [rsi+24]
+    mov     r11d, 0
+    adc     r11, 0
+    ; t1 = a.c0 + a.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbx, r10
+    add     rbx, rbx
+    adc     r11, r11                        ; result < 2^66
+    ; t2 = a.c0 - a.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rax, r8
     adc     rcx, 0                          ; result < 2^128
-    ; t1 = a.c0 + a.c1
-    mov     r8, [rsi]
-    add     r8, [rsi+16]
-    mov     r9, [rsi+8]
-    adc     r9, [rsi+24]
-    mov     r10d, 0
-    adc     r10, 0
     ; t1 = a.c0 + a.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r11, r9
-    add     r11, r11
-    adc     r10, r10                        ; result < 2^66
-    and     r9, [ted1271gls_asm_constants]
-    add     r8, r10
-    adc     r9, 0                           ; result < 2^128
+    and     r10, [ted1271gls_asm_constants]
     ; t5 = a.c0 + a.c0
-    mov     r10, [rsi]
-    add     r10, r10
-    mov     r11, [rsi+8]
-    adc     r11, r11
-    mov     ebx, 0
-    adc     rbx, 0
-    ; t5 = a.c0 + a.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, r11
-    add     rbp, rbp
-    adc     rbx, rbx                        ; result < 2^66
-    and     r11, [ted1271gls_asm_constants]
-    add     r10, rbx
-    adc     r11, 0                          ; result < 2^128
-    ; t4 = t1 * t2
-    mov     rdx, r8
-    mulx    r8, rbx, rax
-    mulx    rbp, r12, rcx
-    add     r12, r8
+    mov     r8, [rsi]
+    add     r8, r8
+    mov     rbx, [rsi+8]
+    adc     rbx, rbx
+    mov     ebp, 0
     adc     rbp, 0
-    xor     r8d, r8d
+    ; t1 = a.c0 + a.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r9, r11
+    adc     r10, 0                          ; result < 2^128
+    ; t5 = a.c0 + a.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, rbx
+    add     r11, r11
+    adc     rbp, rbp                        ; result < 2^66
+    and     rbx, [ted1271gls_asm_constants]
+    ; t4 = t1 * t2
     mov     rdx, r9
-    mulx    rax, r9, rax
-    adcx    r12, r9
-    mulx    rcx, r9, rcx
-    adox    r9, rax
-    adcx    rbp, r9
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^255
-    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rax, r12
-    add     rax, rax
-    adc     rbp, rbp
-    adc     rcx, rcx                        ; result < 2^192
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r12, rcx
-    mov     [rdi+8], r12
-    sbb     rax, rax
-    ; t7 = t5 * a.c1
-    mov     rcx, [rsi+16]
-    mov     rdx, r10
-    mulx    r10, r9, rcx
-    mov     rbp, [rsi+24]
-    mulx    r12, r13, rbp
-    add     r13, r10
+    mulx    r9, r11, rax
+    mulx    r12, r13, rcx
+    add     r13, r9
     adc     r12, 0
-    xor     r8d, r8d
-    mov     rdx, r11
-    mulx    rcx, r11, rcx
-    adcx    r13, r11
-    mulx    rbp, r10, rbp
-    adox    r10, rcx
+    ; t5 = a.c0 + a.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rbp
+    adc     rbx, 0                          ; result < 2^128
+    ; t4 = t1 * t2
+    xor     r9d, r9d
+    mov     rdx, r10
+    mulx    rax, r10, rax
+    adcx    r13, r10
+    mulx    rcx, r10, rcx
+    adox    r10, rax
     adcx    r12, r10
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^256
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^255
+    ; t7 = t5 * a.c1
+    mov     rax, [rsi+16]
+    mov     rdx, r8
+    mulx    r8, r10, rax
+    mulx    rbp, r14, [rsi+24]
+    add     r14, r8
+    adc     rbp, 0
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     r8, r13
+    add     r8, r8
+    adc     r12, r12
+    adc     rcx, rcx                        ; result < 2^192
+    and     r13, [ted1271gls_asm_constants]
+    ; t7 = t5 * a.c1
+    xor     r9d, r9d
+    mov     rdx, rbx
+    mulx    rax, rbx, rax
+    adcx    r14, rbx
+    mulx    r8, rbx, [rsi+24]
+    adox    rbx, rax
+    adcx    rbp, rbx
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^256
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     r11, r12
+    adc     r13, rcx
+    mov     [rdi+8], r13
+    sbb     rax, rax
+    ; t7 = t5 * a.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r14
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     r8, r8
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r14, [ted1271gls_asm_constants]
     ; t4 = t1 * t2: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     rax, 2
-    add     rbx, rax                        ; no carry: limbs from 1 up keep their value
-    mov     [rdi], rbx
+    add     r11, rax                        ; no carry: limbs from 1 up keep their value
+    mov     [rdi], r11
     ; t7 = t5 * a.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rax, r13
-    add     rax, rax
-    adc     r12, r12
-    adc     rbp, rbp
-    mov     eax, 0
-    adc     rax, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     r9, r12
-    adc     r13, rbp
-    adc     rax, 0                          ; result < 2^129
+    add     r10, rbp
+    adc     r14, r8
+    adc     rcx, 0                          ; result < 2^129
     ; t7 = t5 * a.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rax
-    and     rax, 2
-    add     r9, rax
-    mov     [rdi+16], r9
-    adc     r13, 0                          ; result < 2^128
-    mov     [rdi+24], r13
+    neg     rcx
+    and     rcx, 2
+    add     r10, rcx
+    mov     [rdi+16], r10
+    adc     r14, 0                          ; result < 2^128
+    mov     [rdi+24], r14
 %ifdef WINDOWS_ABI
+    pop     r14
     pop     r13
     pop     r12
     pop     rbp
@@ -974,6 +993,7 @@ ted1271gls_asm_fe_sqr:
     pop     rdi
     ret
 %else
+    pop     r14
     pop     r13
     pop     r12
     pop     rbp
@@ -985,7 +1005,7 @@ ted1271gls_asm_fe_sqr:
 ; fe_sqr_n(r, n): squares r, n times
 ; in: r < 2^128
 ; out: r < 2^128
-; constant time; 56 bytes of stack
+; constant time; 64 bytes of stack
 kernel ted1271gls_asm_fe_sqr_n
 align 32, int3
 ted1271gls_asm_fe_sqr_n:
@@ -996,6 +1016,7 @@ ted1271gls_asm_fe_sqr_n:
     push    rbp
     push    r12
     push    r13
+    push    r14
     sub     rsp, 16
     mov     rdi, rcx
     mov     rsi, rdx
@@ -1005,6 +1026,7 @@ ted1271gls_asm_fe_sqr_n:
     push    rbp
     push    r12
     push    r13
+    push    r14
     sub     rsp, 16
 %endif
     mov     [rsp], rdi
@@ -1023,107 +1045,115 @@ ted1271gls_asm_fe_sqr_n:
     add     r8, r8
     adc     rdi, rdi                        ; result < 2^66
     and     rsi, [ted1271gls_asm_constants]
+    ; t2 = r.c0 - r.c1
+    mov     r8, [rax]
+    sub     r8, [rax+16]
+    mov     r9, [rax+8]
+    sbb     r9, [rax+24]
+    sbb     r10, r10
+    ; t5 = r.c0 + r.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rcx, rdi
     adc     rsi, 0                          ; result < 2^128
-    ; t2 = r.c0 - r.c1
-    mov     rdi, [rax]
-    sub     rdi, [rax+16]
-    mov     r8, [rax+8]
-    sbb     r8, [rax+24]
-    sbb     r9, r9
     ; t2 = r.c0 - r.c1: add 3p, leaving a value < 5.01p
-    add     rdi, -3
-    adc     r8, [ted1271gls_asm_constants]
-    adc     r9, 1                           ; result < 2^130
+    add     r8, -3
+    adc     r9, [ted1271gls_asm_constants]
+    adc     r10, 1                          ; result < 2^130
     ; t2 = r.c0 - r.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r10, r8
-    add     r10, r10
-    adc     r9, r9                          ; result < 2^67
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, r9
-    adc     r8, 0                           ; result < 2^128
+    mov     rdi, r9
+    add     rdi, rdi
+    adc     r10, r10                        ; result < 2^67
+    and     r9, [ted1271gls_asm_constants]
     ; t1 = r.c0 + r.c1
-    mov     r9, [rax]
-    add     r9, [rax+16]
-    mov     r10, [rax+8]
-    adc     r10, [rax+24]
-    mov     r11d, 0
-    adc     r11, 0
+    mov     rdi, [rax]
+    add     rdi, [rax+16]
+    mov     r11, [rax+8]
+    adc     r11, [rax+24]
+    mov     ebx, 0
+    adc     rbx, 0
+    ; t2 = r.c0 - r.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, r10
+    adc     r9, 0                           ; result < 2^128
     ; t1 = r.c0 + r.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbx, r10
-    add     rbx, rbx
-    adc     r11, r11                        ; result < 2^66
-    and     r10, [ted1271gls_asm_constants]
-    add     r9, r11
-    adc     r10, 0                          ; result < 2^128
+    mov     r10, r11
+    add     r10, r10
+    adc     rbx, rbx                        ; result < 2^66
+    and     r11, [ted1271gls_asm_constants]
     ; t7 = t5 * r.c1
-    mov     r11, [rax+16]
+    mov     r10, [rax+16]
     mov     rdx, rcx
-    mulx    rcx, rbx, r11
-    mov     rbp, [rax+24]
-    mulx    r12, r13, rbp
-    add     r13, rcx
-    adc     r12, 0
+    mulx    rcx, rbp, r10
+    mov     r12, [rax+24]
+    mulx    r13, r14, r12
+    add     r14, rcx
+    adc     r13, 0
+    ; t1 = r.c0 + r.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rdi, rbx
+    adc     r11, 0                          ; result < 2^128
+    ; t7 = t5 * r.c1
     xor     ecx, ecx
     mov     rdx, rsi
-    mulx    r11, rsi, r11
+    mulx    r10, rsi, r10
+    adcx    r14, rsi
+    mulx    r12, rsi, r12
+    adox    rsi, r10
     adcx    r13, rsi
-    mulx    rbp, rsi, rbp
-    adox    rsi, r11
-    adcx    r12, rsi
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^256
-    ; t7 = t5 * r.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rsi, r13
-    add     rsi, rsi
-    adc     r12, r12
-    adc     rbp, rbp
-    mov     esi, 0
-    adc     rsi, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     rbx, r12
-    adc     r13, rbp
-    adc     rsi, 0                          ; result < 2^129
+    adox    r12, rcx
+    adc     r12, 0                          ; result < 2^256
     ; t4 = t1 * t2
-    mov     rdx, r9
-    mulx    r9, r11, rdi
-    mulx    rbp, r12, r8
-    add     r12, r9
-    adc     rbp, 0
+    mov     rdx, rdi
+    mulx    rdi, rsi, r8
+    mulx    r10, rbx, r9
+    add     rbx, rdi
+    adc     r10, 0
+    ; t7 = t5 * r.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rdi, r14
+    add     rdi, rdi
+    adc     r13, r13
+    adc     r12, r12
+    mov     edi, 0
+    adc     rdi, 0
+    and     r14, [ted1271gls_asm_constants]
+    ; t4 = t1 * t2
     xor     ecx, ecx
-    mov     rdx, r10
-    mulx    rdi, r10, rdi
-    adcx    r12, r10
-    mulx    r8, r9, r8
-    adox    r9, rdi
-    adcx    rbp, r9
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^255
-    ; t7 = t5 * r.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rsi
-    and     rsi, 2
-    add     rbx, rsi
-    mov     [rax+16], rbx
-    adc     r13, 0                          ; result < 2^128
-    mov     [rax+24], r13
+    mov     rdx, r11
+    mulx    r8, r11, r8
+    adcx    rbx, r11
+    mulx    r9, r11, r9
+    adox    r11, r8
+    adcx    r10, r11
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^255
+    ; t7 = t5 * r.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbp, r13
+    adc     r14, r12
+    adc     rdi, 0                          ; result < 2^129
     ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rsi, r12
-    add     rsi, rsi
-    adc     rbp, rbp
-    adc     r8, r8                          ; result < 2^192
-    and     r12, [ted1271gls_asm_constants]
-    add     r11, rbp
-    adc     r12, r8
-    mov     [rax+8], r12
-    sbb     rsi, rsi
+    mov     r8, rbx
+    add     r8, r8
+    adc     r10, r10
+    adc     r9, r9                          ; result < 2^192
+    and     rbx, [ted1271gls_asm_constants]
+    ; t7 = t5 * r.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rdi
+    and     rdi, 2
+    add     rbp, rdi
+    mov     [rax+16], rbp
+    adc     r14, 0                          ; result < 2^128
+    mov     [rax+24], r14
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     rsi, r10
+    adc     rbx, r9
+    mov     [rax+8], rbx
+    sbb     rdi, rdi
     ; t4 = t1 * t2: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    and     rsi, 2
-    add     r11, rsi                        ; no carry: limbs from 1 up keep their value
-    mov     [rax], r11
+    and     rdi, 2
+    add     rsi, rdi                        ; no carry: limbs from 1 up keep their value
+    mov     [rax], rsi
     sub     qword [rsp+8], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
     add     rsp, 16
+    pop     r14
     pop     r13
     pop     r12
     pop     rbp
@@ -1133,6 +1163,7 @@ ted1271gls_asm_fe_sqr_n:
     ret
 %else
     add     rsp, 16
+    pop     r14
     pop     r13
     pop     r12
     pop     rbp
@@ -2884,7 +2915,7 @@ ted1271gls_asm_point_close:
 ; in: p < 2^128
 ; out: r < 2^128
 ; r may be p
-; constant time; 272 bytes of stack
+; constant time; 280 bytes of stack
 kernel ted1271gls_asm_point_double
 align 32, int3
 ted1271gls_asm_point_double:
@@ -2897,7 +2928,7 @@ ted1271gls_asm_point_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 216
+    sub     rsp, 224
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -2908,7 +2939,7 @@ ted1271gls_asm_point_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 216
+    sub     rsp, 224
 %endif
     ; t2 = p.x.c0 - p.x.c1
     mov     rax, [rsi]
@@ -2925,1036 +2956,1094 @@ ted1271gls_asm_point_double:
     add     r9, r9
     adc     r8, r8                          ; result < 2^67
     and     rcx, [ted1271gls_asm_constants]
+    ; t1 = p.x.c0 + p.x.c1
+    mov     r9, [rsi]
+    add     r9, [rsi+16]
+    mov     r10, [rsi+8]
+    adc     r10, [rsi+24]
+    mov     r11d, 0
+    adc     r11, 0
+    ; t1 = p.x.c0 + p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbx, r10
+    add     rbx, rbx
+    adc     r11, r11                        ; result < 2^66
+    ; t2 = p.x.c0 - p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rax, r8
     adc     rcx, 0                          ; result < 2^128
-    ; t1 = p.x.c0 + p.x.c1
-    mov     r8, [rsi]
-    add     r8, [rsi+16]
-    mov     r9, [rsi+8]
-    adc     r9, [rsi+24]
-    mov     r10d, 0
-    adc     r10, 0
     ; t1 = p.x.c0 + p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r11, r9
-    add     r11, r11
-    adc     r10, r10                        ; result < 2^66
-    and     r9, [ted1271gls_asm_constants]
-    add     r8, r10
-    adc     r9, 0                           ; result < 2^128
-    ; t5 = p.x.c0 + p.x.c0
-    mov     r10, [rsi]
-    add     r10, r10
-    mov     r11, [rsi+8]
-    adc     r11, r11
-    mov     ebx, 0
-    adc     rbx, 0
-    ; t5 = p.x.c0 + p.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, r11
-    add     rbp, rbp
-    adc     rbx, rbx                        ; result < 2^66
-    and     r11, [ted1271gls_asm_constants]
-    add     r10, rbx
-    adc     r11, 0                          ; result < 2^128
-    ; t9 = p.y.c0 - p.y.c1
-    mov     rbx, [rsi+32]
-    sub     rbx, [rsi+48]
-    mov     rbp, [rsi+40]
-    sbb     rbp, [rsi+56]
-    sbb     r12, r12
-    ; t9 = p.y.c0 - p.y.c1: add 3p, leaving a value < 5.01p
-    add     rbx, -3
-    adc     rbp, [ted1271gls_asm_constants]
-    adc     r12, 1                          ; result < 2^130
-    ; t9 = p.y.c0 - p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r13, rbp
-    add     r13, r13
-    adc     r12, r12                        ; result < 2^67
-    and     rbp, [ted1271gls_asm_constants]
-    add     rbx, r12
-    adc     rbp, 0                          ; result < 2^128
-    ; t8 = p.y.c0 + p.y.c1
-    mov     r12, [rsi+32]
-    add     r12, [rsi+48]
-    mov     r13, [rsi+40]
-    adc     r13, [rsi+56]
-    mov     r14d, 0
-    adc     r14, 0
-    ; t8 = p.y.c0 + p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r15, r13
-    add     r15, r15
-    adc     r14, r14                        ; result < 2^66
-    and     r13, [ted1271gls_asm_constants]
-    add     r12, r14
-    adc     r13, 0                          ; result < 2^128
-    ; t4 = t1 * t2
-    mov     rdx, r8
-    mulx    r8, r14, rax
-    mov     [rsp], rdi
-    mulx    r15, rdi, rcx
-    add     rdi, r8
-    adc     r15, 0
-    xor     r8d, r8d
-    mov     rdx, r9
-    mulx    rax, r9, rax
-    adcx    rdi, r9
-    mulx    rcx, r9, rcx
-    adox    r9, rax
-    adcx    r15, r9
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^255
-    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rax, rdi
-    add     rax, rax
-    adc     r15, r15
-    adc     rcx, rcx                        ; result < 2^192
-    and     rdi, [ted1271gls_asm_constants]
-    add     r14, r15
-    adc     rdi, rcx
-    mov     eax, 0
-    adc     rax, 0
-    ; t7 = t5 * p.x.c1
-    mov     rdx, r10
-    mulx    r10, rcx, [rsi+16]
-    mulx    r9, r15, [rsi+24]
-    add     r15, r10
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, r11
-    mulx    r11, r10, [rsi+16]
-    adcx    r15, r10
-    mov     [rsp+8], rax
-    mulx    r10, rax, [rsi+24]
-    adox    rax, r11
-    adcx    r9, rax
-    adox    r10, r8
-    adc     r10, 0                          ; result < 2^256
-    ; t7 = t5 * p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rax, r15
-    add     rax, rax
-    adc     r9, r9
-    adc     r10, r10
-    mov     eax, 0
-    adc     rax, 0
-    and     r15, [ted1271gls_asm_constants]
-    add     rcx, r9
-    adc     r15, r10
-    adc     rax, 0                          ; result < 2^129
-    ; t12 = p.y.c0 + p.y.c0
-    mov     r9, [rsi+32]
-    add     r9, r9
-    mov     r10, [rsi+40]
-    adc     r10, r10
-    mov     r11d, 0
-    adc     r11, 0
-    ; t12 = p.y.c0 + p.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+16], rax
-    mov     rax, r10
-    add     rax, rax
-    adc     r11, r11                        ; result < 2^66
     and     r10, [ted1271gls_asm_constants]
+    ; t5 = p.x.c0 + p.x.c0
+    mov     r8, [rsi]
+    add     r8, r8
+    mov     rbx, [rsi+8]
+    adc     rbx, rbx
+    mov     ebp, 0
+    adc     rbp, 0
+    ; t1 = p.x.c0 + p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     r9, r11
     adc     r10, 0                          ; result < 2^128
-    ; t11 = t8 * t9
-    mov     rdx, r12
-    mulx    r12, rax, rbx
-    mov     [rsp+24], r15
-    mulx    r11, r15, rbp
-    add     r15, r12
-    adc     r11, 0
-    xor     r8d, r8d
-    mov     rdx, r13
-    mulx    rbx, r13, rbx
-    adcx    r15, r13
-    mulx    rbp, r12, rbp
-    adox    r12, rbx
-    adcx    r11, r12
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^255
-    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rbx, r15
-    add     rbx, rbx
-    adc     r11, r11
-    adc     rbp, rbp                        ; result < 2^192
-    and     r15, [ted1271gls_asm_constants]
-    add     rax, r11
-    adc     r15, rbp
-    mov     r11d, 0
-    adc     r11, 0
-    ; t14 = t12 * p.y.c1
+    ; t5 = p.x.c0 + p.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, rbx
+    add     r11, r11
+    adc     rbp, rbp                        ; result < 2^66
+    and     rbx, [ted1271gls_asm_constants]
+    ; t9 = p.y.c0 - p.y.c1
+    mov     r11, [rsi+32]
+    sub     r11, [rsi+48]
+    mov     r12, [rsi+40]
+    sbb     r12, [rsi+56]
+    sbb     r13, r13
+    ; t5 = p.x.c0 + p.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rbp
+    adc     rbx, 0                          ; result < 2^128
+    ; t9 = p.y.c0 - p.y.c1: add 3p, leaving a value < 5.01p
+    add     r11, -3
+    adc     r12, [ted1271gls_asm_constants]
+    adc     r13, 1                          ; result < 2^130
+    ; t9 = p.y.c0 - p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbp, r12
+    add     rbp, rbp
+    adc     r13, r13                        ; result < 2^67
+    and     r12, [ted1271gls_asm_constants]
+    ; t8 = p.y.c0 + p.y.c1
+    mov     rbp, [rsi+32]
+    add     rbp, [rsi+48]
+    mov     r14, [rsi+40]
+    adc     r14, [rsi+56]
+    mov     r15d, 0
+    adc     r15, 0
+    ; t9 = p.y.c0 - p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r11, r13
+    adc     r12, 0                          ; result < 2^128
+    ; t8 = p.y.c0 + p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r13, r14
+    add     r13, r13
+    adc     r15, r15                        ; result < 2^66
+    and     r14, [ted1271gls_asm_constants]
+    ; t4 = t1 * t2
     mov     rdx, r9
-    mulx    r9, rbx, [rsi+48]
-    mulx    rbp, r12, [rsi+56]
+    mulx    r9, r13, rax
+    mov     [rsp], rdi
+    mov     [rsp+8], r12
+    mulx    rdi, r12, rcx
     add     r12, r9
-    adc     rbp, 0
-    xor     r8d, r8d
+    adc     rdi, 0
+    ; t8 = p.y.c0 + p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rbp, r15
+    adc     r14, 0                          ; result < 2^128
+    ; t4 = t1 * t2
+    xor     r9d, r9d
     mov     rdx, r10
-    mulx    r10, r9, [rsi+48]
-    adcx    r12, r9
-    mulx    r9, r13, [rsi+56]
-    adox    r13, r10
-    adcx    rbp, r13
-    adox    r9, r8
-    adc     r9, 0                           ; result < 2^256
-    ; t14 = t12 * p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     r10, r12
-    add     r10, r10
-    adc     rbp, rbp
-    adc     r9, r9
+    mulx    rax, r10, rax
+    adcx    r12, r10
+    mulx    rcx, r10, rcx
+    adox    r10, rax
+    adcx    rdi, r10
+    adox    rcx, r9
+    adc     rcx, 0                          ; result < 2^255
+    ; t7 = t5 * p.x.c1
+    mov     rdx, r8
+    mulx    r8, rax, [rsi+16]
+    mulx    r10, r15, [rsi+24]
+    add     r15, r8
+    adc     r10, 0
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     r8, r12
+    add     r8, r8
+    adc     rdi, rdi
+    adc     rcx, rcx                        ; result < 2^192
+    and     r12, [ted1271gls_asm_constants]
+    ; t7 = t5 * p.x.c1
+    xor     r9d, r9d
+    mov     rdx, rbx
+    mulx    rbx, r8, [rsi+16]
+    adcx    r15, r8
+    mov     [rsp+16], r14
+    mulx    r8, r14, [rsi+24]
+    adox    r14, rbx
+    adcx    r10, r14
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^256
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     r13, rdi
+    adc     r12, rcx
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t12 = p.y.c0 + p.y.c0
+    mov     rdi, [rsi+32]
+    add     rdi, rdi
+    mov     rbx, [rsi+40]
+    adc     rbx, rbx
+    mov     r14d, 0
+    adc     r14, 0
+    ; t7 = t5 * p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     [rsp+24], rcx
+    mov     rcx, r15
+    add     rcx, rcx
+    adc     r10, r10
+    adc     r8, r8
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r15, [ted1271gls_asm_constants]
+    ; t12 = p.y.c0 + p.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+32], r12
+    mov     r12, rbx
+    add     r12, r12
+    adc     r14, r14                        ; result < 2^66
+    and     rbx, [ted1271gls_asm_constants]
+    add     rdi, r14
+    adc     rbx, 0                          ; result < 2^128
+    ; t7 = t5 * p.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rax, r10
+    adc     r15, r8
+    adc     rcx, 0                          ; result < 2^129
+    ; t11 = t8 * t9
+    mov     rdx, rbp
+    mulx    rbp, r8, r11
+    mulx    r10, r12, [rsp+8]
+    add     r12, rbp
+    adc     r10, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+16]
+    mulx    r11, rbp, r11
+    adcx    r12, rbp
+    mulx    rbp, r14, [rsp+8]
+    adox    r14, r11
+    adcx    r10, r14
+    adox    rbp, r9
+    adc     rbp, 0                          ; result < 2^255
+    ; t14 = t12 * p.y.c1
+    mov     rdx, rdi
+    mulx    rdi, r11, [rsi+48]
+    mov     [rsp+8], rcx
+    mulx    r14, rcx, [rsi+56]
+    add     rcx, rdi
+    adc     r14, 0
+    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     rdi, r12
+    add     rdi, rdi
+    adc     r10, r10
+    adc     rbp, rbp                        ; result < 2^192
+    and     r12, [ted1271gls_asm_constants]
+    ; t14 = t12 * p.y.c1
+    xor     r9d, r9d
+    mov     rdx, rbx
+    mulx    rbx, rdi, [rsi+48]
+    adcx    rcx, rdi
+    mov     [rsp+16], r15
+    mulx    rdi, r15, [rsi+56]
+    adox    r15, rbx
+    adcx    r14, r15
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^256
+    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     r8, r10
+    adc     r12, rbp
     mov     r10d, 0
     adc     r10, 0
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r12, r9
-    adc     r10, 0                          ; result < 2^129
     ; t30 = p.x.c0 + p.y.c0
-    mov     r9, [rsi]
-    add     r9, [rsi+32]
+    mov     rbx, [rsi]
+    add     rbx, [rsi+32]
     mov     rbp, [rsi+8]
     adc     rbp, [rsi+40]
-    mov     r13d, 0
-    adc     r13, 0
-    ; t30 = p.x.c0 + p.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+32], r10
-    mov     r10, rbp
+    mov     r15d, 0
+    adc     r15, 0
+    ; t14 = t12 * p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     [rsp+40], r10
+    mov     r10, rcx
     add     r10, r10
-    adc     r13, r13                        ; result < 2^66
+    adc     r14, r14
+    adc     rdi, rdi
+    mov     r10d, 0
+    adc     r10, 0
+    and     rcx, [ted1271gls_asm_constants]
+    ; t30 = p.x.c0 + p.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+48], r12
+    mov     r12, rbp
+    add     r12, r12
+    adc     r15, r15                        ; result < 2^66
     and     rbp, [ted1271gls_asm_constants]
-    add     r9, r13
+    add     rbx, r15
     adc     rbp, 0                          ; result < 2^128
-    ; t30 = p.x.c0 + p.y.c0: subtract p unless that borrows, leaving a value < p
-    mov     r10, r9
-    sub     r10, -1
-    mov     r13, rbp
-    sbb     r13, [ted1271gls_asm_constants]
-    cmovc   r10, r9
-    cmovc   r13, rbp
-    ; t24 = t4 + t4
-    mov     r9, r14
-    add     r9, r9
-    mov     rbp, rdi
-    adc     rbp, rbp
-    mov     [rsp+40], r12
-    mov     r12, [rsp+8]
-    adc     r12, r12                        ; result < 2^130
-    ; t25 = t24 - t7
-    sub     r9, rcx
-    sbb     rbp, [rsp+24]
-    sbb     r12, [rsp+16]                   ; result in [-2^129, 2^130)
-    ; t22 = t7 + t7
-    mov     [rsp+48], rbx
-    mov     rbx, rcx
-    add     rbx, rbx
-    mov     [rsp+56], rcx
-    mov     rcx, [rsp+24]
-    adc     rcx, rcx
-    mov     [rsp+64], r13
-    mov     r13, [rsp+16]
-    adc     r13, r13                        ; result < 2^130
-    ; t23 = t22 + t4
-    add     rbx, r14
+    ; t14 = t12 * p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, r14
     adc     rcx, rdi
-    adc     r13, [rsp+8]                    ; result < 2^130
+    adc     r10, 0                          ; result < 2^129
+    ; t30 = p.x.c0 + p.y.c0: subtract p unless that borrows, leaving a value < p
+    mov     rdi, rbx
+    sub     rdi, -1
+    mov     r12, rbp
+    sbb     r12, [ted1271gls_asm_constants]
+    cmovc   rdi, rbx
+    cmovc   r12, rbp
+    ; t24 = t4 + t4
+    mov     rbx, r13
+    add     rbx, rbx
+    mov     rbp, [rsp+32]
+    adc     rbp, rbp
+    mov     r14, [rsp+24]
+    adc     r14, r14                        ; result < 2^130
+    ; t25 = t24 - t7
+    sub     rbx, rax
+    sbb     rbp, [rsp+16]
+    sbb     r14, [rsp+8]                    ; result in [-2^129, 2^130)
+    ; t22 = t7 + t7
+    mov     r15, rax
+    add     r15, r15
+    mov     [rsp+56], rax
+    mov     rax, [rsp+16]
+    adc     rax, rax
+    mov     [rsp+64], r10
+    mov     r10, [rsp+8]
+    adc     r10, r10                        ; result < 2^130
+    ; t23 = t22 + t4
+    add     r15, r13
+    adc     rax, [rsp+32]
+    adc     r10, [rsp+24]                   ; result < 2^130
     ; t31 = p.x.c1 + p.y.c1
-    mov     [rsp+72], rdi
-    mov     rdi, [rsi+16]
-    add     rdi, [rsi+48]
-    mov     [rsp+80], r14
-    mov     r14, [rsi+24]
-    adc     r14, [rsi+56]
-    mov     [rsp+88], r13
-    mov     r13d, 0
-    adc     r13, 0
+    mov     [rsp+72], r13
+    mov     r13, [rsi+16]
+    add     r13, [rsi+48]
+    mov     [rsp+80], r10
+    mov     r10, [rsi+24]
+    adc     r10, [rsi+56]
+    mov     [rsp+88], rax
+    mov     eax, 0
+    adc     rax, 0
     ; t31 = p.x.c1 + p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     mov     [rsp+96], rcx
-    mov     rcx, r14
+    mov     rcx, r10
     add     rcx, rcx
-    adc     r13, r13                        ; result < 2^66
-    and     r14, [ted1271gls_asm_constants]
-    add     rdi, r13
-    adc     r14, 0                          ; result < 2^128
+    adc     rax, rax                        ; result < 2^66
+    and     r10, [ted1271gls_asm_constants]
     ; t16 = p.z.c0 - p.z.c1
     mov     rcx, [rsi+64]
     sub     rcx, [rsi+80]
-    mov     r13, [rsi+72]
-    sbb     r13, [rsi+88]
-    mov     [rsp+104], rbx
-    sbb     rbx, rbx
+    mov     [rsp+104], r11
+    mov     r11, [rsi+72]
+    sbb     r11, [rsi+88]
+    mov     [rsp+112], r15
+    sbb     r15, r15
+    ; t31 = p.x.c1 + p.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r13, rax
+    adc     r10, 0                          ; result < 2^128
     ; t16 = p.z.c0 - p.z.c1: add 3p, leaving a value < 5.01p
     add     rcx, -3
-    adc     r13, [ted1271gls_asm_constants]
-    adc     rbx, 1                          ; result < 2^130
-    ; t16 = p.z.c0 - p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+112], r14
-    mov     r14, r13
-    add     r14, r14
-    adc     rbx, rbx                        ; result < 2^67
-    and     r13, [ted1271gls_asm_constants]
-    add     rcx, rbx
-    adc     r13, 0                          ; result < 2^128
-    ; t26 = t25 + t11
-    mov     rbx, r9
-    add     rbx, rax
-    mov     r14, rbp
-    adc     r14, r15
-    mov     [rsp+120], r13
-    mov     r13, r12
-    adc     r13, r11                        ; result in [-2^129, 2^130)
-    ; t26 = t25 + t11: add 4p, leaving a value < 10.01p
-    add     rbx, -4
-    adc     r14, -1
-    adc     r13, 1                          ; result < 2^131
-    ; t26 = t25 + t11: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+128], rcx
-    mov     rcx, r14
-    add     rcx, rcx
-    adc     r13, r13                        ; result < 2^68
-    and     r14, [ted1271gls_asm_constants]
-    add     rbx, r13
-    adc     r14, 0                          ; result < 2^128
-    ; t15 = p.z.c0 + p.z.c1
-    mov     rcx, [rsi+64]
-    add     rcx, [rsi+80]
-    mov     r13, [rsi+72]
-    adc     r13, [rsi+88]
-    mov     [rsp+136], r14
-    mov     r14d, 0
-    adc     r14, 0
-    ; t15 = p.z.c0 + p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+144], rbx
-    mov     rbx, r13
-    add     rbx, rbx
-    adc     r14, r14                        ; result < 2^66
-    and     r13, [ted1271gls_asm_constants]
-    add     rcx, r14
-    adc     r13, 0                          ; result < 2^128
-    ; t19 = p.z.c0 + p.z.c0
-    mov     rbx, [rsi+64]
-    add     rbx, rbx
-    mov     r14, [rsi+72]
-    adc     r14, r14
-    mov     [rsp+152], rsi
-    mov     esi, 0
-    adc     rsi, 0
-    ; t19 = p.z.c0 + p.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+160], r13
-    mov     r13, r14
-    add     r13, r13
-    adc     rsi, rsi                        ; result < 2^66
-    and     r14, [ted1271gls_asm_constants]
-    add     rbx, rsi
-    adc     r14, 0                          ; result < 2^128
-    ; t33 = t30 - t31
-    mov     rsi, r10
-    sub     rsi, rdi
-    mov     r13, [rsp+64]
-    sbb     r13, [rsp+112]
-    mov     [rsp+168], r14
-    sbb     r14, r14
-    ; t33 = t30 - t31: add 2p if negative, leaving a value < 2p
-    mov     [rsp+176], rbx
-    mov     rbx, r14
-    and     rbx, -2
-    add     rsi, rbx
-    adc     r13, r14                        ; result < 2^128
-    ; t32 = t31 + t30
-    mov     rbx, rdi
-    add     rbx, r10
-    mov     r14, [rsp+112]
-    adc     r14, [rsp+64]                   ; result < 2^128
-    ; t36 = t30 + t30
-    add     r10, r10
-    mov     [rsp+184], rcx
-    mov     rcx, [rsp+64]
-    adc     rcx, rcx                        ; result < 2^128
-    ; t28 = t11 - t25
-    mov     [rsp+64], rcx
-    mov     rcx, rax
-    sub     rcx, r9
-    mov     r9, r15
-    sbb     r9, rbp
-    mov     rbp, r11
-    sbb     rbp, r12                        ; result in [-2^130, 2^130)
-    ; t28 = t11 - t25: add 5p, leaving a value < 10.01p
-    add     rcx, -5
-    adc     r9, [ted1271gls_asm_constants]
-    adc     rbp, 2                          ; result < 2^131
-    ; t28 = t11 - t25: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r12, r9
-    add     r12, r12
-    adc     rbp, rbp                        ; result < 2^68
-    and     r9, [ted1271gls_asm_constants]
-    add     rcx, rbp
-    adc     r9, 0                           ; result < 2^128
-    ; t27 = t23 + t14
-    mov     rbp, [rsp+104]
-    add     rbp, [rsp+48]
-    mov     r12, [rsp+96]
-    adc     r12, [rsp+40]
-    mov     [rsp+192], r9
-    mov     r9, [rsp+88]
-    adc     r9, [rsp+32]                    ; result < 2^131
-    ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+200], rcx
-    mov     rcx, r12
-    add     rcx, rcx
-    adc     r9, r9                          ; result < 2^68
-    and     r12, [ted1271gls_asm_constants]
-    add     rbp, r9
-    adc     r12, 0                          ; result < 2^128
-    ; t35 = t32 * t33
-    mov     rdx, rbx
-    mulx    rbx, rcx, rsi
-    mov     [rsp+208], r12
-    mulx    r9, r12, r13
-    add     r12, rbx
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, r14
-    mulx    rsi, r14, rsi
-    adcx    r12, r14
-    mulx    r13, rbx, r13
-    adox    rbx, rsi
-    adcx    r9, rbx
-    adox    r13, r8
-    adc     r13, 0                          ; result < 2^256
-    ; t35 = t32 * t33: fold at 2^127 = 1 (mod p), leaving a value < 5p
-    mov     rsi, r12
-    add     rsi, rsi
-    adc     r9, r9
-    adc     r13, r13
-    mov     esi, 0
-    adc     rsi, 0
-    and     r12, [ted1271gls_asm_constants]
-    add     rcx, r9
-    adc     r12, r13
-    adc     rsi, 0                          ; result < 2^130
-    ; t39 = t35 - t11
-    sub     rcx, rax
-    sbb     r12, r15
-    sbb     rsi, r11                        ; result in [-2^129, 2^130)
-    ; t38 = t36 * t31
-    mov     rdx, r10
-    mulx    r10, rax, rdi
-    mulx    r9, r11, [rsp+112]
-    add     r11, r10
-    adc     r9, 0
-    ; t40 = t39 - t4
-    sub     rcx, [rsp+80]
-    sbb     r12, [rsp+72]
-    sbb     rsi, [rsp+8]                    ; result in [-2^130, 2^130)
-    ; t40 = t39 - t4: add 5p, leaving a value < 10p
-    add     rcx, -5
-    adc     r12, [ted1271gls_asm_constants]
-    adc     rsi, 2                          ; result < 2^131
-    ; t38 = t36 * t31
-    xor     r8d, r8d
-    mov     rdx, [rsp+64]
-    mulx    rdi, r10, rdi
-    adcx    r11, r10
-    mulx    r10, rbx, [rsp+112]
-    adox    rbx, rdi
-    adcx    r9, rbx
-    adox    r10, r8
-    adc     r10, 0                          ; result < 2^255
-    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rdi, r12
-    add     rdi, rdi
-    adc     rsi, rsi                        ; result < 2^68
-    and     r12, [ted1271gls_asm_constants]
-    add     rcx, rsi
-    adc     r12, 0                          ; result < 2^128
-    ; t38 = t36 * t31: fold at 2^127 = 1 (mod p), leaving a value < 3p
-    mov     rsi, r11
-    add     rsi, rsi
-    adc     r9, r9
-    adc     r10, r10                        ; result < 2^192
-    and     r11, [ted1271gls_asm_constants]
-    add     rax, r9
-    adc     r11, r10
-    mov     esi, 0
-    adc     rsi, 0
-    ; t41 = t38 - t14
-    sub     rax, [rsp+48]
-    sbb     r11, [rsp+40]
-    sbb     rsi, [rsp+32]                   ; result in [-2^129, 2^129)
-    ; t42 = t41 - t7
-    sub     rax, [rsp+56]
-    sbb     r11, [rsp+24]
-    sbb     rsi, [rsp+16]                   ; result in [-2^130, 2^129)
-    ; t42 = t41 - t7: add 7p, leaving a value < 10p
-    add     rax, -7
     adc     r11, [ted1271gls_asm_constants]
-    adc     rsi, 3                          ; result < 2^131
-    ; t18 = t15 * t16
-    mov     rdx, [rsp+184]
-    mulx    rdi, r9, [rsp+128]
-    mulx    r10, rbx, [rsp+120]
-    add     rbx, rdi
-    adc     r10, 0
-    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rdi, r11
-    add     rdi, rdi
-    adc     rsi, rsi                        ; result < 2^68
+    adc     r15, 1                          ; result < 2^130
+    ; t16 = p.z.c0 - p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r11
+    add     rax, rax
+    adc     r15, r15                        ; result < 2^67
     and     r11, [ted1271gls_asm_constants]
-    ; t18 = t15 * t16
-    xor     r8d, r8d
-    mov     rdx, [rsp+160]
-    mulx    rdi, r13, [rsp+128]
-    adcx    rbx, r13
-    mulx    r13, r14, [rsp+120]
-    adox    r14, rdi
-    adcx    r10, r14
-    adox    r13, r8
-    adc     r13, 0                          ; result < 2^255
-    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     rax, rsi
+    ; t26 = t25 + t11
+    mov     rax, rbx
+    add     rax, r8
+    mov     [rsp+120], r8
+    mov     r8, [rsp+48]
+    adc     r8, rbp
+    mov     [rsp+128], rbp
+    mov     rbp, [rsp+40]
+    adc     rbp, r14                        ; result in [-2^129, 2^130)
+    ; t16 = p.z.c0 - p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r15
     adc     r11, 0                          ; result < 2^128
-    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rsi, rbx
-    add     rsi, rsi
-    adc     r10, r10
-    adc     r13, r13                        ; result < 2^192
-    and     rbx, [ted1271gls_asm_constants]
-    add     r9, r10
-    adc     rbx, r13
-    mov     esi, 0
-    adc     rsi, 0
-    ; t43 = t18 + t18
-    add     r9, r9
-    adc     rbx, rbx
-    adc     rsi, rsi                        ; result < 2^130
-    ; t44 = t43 - t26
-    sub     r9, [rsp+144]
-    sbb     rbx, [rsp+136]
-    sbb     rsi, 0                          ; result in [-2^128, 2^130)
-    ; t21 = t19 * p.z.c1
-    mov     rdx, [rsp+176]
-    mov     rdi, [rsp+152]
-    mulx    r10, r13, [rdi+80]
-    mulx    r14, r15, [rdi+88]
-    add     r15, r10
-    adc     r14, 0
-    ; t44 = t43 - t26: add 2p, leaving a value < 6.01p
-    add     r9, -2
-    adc     rbx, -1
-    adc     rsi, 0                          ; result < 2^130
-    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r10, rbx
-    add     r10, r10
-    adc     rsi, rsi                        ; result < 2^67
-    and     rbx, [ted1271gls_asm_constants]
-    ; t21 = t19 * p.z.c1
-    xor     r8d, r8d
-    mov     rdx, [rsp+168]
-    mov     [rsp+176], r12
-    mulx    r10, r12, [rdi+80]
-    adcx    r15, r12
-    mov     [rsp+168], rcx
-    mulx    r12, rcx, [rdi+88]
-    adox    rcx, r10
-    adcx    r14, rcx
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^256
-    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r9, rsi
-    adc     rbx, 0                          ; result < 2^128
-    ; t21 = t19 * p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r15
-    add     rcx, rcx
-    adc     r14, r14
-    adc     r12, r12
+    ; t26 = t25 + t11: add 4p, leaving a value < 10.01p
+    add     rax, -4
+    adc     r8, -1
+    adc     rbp, 1                          ; result < 2^131
+    ; t26 = t25 + t11: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r15, r8
+    add     r15, r15
+    adc     rbp, rbp                        ; result < 2^68
+    and     r8, [ted1271gls_asm_constants]
+    ; t15 = p.z.c0 + p.z.c1
+    mov     r15, [rsi+64]
+    add     r15, [rsi+80]
+    mov     [rsp+136], r11
+    mov     r11, [rsi+72]
+    adc     r11, [rsi+88]
+    mov     [rsp+144], rcx
     mov     ecx, 0
     adc     rcx, 0
-    and     r15, [ted1271gls_asm_constants]
-    add     r13, r14
-    adc     r15, r12
-    adc     rcx, 0                          ; result < 2^129
-    ; t45 = t21 + t21
-    add     r13, r13
-    adc     r15, r15
-    adc     rcx, rcx                        ; result < 2^130
-    ; t46 = t45 - t27
-    sub     r13, rbp
-    sbb     r15, [rsp+208]
-    sbb     rcx, 0                          ; result in [-2^128, 2^130)
-    ; t46 = t45 - t27: add 2p, leaving a value < 2^130
-    add     r13, -2
-    adc     r15, -1
-    adc     rcx, 0                          ; result < 2^130
-    ; t29 = t14 - t23
-    mov     rsi, [rsp+48]
-    sub     rsi, [rsp+104]
-    mov     rdi, [rsp+40]
-    sbb     rdi, [rsp+96]
-    mov     r10, [rsp+32]
-    sbb     r10, [rsp+88]                   ; result in [-2^130, 2^129)
-    ; t29 = t14 - t23: add 9p, leaving a value < 12.01p
-    add     rsi, -9
-    adc     rdi, [ted1271gls_asm_constants]
-    adc     r10, 4                          ; result < 2^131
-    ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r12, r15
-    add     r12, r12
-    adc     rcx, rcx                        ; result < 2^67
-    and     r15, [ted1271gls_asm_constants]
-    ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r12, rdi
-    add     r12, r12
-    adc     r10, r10                        ; result < 2^68
-    and     rdi, [ted1271gls_asm_constants]
-    add     rsi, r10
-    adc     rdi, 0                          ; result < 2^128
-    ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r13, rcx
-    adc     r15, 0                          ; result < 2^128
-    ; t56 = t27 * t28
-    mov     rdx, rbp
-    mulx    rcx, r10, [rsp+200]
-    mulx    r12, r14, [rsp+192]
-    add     r14, rcx
-    adc     r12, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+208]
-    mov     [rsp+88], r15
-    mulx    rcx, r15, [rsp+200]
-    adcx    r14, r15
-    mov     [rsp+32], r13
-    mulx    r15, r13, [rsp+192]
-    adox    r13, rcx
-    adcx    r12, r13
-    adox    r15, r8
-    adc     r15, 0                          ; result < 2^255
-    ; t55 = t26 * t29
-    mov     rdx, [rsp+144]
-    mulx    rcx, r13, rsi
-    mov     [rsp+96], r11
-    mov     [rsp+40], rbx
-    mulx    r11, rbx, rdi
-    add     rbx, rcx
-    adc     r11, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+136]
-    mov     [rsp+104], rax
-    mulx    rcx, rax, rsi
-    adcx    rbx, rax
-    mov     [rsp+48], r9
-    mulx    rax, r9, rdi
-    adox    r9, rcx
-    adcx    r11, r9
-    adox    rax, r8
-    adc     rax, 0                          ; result < 2^255
-    ; t57 = t56 + t55
-    add     r10, r13
-    adc     r14, rbx
-    adc     r12, r11
-    adc     r15, rax                        ; result < 2^256
-    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rax, r14
-    add     rax, rax
-    adc     r12, r12
-    adc     r15, r15
+    ; t26 = t25 + t11: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rax, rbp
+    adc     r8, 0                           ; result < 2^128
+    ; t15 = p.z.c0 + p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbp, r11
+    add     rbp, rbp
+    adc     rcx, rcx                        ; result < 2^66
+    and     r11, [ted1271gls_asm_constants]
+    ; t19 = p.z.c0 + p.z.c0
+    mov     rbp, [rsi+64]
+    add     rbp, rbp
+    mov     [rsp+152], r8
+    mov     r8, [rsi+72]
+    adc     r8, r8
+    mov     [rsp+160], rax
     mov     eax, 0
     adc     rax, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     r10, r12
-    adc     r14, r15
-    adc     rax, 0                          ; result < 2^129
-    ; t59 = t26 * t28
-    mov     rdx, [rsp+144]
-    mulx    rcx, r9, [rsp+200]
-    mulx    r11, rbx, [rsp+192]
-    add     rbx, rcx
-    adc     r11, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+136]
-    mulx    rcx, r12, [rsp+200]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsp+192]
-    adox    r13, rcx
-    adcx    r11, r13
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^255
-    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rax
-    and     rax, 2
-    add     r10, rax
-    mov     rax, [rsp]
-    mov     [rax+48], r10
-    adc     r14, 0                          ; result < 2^128
-    mov     [rax+56], r14
-    ; t60 = t27 * t29
+    ; t15 = p.z.c0 + p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r15, rcx
+    adc     r11, 0                          ; result < 2^128
+    ; t19 = p.z.c0 + p.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rcx, r8
+    add     rcx, rcx
+    adc     rax, rax                        ; result < 2^66
+    and     r8, [ted1271gls_asm_constants]
+    ; t33 = t30 - t31
+    mov     rcx, rdi
+    sub     rcx, r13
+    mov     [rsp+168], rsi
+    mov     rsi, r12
+    sbb     rsi, r10
+    mov     [rsp+176], r11
+    sbb     r11, r11
+    ; t19 = p.z.c0 + p.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rbp, rax
+    adc     r8, 0                           ; result < 2^128
+    ; t33 = t30 - t31: add 2p if negative, leaving a value < 2p
+    mov     rax, r11
+    and     rax, -2
+    ; t32 = t31 + t30
+    mov     [rsp+184], r8
+    mov     r8, r13
+    add     r8, rdi
+    mov     [rsp+192], rbp
+    mov     rbp, r10
+    adc     rbp, r12                        ; result < 2^128
+    ; t36 = t30 + t30
+    add     rdi, rdi
+    adc     r12, r12                        ; result < 2^128
+    ; t33 = t30 - t31: add 2p if negative, leaving a value < 2p
+    add     rcx, rax
+    adc     rsi, r11                        ; result < 2^128
+    ; t28 = t11 - t25
+    mov     rax, [rsp+120]
+    sub     rax, rbx
+    mov     r11, [rsp+48]
+    sbb     r11, [rsp+128]
+    mov     rbx, [rsp+40]
+    sbb     rbx, r14                        ; result in [-2^130, 2^130)
+    ; t28 = t11 - t25: add 5p, leaving a value < 10.01p
+    add     rax, -5
+    adc     r11, [ted1271gls_asm_constants]
+    adc     rbx, 2                          ; result < 2^131
+    ; t28 = t11 - t25: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r14, r11
+    add     r14, r14
+    adc     rbx, rbx                        ; result < 2^68
+    and     r11, [ted1271gls_asm_constants]
+    ; t27 = t23 + t14
+    mov     r14, [rsp+112]
+    add     r14, [rsp+104]
+    mov     [rsp+128], r15
+    mov     r15, [rsp+88]
+    adc     r15, [rsp+96]
+    mov     [rsp+200], r12
+    mov     r12, [rsp+80]
+    adc     r12, [rsp+64]                   ; result < 2^131
+    ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+208], r10
+    mov     r10, r15
+    add     r10, r10
+    adc     r12, r12                        ; result < 2^68
+    ; t28 = t11 - t25: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rax, rbx
+    adc     r11, 0                          ; result < 2^128
+    ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    and     r15, [ted1271gls_asm_constants]
+    ; t35 = t32 * t33
+    mov     rdx, r8
+    mulx    r8, r10, rcx
+    mov     [rsp+216], r11
+    mulx    rbx, r11, rsi
+    add     r11, r8
+    adc     rbx, 0
+    ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r14, r12
+    adc     r15, 0                          ; result < 2^128
+    ; t35 = t32 * t33
+    xor     r9d, r9d
     mov     rdx, rbp
-    mulx    rcx, r10, rsi
-    mulx    r13, r14, rdi
-    add     r14, rcx
-    adc     r13, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+208]
-    mulx    rcx, r15, rsi
-    adcx    r14, r15
-    mov     [rsp+152], rsi
-    mulx    r15, rsi, rdi
-    adox    rsi, rcx
-    adcx    r13, rsi
-    adox    r15, r8
-    adc     r15, 0                          ; result < 2^255
-    ; t61 = t59 - t60
-    sub     r9, r10
-    sbb     rbx, r14
-    sbb     r11, r13
-    sbb     r12, r15                        ; result in [-2^255, 2^255)
-    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, rbx
-    ; t48 = t42 * t44
-    mov     rdx, [rsp+104]
-    mulx    rsi, r10, [rsp+48]
-    mulx    r13, r14, [rsp+40]
-    add     r14, rsi
-    adc     r13, 0
-    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r12
-    sar     rsi, 63
-    add     rbx, rbx
-    adc     r11, r11
-    adc     r12, r12
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     r9, r11
-    adc     rcx, r12
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t48 = t42 * t44
-    xor     r8d, r8d
-    mov     rdx, [rsp+96]
-    mulx    r11, rbx, [rsp+48]
-    adcx    r14, rbx
-    mulx    rbx, r12, [rsp+40]
-    adox    r12, r11
-    adcx    r13, r12
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^255
-    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     r11, rsi
-    sar     r11, 63
-    add     r9, rsi
-    mov     [rax+32], r9
-    adc     rcx, r11                        ; result < 2^128
-    mov     [rax+40], rcx
-    ; t47 = t40 * t46
-    mov     rdx, [rsp+168]
-    mulx    rcx, rsi, [rsp+32]
-    mulx    r9, r11, [rsp+88]
-    add     r11, rcx
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+176]
-    mulx    rcx, r12, [rsp+32]
-    adcx    r11, r12
-    mulx    r12, r15, [rsp+88]
-    adox    r15, rcx
-    adcx    r9, r15
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^255
-    ; t49 = t48 + t47
-    add     r10, rsi
-    adc     r14, r11
-    adc     r13, r9
-    adc     rbx, r12                        ; result < 2^256
-    ; t50 = reduce(t49): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r14
-    add     rcx, rcx
-    adc     r13, r13
+    mulx    rcx, rbp, rcx
+    adcx    r11, rbp
+    mulx    rsi, r8, rsi
+    adox    r8, rcx
+    adcx    rbx, r8
+    adox    rsi, r9
+    adc     rsi, 0                          ; result < 2^256
+    ; t38 = t36 * t31
+    mov     rdx, rdi
+    mulx    rdi, rcx, r13
+    mulx    r8, rbp, [rsp+208]
+    add     rbp, rdi
+    adc     r8, 0
+    ; t35 = t32 * t33: fold at 2^127 = 1 (mod p), leaving a value < 5p
+    mov     rdi, r11
+    add     rdi, rdi
     adc     rbx, rbx
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     r10, r13
-    adc     r14, rbx
-    adc     rcx, 0                          ; result < 2^129
-    ; t51 = t40 * t44
-    mov     rdx, [rsp+168]
-    mulx    rsi, r9, [rsp+48]
-    mulx    r11, rbx, [rsp+40]
+    adc     rsi, rsi
+    mov     edi, 0
+    adc     rdi, 0
+    and     r11, [ted1271gls_asm_constants]
+    ; t38 = t36 * t31
+    xor     r9d, r9d
+    mov     rdx, [rsp+200]
+    mulx    r13, r12, r13
+    adcx    rbp, r12
+    mov     [rsp+200], rax
+    mulx    r12, rax, [rsp+208]
+    adox    rax, r13
+    adcx    r8, rax
+    adox    r12, r9
+    adc     r12, 0                          ; result < 2^255
+    ; t35 = t32 * t33: fold at 2^127 = 1 (mod p), leaving a value < 5p
+    add     r10, rbx
+    adc     r11, rsi
+    adc     rdi, 0                          ; result < 2^130
+    ; t39 = t35 - t11
+    sub     r10, [rsp+120]
+    sbb     r11, [rsp+48]
+    sbb     rdi, [rsp+40]                   ; result in [-2^129, 2^130)
+    ; t40 = t39 - t4
+    sub     r10, [rsp+72]
+    sbb     r11, [rsp+32]
+    sbb     rdi, [rsp+24]                   ; result in [-2^130, 2^130)
+    ; t40 = t39 - t4: add 5p, leaving a value < 10p
+    add     r10, -5
+    adc     r11, [ted1271gls_asm_constants]
+    adc     rdi, 2                          ; result < 2^131
+    ; t38 = t36 * t31: fold at 2^127 = 1 (mod p), leaving a value < 3p
+    mov     rax, rbp
+    add     rax, rax
+    adc     r8, r8
+    adc     r12, r12                        ; result < 2^192
+    and     rbp, [ted1271gls_asm_constants]
+    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r11
+    add     rax, rax
+    adc     rdi, rdi                        ; result < 2^68
+    and     r11, [ted1271gls_asm_constants]
+    ; t38 = t36 * t31: fold at 2^127 = 1 (mod p), leaving a value < 3p
+    add     rcx, r8
+    adc     rbp, r12
+    mov     eax, 0
+    adc     rax, 0
+    ; t41 = t38 - t14
+    sub     rcx, [rsp+104]
+    sbb     rbp, [rsp+96]
+    sbb     rax, [rsp+64]                   ; result in [-2^129, 2^129)
+    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r10, rdi
+    adc     r11, 0                          ; result < 2^128
+    ; t42 = t41 - t7
+    sub     rcx, [rsp+56]
+    sbb     rbp, [rsp+16]
+    sbb     rax, [rsp+8]                    ; result in [-2^130, 2^129)
+    ; t42 = t41 - t7: add 7p, leaving a value < 10p
+    add     rcx, -7
+    adc     rbp, [ted1271gls_asm_constants]
+    adc     rax, 3                          ; result < 2^131
+    ; t18 = t15 * t16
+    mov     rdx, [rsp+128]
+    mulx    rsi, rdi, [rsp+144]
+    mulx    r8, rbx, [rsp+136]
     add     rbx, rsi
-    adc     r11, 0
-    xor     r8d, r8d
+    adc     r8, 0
+    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rsi, rbp
+    add     rsi, rsi
+    adc     rax, rax                        ; result < 2^68
+    and     rbp, [ted1271gls_asm_constants]
+    ; t18 = t15 * t16
+    xor     r9d, r9d
     mov     rdx, [rsp+176]
-    mulx    rsi, r12, [rsp+48]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsp+40]
-    adox    r13, rsi
-    adcx    r11, r13
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^255
-    ; t50 = reduce(t49): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     r10, rcx
-    mov     [rax+16], r10
-    adc     r14, 0                          ; result < 2^128
-    mov     [rax+24], r14
-    ; t52 = t42 * t46
-    mov     rdx, [rsp+104]
-    mulx    rcx, rsi, [rsp+32]
-    mulx    r10, r13, [rsp+88]
-    add     r13, rcx
-    adc     r10, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+96]
-    mulx    rcx, r14, [rsp+32]
-    adcx    r13, r14
-    mulx    r14, r15, [rsp+88]
-    adox    r15, rcx
-    adcx    r10, r15
-    adox    r14, r8
-    adc     r14, 0                          ; result < 2^255
-    ; t53 = t51 - t52
-    sub     r9, rsi
-    sbb     rbx, r13
-    sbb     r11, r10
-    sbb     r12, r14                        ; result in [-2^255, 2^255)
-    ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, rbx
-    ; t64 = t46 * t26
-    mov     rdx, [rsp+32]
-    mulx    rsi, r10, [rsp+144]
-    mulx    r13, r14, [rsp+136]
-    add     r14, rsi
-    adc     r13, 0
-    ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r12
-    sar     rsi, 63
-    add     rbx, rbx
-    adc     r11, r11
-    adc     r12, r12
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     r9, r11
-    adc     rcx, r12
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t64 = t46 * t26
-    xor     r8d, r8d
-    mov     rdx, [rsp+88]
-    mulx    r11, rbx, [rsp+144]
-    adcx    r14, rbx
-    mulx    rbx, r12, [rsp+136]
-    adox    r12, r11
-    adcx    r13, r12
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^255
-    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     r11, rsi
-    sar     r11, 63
-    add     r9, rsi
-    mov     [rax], r9
-    adc     rcx, r11                        ; result < 2^128
-    mov     [rax+8], rcx
-    ; t63 = t44 * t27
-    mov     rdx, [rsp+48]
-    mulx    rcx, rsi, rbp
-    mulx    r9, r11, [rsp+208]
-    add     r11, rcx
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+40]
-    mulx    rcx, r12, rbp
-    adcx    r11, r12
-    mulx    r12, r15, [rsp+208]
-    adox    r15, rcx
-    adcx    r9, r15
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^255
-    ; t65 = t64 + t63
-    add     r10, rsi
-    adc     r14, r11
-    adc     r13, r9
-    adc     rbx, r12                        ; result < 2^256
-    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r14
-    add     rcx, rcx
-    adc     r13, r13
-    adc     rbx, rbx
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     r10, r13
-    adc     r14, rbx
-    adc     rcx, 0                          ; result < 2^129
-    ; t67 = t44 * t26
-    mov     rdx, [rsp+48]
-    mulx    rsi, r9, [rsp+144]
-    mulx    r11, rbx, [rsp+136]
-    add     rbx, rsi
-    adc     r11, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+40]
     mulx    rsi, r12, [rsp+144]
     adcx    rbx, r12
     mulx    r12, r13, [rsp+136]
     adox    r13, rsi
-    adcx    r11, r13
-    adox    r12, r8
+    adcx    r8, r13
+    adox    r12, r9
     adc     r12, 0                          ; result < 2^255
-    ; t66 = reduce(t65): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     r10, rcx
-    mov     [rax+80], r10
-    adc     r14, 0                          ; result < 2^128
-    mov     [rax+88], r14
-    ; t68 = t46 * t27
-    mov     rdx, [rsp+32]
-    mulx    rcx, rsi, rbp
-    mulx    r10, r13, [rsp+208]
-    add     r13, rcx
-    adc     r10, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+88]
-    mulx    rbp, rcx, rbp
-    adcx    r13, rcx
-    mulx    rcx, r14, [rsp+208]
-    adox    r14, rbp
-    adcx    r10, r14
-    adox    rcx, r8
-    adc     rcx, 0                          ; result < 2^255
-    ; t69 = t67 - t68
-    sub     r9, rsi
-    sbb     rbx, r13
-    sbb     r11, r10
-    sbb     r12, rcx                        ; result in [-2^255, 2^255)
-    ; t70 = reduce(t69): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, rbx
-    ; t72 = t42 * t28
-    mov     rdx, [rsp+104]
-    mulx    rsi, r10, [rsp+200]
-    mulx    rbp, r13, [rsp+192]
-    add     r13, rsi
-    adc     rbp, 0
-    ; t70 = reduce(t69): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r12
-    sar     rsi, 63
-    add     rbx, rbx
-    adc     r11, r11
-    adc     r12, r12
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     r9, r11
-    adc     rcx, r12
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t72 = t42 * t28
-    xor     r8d, r8d
-    mov     rdx, [rsp+96]
-    mulx    r11, rbx, [rsp+200]
-    adcx    r13, rbx
-    mulx    rbx, r12, [rsp+192]
-    adox    r12, r11
-    adcx    rbp, r12
-    adox    rbx, r8
-    adc     rbx, 0                          ; result < 2^255
-    ; t70 = reduce(t69): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     r11, rsi
-    sar     r11, 63
-    add     r9, rsi
-    mov     [rax+64], r9
-    adc     rcx, r11                        ; result < 2^128
-    mov     [rax+72], rcx
-    ; t71 = t40 * t29
-    mov     rdx, [rsp+168]
-    mulx    rcx, rsi, [rsp+152]
-    mulx    r9, r11, rdi
-    add     r11, rcx
-    adc     r9, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+176]
-    mulx    rcx, r12, [rsp+152]
-    adcx    r11, r12
-    mulx    r12, r14, rdi
-    adox    r14, rcx
-    adcx    r9, r14
-    adox    r12, r8
-    adc     r12, 0                          ; result < 2^255
-    ; t73 = t72 + t71
+    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, rax
+    adc     rbp, 0                          ; result < 2^128
+    ; t21 = t19 * p.z.c1
+    mov     rdx, [rsp+192]
+    mov     rax, [rsp+168]
+    mulx    rsi, r13, [rax+80]
+    mov     [rsp+192], r11
+    mov     [rsp+136], r10
+    mulx    r11, r10, [rax+88]
     add     r10, rsi
-    adc     r13, r11
-    adc     rbp, r9
-    adc     rbx, r12                        ; result < 2^256
-    ; t74 = reduce(t73): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r13
-    add     rcx, rcx
-    adc     rbp, rbp
+    adc     r11, 0
+    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     rsi, rbx
+    add     rsi, rsi
+    adc     r8, r8
+    adc     r12, r12                        ; result < 2^192
+    and     rbx, [ted1271gls_asm_constants]
+    ; t21 = t19 * p.z.c1
+    xor     r9d, r9d
+    mov     rdx, [rsp+184]
+    mov     [rsp+144], rbp
+    mulx    rsi, rbp, [rax+80]
+    adcx    r10, rbp
+    mov     [rsp+184], rcx
+    mulx    rbp, rcx, [rax+88]
+    adox    rcx, rsi
+    adcx    r11, rcx
+    adox    rbp, r9
+    adc     rbp, 0                          ; result < 2^256
+    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     rdi, r8
+    adc     rbx, r12
+    mov     eax, 0
+    adc     rax, 0
+    ; t43 = t18 + t18
+    add     rdi, rdi
     adc     rbx, rbx
+    adc     rax, rax                        ; result < 2^130
+    ; t44 = t43 - t26
+    sub     rdi, [rsp+160]
+    sbb     rbx, [rsp+152]
+    sbb     rax, 0                          ; result in [-2^128, 2^130)
+    ; t44 = t43 - t26: add 2p, leaving a value < 6.01p
+    add     rdi, -2
+    adc     rbx, -1
+    adc     rax, 0                          ; result < 2^130
+    ; t21 = t19 * p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r10
+    add     rcx, rcx
+    adc     r11, r11
+    adc     rbp, rbp
     mov     ecx, 0
     adc     rcx, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     r10, rbp
-    adc     r13, rbx
+    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rsi, rbx
+    add     rsi, rsi
+    adc     rax, rax                        ; result < 2^67
+    and     rbx, [ted1271gls_asm_constants]
+    ; t21 = t19 * p.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    and     r10, [ted1271gls_asm_constants]
+    add     r13, r11
+    adc     r10, rbp
+    adc     rcx, 0                          ; result < 2^129
+    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rdi, rax
+    adc     rbx, 0                          ; result < 2^128
+    ; t45 = t21 + t21
+    add     r13, r13
+    adc     r10, r10
+    adc     rcx, rcx                        ; result < 2^130
+    ; t46 = t45 - t27
+    sub     r13, r14
+    sbb     r10, r15
+    sbb     rcx, 0                          ; result in [-2^128, 2^130)
+    ; t46 = t45 - t27: add 2p, leaving a value < 2^130
+    add     r13, -2
+    adc     r10, -1
+    adc     rcx, 0                          ; result < 2^130
+    ; t29 = t14 - t23
+    mov     rax, [rsp+104]
+    sub     rax, [rsp+112]
+    mov     rsi, [rsp+96]
+    sbb     rsi, [rsp+88]
+    mov     r8, [rsp+64]
+    sbb     r8, [rsp+80]                    ; result in [-2^130, 2^129)
+    ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, r10
+    add     r11, r11
+    adc     rcx, rcx                        ; result < 2^67
+    and     r10, [ted1271gls_asm_constants]
+    ; t29 = t14 - t23: add 9p, leaving a value < 12.01p
+    add     rax, -9
+    adc     rsi, [ted1271gls_asm_constants]
+    adc     r8, 4                           ; result < 2^131
+    ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, rsi
+    add     r11, r11
+    adc     r8, r8                          ; result < 2^68
+    ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r13, rcx
+    adc     r10, 0                          ; result < 2^128
+    ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    and     rsi, [ted1271gls_asm_constants]
+    ; t56 = t27 * t28
+    mov     rdx, r14
+    mulx    rcx, r11, [rsp+200]
+    mulx    rbp, r12, [rsp+216]
+    add     r12, rcx
+    adc     rbp, 0
+    ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rax, r8
+    adc     rsi, 0                          ; result < 2^128
+    ; t56 = t27 * t28
+    xor     r9d, r9d
+    mov     rdx, r15
+    mulx    rcx, r8, [rsp+200]
+    adcx    r12, r8
+    mov     [rsp+80], r10
+    mulx    r8, r10, [rsp+216]
+    adox    r10, rcx
+    adcx    rbp, r10
+    adox    r8, r9
+    adc     r8, 0                           ; result < 2^255
+    ; t55 = t26 * t29
+    mov     rdx, [rsp+160]
+    mulx    rcx, r10, rax
+    mov     [rsp+64], r13
+    mov     [rsp+88], rbx
+    mulx    r13, rbx, rsi
+    add     rbx, rcx
+    adc     r13, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+152]
+    mov     [rsp+96], rdi
+    mulx    rcx, rdi, rax
+    adcx    rbx, rdi
+    mov     [rsp+112], r15
+    mulx    rdi, r15, rsi
+    adox    r15, rcx
+    adcx    r13, r15
+    adox    rdi, r9
+    adc     rdi, 0                          ; result < 2^255
+    ; t57 = t56 + t55
+    add     r11, r10
+    adc     r12, rbx
+    adc     rbp, r13
+    adc     r8, rdi                         ; result < 2^256
+    ; t59 = t26 * t28
+    mov     rdx, [rsp+160]
+    mulx    rcx, rdi, [rsp+200]
+    mulx    r10, rbx, [rsp+216]
+    add     rbx, rcx
+    adc     r10, 0
+    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     r8, r8
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r12, [ted1271gls_asm_constants]
+    ; t59 = t26 * t28
+    xor     r9d, r9d
+    mov     rdx, [rsp+152]
+    mulx    r13, r15, [rsp+200]
+    adcx    rbx, r15
+    mov     [rsp+104], rbx
+    mulx    r15, rbx, [rsp+216]
+    adox    rbx, r13
+    adcx    r10, rbx
+    adox    r15, r9
+    adc     r15, 0                          ; result < 2^255
+    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, rbp
+    adc     r12, r8
+    adc     rcx, 0                          ; result < 2^129
+    ; t60 = t27 * t29
+    mov     rdx, r14
+    mulx    r8, rbx, rax
+    mulx    rbp, r13, rsi
+    add     r13, r8
+    adc     rbp, 0
+    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rcx
+    ; t60 = t27 * t29
+    xor     r9d, r9d
+    mov     rdx, [rsp+112]
+    mov     [rsp+168], r14
+    mulx    r8, r14, rax
+    adcx    r13, r14
+    mov     [rsp+176], rax
+    mulx    r14, rax, rsi
+    adox    rax, r8
+    adcx    rbp, rax
+    adox    r14, r9
+    adc     r14, 0                          ; result < 2^255
+    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     r11, rcx
+    mov     rax, [rsp]
+    mov     [rax+48], r11
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+56], r12
+    ; t61 = t59 - t60
+    sub     rdi, rbx
+    mov     rcx, [rsp+104]
+    sbb     rcx, r13
+    sbb     r10, rbp
+    sbb     r15, r14                        ; result in [-2^255, 2^255)
+    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r8, [ted1271gls_asm_constants]
+    and     r8, rcx
+    ; t48 = t42 * t44
+    mov     rdx, [rsp+184]
+    mulx    r11, rbx, [rsp+96]
+    mulx    rbp, r12, [rsp+88]
+    add     r12, r11
+    adc     rbp, 0
+    xor     r9d, r9d
+    mov     rdx, [rsp+144]
+    mulx    r11, r13, [rsp+96]
+    adcx    r12, r13
+    mulx    r13, r14, [rsp+88]
+    adox    r14, r11
+    adcx    rbp, r14
+    adox    r13, r9
+    adc     r13, 0                          ; result < 2^255
+    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r11, r15
+    sar     r11, 63
+    add     rcx, rcx
+    adc     r10, r10
+    adc     r15, r15
+    adc     r11, r11                        ; result in [-2^192, 2^192)
+    add     rdi, r10
+    adc     r8, r15
+    adc     r11, 0                          ; result in [-2^128, 2^129)
+    ; t47 = t40 * t46
+    mov     rdx, [rsp+136]
+    mulx    rcx, r10, [rsp+64]
+    mulx    r14, r15, [rsp+80]
+    add     r15, rcx
+    adc     r14, 0
+    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r11, 1
+    ; t47 = t40 * t46
+    xor     r9d, r9d
+    mov     rdx, [rsp+192]
+    mov     [rsp+104], rsi
+    mulx    rcx, rsi, [rsp+64]
+    adcx    r15, rsi
+    mulx    rsi, r9, [rsp+80]
+    adox    r9, rcx
+    adcx    r14, r9
+    adox    rsi, [ted1271gls_asm_constants+160]
+    adc     rsi, 0                          ; result < 2^255
+    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rcx, r11
+    sar     rcx, 63
+    add     rdi, r11
+    mov     [rax+32], rdi
+    adc     r8, rcx                         ; result < 2^128
+    mov     [rax+40], r8
+    ; t49 = t48 + t47
+    add     rbx, r10
+    adc     r12, r15
+    adc     rbp, r14
+    adc     r13, rsi                        ; result < 2^256
+    ; t50 = reduce(t49): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     r13, r13
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r12, [ted1271gls_asm_constants]
+    ; t51 = t40 * t44
+    mov     rdx, [rsp+136]
+    mulx    rsi, rdi, [rsp+96]
+    mulx    r8, r9, [rsp+88]
+    add     r9, rsi
+    adc     r8, 0
+    ; t50 = reduce(t49): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbx, rbp
+    adc     r12, r13
+    adc     rcx, 0                          ; result < 2^129
+    ; t51 = t40 * t44
+    xor     esi, esi
+    mov     rdx, [rsp+192]
+    mulx    r10, r11, [rsp+96]
+    adcx    r9, r11
+    mulx    r11, rbp, [rsp+88]
+    adox    rbp, r10
+    adcx    r8, rbp
+    adox    r11, rsi
+    adc     r11, 0                          ; result < 2^255
+    ; t50 = reduce(t49): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rcx
+    ; t52 = t42 * t46
+    mov     rdx, [rsp+184]
+    mulx    r10, rbp, [rsp+64]
+    mulx    r13, r14, [rsp+80]
+    add     r14, r10
+    adc     r13, 0
+    ; t50 = reduce(t49): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     rbx, rcx
+    mov     [rax+16], rbx
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+24], r12
+    ; t52 = t42 * t46
+    xor     esi, esi
+    mov     rdx, [rsp+144]
+    mulx    rcx, r10, [rsp+64]
+    adcx    r14, r10
+    mulx    r10, rbx, [rsp+80]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    adox    r10, rsi
+    adc     r10, 0                          ; result < 2^255
+    ; t53 = t51 - t52
+    sub     rdi, rbp
+    sbb     r9, r14
+    sbb     r8, r13
+    sbb     r11, r10                        ; result in [-2^255, 2^255)
+    ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rcx, [ted1271gls_asm_constants]
+    and     rcx, r9
+    ; t64 = t46 * t26
+    mov     rdx, [rsp+64]
+    mulx    r10, rbx, [rsp+160]
+    mulx    rbp, r12, [rsp+152]
+    add     r12, r10
+    adc     rbp, 0
+    xor     esi, esi
+    mov     rdx, [rsp+80]
+    mulx    r10, r13, [rsp+160]
+    adcx    r12, r13
+    mulx    r13, r14, [rsp+152]
+    adox    r14, r10
+    adcx    rbp, r14
+    adox    r13, rsi
+    adc     r13, 0                          ; result < 2^255
+    ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r10, r11
+    sar     r10, 63
+    add     r9, r9
+    adc     r8, r8
+    adc     r11, r11
+    adc     r10, r10                        ; result in [-2^192, 2^192)
+    add     rdi, r8
+    adc     rcx, r11
+    adc     r10, 0                          ; result in [-2^128, 2^129)
+    ; t63 = t44 * t27
+    mov     rdx, [rsp+96]
+    mulx    r8, r9, [rsp+168]
+    mulx    r11, r14, [rsp+112]
+    add     r14, r8
+    adc     r11, 0
+    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r10, 1
+    ; t63 = t44 * t27
+    xor     esi, esi
+    mov     rdx, [rsp+88]
+    mulx    r8, r15, [rsp+168]
+    adcx    r14, r15
+    mulx    r15, rsi, [rsp+112]
+    adox    rsi, r8
+    adcx    r11, rsi
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rsi, r10
+    sar     rsi, 63
+    add     rdi, r10
+    mov     [rax], rdi
+    adc     rcx, rsi                        ; result < 2^128
+    mov     [rax+8], rcx
+    ; t65 = t64 + t63
+    add     rbx, r9
+    adc     r12, r14
+    adc     rbp, r11
+    adc     r13, r15                        ; result < 2^256
+    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     r13, r13
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r12, [ted1271gls_asm_constants]
+    ; t67 = t44 * t26
+    mov     rdx, [rsp+96]
+    mulx    rsi, rdi, [rsp+160]
+    mulx    r8, r9, [rsp+152]
+    add     r9, rsi
+    adc     r8, 0
+    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbx, rbp
+    adc     r12, r13
+    adc     rcx, 0                          ; result < 2^129
+    ; t67 = t44 * t26
+    xor     esi, esi
+    mov     rdx, [rsp+88]
+    mulx    r10, r11, [rsp+160]
+    adcx    r9, r11
+    mulx    r11, rbp, [rsp+152]
+    adox    rbp, r10
+    adcx    r8, rbp
+    adox    r11, rsi
+    adc     r11, 0                          ; result < 2^255
+    ; t66 = reduce(t65): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rcx
+    ; t68 = t46 * t27
+    mov     rdx, [rsp+64]
+    mulx    r10, rbp, [rsp+168]
+    mulx    r13, r14, [rsp+112]
+    add     r14, r10
+    adc     r13, 0
+    ; t66 = reduce(t65): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     rbx, rcx
+    mov     [rax+80], rbx
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+88], r12
+    ; t68 = t46 * t27
+    xor     esi, esi
+    mov     rdx, [rsp+80]
+    mulx    rcx, r10, [rsp+168]
+    adcx    r14, r10
+    mulx    r10, rbx, [rsp+112]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    adox    r10, rsi
+    adc     r10, 0                          ; result < 2^255
+    ; t69 = t67 - t68
+    sub     rdi, rbp
+    sbb     r9, r14
+    sbb     r8, r13
+    sbb     r11, r10                        ; result in [-2^255, 2^255)
+    ; t70 = reduce(t69): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rcx, [ted1271gls_asm_constants]
+    and     rcx, r9
+    ; t72 = t42 * t28
+    mov     rdx, [rsp+184]
+    mulx    r10, rbx, [rsp+200]
+    mulx    rbp, r12, [rsp+216]
+    add     r12, r10
+    adc     rbp, 0
+    xor     esi, esi
+    mov     rdx, [rsp+144]
+    mulx    r10, r13, [rsp+200]
+    adcx    r12, r13
+    mulx    r13, r14, [rsp+216]
+    adox    r14, r10
+    adcx    rbp, r14
+    adox    r13, rsi
+    adc     r13, 0                          ; result < 2^255
+    ; t70 = reduce(t69): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r10, r11
+    sar     r10, 63
+    add     r9, r9
+    adc     r8, r8
+    adc     r11, r11
+    adc     r10, r10                        ; result in [-2^192, 2^192)
+    add     rdi, r8
+    adc     rcx, r11
+    adc     r10, 0                          ; result in [-2^128, 2^129)
+    ; t71 = t40 * t29
+    mov     rdx, [rsp+136]
+    mulx    r8, r9, [rsp+176]
+    mulx    r11, r14, [rsp+104]
+    add     r14, r8
+    adc     r11, 0
+    ; t70 = reduce(t69): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r10, 1
+    ; t71 = t40 * t29
+    xor     esi, esi
+    mov     rdx, [rsp+192]
+    mulx    r8, r15, [rsp+176]
+    adcx    r14, r15
+    mulx    r15, rsi, [rsp+104]
+    adox    rsi, r8
+    adcx    r11, rsi
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t70 = reduce(t69): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rsi, r10
+    sar     rsi, 63
+    add     rdi, r10
+    mov     [rax+64], rdi
+    adc     rcx, rsi                        ; result < 2^128
+    mov     [rax+72], rcx
+    ; t73 = t72 + t71
+    add     rbx, r9
+    adc     r12, r14
+    adc     rbp, r11
+    adc     r13, r15                        ; result < 2^256
+    ; t74 = reduce(t73): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     r13, r13
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r12, [ted1271gls_asm_constants]
+    ; t75 = t40 * t28
+    mov     rdx, [rsp+136]
+    mulx    rsi, rdi, [rsp+200]
+    mulx    r8, r9, [rsp+216]
+    add     r9, rsi
+    adc     r8, 0
+    ; t74 = reduce(t73): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbx, rbp
+    adc     r12, r13
     adc     rcx, 0                          ; result < 2^129
     ; t75 = t40 * t28
-    mov     rdx, [rsp+168]
-    mulx    rsi, r9, [rsp+200]
-    mulx    r11, rbx, [rsp+192]
-    add     rbx, rsi
-    adc     r11, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+176]
-    mulx    rsi, rbp, [rsp+200]
-    adcx    rbx, rbp
-    mulx    rbp, r12, [rsp+192]
-    adox    r12, rsi
-    adcx    r11, r12
-    adox    rbp, r8
-    adc     rbp, 0                          ; result < 2^255
+    xor     esi, esi
+    mov     rdx, [rsp+192]
+    mulx    r10, r11, [rsp+200]
+    adcx    r9, r11
+    mulx    r11, rbp, [rsp+216]
+    adox    rbp, r10
+    adcx    r8, rbp
+    adox    r11, rsi
+    adc     r11, 0                          ; result < 2^255
     ; t74 = reduce(t73): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rcx
-    and     rcx, 2
-    add     r10, rcx
-    mov     [rax+112], r10
-    adc     r13, 0                          ; result < 2^128
-    mov     [rax+120], r13
     ; t76 = t42 * t29
-    mov     rdx, [rsp+104]
-    mulx    rcx, rsi, [rsp+152]
-    mulx    r10, r12, rdi
-    add     r12, rcx
-    adc     r10, 0
-    xor     r8d, r8d
-    mov     rdx, [rsp+96]
-    mulx    rcx, r13, [rsp+152]
-    adcx    r12, r13
-    mulx    rdi, r13, rdi
-    adox    r13, rcx
-    adcx    r10, r13
-    adox    rdi, r8
-    adc     rdi, 0                          ; result < 2^255
+    mov     rdx, [rsp+184]
+    mulx    r10, rbp, [rsp+176]
+    mulx    r13, r14, [rsp+104]
+    add     r14, r10
+    adc     r13, 0
+    ; t74 = reduce(t73): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     rbx, rcx
+    mov     [rax+112], rbx
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+120], r12
+    ; t76 = t42 * t29
+    xor     esi, esi
+    mov     rdx, [rsp+144]
+    mulx    rcx, r10, [rsp+176]
+    adcx    r14, r10
+    mulx    r10, rbx, [rsp+104]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    adox    r10, rsi
+    adc     r10, 0                          ; result < 2^255
     ; t77 = t75 - t76
-    sub     r9, rsi
-    sbb     rbx, r12
-    sbb     r11, r10
-    sbb     rbp, rdi                        ; result in [-2^255, 2^255)
+    sub     rdi, rbp
+    sbb     r9, r14
+    sbb     r8, r13
+    sbb     r11, r10                        ; result in [-2^255, 2^255)
     ; t78 = reduce(t77): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, rbx
-    mov     rsi, rbp
-    sar     rsi, 63
-    add     rbx, rbx
+    and     rcx, r9
+    mov     r10, r11
+    sar     r10, 63
+    add     r9, r9
+    adc     r8, r8
     adc     r11, r11
-    adc     rbp, rbp
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     r9, r11
-    adc     rcx, rbp
-    adc     r8, rsi                         ; result in [-2^128, 2^129)
+    adc     r10, r10                        ; result in [-2^192, 2^192)
+    add     rdi, r8
+    adc     rcx, r11
+    adc     rsi, r10                        ; result in [-2^128, 2^129)
     ; t78 = reduce(t77): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     r8, 1
-    mov     rsi, r8
-    sar     rsi, 63
-    add     r9, r8
-    mov     [rax+96], r9
-    adc     rcx, rsi                        ; result < 2^128
+    shl     rsi, 1
+    mov     r8, rsi
+    sar     r8, 63
+    add     rdi, rsi
+    mov     [rax+96], rdi
+    adc     rcx, r8                         ; result < 2^128
     mov     [rax+104], rcx
 %ifdef WINDOWS_ABI
-    add     rsp, 216
+    add     rsp, 224
     pop     r15
     pop     r14
     pop     r13
@@ -3965,7 +4054,7 @@ ted1271gls_asm_point_double:
     pop     rdi
     ret
 %else
-    add     rsp, 216
+    add     rsp, 224
     pop     r15
     pop     r14
     pop     r13
@@ -3980,17 +4069,23 @@ ted1271gls_asm_point_double:
 ; in: p < 2^128
 ; out: r < 2^128
 ; r may be p
-; constant time; 8 bytes of stack
+; constant time; 32 bytes of stack
 kernel ted1271gls_asm_point_neg
 align 32, int3
 ted1271gls_asm_point_neg:
 %ifdef WINDOWS_ABI
     push    rdi
     push    rsi
+    push    rbx
+    push    rbp
+    push    r12
     mov     rdi, rcx
     mov     rsi, rdx
 %else
     endbr64
+    push    rbx
+    push    rbp
+    push    r12
 %endif
     ; p.y.c0
     mov     rax, [rsi+32]
@@ -4022,69 +4117,81 @@ ted1271gls_asm_point_neg:
     add     rax, -3
     adc     rcx, [ted1271gls_asm_constants]
     adc     r8, 1                           ; result < 2^129
+    ; t2 = - p.x.c1
+    mov     r9, [rsi+16]
+    neg     r9
+    mov     r10d, 0
+    sbb     r10, [rsi+24]
+    sbb     r11, r11
     ; t1 = - p.x.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     r8
+    ; t2 = - p.x.c1: add 3p, leaving a value < 3.01p
+    add     r9, -3
+    adc     r10, [ted1271gls_asm_constants]
+    adc     r11, 1                          ; result < 2^129
+    ; t1 = - p.x.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     r8, 2
+    ; t2 = - p.x.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r11
+    ; t3 = - p.t.c0
+    mov     rbx, [rsi+96]
+    neg     rbx
+    mov     ebp, 0
+    sbb     rbp, [rsi+104]
+    sbb     r12, r12
+    ; t1 = - p.x.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     add     rax, r8
     mov     [rdi], rax
     adc     rcx, 0                          ; result < 2^128
     mov     [rdi+8], rcx
-    ; t2 = - p.x.c1
-    mov     rax, [rsi+16]
-    neg     rax
-    mov     ecx, 0
-    sbb     rcx, [rsi+24]
-    sbb     r8, r8
-    ; t2 = - p.x.c1: add 3p, leaving a value < 3.01p
-    add     rax, -3
-    adc     rcx, [ted1271gls_asm_constants]
-    adc     r8, 1                           ; result < 2^129
     ; t2 = - p.x.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     r8
-    and     r8, 2
-    add     rax, r8
-    mov     [rdi+16], rax
-    adc     rcx, 0                          ; result < 2^128
-    mov     [rdi+24], rcx
-    ; t3 = - p.t.c0
-    mov     rax, [rsi+96]
-    neg     rax
-    mov     ecx, 0
-    sbb     rcx, [rsi+104]
-    sbb     r8, r8
+    and     r11, 2
+    add     r9, r11
+    mov     [rdi+16], r9
+    adc     r10, 0                          ; result < 2^128
+    mov     [rdi+24], r10
     ; t3 = - p.t.c0: add 3p, leaving a value < 3.01p
-    add     rax, -3
-    adc     rcx, [ted1271gls_asm_constants]
-    adc     r8, 1                           ; result < 2^129
-    ; t3 = - p.t.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     r8
-    and     r8, 2
-    add     rax, r8
-    mov     [rdi+96], rax
-    adc     rcx, 0                          ; result < 2^128
-    mov     [rdi+104], rcx
+    add     rbx, -3
+    adc     rbp, [ted1271gls_asm_constants]
+    adc     r12, 1                          ; result < 2^129
     ; t4 = - p.t.c1
     mov     rax, [rsi+112]
     neg     rax
     mov     ecx, 0
     sbb     rcx, [rsi+120]
     sbb     rsi, rsi
+    ; t3 = - p.t.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r12
     ; t4 = - p.t.c1: add 3p, leaving a value < 3.01p
     add     rax, -3
     adc     rcx, [ted1271gls_asm_constants]
     adc     rsi, 1                          ; result < 2^129
+    ; t3 = - p.t.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     r12, 2
     ; t4 = - p.t.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rsi
+    ; t3 = - p.t.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    add     rbx, r12
+    mov     [rdi+96], rbx
+    adc     rbp, 0                          ; result < 2^128
+    mov     [rdi+104], rbp
+    ; t4 = - p.t.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     rsi, 2
     add     rax, rsi
     mov     [rdi+112], rax
     adc     rcx, 0                          ; result < 2^128
     mov     [rdi+120], rcx
 %ifdef WINDOWS_ABI
+    pop     r12
+    pop     rbp
+    pop     rbx
     pop     rsi
     pop     rdi
     ret
 %else
+    pop     r12
+    pop     rbp
+    pop     rbx
     ret
 %endif
 .end:
@@ -4092,7 +4199,7 @@ ted1271gls_asm_point_neg:
 ; point_double_n(acc, n): acc = 2^n acc
 ; in: acc < 2^128
 ; out: acc < 2^128
-; constant time; 256 bytes of stack
+; constant time; 272 bytes of stack
 kernel ted1271gls_asm_point_double_n
 align 32, int3
 ted1271gls_asm_point_double_n:
@@ -4105,7 +4212,7 @@ ted1271gls_asm_point_double_n:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 200
+    sub     rsp, 216
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -4116,7 +4223,7 @@ ted1271gls_asm_point_double_n:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 200
+    sub     rsp, 216
 %endif
     mov     [rsp], rdi
     mov     [rsp+8], rsi
@@ -4137,924 +4244,972 @@ ted1271gls_asm_point_double_n:
     add     r8, r8
     adc     rdi, rdi                        ; result < 2^67
     and     rsi, [ted1271gls_asm_constants]
+    ; t1 = acc.x.c0 + acc.x.c1
+    mov     r8, [rax]
+    add     r8, [rax+16]
+    mov     r9, [rax+8]
+    adc     r9, [rax+24]
+    mov     r10d, 0
+    adc     r10, 0
+    ; t1 = acc.x.c0 + acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, r9
+    add     r11, r11
+    adc     r10, r10                        ; result < 2^66
+    ; t2 = acc.x.c0 - acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rcx, rdi
     adc     rsi, 0                          ; result < 2^128
-    ; t1 = acc.x.c0 + acc.x.c1
-    mov     rdi, [rax]
-    add     rdi, [rax+16]
-    mov     r8, [rax+8]
-    adc     r8, [rax+24]
-    mov     r9d, 0
-    adc     r9, 0
     ; t1 = acc.x.c0 + acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r10, r8
-    add     r10, r10
-    adc     r9, r9                          ; result < 2^66
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, r9
-    adc     r8, 0                           ; result < 2^128
-    ; t5 = acc.x.c0 + acc.x.c0
-    mov     r9, [rax]
-    add     r9, r9
-    mov     r10, [rax+8]
-    adc     r10, r10
-    mov     r11d, 0
-    adc     r11, 0
-    ; t5 = acc.x.c0 + acc.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbx, r10
-    add     rbx, rbx
-    adc     r11, r11                        ; result < 2^66
-    and     r10, [ted1271gls_asm_constants]
-    add     r9, r11
-    adc     r10, 0                          ; result < 2^128
-    ; t9 = acc.y.c0 - acc.y.c1
-    mov     r11, [rax+32]
-    sub     r11, [rax+48]
-    mov     rbx, [rax+40]
-    sbb     rbx, [rax+56]
-    sbb     rbp, rbp
-    ; t9 = acc.y.c0 - acc.y.c1: add 3p, leaving a value < 5.01p
-    add     r11, -3
-    adc     rbx, [ted1271gls_asm_constants]
-    adc     rbp, 1                          ; result < 2^130
-    ; t9 = acc.y.c0 - acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r12, rbx
-    add     r12, r12
-    adc     rbp, rbp                        ; result < 2^67
-    and     rbx, [ted1271gls_asm_constants]
-    add     r11, rbp
-    adc     rbx, 0                          ; result < 2^128
-    ; t8 = acc.y.c0 + acc.y.c1
-    mov     rbp, [rax+32]
-    add     rbp, [rax+48]
-    mov     r12, [rax+40]
-    adc     r12, [rax+56]
-    mov     r13d, 0
-    adc     r13, 0
-    ; t8 = acc.y.c0 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r14, r12
-    add     r14, r14
-    adc     r13, r13                        ; result < 2^66
-    and     r12, [ted1271gls_asm_constants]
-    add     rbp, r13
-    adc     r12, 0                          ; result < 2^128
-    ; t4 = t1 * t2
-    mov     rdx, rdi
-    mulx    rdi, r13, rcx
-    mulx    r14, r15, rsi
-    add     r15, rdi
-    adc     r14, 0
-    xor     edi, edi
-    mov     rdx, r8
-    mulx    rcx, r8, rcx
-    adcx    r15, r8
-    mulx    rsi, r8, rsi
-    adox    r8, rcx
-    adcx    r14, r8
-    adox    rsi, rdi
-    adc     rsi, 0                          ; result < 2^255
-    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rcx, r15
-    add     rcx, rcx
-    adc     r14, r14
-    adc     rsi, rsi                        ; result < 2^192
-    and     r15, [ted1271gls_asm_constants]
-    add     r13, r14
-    adc     r15, rsi
-    mov     ecx, 0
-    adc     rcx, 0
-    ; t7 = t5 * acc.x.c1
-    mov     rdx, r9
-    mulx    r9, rsi, [rax+16]
-    mulx    r8, r14, [rax+24]
-    add     r14, r9
-    adc     r8, 0
-    xor     edi, edi
-    mov     rdx, r10
-    mulx    r10, r9, [rax+16]
-    adcx    r14, r9
-    mov     [rsp+16], rcx
-    mulx    r9, rcx, [rax+24]
-    adox    rcx, r10
-    adcx    r8, rcx
-    adox    r9, rdi
-    adc     r9, 0                           ; result < 2^256
-    ; t7 = t5 * acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r14
-    add     rcx, rcx
-    adc     r8, r8
-    adc     r9, r9
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     rsi, r8
-    adc     r14, r9
-    adc     rcx, 0                          ; result < 2^129
-    ; t12 = acc.y.c0 + acc.y.c0
-    mov     r8, [rax+32]
-    add     r8, r8
-    mov     r9, [rax+40]
-    adc     r9, r9
-    mov     r10d, 0
-    adc     r10, 0
-    ; t12 = acc.y.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+24], rcx
-    mov     rcx, r9
-    add     rcx, rcx
-    adc     r10, r10                        ; result < 2^66
     and     r9, [ted1271gls_asm_constants]
+    ; t5 = acc.x.c0 + acc.x.c0
+    mov     rdi, [rax]
+    add     rdi, rdi
+    mov     r11, [rax+8]
+    adc     r11, r11
+    mov     ebx, 0
+    adc     rbx, 0
+    ; t1 = acc.x.c0 + acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     r8, r10
     adc     r9, 0                           ; result < 2^128
-    ; t11 = t8 * t9
-    mov     rdx, rbp
-    mulx    rbp, rcx, r11
-    mov     [rsp+32], r14
-    mulx    r10, r14, rbx
-    add     r14, rbp
-    adc     r10, 0
-    xor     edi, edi
-    mov     rdx, r12
-    mulx    r11, r12, r11
-    adcx    r14, r12
-    mulx    rbx, rbp, rbx
-    adox    rbp, r11
-    adcx    r10, rbp
-    adox    rbx, rdi
-    adc     rbx, 0                          ; result < 2^255
-    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     r11, r14
-    add     r11, r11
-    adc     r10, r10
-    adc     rbx, rbx                        ; result < 2^192
-    and     r14, [ted1271gls_asm_constants]
-    add     rcx, r10
-    adc     r14, rbx
-    mov     r10d, 0
-    adc     r10, 0
-    ; t14 = t12 * acc.y.c1
+    ; t5 = acc.x.c0 + acc.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r10, r11
+    add     r10, r10
+    adc     rbx, rbx                        ; result < 2^66
+    and     r11, [ted1271gls_asm_constants]
+    ; t9 = acc.y.c0 - acc.y.c1
+    mov     r10, [rax+32]
+    sub     r10, [rax+48]
+    mov     rbp, [rax+40]
+    sbb     rbp, [rax+56]
+    sbb     r12, r12
+    ; t5 = acc.x.c0 + acc.x.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rdi, rbx
+    adc     r11, 0                          ; result < 2^128
+    ; t9 = acc.y.c0 - acc.y.c1: add 3p, leaving a value < 5.01p
+    add     r10, -3
+    adc     rbp, [ted1271gls_asm_constants]
+    adc     r12, 1                          ; result < 2^130
+    ; t9 = acc.y.c0 - acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbx, rbp
+    add     rbx, rbx
+    adc     r12, r12                        ; result < 2^67
+    and     rbp, [ted1271gls_asm_constants]
+    ; t8 = acc.y.c0 + acc.y.c1
+    mov     rbx, [rax+32]
+    add     rbx, [rax+48]
+    mov     r13, [rax+40]
+    adc     r13, [rax+56]
+    mov     r14d, 0
+    adc     r14, 0
+    ; t9 = acc.y.c0 - acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r10, r12
+    adc     rbp, 0                          ; result < 2^128
+    ; t8 = acc.y.c0 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r12, r13
+    add     r12, r12
+    adc     r14, r14                        ; result < 2^66
+    and     r13, [ted1271gls_asm_constants]
+    ; t4 = t1 * t2
     mov     rdx, r8
-    mulx    r8, r11, [rax+48]
-    mulx    rbx, rbp, [rax+56]
+    mulx    r8, r12, rcx
+    mov     [rsp+16], rbp
+    mulx    r15, rbp, rsi
     add     rbp, r8
-    adc     rbx, 0
-    xor     edi, edi
+    adc     r15, 0
+    ; t8 = acc.y.c0 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rbx, r14
+    adc     r13, 0                          ; result < 2^128
+    ; t4 = t1 * t2
+    xor     r8d, r8d
     mov     rdx, r9
-    mulx    r9, r8, [rax+48]
-    adcx    rbp, r8
-    mulx    r8, r12, [rax+56]
-    adox    r12, r9
-    adcx    rbx, r12
-    adox    r8, rdi
-    adc     r8, 0                           ; result < 2^256
-    ; t14 = t12 * acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     r9, rbp
-    add     r9, r9
-    adc     rbx, rbx
-    adc     r8, r8
+    mulx    rcx, r9, rcx
+    adcx    rbp, r9
+    mulx    rsi, r9, rsi
+    adox    r9, rcx
+    adcx    r15, r9
+    adox    rsi, r8
+    adc     rsi, 0                          ; result < 2^255
+    ; t7 = t5 * acc.x.c1
+    mov     rdx, rdi
+    mulx    rdi, rcx, [rax+16]
+    mulx    r9, r14, [rax+24]
+    add     r14, rdi
+    adc     r9, 0
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     rdi, rbp
+    add     rdi, rdi
+    adc     r15, r15
+    adc     rsi, rsi                        ; result < 2^192
+    and     rbp, [ted1271gls_asm_constants]
+    ; t7 = t5 * acc.x.c1
+    xor     r8d, r8d
+    mov     rdx, r11
+    mulx    r11, rdi, [rax+16]
+    adcx    r14, rdi
+    mov     [rsp+24], r13
+    mulx    rdi, r13, [rax+24]
+    adox    r13, r11
+    adcx    r9, r13
+    adox    rdi, r8
+    adc     rdi, 0                          ; result < 2^256
+    ; t4 = t1 * t2: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     r12, r15
+    adc     rbp, rsi
+    mov     esi, 0
+    adc     rsi, 0
+    ; t12 = acc.y.c0 + acc.y.c0
+    mov     r11, [rax+32]
+    add     r11, r11
+    mov     r13, [rax+40]
+    adc     r13, r13
+    mov     r15d, 0
+    adc     r15, 0
+    ; t7 = t5 * acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     [rsp+32], rsi
+    mov     rsi, r14
+    add     rsi, rsi
+    adc     r9, r9
+    adc     rdi, rdi
+    mov     esi, 0
+    adc     rsi, 0
+    and     r14, [ted1271gls_asm_constants]
+    ; t12 = acc.y.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+40], rbp
+    mov     rbp, r13
+    add     rbp, rbp
+    adc     r15, r15                        ; result < 2^66
+    and     r13, [ted1271gls_asm_constants]
+    add     r11, r15
+    adc     r13, 0                          ; result < 2^128
+    ; t7 = t5 * acc.x.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rcx, r9
+    adc     r14, rdi
+    adc     rsi, 0                          ; result < 2^129
+    ; t11 = t8 * t9
+    mov     rdx, rbx
+    mulx    rbx, rdi, r10
+    mulx    r9, rbp, [rsp+16]
+    add     rbp, rbx
+    adc     r9, 0
+    xor     r8d, r8d
+    mov     rdx, [rsp+24]
+    mulx    r10, rbx, r10
+    adcx    rbp, rbx
+    mulx    rbx, r15, [rsp+16]
+    adox    r15, r10
+    adcx    r9, r15
+    adox    rbx, r8
+    adc     rbx, 0                          ; result < 2^255
+    ; t14 = t12 * acc.y.c1
+    mov     rdx, r11
+    mulx    r11, r10, [rax+48]
+    mov     [rsp+16], rsi
+    mulx    r15, rsi, [rax+56]
+    add     rsi, r11
+    adc     r15, 0
+    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     r11, rbp
+    add     r11, r11
+    adc     r9, r9
+    adc     rbx, rbx                        ; result < 2^192
+    and     rbp, [ted1271gls_asm_constants]
+    ; t14 = t12 * acc.y.c1
+    xor     r8d, r8d
+    mov     rdx, r13
+    mulx    r13, r11, [rax+48]
+    adcx    rsi, r11
+    mov     [rsp+24], r14
+    mulx    r11, r14, [rax+56]
+    adox    r14, r13
+    adcx    r15, r14
+    adox    r11, r8
+    adc     r11, 0                          ; result < 2^256
+    ; t11 = t8 * t9: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     rdi, r9
+    adc     rbp, rbx
     mov     r9d, 0
     adc     r9, 0
-    and     rbp, [ted1271gls_asm_constants]
-    add     r11, rbx
-    adc     rbp, r8
-    adc     r9, 0                           ; result < 2^129
     ; t30 = acc.x.c0 + acc.y.c0
-    mov     r8, [rax]
-    add     r8, [rax+32]
-    mov     rbx, [rax+8]
-    adc     rbx, [rax+40]
-    mov     r12d, 0
-    adc     r12, 0
-    ; t30 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+40], r9
-    mov     r9, rbx
+    mov     rbx, [rax]
+    add     rbx, [rax+32]
+    mov     r13, [rax+8]
+    adc     r13, [rax+40]
+    mov     r14d, 0
+    adc     r14, 0
+    ; t14 = t12 * acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     [rsp+48], r9
+    mov     r9, rsi
     add     r9, r9
-    adc     r12, r12                        ; result < 2^66
-    and     rbx, [ted1271gls_asm_constants]
-    add     r8, r12
-    adc     rbx, 0                          ; result < 2^128
+    adc     r15, r15
+    adc     r11, r11
+    mov     r9d, 0
+    adc     r9, 0
+    and     rsi, [ted1271gls_asm_constants]
+    ; t30 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+56], rbp
+    mov     rbp, r13
+    add     rbp, rbp
+    adc     r14, r14                        ; result < 2^66
+    and     r13, [ted1271gls_asm_constants]
+    add     rbx, r14
+    adc     r13, 0                          ; result < 2^128
+    ; t14 = t12 * acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r10, r15
+    adc     rsi, r11
+    adc     r9, 0                           ; result < 2^129
     ; t30 = acc.x.c0 + acc.y.c0: subtract p unless that borrows, leaving a value < p
-    mov     r9, r8
-    sub     r9, -1
-    mov     r12, rbx
-    sbb     r12, [ted1271gls_asm_constants]
-    cmovc   r9, r8
-    cmovc   r12, rbx
+    mov     r11, rbx
+    sub     r11, -1
+    mov     rbp, r13
+    sbb     rbp, [ted1271gls_asm_constants]
+    cmovc   r11, rbx
+    cmovc   rbp, r13
     ; t24 = t4 + t4
-    mov     r8, r13
-    add     r8, r8
-    mov     rbx, r15
-    adc     rbx, rbx
-    mov     [rsp+48], rbp
-    mov     rbp, [rsp+16]
-    adc     rbp, rbp                        ; result < 2^130
+    mov     rbx, r12
+    add     rbx, rbx
+    mov     r13, [rsp+40]
+    adc     r13, r13
+    mov     r14, [rsp+32]
+    adc     r14, r14                        ; result < 2^130
     ; t25 = t24 - t7
-    sub     r8, rsi
-    sbb     rbx, [rsp+32]
-    sbb     rbp, [rsp+24]                   ; result in [-2^129, 2^130)
+    sub     rbx, rcx
+    sbb     r13, [rsp+24]
+    sbb     r14, [rsp+16]                   ; result in [-2^129, 2^130)
     ; t22 = t7 + t7
-    mov     [rsp+56], r11
-    mov     r11, rsi
-    add     r11, r11
-    mov     [rsp+64], rsi
-    mov     rsi, [rsp+32]
-    adc     rsi, rsi
-    mov     [rsp+72], r12
-    mov     r12, [rsp+24]
-    adc     r12, r12                        ; result < 2^130
+    mov     r15, rcx
+    add     r15, r15
+    mov     [rsp+64], rcx
+    mov     rcx, [rsp+24]
+    adc     rcx, rcx
+    mov     [rsp+72], r9
+    mov     r9, [rsp+16]
+    adc     r9, r9                          ; result < 2^130
     ; t23 = t22 + t4
-    add     r11, r13
-    adc     rsi, r15
-    adc     r12, [rsp+16]                   ; result < 2^130
+    add     r15, r12
+    adc     rcx, [rsp+40]
+    adc     r9, [rsp+32]                    ; result < 2^130
     ; t31 = acc.x.c1 + acc.y.c1
-    mov     [rsp+80], r15
-    mov     r15, [rax+16]
-    add     r15, [rax+48]
-    mov     [rsp+88], r13
-    mov     r13, [rax+24]
-    adc     r13, [rax+56]
-    mov     [rsp+96], r12
-    mov     r12d, 0
-    adc     r12, 0
+    mov     [rsp+80], r12
+    mov     r12, [rax+16]
+    add     r12, [rax+48]
+    mov     [rsp+88], r9
+    mov     r9, [rax+24]
+    adc     r9, [rax+56]
+    mov     [rsp+96], rcx
+    mov     ecx, 0
+    adc     rcx, 0
     ; t31 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     mov     [rsp+104], rsi
-    mov     rsi, r13
+    mov     rsi, r9
     add     rsi, rsi
-    adc     r12, r12                        ; result < 2^66
-    and     r13, [ted1271gls_asm_constants]
-    add     r15, r12
-    adc     r13, 0                          ; result < 2^128
+    adc     rcx, rcx                        ; result < 2^66
+    and     r9, [ted1271gls_asm_constants]
     ; t16 = acc.z.c0 - acc.z.c1
     mov     rsi, [rax+64]
     sub     rsi, [rax+80]
-    mov     r12, [rax+72]
-    sbb     r12, [rax+88]
-    mov     [rsp+112], r11
-    sbb     r11, r11
+    mov     [rsp+112], r10
+    mov     r10, [rax+72]
+    sbb     r10, [rax+88]
+    mov     [rsp+120], r15
+    sbb     r15, r15
+    ; t31 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r12, rcx
+    adc     r9, 0                           ; result < 2^128
     ; t16 = acc.z.c0 - acc.z.c1: add 3p, leaving a value < 5.01p
     add     rsi, -3
-    adc     r12, [ted1271gls_asm_constants]
-    adc     r11, 1                          ; result < 2^130
+    adc     r10, [ted1271gls_asm_constants]
+    adc     r15, 1                          ; result < 2^130
     ; t16 = acc.z.c0 - acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+120], r13
-    mov     r13, r12
-    add     r13, r13
-    adc     r11, r11                        ; result < 2^67
-    and     r12, [ted1271gls_asm_constants]
-    add     rsi, r11
-    adc     r12, 0                          ; result < 2^128
+    mov     rcx, r10
+    add     rcx, rcx
+    adc     r15, r15                        ; result < 2^67
+    and     r10, [ted1271gls_asm_constants]
     ; t26 = t25 + t11
-    mov     r11, r8
-    add     r11, rcx
-    mov     r13, rbx
-    adc     r13, r14
-    mov     [rsp+128], r12
-    mov     r12, rbp
-    adc     r12, r10                        ; result in [-2^129, 2^130)
+    mov     rcx, rbx
+    add     rcx, rdi
+    mov     [rsp+128], rdi
+    mov     rdi, [rsp+56]
+    adc     rdi, r13
+    mov     [rsp+136], r13
+    mov     r13, [rsp+48]
+    adc     r13, r14                        ; result in [-2^129, 2^130)
+    ; t16 = acc.z.c0 - acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rsi, r15
+    adc     r10, 0                          ; result < 2^128
     ; t26 = t25 + t11: add 4p, leaving a value < 10.01p
-    add     r11, -4
-    adc     r13, -1
-    adc     r12, 1                          ; result < 2^131
+    add     rcx, -4
+    adc     rdi, -1
+    adc     r13, 1                          ; result < 2^131
     ; t26 = t25 + t11: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+136], rsi
-    mov     rsi, r13
-    add     rsi, rsi
-    adc     r12, r12                        ; result < 2^68
-    and     r13, [ted1271gls_asm_constants]
-    add     r11, r12
-    adc     r13, 0                          ; result < 2^128
+    mov     r15, rdi
+    add     r15, r15
+    adc     r13, r13                        ; result < 2^68
+    and     rdi, [ted1271gls_asm_constants]
     ; t15 = acc.z.c0 + acc.z.c1
-    mov     rsi, [rax+64]
-    add     rsi, [rax+80]
-    mov     r12, [rax+72]
-    adc     r12, [rax+88]
-    mov     [rsp+144], r13
-    mov     r13d, 0
-    adc     r13, 0
+    mov     r15, [rax+64]
+    add     r15, [rax+80]
+    mov     [rsp+144], r10
+    mov     r10, [rax+72]
+    adc     r10, [rax+88]
+    mov     [rsp+152], rsi
+    mov     esi, 0
+    adc     rsi, 0
+    ; t26 = t25 + t11: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r13
+    adc     rdi, 0                          ; result < 2^128
     ; t15 = acc.z.c0 + acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+152], r11
-    mov     r11, r12
-    add     r11, r11
-    adc     r13, r13                        ; result < 2^66
-    and     r12, [ted1271gls_asm_constants]
-    add     rsi, r13
-    adc     r12, 0                          ; result < 2^128
+    mov     r13, r10
+    add     r13, r13
+    adc     rsi, rsi                        ; result < 2^66
+    and     r10, [ted1271gls_asm_constants]
     ; t19 = acc.z.c0 + acc.z.c0
-    mov     r11, [rax+64]
-    add     r11, r11
-    mov     r13, [rax+72]
-    adc     r13, r13
-    mov     [rsp+160], r12
-    mov     r12d, 0
-    adc     r12, 0
+    mov     r13, [rax+64]
+    add     r13, r13
+    mov     [rsp+160], rdi
+    mov     rdi, [rax+72]
+    adc     rdi, rdi
+    mov     [rsp+168], rcx
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t15 = acc.z.c0 + acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r15, rsi
+    adc     r10, 0                          ; result < 2^128
     ; t19 = acc.z.c0 + acc.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+168], rsi
-    mov     rsi, r13
+    mov     rsi, rdi
     add     rsi, rsi
-    adc     r12, r12                        ; result < 2^66
-    and     r13, [ted1271gls_asm_constants]
-    add     r11, r12
-    adc     r13, 0                          ; result < 2^128
+    adc     rcx, rcx                        ; result < 2^66
+    and     rdi, [ted1271gls_asm_constants]
     ; t33 = t30 - t31
-    mov     rsi, r9
-    sub     rsi, r15
-    mov     r12, [rsp+72]
-    sbb     r12, [rsp+120]
-    mov     [rsp+176], r13
-    sbb     r13, r13
+    mov     rsi, r11
+    sub     rsi, r12
+    mov     [rsp+176], r10
+    mov     r10, rbp
+    sbb     r10, r9
+    mov     [rsp+184], r15
+    sbb     r15, r15
+    ; t19 = acc.z.c0 + acc.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r13, rcx
+    adc     rdi, 0                          ; result < 2^128
     ; t33 = t30 - t31: add 2p if negative, leaving a value < 2p
-    mov     [rsp+184], r11
-    mov     r11, r13
-    and     r11, -2
-    add     rsi, r11
-    adc     r12, r13                        ; result < 2^128
+    mov     rcx, r15
+    and     rcx, -2
     ; t32 = t31 + t30
-    mov     r11, r15
-    add     r11, r9
-    mov     r13, [rsp+120]
-    adc     r13, [rsp+72]                   ; result < 2^128
+    mov     [rsp+192], rdi
+    mov     rdi, r12
+    add     rdi, r11
+    mov     [rsp+200], r13
+    mov     r13, r9
+    adc     r13, rbp                        ; result < 2^128
     ; t36 = t30 + t30
-    add     r9, r9
-    mov     rdi, [rsp+72]
-    adc     rdi, rdi                        ; result < 2^128
+    add     r11, r11
+    adc     rbp, rbp                        ; result < 2^128
+    ; t33 = t30 - t31: add 2p if negative, leaving a value < 2p
+    add     rsi, rcx
+    adc     r10, r15                        ; result < 2^128
     ; t28 = t11 - t25
-    mov     [rsp+72], rdi
-    mov     rdi, rcx
-    sub     rdi, r8
-    mov     r8, r14
-    sbb     r8, rbx
-    mov     rbx, r10
-    sbb     rbx, rbp                        ; result in [-2^130, 2^130)
+    mov     rcx, [rsp+128]
+    sub     rcx, rbx
+    mov     rbx, [rsp+56]
+    sbb     rbx, [rsp+136]
+    mov     r15, [rsp+48]
+    sbb     r15, r14                        ; result in [-2^130, 2^130)
     ; t28 = t11 - t25: add 5p, leaving a value < 10.01p
-    add     rdi, -5
-    adc     r8, [ted1271gls_asm_constants]
-    adc     rbx, 2                          ; result < 2^131
+    add     rcx, -5
+    adc     rbx, [ted1271gls_asm_constants]
+    adc     r15, 2                          ; result < 2^131
     ; t28 = t11 - t25: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, r8
-    add     rbp, rbp
-    adc     rbx, rbx                        ; result < 2^68
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, rbx
-    mov     [rax+128], rdi
-    adc     r8, 0                           ; result < 2^128
-    mov     [rax+136], r8
+    mov     r14, rbx
+    add     r14, r14
+    adc     r15, r15                        ; result < 2^68
+    and     rbx, [ted1271gls_asm_constants]
     ; t27 = t23 + t14
-    mov     rbx, [rsp+112]
-    add     rbx, [rsp+56]
-    mov     rbp, [rsp+104]
-    adc     rbp, [rsp+48]
-    mov     r8, [rsp+96]
-    adc     r8, [rsp+40]                    ; result < 2^131
+    mov     r14, [rsp+120]
+    add     r14, [rsp+112]
+    mov     [rsp+136], rbp
+    mov     rbp, [rsp+96]
+    adc     rbp, [rsp+104]
+    mov     r8, [rsp+88]
+    adc     r8, [rsp+72]                    ; result < 2^131
     ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rdi, rbp
-    add     rdi, rdi
+    mov     [rsp+208], r9
+    mov     r9, rbp
+    add     r9, r9
     adc     r8, r8                          ; result < 2^68
+    ; t28 = t11 - t25: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r15
+    mov     [rax+128], rcx
+    adc     rbx, 0                          ; result < 2^128
+    mov     [rax+136], rbx
+    ; t27 = t23 + t14: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     and     rbp, [ted1271gls_asm_constants]
-    add     rbx, r8
+    add     r14, r8
     adc     rbp, 0                          ; result < 2^128
     ; t35 = t32 * t33
-    mov     rdx, r11
-    mulx    r11, rdi, rsi
-    mov     [rsp+192], rbp
-    mulx    r8, rbp, r12
-    add     rbp, r11
-    adc     r8, 0
-    xor     r11d, r11d
+    mov     rdx, rdi
+    mulx    rdi, r8, rsi
+    mulx    r9, r15, r10
+    add     r15, rdi
+    adc     r9, 0
+    xor     edi, edi
     mov     rdx, r13
     mulx    rsi, r13, rsi
-    adcx    rbp, r13
-    mulx    r12, r13, r12
+    adcx    r15, r13
+    mulx    r10, r13, r10
     adox    r13, rsi
-    adcx    r8, r13
-    adox    r12, r11
-    adc     r12, 0                          ; result < 2^256
+    adcx    r9, r13
+    adox    r10, rdi
+    adc     r10, 0                          ; result < 2^256
+    ; t38 = t36 * t31
+    mov     rdx, r11
+    mulx    r11, rsi, r12
+    mulx    r13, rbx, [rsp+208]
+    add     rbx, r11
+    adc     r13, 0
     ; t35 = t32 * t33: fold at 2^127 = 1 (mod p), leaving a value < 5p
-    mov     rsi, rbp
-    add     rsi, rsi
-    adc     r8, r8
-    adc     r12, r12
-    mov     esi, 0
-    adc     rsi, 0
-    and     rbp, [ted1271gls_asm_constants]
-    add     rdi, r8
-    adc     rbp, r12
-    adc     rsi, 0                          ; result < 2^130
+    mov     r11, r15
+    add     r11, r11
+    adc     r9, r9
+    adc     r10, r10
+    mov     r11d, 0
+    adc     r11, 0
+    and     r15, [ted1271gls_asm_constants]
+    ; t38 = t36 * t31
+    xor     edi, edi
+    mov     rdx, [rsp+136]
+    mulx    r12, rcx, r12
+    adcx    rbx, rcx
+    mov     [rsp+136], rbp
+    mulx    rcx, rbp, [rsp+208]
+    adox    rbp, r12
+    adcx    r13, rbp
+    adox    rcx, rdi
+    adc     rcx, 0                          ; result < 2^255
+    ; t35 = t32 * t33: fold at 2^127 = 1 (mod p), leaving a value < 5p
+    add     r8, r9
+    adc     r15, r10
+    adc     r11, 0                          ; result < 2^130
     ; t39 = t35 - t11
-    sub     rdi, rcx
-    sbb     rbp, r14
-    sbb     rsi, r10                        ; result in [-2^129, 2^130)
-    ; t38 = t36 * t31
-    mov     rdx, r9
-    mulx    r9, rcx, r15
-    mulx    r8, r10, [rsp+120]
-    add     r10, r9
-    adc     r8, 0
+    sub     r8, [rsp+128]
+    sbb     r15, [rsp+56]
+    sbb     r11, [rsp+48]                   ; result in [-2^129, 2^130)
     ; t40 = t39 - t4
-    sub     rdi, [rsp+88]
-    sbb     rbp, [rsp+80]
-    sbb     rsi, [rsp+16]                   ; result in [-2^130, 2^130)
+    sub     r8, [rsp+80]
+    sbb     r15, [rsp+40]
+    sbb     r11, [rsp+32]                   ; result in [-2^130, 2^130)
     ; t40 = t39 - t4: add 5p, leaving a value < 10p
-    add     rdi, -5
-    adc     rbp, [ted1271gls_asm_constants]
-    adc     rsi, 2                          ; result < 2^131
-    ; t38 = t36 * t31
-    xor     r11d, r11d
-    mov     rdx, [rsp+72]
-    mulx    r15, r9, r15
-    adcx    r10, r9
-    mulx    r9, r12, [rsp+120]
-    adox    r12, r15
-    adcx    r8, r12
-    adox    r9, r11
-    adc     r9, 0                           ; result < 2^255
-    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r12, rbp
-    add     r12, r12
-    adc     rsi, rsi                        ; result < 2^68
-    and     rbp, [ted1271gls_asm_constants]
-    add     rdi, rsi
-    mov     [rax+96], rdi
-    adc     rbp, 0                          ; result < 2^128
-    mov     [rax+104], rbp
+    add     r8, -5
+    adc     r15, [ted1271gls_asm_constants]
+    adc     r11, 2                          ; result < 2^131
     ; t38 = t36 * t31: fold at 2^127 = 1 (mod p), leaving a value < 3p
-    mov     rsi, r10
-    add     rsi, rsi
-    adc     r8, r8
-    adc     r9, r9                          ; result < 2^192
-    and     r10, [ted1271gls_asm_constants]
-    add     rcx, r8
-    adc     r10, r9
-    mov     esi, 0
-    adc     rsi, 0
-    ; t41 = t38 - t14
-    sub     rcx, [rsp+56]
-    sbb     r10, [rsp+48]
-    sbb     rsi, [rsp+40]                   ; result in [-2^129, 2^129)
-    ; t42 = t41 - t7
-    sub     rcx, [rsp+64]
-    sbb     r10, [rsp+32]
-    sbb     rsi, [rsp+24]                   ; result in [-2^130, 2^129)
-    ; t42 = t41 - t7: add 7p, leaving a value < 10p
-    add     rcx, -7
-    adc     r10, [ted1271gls_asm_constants]
-    adc     rsi, 3                          ; result < 2^131
-    ; t18 = t15 * t16
-    mov     rdx, [rsp+168]
-    mulx    r8, r9, [rsp+136]
-    mulx    r12, r13, [rsp+128]
-    add     r13, r8
-    adc     r12, 0
-    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r8, r10
-    add     r8, r8
-    adc     rsi, rsi                        ; result < 2^68
-    and     r10, [ted1271gls_asm_constants]
-    add     rcx, rsi
-    mov     [rax+112], rcx
-    adc     r10, 0                          ; result < 2^128
-    mov     [rax+120], r10
-    ; t18 = t15 * t16
-    xor     r11d, r11d
-    mov     rdx, [rsp+160]
-    mulx    rsi, r8, [rsp+136]
-    adcx    r13, r8
-    mulx    r8, r14, [rsp+128]
-    adox    r14, rsi
-    adcx    r12, r14
-    adox    r8, r11
-    adc     r8, 0                           ; result < 2^255
-    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
-    mov     rsi, r13
-    add     rsi, rsi
-    adc     r12, r12
-    adc     r8, r8                          ; result < 2^192
-    and     r13, [ted1271gls_asm_constants]
-    add     r9, r12
-    adc     r13, r8
-    mov     esi, 0
-    adc     rsi, 0
-    ; t21 = t19 * acc.z.c1
-    mov     rdx, [rsp+184]
-    mulx    r8, r12, [rax+80]
-    mulx    r14, r15, [rax+88]
-    add     r15, r8
-    adc     r14, 0
-    ; t43 = t18 + t18
+    mov     r9, rbx
     add     r9, r9
     adc     r13, r13
-    adc     rsi, rsi                        ; result < 2^130
-    ; t44 = t43 - t26
-    sub     r9, [rsp+152]
-    sbb     r13, [rsp+144]
-    sbb     rsi, 0                          ; result in [-2^128, 2^130)
-    ; t44 = t43 - t26: add 2p, leaving a value < 6.01p
-    add     r9, -2
-    adc     r13, -1
-    adc     rsi, 0                          ; result < 2^130
-    ; t21 = t19 * acc.z.c1
-    xor     r11d, r11d
-    mov     rdx, [rsp+176]
-    mulx    r8, rbp, [rax+80]
-    adcx    r15, rbp
-    mulx    rbp, rdi, [rax+88]
-    adox    rdi, r8
-    adcx    r14, rdi
-    adox    rbp, r11
-    adc     rbp, 0                          ; result < 2^256
-    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rdi, r13
-    add     rdi, rdi
-    adc     rsi, rsi                        ; result < 2^67
-    and     r13, [ted1271gls_asm_constants]
-    add     r9, rsi
-    adc     r13, 0                          ; result < 2^128
-    ; t21 = t19 * acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rsi, r15
-    add     rsi, rsi
-    adc     r14, r14
-    adc     rbp, rbp
-    mov     esi, 0
-    adc     rsi, 0
+    adc     rcx, rcx                        ; result < 2^192
+    and     rbx, [ted1271gls_asm_constants]
+    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r9, r15
+    add     r9, r9
+    adc     r11, r11                        ; result < 2^68
     and     r15, [ted1271gls_asm_constants]
-    add     r12, r14
-    adc     r15, rbp
-    adc     rsi, 0                          ; result < 2^129
+    ; t38 = t36 * t31: fold at 2^127 = 1 (mod p), leaving a value < 3p
+    add     rsi, r13
+    adc     rbx, rcx
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t41 = t38 - t14
+    sub     rsi, [rsp+112]
+    sbb     rbx, [rsp+104]
+    sbb     rcx, [rsp+72]                   ; result in [-2^129, 2^129)
+    ; t40 = t39 - t4: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, r11
+    mov     [rax+96], r8
+    adc     r15, 0                          ; result < 2^128
+    mov     [rax+104], r15
+    ; t42 = t41 - t7
+    sub     rsi, [rsp+64]
+    sbb     rbx, [rsp+24]
+    sbb     rcx, [rsp+16]                   ; result in [-2^130, 2^129)
+    ; t42 = t41 - t7: add 7p, leaving a value < 10p
+    add     rsi, -7
+    adc     rbx, [ted1271gls_asm_constants]
+    adc     rcx, 3                          ; result < 2^131
+    ; t18 = t15 * t16
+    mov     rdx, [rsp+184]
+    mulx    r9, r10, [rsp+152]
+    mulx    r11, rbp, [rsp+144]
+    add     rbp, r9
+    adc     r11, 0
+    ; t42 = t41 - t7: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r9, rbx
+    add     r9, r9
+    adc     rcx, rcx                        ; result < 2^68
+    and     rbx, [ted1271gls_asm_constants]
+    add     rsi, rcx
+    mov     [rax+112], rsi
+    adc     rbx, 0                          ; result < 2^128
+    mov     [rax+120], rbx
+    ; t18 = t15 * t16
+    xor     edi, edi
+    mov     rdx, [rsp+176]
+    mulx    rcx, r9, [rsp+152]
+    adcx    rbp, r9
+    mulx    r9, r12, [rsp+144]
+    adox    r12, rcx
+    adcx    r11, r12
+    adox    r9, rdi
+    adc     r9, 0                           ; result < 2^255
+    ; t21 = t19 * acc.z.c1
+    mov     rdx, [rsp+200]
+    mulx    rcx, r12, [rax+80]
+    mulx    r13, r15, [rax+88]
+    add     r15, rcx
+    adc     r13, 0
+    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    mov     rcx, rbp
+    add     rcx, rcx
+    adc     r11, r11
+    adc     r9, r9                          ; result < 2^192
+    and     rbp, [ted1271gls_asm_constants]
+    ; t21 = t19 * acc.z.c1
+    xor     edi, edi
+    mov     rdx, [rsp+192]
+    mulx    rcx, r8, [rax+80]
+    adcx    r15, r8
+    mulx    r8, rbx, [rax+88]
+    adox    rbx, rcx
+    adcx    r13, rbx
+    adox    r8, rdi
+    adc     r8, 0                           ; result < 2^256
+    ; t18 = t15 * t16: fold at 2^127 = 1 (mod p), leaving a value < 2.01p
+    add     r10, r11
+    adc     rbp, r9
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t43 = t18 + t18
+    add     r10, r10
+    adc     rbp, rbp
+    adc     rcx, rcx                        ; result < 2^130
+    ; t44 = t43 - t26
+    sub     r10, [rsp+168]
+    sbb     rbp, [rsp+160]
+    sbb     rcx, 0                          ; result in [-2^128, 2^130)
+    ; t44 = t43 - t26: add 2p, leaving a value < 6.01p
+    add     r10, -2
+    adc     rbp, -1
+    adc     rcx, 0                          ; result < 2^130
+    ; t21 = t19 * acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     r9, r15
+    add     r9, r9
+    adc     r13, r13
+    adc     r8, r8
+    mov     r9d, 0
+    adc     r9, 0
+    and     r15, [ted1271gls_asm_constants]
+    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r11, rbp
+    add     r11, r11
+    adc     rcx, rcx                        ; result < 2^67
+    and     rbp, [ted1271gls_asm_constants]
+    ; t21 = t19 * acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r12, r13
+    adc     r15, r8
+    adc     r9, 0                           ; result < 2^129
     ; t45 = t21 + t21
     add     r12, r12
     adc     r15, r15
-    adc     rsi, rsi                        ; result < 2^130
+    adc     r9, r9                          ; result < 2^130
+    ; t44 = t43 - t26: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r10, rcx
+    adc     rbp, 0                          ; result < 2^128
     ; t46 = t45 - t27
-    sub     r12, rbx
-    sbb     r15, [rsp+192]
-    sbb     rsi, 0                          ; result in [-2^128, 2^130)
+    sub     r12, r14
+    sbb     r15, [rsp+136]
+    sbb     r9, 0                           ; result in [-2^128, 2^130)
     ; t46 = t45 - t27: add 2p, leaving a value < 2^130
     add     r12, -2
     adc     r15, -1
-    adc     rsi, 0                          ; result < 2^130
+    adc     r9, 0                           ; result < 2^130
     ; t29 = t14 - t23
-    mov     rdi, [rsp+56]
-    sub     rdi, [rsp+112]
-    mov     r8, [rsp+48]
-    sbb     r8, [rsp+104]
-    mov     rbp, [rsp+40]
-    sbb     rbp, [rsp+96]                   ; result in [-2^130, 2^129)
+    mov     rcx, [rsp+112]
+    sub     rcx, [rsp+120]
+    mov     r8, [rsp+104]
+    sbb     r8, [rsp+96]
+    mov     r11, [rsp+72]
+    sbb     r11, [rsp+88]                   ; result in [-2^130, 2^129)
     ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r14, r15
-    add     r14, r14
-    adc     rsi, rsi                        ; result < 2^67
+    mov     rbx, r15
+    add     rbx, rbx
+    adc     r9, r9                          ; result < 2^67
     and     r15, [ted1271gls_asm_constants]
     ; t29 = t14 - t23: add 9p, leaving a value < 12.01p
-    add     rdi, -9
+    add     rcx, -9
     adc     r8, [ted1271gls_asm_constants]
-    adc     rbp, 4                          ; result < 2^131
+    adc     r11, 4                          ; result < 2^131
     ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r14, r8
-    add     r14, r14
-    adc     rbp, rbp                        ; result < 2^68
+    mov     rbx, r8
+    add     rbx, rbx
+    adc     r11, r11                        ; result < 2^68
     ; t46 = t45 - t27: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r12, rsi
+    add     r12, r9
     adc     r15, 0                          ; result < 2^128
     ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     and     r8, [ted1271gls_asm_constants]
-    add     rdi, rbp
-    mov     [rax+144], rdi
+    ; t56 = t27 * t28
+    mov     rdx, r14
+    mulx    r9, rbx, [rax+128]
+    mulx    r13, rsi, [rax+136]
+    add     rsi, r9
+    adc     r13, 0
+    ; t29 = t14 - t23: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r11
+    mov     [rax+144], rcx
     adc     r8, 0                           ; result < 2^128
     mov     [rax+152], r8
     ; t56 = t27 * t28
-    mov     rdx, rbx
-    mulx    rsi, rbp, [rax+128]
-    mulx    r14, r10, [rax+136]
-    add     r10, rsi
-    adc     r14, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+192]
-    mulx    rsi, rcx, [rax+128]
-    adcx    r10, rcx
-    mov     [rsp+96], r15
-    mulx    rcx, r15, [rax+136]
-    adox    r15, rsi
-    adcx    r14, r15
-    adox    rcx, r11
-    adc     rcx, 0                          ; result < 2^255
+    xor     edi, edi
+    mov     rdx, [rsp+136]
+    mulx    r9, r11, [rax+128]
+    adcx    rsi, r11
+    mov     [rsp+88], r15
+    mulx    r11, r15, [rax+136]
+    adox    r15, r9
+    adcx    r13, r15
+    adox    r11, rdi
+    adc     r11, 0                          ; result < 2^255
     ; t55 = t26 * t29
-    mov     rdx, [rsp+152]
-    mulx    rsi, r15, rdi
-    mov     [rsp+40], r12
-    mov     [rsp+104], r13
-    mulx    r12, r13, r8
-    add     r13, rsi
+    mov     rdx, [rsp+168]
+    mulx    r9, r15, rcx
+    mov     [rsp+72], r12
+    mov     [rsp+96], rbp
+    mulx    r12, rbp, r8
+    add     rbp, r9
     adc     r12, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+144]
-    mov     [rsp+48], r9
-    mulx    rsi, r9, rdi
-    adcx    r13, r9
-    mulx    r9, rdi, r8
-    adox    rdi, rsi
-    adcx    r12, rdi
-    adox    r9, r11
-    adc     r9, 0                           ; result < 2^255
+    xor     edi, edi
+    mov     rdx, [rsp+160]
+    mov     [rsp+104], r10
+    mulx    r9, r10, rcx
+    adcx    rbp, r10
+    mulx    r10, rcx, r8
+    adox    rcx, r9
+    adcx    r12, rcx
+    adox    r10, rdi
+    adc     r10, 0                          ; result < 2^255
     ; t57 = t56 + t55
-    add     rbp, r15
-    adc     r10, r13
-    adc     r14, r12
-    adc     rcx, r9                         ; result < 2^256
-    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rsi, r10
-    add     rsi, rsi
-    adc     r14, r14
-    adc     rcx, rcx
-    mov     esi, 0
-    adc     rsi, 0
-    and     r10, [ted1271gls_asm_constants]
-    add     rbp, r14
-    adc     r10, rcx
-    adc     rsi, 0                          ; result < 2^129
+    add     rbx, r15
+    adc     rsi, rbp
+    adc     r13, r12
+    adc     r11, r10                        ; result < 2^256
     ; t59 = t26 * t28
-    mov     rdx, [rsp+152]
-    mulx    rcx, rdi, [rax+128]
-    mulx    r9, r12, [rax+136]
-    add     r12, rcx
-    adc     r9, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+144]
-    mulx    rcx, r13, [rax+128]
-    adcx    r12, r13
-    mulx    r13, r14, [rax+136]
-    adox    r14, rcx
-    adcx    r9, r14
-    adox    r13, r11
-    adc     r13, 0                          ; result < 2^255
-    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rsi
-    and     rsi, 2
-    add     rbp, rsi
-    mov     [rax+48], rbp
-    adc     r10, 0                          ; result < 2^128
-    mov     [rax+56], r10
-    ; t60 = t27 * t29
-    mov     rdx, rbx
-    mulx    rcx, rsi, [rax+144]
-    mulx    r10, rbp, r8
+    mov     rdx, [rsp+168]
+    mulx    rcx, r9, [rax+128]
+    mulx    r10, rbp, [rax+136]
     add     rbp, rcx
     adc     r10, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+192]
-    mulx    rcx, r14, [rax+144]
-    adcx    rbp, r14
-    mulx    r8, r14, r8
-    adox    r14, rcx
-    adcx    r10, r14
-    adox    r8, r11
-    adc     r8, 0                           ; result < 2^255
+    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, rsi
+    add     rcx, rcx
+    adc     r13, r13
+    adc     r11, r11
+    mov     ecx, 0
+    adc     rcx, 0
+    and     rsi, [ted1271gls_asm_constants]
+    ; t59 = t26 * t28
+    xor     edi, edi
+    mov     rdx, [rsp+160]
+    mulx    r12, r15, [rax+128]
+    adcx    rbp, r15
+    mulx    r15, r8, [rax+136]
+    adox    r8, r12
+    adcx    r10, r8
+    adox    r15, rdi
+    adc     r15, 0                          ; result < 2^255
+    ; t58 = reduce(t57): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbx, r13
+    adc     rsi, r11
+    adc     rcx, 0                          ; result < 2^129
+    ; t60 = t27 * t29
+    mov     rdx, r14
+    mulx    r8, r11, [rax+144]
+    mulx    r12, r13, [rax+152]
+    add     r13, r8
+    adc     r12, 0
+    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rcx
+    ; t60 = t27 * t29
+    xor     edi, edi
+    mov     rdx, [rsp+136]
+    mov     [rsp+120], r14
+    mulx    r8, r14, [rax+144]
+    adcx    r13, r14
+    mulx    r14, rdi, [rax+152]
+    adox    rdi, r8
+    adcx    r12, rdi
+    adox    r14, [ted1271gls_asm_constants+160]
+    adc     r14, 0                          ; result < 2^255
+    ; t58 = reduce(t57): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     rbx, rcx
+    mov     [rax+48], rbx
+    adc     rsi, 0                          ; result < 2^128
+    mov     [rax+56], rsi
     ; t61 = t59 - t60
-    sub     rdi, rsi
-    sbb     r12, rbp
-    sbb     r9, r10
-    sbb     r13, r8                         ; result in [-2^255, 2^255)
+    sub     r9, r11
+    sbb     rbp, r13
+    sbb     r10, r12
+    sbb     r15, r14                        ; result in [-2^255, 2^255)
     ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r12
+    and     rcx, rbp
     ; t48 = t42 * t44
     mov     rdx, [rax+112]
-    mulx    rsi, r8, [rsp+48]
-    mulx    r10, rbp, [rsp+104]
-    add     rbp, rsi
-    adc     r10, 0
-    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r13
-    sar     rsi, 63
-    add     r12, r12
-    adc     r9, r9
-    adc     r13, r13
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     rdi, r9
-    adc     rcx, r13
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t48 = t42 * t44
-    xor     r11d, r11d
+    mulx    rsi, rdi, [rsp+104]
+    mulx    r8, r11, [rsp+96]
+    add     r11, rsi
+    adc     r8, 0
+    xor     esi, esi
     mov     rdx, [rax+120]
-    mulx    r9, r12, [rsp+48]
-    adcx    rbp, r12
-    mulx    r12, r13, [rsp+104]
-    adox    r13, r9
-    adcx    r10, r13
-    adox    r12, r11
+    mulx    rbx, r12, [rsp+104]
+    adcx    r11, r12
+    mulx    r12, r13, [rsp+96]
+    adox    r13, rbx
+    adcx    r8, r13
+    adox    r12, rsi
     adc     r12, 0                          ; result < 2^255
-    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     r9, rsi
-    sar     r9, 63
-    add     rdi, rsi
-    mov     [rax+32], rdi
-    adc     rcx, r9                         ; result < 2^128
-    mov     [rax+40], rcx
+    ; t62 = reduce(t61): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rbx, r15
+    sar     rbx, 63
+    add     rbp, rbp
+    adc     r10, r10
+    adc     r15, r15
+    adc     rbx, rbx                        ; result in [-2^192, 2^192)
+    add     r9, r10
+    adc     rcx, r15
+    adc     rbx, 0                          ; result in [-2^128, 2^129)
     ; t47 = t40 * t46
     mov     rdx, [rax+96]
-    mulx    rcx, rsi, [rsp+40]
-    mulx    rdi, r9, [rsp+96]
-    add     r9, rcx
-    adc     rdi, 0
-    xor     r11d, r11d
+    mulx    r10, rbp, [rsp+72]
+    mulx    r13, r14, [rsp+88]
+    add     r14, r10
+    adc     r13, 0
+    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     rbx, 1
+    ; t47 = t40 * t46
+    xor     esi, esi
     mov     rdx, [rax+104]
-    mulx    rcx, r13, [rsp+40]
-    adcx    r9, r13
-    mulx    r13, r14, [rsp+96]
-    adox    r14, rcx
-    adcx    rdi, r14
-    adox    r13, r11
-    adc     r13, 0                          ; result < 2^255
+    mulx    r10, r15, [rsp+72]
+    adcx    r14, r15
+    mulx    r15, rsi, [rsp+88]
+    adox    rsi, r10
+    adcx    r13, rsi
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t62 = reduce(t61): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rsi, rbx
+    sar     rsi, 63
+    add     r9, rbx
+    mov     [rax+32], r9
+    adc     rcx, rsi                        ; result < 2^128
+    mov     [rax+40], rcx
     ; t49 = t48 + t47
-    add     r8, rsi
-    adc     rbp, r9
-    adc     r10, rdi
-    adc     r12, r13                        ; result < 2^256
+    add     rdi, rbp
+    adc     r11, r14
+    adc     r8, r13
+    adc     r12, r15                        ; result < 2^256
     ; t50 = reduce(t49): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, rbp
+    mov     rcx, r11
     add     rcx, rcx
-    adc     r10, r10
+    adc     r8, r8
     adc     r12, r12
     mov     ecx, 0
     adc     rcx, 0
-    and     rbp, [ted1271gls_asm_constants]
-    add     r8, r10
-    adc     rbp, r12
-    adc     rcx, 0                          ; result < 2^129
+    and     r11, [ted1271gls_asm_constants]
     ; t51 = t40 * t44
     mov     rdx, [rax+96]
-    mulx    rsi, rdi, [rsp+48]
-    mulx    r9, r10, [rsp+104]
-    add     r10, rsi
-    adc     r9, 0
-    xor     r11d, r11d
+    mulx    rsi, r9, [rsp+104]
+    mulx    r10, rbx, [rsp+96]
+    add     rbx, rsi
+    adc     r10, 0
+    ; t50 = reduce(t49): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rdi, r8
+    adc     r11, r12
+    adc     rcx, 0                          ; result < 2^129
+    ; t51 = t40 * t44
+    xor     esi, esi
     mov     rdx, [rax+104]
-    mulx    rsi, r12, [rsp+48]
+    mulx    r8, rbp, [rsp+104]
+    adcx    rbx, rbp
+    mulx    rbp, r12, [rsp+96]
+    adox    r12, r8
     adcx    r10, r12
-    mulx    r12, r13, [rsp+104]
-    adox    r13, rsi
-    adcx    r9, r13
-    adox    r12, r11
-    adc     r12, 0                          ; result < 2^255
+    adox    rbp, rsi
+    adc     rbp, 0                          ; result < 2^255
     ; t50 = reduce(t49): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rcx
-    and     rcx, 2
-    add     r8, rcx
-    mov     [rax+16], r8
-    adc     rbp, 0                          ; result < 2^128
-    mov     [rax+24], rbp
     ; t52 = t42 * t46
     mov     rdx, [rax+112]
-    mulx    rcx, rsi, [rsp+40]
-    mulx    r8, rbp, [rsp+96]
-    add     rbp, rcx
-    adc     r8, 0
-    xor     r11d, r11d
+    mulx    r8, r12, [rsp+72]
+    mulx    r13, r14, [rsp+88]
+    add     r14, r8
+    adc     r13, 0
+    ; t50 = reduce(t49): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     rdi, rcx
+    mov     [rax+16], rdi
+    adc     r11, 0                          ; result < 2^128
+    mov     [rax+24], r11
+    ; t52 = t42 * t46
+    xor     esi, esi
     mov     rdx, [rax+120]
-    mulx    rcx, r13, [rsp+40]
-    adcx    rbp, r13
-    mulx    r13, r14, [rsp+96]
-    adox    r14, rcx
-    adcx    r8, r14
-    adox    r13, r11
-    adc     r13, 0                          ; result < 2^255
+    mulx    rcx, rdi, [rsp+72]
+    adcx    r14, rdi
+    mulx    rdi, r8, [rsp+88]
+    adox    r8, rcx
+    adcx    r13, r8
+    adox    rdi, rsi
+    adc     rdi, 0                          ; result < 2^255
     ; t53 = t51 - t52
-    sub     rdi, rsi
-    sbb     r10, rbp
-    sbb     r9, r8
-    sbb     r12, r13                        ; result in [-2^255, 2^255)
+    sub     r9, r12
+    sbb     rbx, r14
+    sbb     r10, r13
+    sbb     rbp, rdi                        ; result in [-2^255, 2^255)
     ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r10
+    and     rcx, rbx
     ; t64 = t46 * t26
-    mov     rdx, [rsp+40]
-    mulx    rsi, r8, [rsp+152]
-    mulx    rbp, r13, [rsp+144]
-    add     r13, rsi
-    adc     rbp, 0
+    mov     rdx, [rsp+72]
+    mulx    rdi, r8, [rsp+168]
+    mulx    r11, r12, [rsp+160]
+    add     r12, rdi
+    adc     r11, 0
+    xor     esi, esi
+    mov     rdx, [rsp+88]
+    mulx    rdi, r13, [rsp+168]
+    adcx    r12, r13
+    mulx    r13, r14, [rsp+160]
+    adox    r14, rdi
+    adcx    r11, r14
+    adox    r13, rsi
+    adc     r13, 0                          ; result < 2^255
     ; t54 = reduce(t53): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r12
-    sar     rsi, 63
-    add     r10, r10
-    adc     r9, r9
-    adc     r12, r12
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     rdi, r9
-    adc     rcx, r12
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t64 = t46 * t26
-    xor     r11d, r11d
-    mov     rdx, [rsp+96]
-    mulx    r9, r10, [rsp+152]
-    adcx    r13, r10
-    mulx    r10, r12, [rsp+144]
-    adox    r12, r9
-    adcx    rbp, r12
-    adox    r10, r11
-    adc     r10, 0                          ; result < 2^255
-    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     r9, rsi
-    sar     r9, 63
-    add     rdi, rsi
-    mov     [rax], rdi
-    adc     rcx, r9                         ; result < 2^128
-    mov     [rax+8], rcx
-    ; t63 = t44 * t27
-    mov     rdx, [rsp+48]
-    mulx    rcx, rsi, rbx
-    mulx    rdi, r9, [rsp+192]
-    add     r9, rcx
-    adc     rdi, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+104]
-    mulx    rcx, r12, rbx
-    adcx    r9, r12
-    mulx    r12, r14, [rsp+192]
-    adox    r14, rcx
-    adcx    rdi, r14
-    adox    r12, r11
-    adc     r12, 0                          ; result < 2^255
-    ; t65 = t64 + t63
-    add     r8, rsi
-    adc     r13, r9
-    adc     rbp, rdi
-    adc     r10, r12                        ; result < 2^256
-    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r13
-    add     rcx, rcx
-    adc     rbp, rbp
+    mov     rdi, rbp
+    sar     rdi, 63
+    add     rbx, rbx
     adc     r10, r10
+    adc     rbp, rbp
+    adc     rdi, rdi                        ; result in [-2^192, 2^192)
+    add     r9, r10
+    adc     rcx, rbp
+    adc     rdi, 0                          ; result in [-2^128, 2^129)
+    ; t63 = t44 * t27
+    mov     rdx, [rsp+104]
+    mulx    r10, rbx, [rsp+120]
+    mulx    rbp, r14, [rsp+136]
+    add     r14, r10
+    adc     rbp, 0
+    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     rdi, 1
+    ; t63 = t44 * t27
+    xor     esi, esi
+    mov     rdx, [rsp+96]
+    mulx    r10, r15, [rsp+120]
+    adcx    r14, r15
+    mulx    r15, rsi, [rsp+136]
+    adox    rsi, r10
+    adcx    rbp, rsi
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t54 = reduce(t53): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rsi, rdi
+    sar     rsi, 63
+    add     r9, rdi
+    mov     [rax], r9
+    adc     rcx, rsi                        ; result < 2^128
+    mov     [rax+8], rcx
+    ; t65 = t64 + t63
+    add     r8, rbx
+    adc     r12, r14
+    adc     r11, rbp
+    adc     r13, r15                        ; result < 2^256
+    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     r11, r11
+    adc     r13, r13
     mov     ecx, 0
     adc     rcx, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     r8, rbp
-    adc     r13, r10
-    adc     rcx, 0                          ; result < 2^129
+    and     r12, [ted1271gls_asm_constants]
     ; t67 = t44 * t26
-    mov     rdx, [rsp+48]
-    mulx    rsi, rdi, [rsp+152]
-    mulx    r9, r10, [rsp+144]
+    mov     rdx, [rsp+104]
+    mulx    rsi, rdi, [rsp+168]
+    mulx    r9, r10, [rsp+160]
     add     r10, rsi
     adc     r9, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+104]
-    mulx    rsi, rbp, [rsp+152]
-    adcx    r10, rbp
-    mulx    rbp, r12, [rsp+144]
-    adox    r12, rsi
-    adcx    r9, r12
+    ; t66 = reduce(t65): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r8, r11
+    adc     r12, r13
+    adc     rcx, 0                          ; result < 2^129
+    ; t67 = t44 * t26
+    xor     esi, esi
+    mov     rdx, [rsp+96]
+    mulx    r11, rbx, [rsp+168]
+    adcx    r10, rbx
+    mulx    rbx, rbp, [rsp+160]
     adox    rbp, r11
-    adc     rbp, 0                          ; result < 2^255
+    adcx    r9, rbp
+    adox    rbx, rsi
+    adc     rbx, 0                          ; result < 2^255
     ; t66 = reduce(t65): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rcx
+    ; t68 = t46 * t27
+    mov     rdx, [rsp+72]
+    mulx    r11, rbp, [rsp+120]
+    mulx    r13, r14, [rsp+136]
+    add     r14, r11
+    adc     r13, 0
+    ; t66 = reduce(t65): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     rcx, 2
     add     r8, rcx
     mov     [rax+80], r8
-    adc     r13, 0                          ; result < 2^128
-    mov     [rax+88], r13
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+88], r12
     ; t68 = t46 * t27
-    mov     rdx, [rsp+40]
-    mulx    rcx, rsi, rbx
-    mulx    r8, r12, [rsp+192]
-    add     r12, rcx
-    adc     r8, 0
-    xor     r11d, r11d
-    mov     rdx, [rsp+96]
-    mulx    rbx, rcx, rbx
-    adcx    r12, rcx
-    mulx    rcx, r13, [rsp+192]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    rcx, r11
-    adc     rcx, 0                          ; result < 2^255
+    xor     esi, esi
+    mov     rdx, [rsp+88]
+    mulx    rcx, r8, [rsp+120]
+    adcx    r14, r8
+    mulx    r8, r11, [rsp+136]
+    adox    r11, rcx
+    adcx    r13, r11
+    adox    r8, rsi
+    adc     r8, 0                           ; result < 2^255
     ; t69 = t67 - t68
-    sub     rdi, rsi
-    sbb     r10, r12
-    sbb     r9, r8
-    sbb     rbp, rcx                        ; result in [-2^255, 2^255)
+    sub     rdi, rbp
+    sbb     r10, r14
+    sbb     r9, r13
+    sbb     rbx, r8                         ; result in [-2^255, 2^255)
     ; t70 = reduce(t69): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rcx, [ted1271gls_asm_constants]
     and     rcx, r10
-    mov     rsi, rbp
-    sar     rsi, 63
+    mov     r8, rbx
+    sar     r8, 63
     add     r10, r10
     adc     r9, r9
-    adc     rbp, rbp
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
+    adc     rbx, rbx
+    adc     r8, r8                          ; result in [-2^192, 2^192)
     add     rdi, r9
-    adc     rcx, rbp
-    adc     r11, rsi                        ; result in [-2^128, 2^129)
+    adc     rcx, rbx
+    adc     rsi, r8                         ; result in [-2^128, 2^129)
     ; t70 = reduce(t69): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     r11, 1
-    mov     rsi, r11
-    sar     rsi, 63
-    add     rdi, r11
+    shl     rsi, 1
+    mov     r8, rsi
+    sar     r8, 63
+    add     rdi, rsi
     mov     [rax+64], rdi
-    adc     rcx, rsi                        ; result < 2^128
+    adc     rcx, r8                         ; result < 2^128
     mov     [rax+72], rcx
     sub     qword [rsp+8], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
-    add     rsp, 200
+    add     rsp, 216
     pop     r15
     pop     r14
     pop     r13
@@ -5065,7 +5220,7 @@ ted1271gls_asm_point_double_n:
     pop     rdi
     ret
 %else
-    add     rsp, 200
+    add     rsp, 216
     pop     r15
     pop     r14
     pop     r13
@@ -7813,18 +7968,20 @@ ted1271gls_asm_point_add_dual:
 ; point_start_affine(acc, q, negate): acc = q, or -q if negate is 1
 ; in: q < 2^128
 ; out: acc < 2^128
-; constant time; 8 bytes of stack
+; constant time; 16 bytes of stack
 kernel ted1271gls_asm_point_start_affine
 align 32, int3
 ted1271gls_asm_point_start_affine:
 %ifdef WINDOWS_ABI
     push    rdi
     push    rsi
+    push    rbx
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
 %else
     endbr64
+    push    rbx
 %endif
     mov     rax, rdx
     ; q.v.c0
@@ -7857,11 +8014,27 @@ ted1271gls_asm_point_start_affine:
     add     rcx, -3
     adc     r8, [ted1271gls_asm_constants]
     adc     r9, 1                           ; result < 2^129
+    ; t3 = - q.u.c1
+    mov     r10, [rsi+16]
+    neg     r10
+    mov     r11d, 0
+    sbb     r11, [rsi+24]
+    sbb     rbx, rbx
     ; t1 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     r9
+    ; t3 = - q.u.c1: add 3p, leaving a value < 3.01p
+    add     r10, -3
+    adc     r11, [ted1271gls_asm_constants]
+    adc     rbx, 1                          ; result < 2^129
+    ; t1 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     and     r9, 2
+    ; t3 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rbx
+    ; t1 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
     add     rcx, r9
     adc     r8, 0                           ; result < 2^128
+    ; t3 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rbx, 2
     ; t2 = negate ? t1 : q.u.c0
     test    rax, 1
     cmovz   rcx, [rsi]
@@ -7870,34 +8043,24 @@ ted1271gls_asm_point_start_affine:
     cmovz   r8, [rsi+8]
     mov     [rdi+104], r8
     mov     [rdi+8], r8
-    ; t3 = - q.u.c1
-    mov     rcx, [rsi+16]
-    neg     rcx
-    mov     r8d, 0
-    sbb     r8, [rsi+24]
-    sbb     r9, r9
-    ; t3 = - q.u.c1: add 3p, leaving a value < 3.01p
-    add     rcx, -3
-    adc     r8, [ted1271gls_asm_constants]
-    adc     r9, 1                           ; result < 2^129
     ; t3 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     r9
-    and     r9, 2
-    add     rcx, r9
-    adc     r8, 0                           ; result < 2^128
+    add     r10, rbx
+    adc     r11, 0                          ; result < 2^128
     ; t4 = negate ? t3 : q.u.c1
     test    rax, 1
-    cmovz   rcx, [rsi+16]
-    mov     [rdi+112], rcx
-    mov     [rdi+16], rcx
-    cmovz   r8, [rsi+24]
-    mov     [rdi+120], r8
-    mov     [rdi+24], r8
+    cmovz   r10, [rsi+16]
+    mov     [rdi+112], r10
+    mov     [rdi+16], r10
+    cmovz   r11, [rsi+24]
+    mov     [rdi+120], r11
+    mov     [rdi+24], r11
 %ifdef WINDOWS_ABI
+    pop     rbx
     pop     rsi
     pop     rdi
     ret
 %else
+    pop     rbx
     ret
 %endif
 .end:
@@ -7939,1179 +8102,1233 @@ ted1271gls_asm_point_add_affine:
     mulx    r9, r10, [rdi+136]
     add     r10, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+120]
-    mulx    r11, rbx, [rdi+128]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [rdi+136]
-    adox    rbp, r11
-    adcx    r9, rbp
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^256
     ; t1 = acc.e.c0 * acc.h.c1
     mov     rdx, [rdi+96]
-    mulx    r11, rbp, [rdi+144]
-    mulx    r12, r13, [rdi+152]
-    add     r13, r11
-    adc     r12, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+104]
-    mulx    r11, r14, [rdi+144]
-    adcx    r13, r14
-    mulx    r14, r15, [rdi+152]
-    adox    r15, r11
-    adcx    r12, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
-    ; t3 = t2 + t1
-    add     r8, rbp
-    adc     r10, r13
-    adc     r9, r12
-    adc     rbx, r14
-    mov     r11d, 0
-    adc     r11, 0
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
-    mov     rbp, r10
-    add     rbp, rbp
-    adc     r9, r9
-    adc     rbx, rbx
-    adc     r11, r11                        ; result < 2^194
-    and     r10, [ted1271gls_asm_constants]
-    add     r8, r9
-    adc     r10, rbx
-    adc     r11, 0                          ; result < 2^131
+    mulx    rcx, r11, [rdi+144]
+    mulx    rbx, rbp, [rdi+152]
+    add     rbp, rcx
+    adc     rbx, 0
     ; t5 = acc.e.c0 * acc.h.c0
-    mov     rdx, [rdi+96]
-    mulx    r9, rbx, [rdi+128]
-    mulx    rbp, r12, [rdi+136]
-    add     r12, r9
-    adc     rbp, 0
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r9, r10
-    add     r9, r9
-    adc     r11, r11                        ; result < 2^68
-    and     r10, [ted1271gls_asm_constants]
-    ; t5 = acc.e.c0 * acc.h.c0
-    xor     ecx, ecx
-    mov     rdx, [rdi+104]
-    mulx    r9, r13, [rdi+128]
-    adcx    r12, r13
+    mulx    rcx, r12, [rdi+128]
     mulx    r13, r14, [rdi+136]
-    adox    r14, r9
-    adcx    rbp, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^256
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r8, r11
-    adc     r10, 0                          ; result < 2^128
-    ; t6 = acc.e.c1 * acc.h.c1
-    mov     rdx, [rdi+112]
-    mulx    r9, r11, [rdi+144]
-    mulx    r14, r15, [rdi+152]
-    add     r15, r9
-    adc     r14, 0
+    add     r14, rcx
+    adc     r13, 0
+    ; t2 = acc.e.c1 * acc.h.c0
     xor     ecx, ecx
     mov     rdx, [rdi+120]
-    mov     [rsp], r10
-    mulx    r9, r10, [rdi+144]
-    adcx    r15, r10
-    mov     [rsp+8], r8
-    mulx    r10, r8, [rdi+152]
-    adox    r8, r9
-    adcx    r14, r8
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^256
-    ; t7 = t5 - t6
-    sub     rbx, r11
-    sbb     r12, r15
-    sbb     rbp, r14
-    sbb     r13, r10
-    sbb     r8, r8
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
-    mov     r9, r12
-    add     r9, r9
-    adc     rbp, rbp
-    adc     r13, r13
-    adc     r8, r8                          ; result in [-2^193, 2^193)
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r12, r13
-    adc     r8, 0                           ; result in [-2^129, 2^130)
-    ; t8 = reduce(t7): add 4p, leaving a value < 9p
-    add     rbx, -4
-    adc     r12, -1
-    adc     r8, 1                           ; result < 2^131
-    ; t9 = - q.u.c0
-    mov     r9, [rsi]
-    neg     r9
-    mov     r10d, 0
-    sbb     r10, [rsi+8]
-    sbb     r11, r11
-    ; t9 = - q.u.c0: add 3p, leaving a value < 3.01p
-    add     r9, -3
-    adc     r10, [ted1271gls_asm_constants]
-    adc     r11, 1                          ; result < 2^129
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, r12
-    add     rbp, rbp
-    adc     r8, r8                          ; result < 2^68
-    and     r12, [ted1271gls_asm_constants]
-    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     r11
-    and     r11, 2
-    add     r9, r11
-    adc     r10, 0                          ; result < 2^128
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     rbx, r8
-    adc     r12, 0                          ; result < 2^128
-    ; t10 = negate ? t9 : q.u.c0
-    test    rax, 1
-    cmovz   r9, [rsi]
-    cmovz   r10, [rsi+8]
-    ; t11 = - q.u.c1
-    mov     r8, [rsi+16]
-    neg     r8
-    mov     r11d, 0
-    sbb     r11, [rsi+24]
-    sbb     rbp, rbp
-    ; t11 = - q.u.c1: add 3p, leaving a value < 3.01p
-    add     r8, -3
-    adc     r11, [ted1271gls_asm_constants]
-    adc     rbp, 1                          ; result < 2^129
-    ; t11 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rbp
-    and     rbp, 2
-    add     r8, rbp
-    adc     r11, 0                          ; result < 2^128
-    ; t12 = negate ? t11 : q.u.c1
-    test    rax, 1
-    cmovz   r8, [rsi+16]
-    cmovz   r11, [rsi+24]
-    ; t13 = - q.dt.c0
-    mov     rbp, [rsi+64]
-    neg     rbp
-    mov     r13d, 0
-    sbb     r13, [rsi+72]
-    sbb     r14, r14
-    ; t14 = negate ? t13 : q.dt.c0
-    test    rax, 1
-    cmovz   rbp, [rsi+64]
-    cmovz   r13, [rsi+72]
-    cmovz   r14, rcx
-    ; t14 = negate ? t13 : q.dt.c0: add 3p, leaving a value < 5.01p
-    add     rbp, -3
-    adc     r13, [ted1271gls_asm_constants]
-    adc     r14, 1                          ; result < 2^130
-    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r15, r13
-    add     r15, r15
-    adc     r14, r14                        ; result < 2^67
-    and     r13, [ted1271gls_asm_constants]
-    add     rbp, r14
-    adc     r13, 0                          ; result < 2^128
-    ; t15 = - q.dt.c1
-    mov     r14, [rsi+80]
-    neg     r14
-    mov     r15d, 0
-    sbb     r15, [rsi+88]
-    mov     [rsp+16], r12
-    sbb     r12, r12
-    ; t16 = negate ? t15 : q.dt.c1
-    test    rax, 1
-    cmovz   r14, [rsi+80]
-    cmovz   r15, [rsi+88]
-    cmovz   r12, rcx
-    ; t16 = negate ? t15 : q.dt.c1: add 3p, leaving a value < 5.01p
-    add     r14, -3
-    adc     r15, [ted1271gls_asm_constants]
-    adc     r12, 1                          ; result < 2^130
-    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r15
-    add     rax, rax
-    adc     r12, r12                        ; result < 2^67
-    and     r15, [ted1271gls_asm_constants]
-    add     r14, r12
-    adc     r15, 0                          ; result < 2^128
-    ; t26 = acc.y.c0 * q.v.c0
-    mov     rdx, [rdi+32]
-    mulx    rax, r12, [rsi+32]
-    mov     [rsp+24], r15
-    mov     [rsp+32], rbx
-    mulx    r15, rbx, [rsi+40]
-    add     rbx, rax
-    adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mov     [rsp+40], r14
-    mulx    rax, r14, [rsi+32]
-    adcx    rbx, r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [rsi+40]
-    adox    r13, rax
-    adcx    r15, r13
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
-    ; t27 = acc.y.c1 * q.v.c1
-    mov     rdx, [rdi+48]
-    mulx    rax, r13, [rsi+48]
-    mov     [rsp+56], rbp
-    mov     [rsp+64], r11
-    mulx    rbp, r11, [rsi+56]
-    add     r11, rax
-    adc     rbp, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mov     [rsp+72], r8
-    mulx    rax, r8, [rsi+48]
-    adcx    r11, r8
-    mulx    r8, rcx, [rsi+56]
-    adox    rcx, rax
-    adcx    rbp, rcx
-    adox    r8, [ted1271gls_asm_constants+160]
-    adc     r8, 0                           ; result < 2^256
-    ; t28 = t26 - t27
-    sub     r12, r13
-    sbb     rbx, r11
-    sbb     r15, rbp
-    sbb     r14, r8
-    sbb     rax, rax
-    ; t23 = acc.x.c0 * t10
-    mov     rdx, [rdi]
-    mulx    rcx, r8, r9
-    mulx    r11, rbp, r10
-    add     rbp, rcx
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mov     [rsp+80], rax
-    mulx    r13, rax, r9
-    adcx    rbp, rax
-    mov     [rsp+88], r14
-    mulx    rax, r14, r10
-    adox    r14, r13
-    adcx    r11, r14
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+128]
+    adcx    r10, rax
+    mov     [rsp+8], rsi
+    mulx    rax, rsi, [rdi+136]
+    adox    rsi, r15
+    adcx    r9, rsi
     adox    rax, rcx
     adc     rax, 0                          ; result < 2^256
+    ; t1 = acc.e.c0 * acc.h.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+104]
+    mulx    rsi, r15, [rdi+144]
+    adcx    rbp, r15
+    mov     [rsp+16], r12
+    mulx    r15, r12, [rdi+152]
+    adox    r12, rsi
+    adcx    rbx, r12
+    adox    r15, rcx
+    adc     r15, 0                          ; result < 2^256
+    ; t3 = t2 + t1
+    add     r8, r11
+    adc     r10, rbp
+    adc     r9, rbx
+    adc     rax, r15
+    mov     esi, 0
+    adc     rsi, 0
+    ; t5 = acc.e.c0 * acc.h.c0
+    xor     ecx, ecx
+    mulx    r11, rbx, [rdi+128]
+    adcx    r14, rbx
+    mulx    rbx, rbp, [rdi+136]
+    adox    rbp, r11
+    adcx    r13, rbp
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    mov     r11, r10
+    add     r11, r11
+    adc     r9, r9
+    adc     rax, rax
+    adc     rsi, rsi                        ; result < 2^194
+    and     r10, [ted1271gls_asm_constants]
+    ; t6 = acc.e.c1 * acc.h.c1
+    mov     rdx, [rdi+112]
+    mulx    r11, rbp, [rdi+144]
+    mulx    r12, r15, [rdi+152]
+    add     r15, r11
+    adc     r12, 0
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    add     r8, r9
+    adc     r10, rax
+    adc     rsi, 0                          ; result < 2^131
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r10
+    add     rax, rax
+    adc     rsi, rsi                        ; result < 2^68
+    and     r10, [ted1271gls_asm_constants]
+    ; t6 = acc.e.c1 * acc.h.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+120]
+    mulx    rax, r9, [rdi+144]
+    adcx    r15, r9
+    mulx    r9, r11, [rdi+152]
+    adox    r11, rax
+    adcx    r12, r11
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rsi
+    adc     r10, 0                          ; result < 2^128
+    ; t7 = t5 - t6
+    mov     rax, [rsp+16]
+    sub     rax, rbp
+    sbb     r14, r15
+    sbb     r13, r12
+    sbb     rbx, r9
+    sbb     rsi, rsi
+    ; t9 = - q.u.c0
+    mov     r11, [rsp+8]
+    mov     r9, [r11]
+    neg     r9
+    mov     ebp, 0
+    sbb     rbp, [r11+8]
+    sbb     r12, r12
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    mov     r15, r14
+    add     r15, r15
+    adc     r13, r13
+    adc     rbx, rbx
+    adc     rsi, rsi                        ; result in [-2^193, 2^193)
+    and     r14, [ted1271gls_asm_constants]
+    ; t9 = - q.u.c0: add 3p, leaving a value < 3.01p
+    add     r9, -3
+    adc     rbp, [ted1271gls_asm_constants]
+    adc     r12, 1                          ; result < 2^129
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    add     rax, r13
+    adc     r14, rbx
+    adc     rsi, 0                          ; result in [-2^129, 2^130)
+    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r12
+    ; t11 = - q.u.c1
+    mov     rbx, [r11+16]
+    neg     rbx
+    mov     r13d, 0
+    sbb     r13, [r11+24]
+    sbb     r15, r15
+    ; t8 = reduce(t7): add 4p, leaving a value < 9p
+    add     rax, -4
+    adc     r14, -1
+    adc     rsi, 1                          ; result < 2^131
+    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     r12, 2
+    add     r9, r12
+    adc     rbp, 0                          ; result < 2^128
+    ; t11 = - q.u.c1: add 3p, leaving a value < 3.01p
+    add     rbx, -3
+    adc     r13, [ted1271gls_asm_constants]
+    adc     r15, 1                          ; result < 2^129
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r12, r14
+    add     r12, r12
+    adc     rsi, rsi                        ; result < 2^68
+    and     r14, [ted1271gls_asm_constants]
+    ; t10 = negate ? t9 : q.u.c0
+    test    qword [rsp], 1
+    cmovz   r9, [r11]
+    cmovz   rbp, [r11+8]
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rax, rsi
+    adc     r14, 0                          ; result < 2^128
+    ; t11 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r15
+    and     r15, 2
+    add     rbx, r15
+    adc     r13, 0                          ; result < 2^128
+    ; t13 = - q.dt.c0
+    mov     rsi, [r11+64]
+    neg     rsi
+    mov     r12d, 0
+    sbb     r12, [r11+72]
+    sbb     r15, r15
+    ; t12 = negate ? t11 : q.u.c1
+    test    qword [rsp], 1
+    cmovz   rbx, [r11+16]
+    cmovz   r13, [r11+24]
+    ; t14 = negate ? t13 : q.dt.c0
+    test    qword [rsp], 1
+    cmovz   rsi, [r11+64]
+    cmovz   r12, [r11+72]
+    cmovz   r15, rcx
+    ; t14 = negate ? t13 : q.dt.c0: add 3p, leaving a value < 5.01p
+    add     rsi, -3
+    adc     r12, [ted1271gls_asm_constants]
+    adc     r15, 1                          ; result < 2^130
+    ; t15 = - q.dt.c1
+    mov     [rsp+16], r14
+    mov     r14, [r11+80]
+    neg     r14
+    mov     [rsp+24], rax
+    mov     eax, 0
+    sbb     rax, [r11+88]
+    mov     [rsp+32], r10
+    sbb     r10, r10
+    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+40], r8
+    mov     r8, r12
+    add     r8, r8
+    adc     r15, r15                        ; result < 2^67
+    and     r12, [ted1271gls_asm_constants]
+    ; t16 = negate ? t15 : q.dt.c1
+    test    qword [rsp], 1
+    cmovz   r14, [r11+80]
+    cmovz   rax, [r11+88]
+    cmovz   r10, rcx
+    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rsi, r15
+    adc     r12, 0                          ; result < 2^128
+    ; t16 = negate ? t15 : q.dt.c1: add 3p, leaving a value < 5.01p
+    add     r14, -3
+    adc     rax, [ted1271gls_asm_constants]
+    adc     r10, 1                          ; result < 2^130
+    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r8, rax
+    add     r8, r8
+    adc     r10, r10                        ; result < 2^67
+    and     rax, [ted1271gls_asm_constants]
+    ; t26 = acc.y.c0 * q.v.c0
+    mov     rdx, [rdi+32]
+    mulx    r8, r15, [r11+32]
+    mov     [rsp], r12
+    mov     [rsp+48], rsi
+    mulx    r12, rsi, [r11+40]
+    add     rsi, r8
+    adc     r12, 0
+    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r14, r10
+    adc     rax, 0                          ; result < 2^128
+    ; t27 = acc.y.c1 * q.v.c1
+    mov     rdx, [rdi+48]
+    mulx    r8, r10, [r11+48]
+    mov     [rsp+56], rax
+    mov     [rsp+64], r14
+    mulx    rax, r14, [r11+56]
+    add     r14, r8
+    adc     rax, 0
+    ; t23 = acc.x.c0 * t10
+    mov     rdx, [rdi]
+    mov     [rsp+72], r13
+    mulx    r8, r13, r9
+    mov     [rsp+80], r13
+    mov     [rsp+88], rbx
+    mulx    r13, rbx, rbp
+    add     rbx, r8
+    adc     r13, 0
+    ; t26 = acc.y.c0 * q.v.c0
+    xor     ecx, ecx
+    mov     rdx, [rdi+40]
+    mov     [rsp+96], r13
+    mulx    r8, r13, [r11+32]
+    adcx    rsi, r13
+    mov     [rsp+104], rbp
+    mulx    r13, rbp, [r11+40]
+    adox    rbp, r8
+    adcx    r12, rbp
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^256
+    ; t27 = acc.y.c1 * q.v.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+56]
+    mulx    r8, rbp, [r11+48]
+    adcx    r14, rbp
+    mulx    rbp, rcx, [r11+56]
+    adox    rcx, r8
+    adcx    rax, rcx
+    adox    rbp, [ted1271gls_asm_constants+160]
+    adc     rbp, 0                          ; result < 2^256
+    ; t28 = t26 - t27
+    sub     r15, r10
+    sbb     rsi, r14
+    sbb     r12, rax
+    sbb     r13, rbp
+    sbb     rax, rax
+    ; t23 = acc.x.c0 * t10
+    xor     ecx, ecx
+    mov     rdx, [rdi+8]
+    mulx    r8, r10, r9
+    adcx    rbx, r10
+    mulx    r10, rbp, [rsp+104]
+    adox    rbp, r8
+    adcx    rbp, [rsp+96]
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^256
     ; t24 = acc.x.c1 * t12
     mov     rdx, [rdi+16]
-    mulx    r13, r14, [rsp+72]
-    mov     [rsp+96], r15
-    mov     [rsp+104], rbx
-    mulx    r15, rbx, [rsp+64]
-    add     rbx, r13
-    adc     r15, 0
+    mulx    r8, r14, [rsp+88]
+    mov     [rsp+96], rax
+    mov     [rsp+112], r13
+    mulx    rax, r13, [rsp+72]
+    add     r13, r8
+    adc     rax, 0
     xor     ecx, ecx
     mov     rdx, [rdi+24]
-    mov     [rsp+112], r12
-    mulx    r13, r12, [rsp+72]
-    adcx    rbx, r12
-    mov     [rsp+120], rsi
-    mulx    r12, rsi, [rsp+64]
-    adox    rsi, r13
-    adcx    r15, rsi
+    mov     [rsp+120], r12
+    mulx    r8, r12, [rsp+88]
+    adcx    r13, r12
+    mov     [rsp+128], rsi
+    mulx    r12, rsi, [rsp+72]
+    adox    rsi, r8
+    adcx    rax, rsi
     adox    r12, rcx
     adc     r12, 0                          ; result < 2^256
     ; t25 = t23 - t24
-    sub     r8, r14
-    sbb     rbp, rbx
-    sbb     r11, r15
-    sbb     rax, r12
-    sbb     rsi, rsi
+    mov     rsi, [rsp+80]
+    sub     rsi, r14
+    sbb     rbx, r13
+    sbb     rbp, rax
+    sbb     r10, r12
+    sbb     rax, rax
     ; t36 = acc.x.c1 * t10
     mov     rdx, [rdi+16]
-    mulx    rbx, r12, r9
-    mulx    r13, r14, r10
-    add     r14, rbx
-    adc     r13, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+24]
-    mulx    rbx, r15, r9
-    adcx    r14, r15
-    mov     [rsp+128], rsi
-    mulx    r15, rsi, r10
-    adox    rsi, rbx
-    adcx    r13, rsi
-    adox    r15, rcx
-    adc     r15, 0                          ; result < 2^256
-    ; t35 = acc.x.c0 * t12
-    mov     rdx, [rdi]
-    mulx    rsi, rbx, [rsp+72]
-    mov     [rsp+136], rax
-    mov     [rsp+144], r11
-    mulx    rax, r11, [rsp+64]
-    add     r11, rsi
-    adc     rax, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mov     [rsp+152], rbp
-    mulx    rsi, rbp, [rsp+72]
-    adcx    r11, rbp
-    mov     [rsp+160], r8
-    mulx    rbp, r8, [rsp+64]
-    adox    r8, rsi
-    adcx    rax, r8
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^256
-    ; t37 = t36 + t35
-    add     r12, rbx
-    adc     r14, r11
-    adc     r13, rax
-    adc     r15, rbp
-    mov     eax, 0
-    adc     rax, 0
-    ; t39 = acc.y.c1 * q.v.c0
-    mov     rdx, [rdi+48]
-    mov     rsi, [rsp+120]
-    mulx    r8, r11, [rsi+32]
-    mulx    rbx, rbp, [rsi+40]
-    add     rbp, r8
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mov     [rsp+168], rax
-    mulx    r8, rax, [rsi+32]
-    adcx    rbp, rax
-    mov     [rsp+176], r15
-    mulx    rax, r15, [rsi+40]
-    adox    r15, r8
-    adcx    rbx, r15
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^256
-    ; t38 = acc.y.c0 * q.v.c1
-    mov     rdx, [rdi+32]
-    mulx    r8, r15, [rsi+48]
-    mov     [rsp+184], r13
-    mov     [rsp+192], r14
-    mulx    r13, r14, [rsi+56]
+    mulx    r8, r12, r9
+    mulx    r13, r14, [rsp+104]
     add     r14, r8
     adc     r13, 0
     xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mov     [rsp+200], r12
-    mulx    r8, r12, [rsi+48]
-    adcx    r14, r12
-    mov     [rsp+208], r10
-    mulx    r12, r10, [rsi+56]
+    mov     rdx, [rdi+24]
+    mov     [rsp+80], rax
+    mulx    r8, rax, r9
+    adcx    r14, rax
+    mov     [rsp+136], r10
+    mulx    rax, r10, [rsp+104]
     adox    r10, r8
     adcx    r13, r10
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^256
-    ; t40 = t39 + t38
-    add     r11, r15
-    adc     rbp, r14
-    adc     rbx, r13
-    adc     rax, r12
-    mov     r8d, 0
-    adc     r8, 0
-    ; t17 = acc.x.c0 + acc.y.c0
-    mov     r10, [rdi]
-    add     r10, [rdi+32]
-    mov     r12, [rdi+8]
-    adc     r12, rdx
-    mov     r13d, 0
-    adc     r13, 0
-    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r14, r12
-    add     r14, r14
-    adc     r13, r13                        ; result < 2^66
-    and     r12, [ted1271gls_asm_constants]
-    add     r10, r13
-    adc     r12, 0                          ; result < 2^128
-    ; t18 = acc.x.c1 + acc.y.c1
-    mov     r13, [rdi+16]
-    add     r13, [rdi+48]
-    mov     r14, [rdi+24]
-    adc     r14, [rdi+56]
-    mov     r15d, 0
-    adc     r15, 0
-    ; t18 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+216], r8
-    mov     r8, r14
-    add     r8, r8
-    adc     r15, r15                        ; result < 2^66
-    and     r14, [ted1271gls_asm_constants]
-    add     r13, r15
-    adc     r14, 0                          ; result < 2^128
-    ; t19 = t10 + q.v.c0
-    add     r9, [rsi+32]
-    mov     r8, [rsp+208]
-    adc     r8, [rsi+40]
-    mov     r15d, 0
-    adc     r15, 0
-    ; t19 = t10 + q.v.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+208], rax
-    mov     rax, r8
-    add     rax, rax
-    adc     r15, r15                        ; result < 2^66
-    and     r8, [ted1271gls_asm_constants]
-    add     r9, r15
-    adc     r8, 0                           ; result < 2^128
-    ; t20 = t12 + q.v.c1
-    mov     rax, [rsp+72]
-    add     rax, [rsi+48]
-    mov     r15, [rsp+64]
-    adc     r15, [rsi+56]
+    adox    rax, rcx
+    adc     rax, 0                          ; result < 2^256
+    ; t35 = acc.x.c0 * t12
+    mov     rdx, [rdi]
+    mulx    r8, r10, [rsp+88]
+    mov     [rsp+144], rbp
+    mov     [rsp+152], rbx
+    mulx    rbp, rbx, [rsp+72]
+    add     rbx, r8
+    adc     rbp, 0
+    xor     ecx, ecx
+    mov     rdx, [rdi+8]
+    mov     [rsp+160], rsi
+    mulx    r8, rsi, [rsp+88]
+    adcx    rbx, rsi
+    mov     [rsp+168], r15
+    mulx    rsi, r15, [rsp+72]
+    adox    r15, r8
+    adcx    rbp, r15
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^256
+    ; t37 = t36 + t35
+    add     r12, r10
+    adc     r14, rbx
+    adc     r13, rbp
+    adc     rax, rsi
     mov     esi, 0
     adc     rsi, 0
-    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+120], rbx
-    mov     rbx, r15
-    add     rbx, rbx
-    adc     rsi, rsi                        ; result < 2^66
-    and     r15, [ted1271gls_asm_constants]
-    add     rax, rsi
-    adc     r15, 0                          ; result < 2^128
-    ; t54 = t4 * t14
-    mov     rdx, [rsp+8]
-    mulx    rsi, rbx, [rsp+56]
-    mov     [rsp+64], rbp
-    mov     [rsp+72], r11
-    mulx    rbp, r11, [rsp+48]
-    add     r11, rsi
-    adc     rbp, 0
+    ; t39 = acc.y.c1 * q.v.c0
+    mov     rdx, [rdi+48]
+    mulx    r8, r10, [r11+32]
+    mulx    rbx, rbp, [r11+40]
+    add     rbp, r8
+    adc     rbx, 0
+    ; t38 = acc.y.c0 * q.v.c1
+    mov     rdx, [rdi+32]
+    mulx    r8, r15, [r11+48]
+    mov     [rsp+176], rsi
+    mov     [rsp+184], rax
+    mulx    rsi, rax, [r11+56]
+    add     rax, r8
+    adc     rsi, 0
+    ; t17 = acc.x.c0 + acc.y.c0
+    mov     r8, [rdi]
+    add     r8, rdx
+    mov     [rsp+192], r13
+    mov     r13, [rdi+8]
+    adc     r13, [rdi+40]
+    mov     [rsp+200], r14
+    mov     r14d, 0
+    adc     r14, 0
+    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+208], r12
+    mov     r12, r13
+    add     r12, r12
+    adc     r14, r14                        ; result < 2^66
+    ; t39 = acc.y.c1 * q.v.c0
     xor     ecx, ecx
-    mov     rdx, [rsp]
-    mov     [rsp+224], rdi
-    mulx    rsi, rdi, [rsp+56]
-    adcx    r11, rdi
-    mov     [rsp+232], r14
-    mulx    rdi, r14, [rsp+48]
-    adox    r14, rsi
-    adcx    rbp, r14
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^255
-    ; t53 = t8 * t16
-    mov     rdx, [rsp+32]
-    mulx    rsi, r14, [rsp+40]
-    mov     [rsp+240], r15
-    mov     [rsp+248], rax
-    mulx    r15, rax, [rsp+24]
-    add     rax, rsi
-    adc     r15, 0
+    mov     rdx, [rdi+56]
+    mov     [rsp+216], r9
+    mulx    r12, r9, [r11+32]
+    adcx    rbp, r9
+    mov     [rsp+224], r8
+    mulx    r9, r8, [r11+40]
+    adox    r8, r12
+    adcx    rbx, r8
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^256
+    ; t38 = acc.y.c0 * q.v.c1
     xor     ecx, ecx
-    mov     rdx, [rsp+16]
-    mov     [rsp+256], r13
-    mulx    rsi, r13, [rsp+40]
-    adcx    rax, r13
-    mov     [rsp+264], r12
-    mulx    r13, r12, [rsp+24]
-    adox    r12, rsi
-    adcx    r15, r12
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^255
-    ; t55 = t54 + t53
-    add     rbx, r14
-    adc     r11, rax
-    adc     rbp, r15
-    adc     rdi, r13                        ; result < 2^256
-    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rax, r11
-    add     rax, rax
-    adc     rbp, rbp
-    adc     rdi, rdi
+    mov     rdx, [rdi+40]
+    mulx    r8, r12, [r11+48]
+    adcx    rax, r12
+    mulx    r12, rcx, [r11+56]
+    adox    rcx, r8
+    adcx    rsi, rcx
+    adox    r12, [ted1271gls_asm_constants+160]
+    adc     r12, 0                          ; result < 2^256
+    ; t40 = t39 + t38
+    add     r10, r15
+    adc     rbp, rax
+    adc     rbx, rsi
+    adc     r9, r12
     mov     eax, 0
     adc     rax, 0
-    and     r11, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r11, rdi
-    adc     rax, 0                          ; result < 2^129
-    ; t57 = t8 * t14
+    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    and     r13, [ted1271gls_asm_constants]
+    add     r14, [rsp+224]
+    adc     r13, 0                          ; result < 2^128
+    ; t18 = acc.x.c1 + acc.y.c1
+    mov     rcx, [rdi+16]
+    add     rcx, [rdi+48]
+    mov     rsi, [rdi+24]
+    adc     rsi, [rdi+56]
+    mov     r8d, 0
+    adc     r8, 0
+    ; t18 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r12, rsi
+    add     r12, r12
+    adc     r8, r8                          ; result < 2^66
+    and     rsi, [ted1271gls_asm_constants]
+    ; t19 = t10 + q.v.c0
+    mov     r12, [rsp+216]
+    add     r12, [r11+32]
+    mov     r15, [rsp+104]
+    adc     r15, [r11+40]
+    mov     [rsp+104], rax
+    mov     eax, 0
+    adc     rax, 0
+    ; t18 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r8
+    adc     rsi, 0                          ; result < 2^128
+    ; t19 = t10 + q.v.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r8, r15
+    add     r8, r8
+    adc     rax, rax                        ; result < 2^66
+    and     r15, [ted1271gls_asm_constants]
+    ; t20 = t12 + q.v.c1
+    mov     r8, [rsp+88]
+    add     r8, [r11+48]
+    mov     [rsp+88], r9
+    mov     r9, [rsp+72]
+    adc     r9, [r11+56]
+    mov     r11d, 0
+    adc     r11, 0
+    ; t19 = t10 + q.v.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r12, rax
+    adc     r15, 0                          ; result < 2^128
+    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r9
+    add     rax, rax
+    adc     r11, r11                        ; result < 2^66
+    and     r9, [ted1271gls_asm_constants]
+    ; t54 = t4 * t14
+    mov     rdx, [rsp+40]
+    mov     [rsp+8], rbx
+    mulx    rax, rbx, [rsp+48]
+    mov     [rsp+72], rbp
+    mov     [rsp+216], r10
+    mulx    rbp, r10, [rsp]
+    add     r10, rax
+    adc     rbp, 0
+    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, r11
+    adc     r9, 0                           ; result < 2^128
+    ; t54 = t4 * t14
+    xor     eax, eax
     mov     rdx, [rsp+32]
-    mulx    rsi, rdi, [rsp+56]
-    mulx    rbp, r12, [rsp+48]
-    add     r12, rsi
+    mov     [rsp+224], rdi
+    mulx    r11, rdi, [rsp+48]
+    adcx    r10, rdi
+    mov     [rsp+232], rsi
+    mulx    rdi, rsi, [rsp]
+    adox    rsi, r11
+    adcx    rbp, rsi
+    adox    rdi, rax
+    adc     rdi, 0                          ; result < 2^255
+    ; t53 = t8 * t16
+    mov     rdx, [rsp+24]
+    mulx    rsi, r11, [rsp+64]
+    mov     [rsp+240], r9
+    mov     [rsp+248], rcx
+    mulx    r9, rcx, [rsp+56]
+    add     rcx, rsi
+    adc     r9, 0
+    xor     eax, eax
+    mov     rdx, [rsp+16]
+    mov     [rsp+256], r8
+    mulx    rsi, r8, [rsp+64]
+    adcx    rcx, r8
+    mov     [rsp+264], r13
+    mulx    r8, r13, [rsp+56]
+    adox    r13, rsi
+    adcx    r9, r13
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^255
+    ; t55 = t54 + t53
+    add     rbx, r11
+    adc     r10, rcx
+    adc     rbp, r9
+    adc     rdi, r8                         ; result < 2^256
+    ; t57 = t8 * t14
+    mov     rdx, [rsp+24]
+    mulx    rcx, rsi, [rsp+48]
+    mulx    r8, r9, [rsp]
+    add     r9, rcx
+    adc     r8, 0
+    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rcx, r10
+    add     rcx, rcx
+    adc     rbp, rbp
+    adc     rdi, rdi
+    mov     ecx, 0
+    adc     rcx, 0
+    and     r10, [ted1271gls_asm_constants]
+    ; t57 = t8 * t14
+    xor     eax, eax
+    mov     rdx, [rsp+16]
+    mulx    r11, r13, [rsp+48]
+    adcx    r9, r13
+    mov     [rsp+48], r15
+    mulx    r13, r15, [rsp]
+    adox    r15, r11
+    adcx    r8, r15
+    adox    r13, rax
+    adc     r13, 0                          ; result < 2^255
+    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     rbx, rbp
+    adc     r10, rdi
+    adc     rcx, 0                          ; result < 2^129
+    ; t58 = t4 * t16
+    mov     rdx, [rsp+40]
+    mulx    rdi, r11, [rsp+64]
+    mulx    rbp, r15, [rsp+56]
+    add     r15, rdi
+    adc     rbp, 0
+    xor     eax, eax
+    mov     rdx, [rsp+32]
+    mov     [rsp+40], rcx
+    mulx    rdi, rcx, [rsp+64]
+    adcx    r15, rcx
+    mov     [rsp+64], r10
+    mulx    rcx, r10, [rsp+56]
+    adox    r10, rdi
+    adcx    rbp, r10
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^255
+    ; t59 = t57 - t58
+    sub     rsi, r11
+    sbb     r9, r15
+    sbb     r8, rbp
+    sbb     r13, rcx                        ; result in [-2^255, 2^255)
+    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rcx, [ted1271gls_asm_constants]
+    and     rcx, r9
+    ; t21 = t17 * t19
+    mov     rdx, r14
+    mulx    rdi, r10, r12
+    mulx    r11, rbp, [rsp+48]
+    add     rbp, rdi
+    adc     r11, 0
+    xor     eax, eax
+    mov     rdx, [rsp+264]
+    mulx    rdi, r15, r12
+    adcx    rbp, r15
+    mov     [rsp+56], rbx
+    mulx    r15, rbx, [rsp+48]
+    adox    rbx, rdi
+    adcx    r11, rbx
+    adox    r15, rax
+    adc     r15, 0                          ; result < 2^255
+    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rdi, r13
+    sar     rdi, 63
+    add     r9, r9
+    adc     r8, r8
+    adc     r13, r13
+    adc     rdi, rdi                        ; result in [-2^192, 2^192)
+    add     rsi, r8
+    adc     rcx, r13
+    adc     rdi, 0                          ; result in [-2^128, 2^129)
+    ; t29 = t21 - t28
+    sub     r10, [rsp+168]
+    sbb     rbp, [rsp+128]
+    sbb     r11, [rsp+120]
+    sbb     r15, [rsp+112]
+    mov     r8d, 0
+    sbb     r8, [rsp+96]                    ; result in [-2^256, 2^257)
+    ; t30 = t29 - t25
+    sub     r10, [rsp+160]
+    sbb     rbp, [rsp+152]
+    sbb     r11, [rsp+144]
+    sbb     r15, [rsp+136]
+    sbb     r8, [rsp+80]                    ; result in [-2^257, 2^258)
+    ; t22 = t18 * t20
+    mov     rdx, [rsp+248]
+    mulx    r9, rbx, [rsp+256]
+    mov     [rsp+32], rdi
+    mulx    r13, rdi, [rsp+240]
+    add     rdi, r9
+    adc     r13, 0
+    xor     eax, eax
+    mov     rdx, [rsp+232]
+    mov     [rsp], rcx
+    mulx    r9, rcx, [rsp+256]
+    adcx    rdi, rcx
+    mov     [rsp+16], rsi
+    mulx    rcx, rsi, [rsp+240]
+    adox    rsi, r9
+    adcx    r13, rsi
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^255
+    ; t31 = t30 - t22
+    sub     r10, rbx
+    sbb     rbp, rdi
+    sbb     r11, r13
+    sbb     r15, rcx
+    sbb     r8, 0                           ; result in [-2^258, 2^258)
+    ; t34 = t18 * t19
+    mov     rdx, [rsp+248]
+    mulx    rcx, rsi, r12
+    mulx    rdi, r9, [rsp+48]
+    add     r9, rcx
+    adc     rdi, 0
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
+    mov     rcx, rbp
+    add     rcx, rcx
+    adc     r11, r11
+    adc     r15, r15
+    adc     r8, r8                          ; result in [-2^195, 2^195)
+    and     rbp, [ted1271gls_asm_constants]
+    ; t34 = t18 * t19
+    xor     eax, eax
+    mov     rdx, [rsp+232]
+    mulx    r12, rcx, r12
+    adcx    r9, rcx
+    mulx    rcx, rbx, [rsp+48]
+    adox    rbx, r12
+    adcx    rdi, rbx
+    adox    rcx, rax
+    adc     rcx, 0                          ; result < 2^255
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
+    add     r10, r11
+    adc     rbp, r15
+    adc     r8, 0                           ; result in [-2^131, 2^131)
+    ; t32 = reduce(t31): add 10p, leaving a value < 20.01p
+    add     r10, -10
+    adc     rbp, -1
+    adc     r8, 4                           ; result < 2^132
+    ; t33 = t17 * t20
+    mov     rdx, r14
+    mulx    r14, r11, [rsp+256]
+    mulx    rbx, r12, [rsp+240]
+    add     r12, r14
+    adc     rbx, 0
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r13, rbp
+    add     r13, r13
+    adc     r8, r8                          ; result < 2^69
+    and     rbp, [ted1271gls_asm_constants]
+    add     r10, r8
+    mov     r8, [rsp+224]
+    mov     [r8+96], r10
+    adc     rbp, 0                          ; result < 2^128
+    mov     [r8+104], rbp
+    ; t33 = t17 * t20
+    xor     eax, eax
+    mov     rdx, [rsp+264]
+    mulx    r13, r14, [rsp+256]
+    adcx    r12, r14
+    mulx    r14, r15, [rsp+240]
+    adox    r15, r13
+    adcx    rbx, r15
+    adox    r14, rax
+    adc     r14, 0                          ; result < 2^255
+    ; t41 = t34 + t33
+    add     rsi, r11
+    adc     r9, r12
+    adc     rdi, rbx
+    adc     rcx, r14                        ; result < 2^256
+    ; t42 = t41 - t40
+    sub     rsi, [rsp+216]
+    sbb     r9, [rsp+72]
+    sbb     rdi, [rsp+8]
+    sbb     rcx, [rsp+88]
+    mov     r11d, 0
+    sbb     r11, [rsp+104]                  ; result in [-2^257, 2^256)
+    ; t43 = t42 - t37
+    sub     rsi, [rsp+208]
+    sbb     r9, [rsp+200]
+    sbb     rdi, [rsp+192]
+    sbb     rcx, [rsp+184]
+    sbb     r11, [rsp+176]                  ; result in [-2^258, 2^256)
+    ; t45 = t37 + t28
+    mov     rbx, [rsp+208]
+    add     rbx, [rsp+168]
+    mov     r12, [rsp+200]
+    adc     r12, [rsp+128]
+    mov     r13, [rsp+192]
+    adc     r13, [rsp+120]
+    mov     r14, [rsp+184]
+    adc     r14, [rsp+112]
+    mov     r15, [rsp+176]
+    adc     r15, [rsp+96]                   ; result in [-2^256, 2^258)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
+    mov     rbp, r9
+    add     rbp, rbp
+    adc     rdi, rdi
+    adc     rcx, rcx
+    adc     r11, r11                        ; result in [-2^195, 2^193)
+    and     r9, [ted1271gls_asm_constants]
+    ; t46 = t45 - t25
+    sub     rbx, [rsp+160]
+    sbb     r12, [rsp+152]
+    sbb     r13, [rsp+144]
+    sbb     r14, [rsp+136]
+    sbb     r15, [rsp+80]                   ; result in [-2^257, 2^258)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
+    add     rsi, rdi
+    adc     r9, rcx
+    adc     r11, 0                          ; result in [-2^131, 2^129)
+    ; t44 = reduce(t43): add 16p, leaving a value < 19.01p
+    add     rsi, -16
+    adc     r9, -1
+    adc     r11, 7                          ; result < 2^132
+    ; t47 = t46 - t25
+    sub     rbx, [rsp+160]
+    sbb     r12, [rsp+152]
+    sbb     r13, [rsp+144]
+    sbb     r14, [rsp+136]
+    sbb     r15, [rsp+80]                   ; result in [-2^258, 2^259)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rcx, r9
+    add     rcx, rcx
+    adc     r11, r11                        ; result < 2^69
+    and     r9, [ted1271gls_asm_constants]
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value in [-12p, 21p)
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     r13, r13
+    adc     r14, r14
+    adc     r15, r15                        ; result in [-2^195, 2^196)
+    and     r12, [ted1271gls_asm_constants]
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rsi, r11
+    mov     [r8+112], rsi
+    adc     r9, 0                           ; result < 2^128
+    mov     [r8+120], r9
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value in [-12p, 21p)
+    add     rbx, r13
+    adc     r12, r14
+    adc     r15, 0                          ; result in [-2^131, 2^132)
+    ; t48 = reduce(t47): add 12p, leaving a value < 33p
+    add     rbx, -12
+    adc     r12, -1
+    adc     r15, 5                          ; result < 2^133
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rcx, r12
+    add     rcx, rcx
+    adc     r15, r15                        ; result < 2^70
+    and     r12, [ted1271gls_asm_constants]
+    ; t49 = t40 - t37
+    mov     rcx, [rsp+216]
+    sub     rcx, [rsp+208]
+    mov     rdi, [rsp+72]
+    sbb     rdi, [rsp+200]
+    mov     r11, [rsp+8]
+    sbb     r11, [rsp+192]
+    mov     rbp, [rsp+88]
+    sbb     rbp, [rsp+184]
+    mov     r13, [rsp+104]
+    sbb     r13, [rsp+176]                  ; result in [-2^257, 2^257)
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rbx, r15
+    mov     [r8+128], rbx
+    adc     r12, 0                          ; result < 2^128
+    mov     [r8+136], r12
+    ; t50 = t49 - t37
+    sub     rcx, [rsp+208]
+    sbb     rdi, [rsp+200]
+    sbb     r11, [rsp+192]
+    sbb     rbp, [rsp+184]
+    sbb     r13, [rsp+176]                  ; result in [-2^258, 2^257)
+    ; t51 = t50 - t25
+    sub     rcx, [rsp+160]
+    sbb     rdi, [rsp+152]
+    sbb     r11, [rsp+144]
+    sbb     rbp, [rsp+136]
+    sbb     r13, [rsp+80]                   ; result in [-2^259, 2^258)
+    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value in [-20p, 13p)
+    mov     r14, rdi
+    add     r14, r14
+    adc     r11, r11
+    adc     rbp, rbp
+    adc     r13, r13                        ; result in [-2^196, 2^195)
+    and     rdi, [ted1271gls_asm_constants]
+    add     rcx, r11
+    adc     rdi, rbp
+    adc     r13, 0                          ; result in [-2^132, 2^131)
+    ; t52 = reduce(t51): add 20p, leaving a value < 33p
+    add     rcx, -20
+    adc     rdi, -1
+    adc     r13, 9                          ; result < 2^133
+    ; t61 = t60 + acc.z.c0
+    mov     r11, [rsp+16]
+    add     r11, [r8+64]
+    mov     rbp, [rsp]
+    adc     rbp, [r8+72]
+    mov     r14, [rsp+32]
+    adc     r14, 0                          ; result in [-2^128, 2^130)
+    ; t61 = t60 + acc.z.c0: add 2p, leaving a value < 6.01p
+    add     r11, -2
+    adc     rbp, -1
+    adc     r14, 0                          ; result < 2^130
+    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r15, rdi
+    add     r15, r15
+    adc     r13, r13                        ; result < 2^70
+    and     rdi, [ted1271gls_asm_constants]
+    ; t61 = t60 + acc.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r15, rbp
+    add     r15, r15
+    adc     r14, r14                        ; result < 2^67
+    and     rbp, [ted1271gls_asm_constants]
+    ; t63 = acc.z.c0 - t60
+    mov     r15, [r8+64]
+    sub     r15, [rsp+16]
+    mov     r12, [r8+72]
+    sbb     r12, [rsp]
+    mov     ebx, 0
+    sbb     rbx, [rsp+32]                   ; result in [-2^129, 2^129)
+    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r13
+    mov     [r8+144], rcx
+    adc     rdi, 0                          ; result < 2^128
+    mov     [r8+152], rdi
+    ; t61 = t60 + acc.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r11, r14
+    adc     rbp, 0                          ; result < 2^128
+    ; t63 = acc.z.c0 - t60: add 3p, leaving a value < 6.01p
+    add     r15, -3
+    adc     r12, [ted1271gls_asm_constants]
+    adc     rbx, 1                          ; result < 2^130
+    ; t63 = acc.z.c0 - t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r13, r12
+    add     r13, r13
+    adc     rbx, rbx                        ; result < 2^67
+    and     r12, [ted1271gls_asm_constants]
+    ; t64 = acc.z.c1 - t56
+    mov     r13, [r8+80]
+    sub     r13, [rsp+56]
+    mov     r14, [r8+88]
+    sbb     r14, [rsp+64]
+    mov     edi, 0
+    sbb     rdi, [rsp+40]                   ; result in [-2^129, 2^128)
+    ; t63 = acc.z.c0 - t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r15, rbx
+    adc     r12, 0                          ; result < 2^128
+    ; t64 = acc.z.c1 - t56: add 4p, leaving a value < 6.01p
+    add     r13, -4
+    adc     r14, -1
+    adc     rdi, 1                          ; result < 2^130
+    ; t64 = acc.z.c1 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rbx, r14
+    add     rbx, rbx
+    adc     rdi, rdi                        ; result < 2^67
+    and     r14, [ted1271gls_asm_constants]
+    ; t62 = t56 + acc.z.c1
+    mov     rbx, [rsp+56]
+    add     rbx, [r8+80]
+    mov     rcx, [rsp+64]
+    adc     rcx, [r8+88]
+    mov     [rsp+64], rbp
+    mov     rbp, [rsp+40]
+    adc     rbp, 0                          ; result < 2^130
+    ; t64 = acc.z.c1 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r13, rdi
+    adc     r14, 0                          ; result < 2^128
+    ; t62 = t56 + acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rdi, rcx
+    add     rdi, rdi
+    adc     rbp, rbp                        ; result < 2^67
+    and     rcx, [ted1271gls_asm_constants]
+    ; t66 = t44 * t63
+    mov     rdx, rsi
+    mov     [rsp+40], r11
+    mulx    rdi, r11, r15
+    mulx    rsi, r10, r12
+    add     r10, rdi
+    adc     rsi, 0
+    ; t62 = t56 + acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rbx, rbp
+    adc     rcx, 0                          ; result < 2^128
+    ; t66 = t44 * t63
+    xor     eax, eax
+    mov     rdx, r9
+    mulx    rdi, rbp, r15
+    adcx    r10, rbp
+    mulx    rbp, r9, r12
+    adox    r9, rdi
+    adcx    rsi, r9
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^255
+    ; t65 = t32 * t64
+    mov     rdx, [r8+96]
+    mulx    rdi, r9, r13
+    mov     [rsp+56], rcx
+    mov     [rsp+32], rbx
+    mulx    rcx, rbx, r14
+    add     rbx, rdi
+    adc     rcx, 0
+    xor     eax, eax
+    mov     rdx, [r8+104]
+    mulx    rdi, rax, r13
+    adcx    rbx, rax
+    mov     [rsp], r13
+    mulx    rax, r13, r14
+    adox    r13, rdi
+    adcx    rcx, r13
+    adox    rax, [ted1271gls_asm_constants+160]
+    adc     rax, 0                          ; result < 2^255
+    ; t67 = t66 + t65
+    add     r11, r9
+    adc     r10, rbx
+    adc     rsi, rcx
+    adc     rbp, rax                        ; result < 2^256
+    ; t69 = t32 * t63
+    mov     rdx, [r8+96]
+    mulx    rax, rcx, r15
+    mulx    rdi, r9, r12
+    add     r9, rax
+    adc     rdi, 0
+    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rax, r10
+    add     rax, rax
+    adc     rsi, rsi
+    adc     rbp, rbp
+    mov     eax, 0
+    adc     rax, 0
+    and     r10, [ted1271gls_asm_constants]
+    ; t69 = t32 * t63
+    xor     ebx, ebx
+    mov     rdx, [r8+104]
+    mov     [rsp+16], rcx
+    mulx    r13, rcx, r15
+    adcx    r9, rcx
+    mov     [rsp+80], r15
+    mulx    rcx, r15, r12
+    adox    r15, r13
+    adcx    rdi, r15
+    adox    rcx, rbx
+    adc     rcx, 0                          ; result < 2^255
+    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, rsi
+    adc     r10, rbp
+    adc     rax, 0                          ; result < 2^129
+    ; t70 = t44 * t64
+    mov     rdx, [r8+112]
+    mulx    rsi, rbp, [rsp]
+    mulx    r13, r15, r14
+    add     r15, rsi
+    adc     r13, 0
+    ; t68 = reduce(t67): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rax
+    ; t70 = t44 * t64
+    xor     ebx, ebx
+    mov     rdx, [r8+120]
+    mov     [rsp+136], r12
+    mulx    rsi, r12, [rsp]
+    adcx    r15, r12
+    mulx    r12, rbx, r14
+    adox    rbx, rsi
+    adcx    r13, rbx
+    adox    r12, [ted1271gls_asm_constants+160]
+    adc     r12, 0                          ; result < 2^255
+    ; t68 = reduce(t67): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rax, 2
+    add     r11, rax
+    mov     [r8+16], r11
+    adc     r10, 0                          ; result < 2^128
+    mov     [r8+24], r10
+    ; t71 = t69 - t70
+    mov     rax, [rsp+16]
+    sub     rax, rbp
+    sbb     r9, r15
+    sbb     rdi, r13
+    sbb     rcx, r12                        ; result in [-2^255, 2^255)
+    ; t72 = reduce(t71): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rsi, [ted1271gls_asm_constants]
+    and     rsi, r9
+    ; t74 = t62 * t48
+    mov     rdx, [rsp+32]
+    mulx    r10, r11, [r8+128]
+    mulx    rbx, rbp, [r8+136]
+    add     rbp, r10
+    adc     rbx, 0
+    xor     r10d, r10d
+    mov     rdx, [rsp+56]
+    mulx    r12, r13, [r8+128]
+    adcx    rbp, r13
+    mulx    r13, r15, [r8+136]
+    adox    r15, r12
+    adcx    rbx, r15
+    adox    r13, r10
+    adc     r13, 0                          ; result < 2^255
+    ; t72 = reduce(t71): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r12, rcx
+    sar     r12, 63
+    add     r9, r9
+    adc     rdi, rdi
+    adc     rcx, rcx
+    adc     r12, r12                        ; result in [-2^192, 2^192)
+    add     rax, rdi
+    adc     rsi, rcx
+    adc     r12, 0                          ; result in [-2^128, 2^129)
+    ; t73 = t61 * t52
+    mov     rdx, [rsp+40]
+    mulx    rcx, rdi, [r8+144]
+    mulx    r9, r15, [r8+152]
+    add     r15, rcx
+    adc     r9, 0
+    ; t72 = reduce(t71): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r12, 1
+    ; t73 = t61 * t52
+    xor     r10d, r10d
+    mov     rdx, [rsp+64]
+    mov     [rsp+16], r14
+    mulx    rcx, r14, [r8+144]
+    adcx    r15, r14
+    mulx    r14, r10, [r8+152]
+    adox    r10, rcx
+    adcx    r9, r10
+    adox    r14, [ted1271gls_asm_constants+160]
+    adc     r14, 0                          ; result < 2^255
+    ; t72 = reduce(t71): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rcx, r12
+    sar     rcx, 63
+    add     rax, r12
+    mov     [r8], rax
+    adc     rsi, rcx                        ; result < 2^128
+    mov     [r8+8], rsi
+    ; t75 = t74 + t73
+    add     r11, rdi
+    adc     rbp, r15
+    adc     rbx, r9
+    adc     r13, r14                        ; result < 2^256
+    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rax, rbp
+    add     rax, rax
+    adc     rbx, rbx
+    adc     r13, r13
+    mov     eax, 0
+    adc     rax, 0
+    and     rbp, [ted1271gls_asm_constants]
+    ; t77 = t61 * t48
+    mov     rdx, [rsp+40]
+    mulx    rcx, rsi, [r8+128]
+    mulx    rdi, r9, [r8+136]
+    add     r9, rcx
+    adc     rdi, 0
+    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, rbx
+    adc     rbp, r13
+    adc     rax, 0                          ; result < 2^129
+    ; t77 = t61 * t48
+    xor     ecx, ecx
+    mov     rdx, [rsp+64]
+    mulx    r10, rbx, [r8+128]
+    adcx    r9, rbx
+    mulx    rbx, r12, [r8+136]
+    adox    r12, r10
+    adcx    rdi, r12
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^255
+    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rax
+    ; t78 = t62 * t52
+    mov     rdx, [rsp+32]
+    mulx    r10, r12, [r8+144]
+    mulx    r13, r14, [r8+152]
+    add     r14, r10
+    adc     r13, 0
+    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rax, 2
+    add     r11, rax
+    mov     [r8+48], r11
+    adc     rbp, 0                          ; result < 2^128
+    mov     [r8+56], rbp
+    ; t78 = t62 * t52
+    xor     ecx, ecx
+    mov     rdx, [rsp+56]
+    mulx    rax, r10, [r8+144]
+    adcx    r14, r10
+    mulx    r10, r11, [r8+152]
+    adox    r11, rax
+    adcx    r13, r11
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^255
+    ; t79 = t77 - t78
+    sub     rsi, r12
+    sbb     r9, r14
+    sbb     rdi, r13
+    sbb     rbx, r10                        ; result in [-2^255, 2^255)
+    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rax, [ted1271gls_asm_constants]
+    and     rax, r9
+    ; t82 = t64 * t61
+    mov     rdx, [rsp]
+    mulx    r10, r11, [rsp+40]
+    mulx    rbp, r12, [rsp+64]
+    add     r12, r10
     adc     rbp, 0
     xor     ecx, ecx
     mov     rdx, [rsp+16]
-    mulx    rsi, r13, [rsp+56]
+    mulx    r10, r13, [rsp+40]
     adcx    r12, r13
-    mulx    r13, r14, [rsp+48]
-    adox    r14, rsi
+    mulx    r13, r14, [rsp+64]
+    adox    r14, r10
     adcx    rbp, r14
     adox    r13, rcx
     adc     r13, 0                          ; result < 2^255
-    ; t58 = t4 * t16
-    mov     rdx, [rsp+8]
-    mulx    rsi, r14, [rsp+40]
-    mov     [rsp+8], rax
-    mulx    r15, rax, [rsp+24]
-    add     rax, rsi
-    adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp]
-    mov     [rsp+48], r11
-    mulx    rsi, r11, [rsp+40]
-    adcx    rax, r11
-    mov     [rsp+40], rbx
-    mulx    r11, rbx, [rsp+24]
-    adox    rbx, rsi
-    adcx    r15, rbx
-    adox    r11, rcx
-    adc     r11, 0                          ; result < 2^255
-    ; t59 = t57 - t58
-    sub     rdi, r14
-    sbb     r12, rax
-    sbb     rbp, r15
-    sbb     r13, r11                        ; result in [-2^255, 2^255)
-    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rax, [ted1271gls_asm_constants]
-    and     rax, r12
-    ; t21 = t17 * t19
-    mov     rdx, r10
-    mulx    rsi, r11, r9
-    mulx    rbx, r14, r8
-    add     r14, rsi
-    adc     rbx, 0
-    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r13
-    sar     rsi, 63
-    add     r12, r12
-    adc     rbp, rbp
-    adc     r13, r13
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     rdi, rbp
-    adc     rax, r13
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t21 = t17 * t19
-    xor     ecx, ecx
-    mov     rdx, [rsp+264]
-    mulx    rbp, r12, r9
-    adcx    r14, r12
-    mulx    r12, r13, r8
-    adox    r13, rbp
-    adcx    rbx, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^255
-    ; t29 = t21 - t28
-    sub     r11, [rsp+112]
-    sbb     r14, [rsp+104]
-    sbb     rbx, [rsp+96]
-    sbb     r12, [rsp+88]
-    mov     ebp, 0
-    sbb     rbp, [rsp+80]                   ; result in [-2^256, 2^257)
-    ; t30 = t29 - t25
-    sub     r11, [rsp+160]
-    sbb     r14, [rsp+152]
-    sbb     rbx, [rsp+144]
-    sbb     r12, [rsp+136]
-    sbb     rbp, [rsp+128]                  ; result in [-2^257, 2^258)
-    ; t22 = t18 * t20
-    mov     rdx, [rsp+256]
-    mulx    r13, r15, [rsp+248]
-    mov     [rsp+24], rsi
-    mov     [rsp], rax
-    mulx    rsi, rax, [rsp+240]
-    add     rax, r13
-    adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+232]
-    mov     [rsp+56], rdi
-    mulx    r13, rdi, [rsp+248]
-    adcx    rax, rdi
-    mov     [rsp+16], r10
-    mulx    rdi, r10, [rsp+240]
-    adox    r10, r13
-    adcx    rsi, r10
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^255
-    ; t31 = t30 - t22
-    sub     r11, r15
-    sbb     r14, rax
-    sbb     rbx, rsi
-    sbb     r12, rdi
-    sbb     rbp, 0                          ; result in [-2^258, 2^258)
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
-    mov     rax, r14
-    add     rax, rax
-    adc     rbx, rbx
-    adc     r12, r12
-    adc     rbp, rbp                        ; result in [-2^195, 2^195)
-    and     r14, [ted1271gls_asm_constants]
-    add     r11, rbx
-    adc     r14, r12
-    adc     rbp, 0                          ; result in [-2^131, 2^131)
-    ; t32 = reduce(t31): add 10p, leaving a value < 20.01p
-    add     r11, -10
-    adc     r14, -1
-    adc     rbp, 4                          ; result < 2^132
-    ; t34 = t18 * t19
-    mov     rdx, [rsp+256]
-    mulx    rax, rsi, r9
-    mulx    rdi, r10, r8
-    add     r10, rax
-    adc     rdi, 0
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r14
-    add     rax, rax
-    adc     rbp, rbp                        ; result < 2^69
-    and     r14, [ted1271gls_asm_constants]
-    ; t34 = t18 * t19
-    xor     ecx, ecx
-    mov     rdx, [rsp+232]
-    mulx    r9, rax, r9
-    adcx    r10, rax
-    mulx    r8, rax, r8
-    adox    rax, r9
-    adcx    rdi, rax
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^255
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r11, rbp
-    mov     rax, [rsp+224]
-    mov     [rax+96], r11
-    adc     r14, 0                          ; result < 2^128
-    mov     [rax+104], r14
-    ; t33 = t17 * t20
-    mov     rdx, [rsp+16]
-    mulx    r9, rbx, [rsp+248]
-    mulx    rbp, r12, [rsp+240]
-    add     r12, r9
-    adc     rbp, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+264]
-    mulx    r9, r13, [rsp+248]
-    adcx    r12, r13
-    mulx    r13, r15, [rsp+240]
-    adox    r15, r9
-    adcx    rbp, r15
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^255
-    ; t41 = t34 + t33
-    add     rsi, rbx
-    adc     r10, r12
-    adc     rdi, rbp
-    adc     r8, r13                         ; result < 2^256
-    ; t42 = t41 - t40
-    sub     rsi, [rsp+72]
-    sbb     r10, [rsp+64]
-    sbb     rdi, [rsp+120]
-    sbb     r8, [rsp+208]
-    mov     r9d, 0
-    sbb     r9, [rsp+216]                   ; result in [-2^257, 2^256)
-    ; t43 = t42 - t37
-    sub     rsi, [rsp+200]
-    sbb     r10, [rsp+192]
-    sbb     rdi, [rsp+184]
-    sbb     r8, [rsp+176]
-    sbb     r9, [rsp+168]                   ; result in [-2^258, 2^256)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
-    mov     rbx, r10
-    add     rbx, rbx
+    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r10, rbx
+    sar     r10, 63
+    add     r9, r9
     adc     rdi, rdi
-    adc     r8, r8
-    adc     r9, r9                          ; result in [-2^195, 2^193)
-    and     r10, [ted1271gls_asm_constants]
+    adc     rbx, rbx
+    adc     r10, r10                        ; result in [-2^192, 2^192)
     add     rsi, rdi
-    adc     r10, r8
-    adc     r9, 0                           ; result in [-2^131, 2^129)
-    ; t44 = reduce(t43): add 16p, leaving a value < 19.01p
-    add     rsi, -16
-    adc     r10, -1
-    adc     r9, 7                           ; result < 2^132
-    ; t45 = t37 + t28
-    mov     rdi, [rsp+200]
-    add     rdi, [rsp+112]
-    mov     r8, [rsp+192]
-    adc     r8, [rsp+104]
-    mov     rbx, [rsp+184]
-    adc     rbx, [rsp+96]
-    mov     rbp, [rsp+176]
-    adc     rbp, [rsp+88]
-    mov     r12, [rsp+168]
-    adc     r12, [rsp+80]                   ; result in [-2^256, 2^258)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r13, r10
-    add     r13, r13
-    adc     r9, r9                          ; result < 2^69
-    and     r10, [ted1271gls_asm_constants]
-    ; t46 = t45 - t25
-    sub     rdi, [rsp+160]
-    sbb     r8, [rsp+152]
-    sbb     rbx, [rsp+144]
-    sbb     rbp, [rsp+136]
-    sbb     r12, [rsp+128]                  ; result in [-2^257, 2^258)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     rsi, r9
-    mov     [rax+112], rsi
-    adc     r10, 0                          ; result < 2^128
-    mov     [rax+120], r10
-    ; t47 = t46 - t25
-    sub     rdi, [rsp+160]
-    sbb     r8, [rsp+152]
-    sbb     rbx, [rsp+144]
-    sbb     rbp, [rsp+136]
-    sbb     r12, [rsp+128]                  ; result in [-2^258, 2^259)
-    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value in [-12p, 21p)
-    mov     r9, r8
-    add     r9, r9
-    adc     rbx, rbx
-    adc     rbp, rbp
-    adc     r12, r12                        ; result in [-2^195, 2^196)
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, rbx
-    adc     r8, rbp
-    adc     r12, 0                          ; result in [-2^131, 2^132)
-    ; t48 = reduce(t47): add 12p, leaving a value < 33p
-    add     rdi, -12
-    adc     r8, -1
-    adc     r12, 5                          ; result < 2^133
-    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r9, r8
-    add     r9, r9
-    adc     r12, r12                        ; result < 2^70
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, r12
-    mov     [rax+128], rdi
-    adc     r8, 0                           ; result < 2^128
-    mov     [rax+136], r8
-    ; t49 = t40 - t37
-    mov     r9, [rsp+72]
-    sub     r9, [rsp+200]
-    mov     rbx, [rsp+64]
-    sbb     rbx, [rsp+192]
-    mov     rbp, [rsp+120]
-    sbb     rbp, [rsp+184]
-    mov     r12, [rsp+208]
-    sbb     r12, [rsp+176]
-    mov     r13, [rsp+216]
-    sbb     r13, [rsp+168]                  ; result in [-2^257, 2^257)
-    ; t50 = t49 - t37
-    sub     r9, [rsp+200]
-    sbb     rbx, [rsp+192]
-    sbb     rbp, [rsp+184]
-    sbb     r12, [rsp+176]
-    sbb     r13, [rsp+168]                  ; result in [-2^258, 2^257)
-    ; t51 = t50 - t25
-    sub     r9, [rsp+160]
-    sbb     rbx, [rsp+152]
-    sbb     rbp, [rsp+144]
-    sbb     r12, [rsp+136]
-    sbb     r13, [rsp+128]                  ; result in [-2^259, 2^258)
-    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value in [-20p, 13p)
-    mov     r15, rbx
-    add     r15, r15
-    adc     rbp, rbp
-    adc     r12, r12
-    adc     r13, r13                        ; result in [-2^196, 2^195)
-    and     rbx, [ted1271gls_asm_constants]
-    add     r9, rbp
-    adc     rbx, r12
-    adc     r13, 0                          ; result in [-2^132, 2^131)
-    ; t52 = reduce(t51): add 20p, leaving a value < 33p
-    add     r9, -20
-    adc     rbx, -1
-    adc     r13, 9                          ; result < 2^133
-    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, rbx
-    add     rbp, rbp
-    adc     r13, r13                        ; result < 2^70
-    and     rbx, [ted1271gls_asm_constants]
-    add     r9, r13
-    mov     [rax+144], r9
-    adc     rbx, 0                          ; result < 2^128
-    mov     [rax+152], rbx
-    ; t61 = t60 + acc.z.c0
-    mov     rbp, [rsp+56]
-    add     rbp, [rax+64]
-    mov     r12, [rsp]
-    adc     r12, [rax+72]
-    mov     r13, [rsp+24]
-    adc     r13, 0                          ; result in [-2^128, 2^130)
-    ; t61 = t60 + acc.z.c0: add 2p, leaving a value < 6.01p
-    add     rbp, -2
-    adc     r12, -1
-    adc     r13, 0                          ; result < 2^130
-    ; t61 = t60 + acc.z.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r15, r12
-    add     r15, r15
-    adc     r13, r13                        ; result < 2^67
-    and     r12, [ted1271gls_asm_constants]
-    add     rbp, r13
-    adc     r12, 0                          ; result < 2^128
-    ; t63 = acc.z.c0 - t60
-    mov     r13, [rax+64]
-    sub     r13, [rsp+56]
-    mov     r15, [rax+72]
-    sbb     r15, [rsp]
-    mov     ebx, 0
-    sbb     rbx, [rsp+24]                   ; result in [-2^129, 2^129)
-    ; t63 = acc.z.c0 - t60: add 3p, leaving a value < 6.01p
-    add     r13, -3
-    adc     r15, [ted1271gls_asm_constants]
-    adc     rbx, 1                          ; result < 2^130
-    ; t63 = acc.z.c0 - t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r9, r15
-    add     r9, r9
-    adc     rbx, rbx                        ; result < 2^67
-    and     r15, [ted1271gls_asm_constants]
-    add     r13, rbx
-    adc     r15, 0                          ; result < 2^128
-    ; t64 = acc.z.c1 - t56
-    mov     r9, [rax+80]
-    sub     r9, [rsp+40]
-    mov     rbx, [rax+88]
-    sbb     rbx, [rsp+48]
-    mov     r8d, 0
-    sbb     r8, [rsp+8]                     ; result in [-2^129, 2^128)
-    ; t64 = acc.z.c1 - t56: add 4p, leaving a value < 6.01p
-    add     r9, -4
-    adc     rbx, -1
-    adc     r8, 1                           ; result < 2^130
-    ; t64 = acc.z.c1 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rdi, rbx
-    add     rdi, rdi
-    adc     r8, r8                          ; result < 2^67
-    and     rbx, [ted1271gls_asm_constants]
-    add     r9, r8
-    adc     rbx, 0                          ; result < 2^128
-    ; t62 = t56 + acc.z.c1
-    mov     rdi, [rsp+40]
-    add     rdi, [rax+80]
-    mov     r8, [rsp+48]
-    adc     r8, [rax+88]
-    mov     [rsp+48], r12
-    mov     r12, [rsp+8]
-    adc     r12, 0                          ; result < 2^130
-    ; t62 = t56 + acc.z.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+8], rbp
-    mov     rbp, r8
-    add     rbp, rbp
-    adc     r12, r12                        ; result < 2^67
-    and     r8, [ted1271gls_asm_constants]
-    add     rdi, r12
-    adc     r8, 0                           ; result < 2^128
-    ; t66 = t44 * t63
-    mov     rdx, rsi
-    mulx    rbp, r12, r13
-    mov     [rsp+40], r8
-    mulx    rsi, r8, r15
-    add     r8, rbp
-    adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, r10
-    mov     [rsp+24], rdi
-    mulx    rbp, rdi, r13
-    adcx    r8, rdi
-    mulx    rdi, r10, r15
-    adox    r10, rbp
-    adcx    rsi, r10
-    adox    rdi, rcx
-    adc     rdi, 0                          ; result < 2^255
-    ; t65 = t32 * t64
-    mov     rdx, r11
-    mulx    r10, rbp, r9
-    mov     [rsp], r15
-    mulx    r11, r15, rbx
-    add     r15, r10
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r10, rcx, r9
-    adcx    r15, rcx
-    mulx    rcx, r14, rbx
-    adox    r14, r10
-    adcx    r11, r14
-    adox    rcx, [ted1271gls_asm_constants+160]
-    adc     rcx, 0                          ; result < 2^255
-    ; t67 = t66 + t65
-    add     r12, rbp
-    adc     r8, r15
-    adc     rsi, r11
-    adc     rdi, rcx                        ; result < 2^256
-    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r8
-    add     rcx, rcx
-    adc     rsi, rsi
-    adc     rdi, rdi
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r8, [ted1271gls_asm_constants]
-    add     r12, rsi
-    adc     r8, rdi
-    adc     rcx, 0                          ; result < 2^129
-    ; t69 = t32 * t63
-    mov     rdx, [rax+96]
-    mulx    rsi, rdi, r13
-    mulx    r10, r11, [rsp]
-    add     r11, rsi
-    adc     r10, 0
-    xor     esi, esi
-    mov     rdx, [rax+104]
-    mulx    rbp, r14, r13
-    adcx    r11, r14
-    mulx    r14, r15, [rsp]
-    adox    r15, rbp
-    adcx    r10, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
-    ; t68 = reduce(t67): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     r12, rcx
-    mov     [rax+16], r12
-    adc     r8, 0                           ; result < 2^128
-    mov     [rax+24], r8
-    ; t70 = t44 * t64
-    mov     rdx, [rax+112]
-    mulx    rcx, r8, r9
-    mulx    rbp, r12, rbx
-    add     r12, rcx
-    adc     rbp, 0
-    xor     esi, esi
-    mov     rdx, [rax+120]
-    mulx    rcx, r15, r9
-    adcx    r12, r15
-    mov     [rsp+56], r13
-    mulx    r15, r13, rbx
-    adox    r13, rcx
-    adcx    rbp, r13
-    adox    r15, rsi
-    adc     r15, 0                          ; result < 2^255
-    ; t71 = t69 - t70
-    sub     rdi, r8
-    sbb     r11, r12
-    sbb     r10, rbp
-    sbb     r14, r15                        ; result in [-2^255, 2^255)
-    ; t72 = reduce(t71): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r11
-    ; t74 = t62 * t48
-    mov     rdx, [rsp+24]
-    mulx    r8, rbp, [rax+128]
-    mulx    r12, r13, [rax+136]
-    add     r13, r8
-    adc     r12, 0
-    ; t72 = reduce(t71): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     r8, r14
-    sar     r8, 63
-    add     r11, r11
-    adc     r10, r10
-    adc     r14, r14
-    adc     r8, r8                          ; result in [-2^192, 2^192)
-    add     rdi, r10
-    adc     rcx, r14
-    adc     r8, 0                           ; result in [-2^128, 2^129)
-    ; t74 = t62 * t48
-    xor     esi, esi
-    mov     rdx, [rsp+40]
-    mulx    r10, r11, [rax+128]
-    adcx    r13, r11
-    mulx    r11, r14, [rax+136]
-    adox    r14, r10
-    adcx    r12, r14
-    adox    r11, rsi
-    adc     r11, 0                          ; result < 2^255
-    ; t72 = reduce(t71): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     r8, 1
-    mov     r10, r8
-    sar     r10, 63
-    add     rdi, r8
-    mov     [rax], rdi
-    adc     rcx, r10                        ; result < 2^128
-    mov     [rax+8], rcx
-    ; t73 = t61 * t52
-    mov     rdx, [rsp+8]
-    mulx    rcx, rdi, [rax+144]
-    mulx    r8, r10, [rax+152]
-    add     r10, rcx
-    adc     r8, 0
-    xor     esi, esi
-    mov     rdx, [rsp+48]
-    mulx    rcx, r14, [rax+144]
-    adcx    r10, r14
-    mulx    r14, r15, [rax+152]
-    adox    r15, rcx
-    adcx    r8, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
-    ; t75 = t74 + t73
-    add     rbp, rdi
-    adc     r13, r10
-    adc     r12, r8
-    adc     r11, r14                        ; result < 2^256
-    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r13
-    add     rcx, rcx
-    adc     r12, r12
-    adc     r11, r11
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     rbp, r12
-    adc     r13, r11
-    adc     rcx, 0                          ; result < 2^129
-    ; t77 = t61 * t48
-    mov     rdx, [rsp+8]
-    mulx    rdi, r8, [rax+128]
-    mulx    r10, r11, [rax+136]
-    add     r11, rdi
-    adc     r10, 0
-    xor     esi, esi
-    mov     rdx, [rsp+48]
-    mulx    rdi, r12, [rax+128]
-    adcx    r11, r12
-    mulx    r12, r14, [rax+136]
-    adox    r14, rdi
-    adcx    r10, r14
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
-    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     rbp, rcx
-    mov     [rax+48], rbp
-    adc     r13, 0                          ; result < 2^128
-    mov     [rax+56], r13
-    ; t78 = t62 * t52
-    mov     rdx, [rsp+24]
-    mulx    rcx, rdi, [rax+144]
-    mulx    rbp, r13, [rax+152]
-    add     r13, rcx
-    adc     rbp, 0
-    xor     esi, esi
-    mov     rdx, [rsp+40]
-    mulx    rcx, r14, [rax+144]
-    adcx    r13, r14
-    mulx    r14, r15, [rax+152]
-    adox    r15, rcx
-    adcx    rbp, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
-    ; t79 = t77 - t78
-    sub     r8, rdi
-    sbb     r11, r13
-    sbb     r10, rbp
-    sbb     r12, r14                        ; result in [-2^255, 2^255)
-    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r11
-    ; t82 = t64 * t61
-    mov     rdx, r9
-    mulx    rdi, rbp, [rsp+8]
-    mulx    r13, r14, [rsp+48]
-    add     r14, rdi
-    adc     r13, 0
-    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rdi, r12
-    sar     rdi, 63
-    add     r11, r11
-    adc     r10, r10
-    adc     r12, r12
-    adc     rdi, rdi                        ; result in [-2^192, 2^192)
-    add     r8, r10
-    adc     rcx, r12
-    adc     rdi, 0                          ; result in [-2^128, 2^129)
-    ; t82 = t64 * t61
-    xor     esi, esi
-    mov     rdx, rbx
-    mulx    r10, r11, [rsp+8]
-    adcx    r14, r11
-    mulx    r11, r12, [rsp+48]
-    adox    r12, r10
-    adcx    r13, r12
-    adox    r11, rsi
-    adc     r11, 0                          ; result < 2^255
-    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rdi, 1
-    mov     r10, rdi
-    sar     r10, 63
-    add     r8, rdi
-    mov     [rax+32], r8
-    adc     rcx, r10                        ; result < 2^128
-    mov     [rax+40], rcx
+    adc     rax, rbx
+    adc     r10, 0                          ; result in [-2^128, 2^129)
     ; t81 = t63 * t62
-    mov     rdx, [rsp+56]
-    mulx    rcx, rdi, [rsp+24]
-    mulx    r8, r10, [rsp+40]
-    add     r10, rcx
-    adc     r8, 0
-    xor     esi, esi
-    mov     rdx, [rsp]
-    mulx    rcx, r12, [rsp+24]
-    adcx    r10, r12
-    mulx    r12, r15, [rsp+40]
-    adox    r15, rcx
-    adcx    r8, r15
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
+    mov     rdx, [rsp+80]
+    mulx    rdi, r9, [rsp+32]
+    mulx    rbx, r14, [rsp+56]
+    add     r14, rdi
+    adc     rbx, 0
+    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r10, 1
+    ; t81 = t63 * t62
+    xor     ecx, ecx
+    mov     rdx, [rsp+136]
+    mulx    rdi, r15, [rsp+32]
+    adcx    r14, r15
+    mulx    r15, rcx, [rsp+56]
+    adox    rcx, rdi
+    adcx    rbx, rcx
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rcx, r10
+    sar     rcx, 63
+    add     rsi, r10
+    mov     [r8+32], rsi
+    adc     rax, rcx                        ; result < 2^128
+    mov     [r8+40], rax
     ; t83 = t82 + t81
-    add     rbp, rdi
-    adc     r14, r10
-    adc     r13, r8
-    adc     r11, r12                        ; result < 2^256
+    add     r11, r9
+    adc     r12, r14
+    adc     rbp, rbx
+    adc     r13, r15                        ; result < 2^256
     ; t84 = reduce(t83): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r14
-    add     rcx, rcx
+    mov     rax, r12
+    add     rax, rax
+    adc     rbp, rbp
     adc     r13, r13
-    adc     r11, r11
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     rbp, r13
-    adc     r14, r11
-    adc     rcx, 0                          ; result < 2^129
+    mov     eax, 0
+    adc     rax, 0
+    and     r12, [ted1271gls_asm_constants]
     ; t85 = t63 * t61
-    mov     rdx, [rsp+56]
-    mulx    rdi, r8, [rsp+8]
-    mulx    r10, r11, [rsp+48]
-    add     r11, rdi
-    adc     r10, 0
-    xor     esi, esi
-    mov     rdx, [rsp]
-    mulx    rdi, r12, [rsp+8]
-    adcx    r11, r12
-    mulx    r12, r13, [rsp+48]
-    adox    r13, rdi
-    adcx    r10, r13
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
-    ; t84 = reduce(t83): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     rbp, rcx
-    mov     [rax+80], rbp
-    adc     r14, 0                          ; result < 2^128
-    mov     [rax+88], r14
-    ; t86 = t64 * t62
-    mov     rdx, r9
-    mulx    r9, rcx, [rsp+24]
-    mulx    rdi, rbp, [rsp+40]
-    add     rbp, r9
+    mov     rdx, [rsp+80]
+    mulx    rcx, rsi, [rsp+40]
+    mulx    rdi, r9, [rsp+64]
+    add     r9, rcx
     adc     rdi, 0
-    xor     esi, esi
-    mov     rdx, rbx
-    mulx    rbx, r9, [rsp+24]
-    adcx    rbp, r9
-    mulx    r9, r13, [rsp+40]
-    adox    r13, rbx
-    adcx    rdi, r13
-    adox    r9, rsi
-    adc     r9, 0                           ; result < 2^255
+    ; t84 = reduce(t83): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, rbp
+    adc     r12, r13
+    adc     rax, 0                          ; result < 2^129
+    ; t85 = t63 * t61
+    xor     ecx, ecx
+    mov     rdx, [rsp+136]
+    mulx    r10, rbx, [rsp+40]
+    adcx    r9, rbx
+    mulx    rbx, rbp, [rsp+64]
+    adox    rbp, r10
+    adcx    rdi, rbp
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^255
+    ; t84 = reduce(t83): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rax
+    ; t86 = t64 * t62
+    mov     rdx, [rsp]
+    mulx    r10, rbp, [rsp+32]
+    mulx    r13, r14, [rsp+56]
+    add     r14, r10
+    adc     r13, 0
+    ; t84 = reduce(t83): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rax, 2
+    add     r11, rax
+    mov     [r8+80], r11
+    adc     r12, 0                          ; result < 2^128
+    mov     [r8+88], r12
+    ; t86 = t64 * t62
+    xor     ecx, ecx
+    mov     rdx, [rsp+16]
+    mulx    rax, r10, [rsp+32]
+    adcx    r14, r10
+    mulx    r10, r11, [rsp+56]
+    adox    r11, rax
+    adcx    r13, r11
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^255
     ; t87 = t85 - t86
-    sub     r8, rcx
-    sbb     r11, rbp
-    sbb     r10, rdi
-    sbb     r12, r9                         ; result in [-2^255, 2^255)
+    sub     rsi, rbp
+    sbb     r9, r14
+    sbb     rdi, r13
+    sbb     rbx, r10                        ; result in [-2^255, 2^255)
     ; t88 = reduce(t87): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r11
-    mov     rdi, r12
-    sar     rdi, 63
-    add     r11, r11
-    adc     r10, r10
-    adc     r12, r12
-    adc     rdi, rdi                        ; result in [-2^192, 2^192)
-    add     r8, r10
-    adc     rcx, r12
-    adc     rsi, rdi                        ; result in [-2^128, 2^129)
+    mov     rax, [ted1271gls_asm_constants]
+    and     rax, r9
+    mov     r10, rbx
+    sar     r10, 63
+    add     r9, r9
+    adc     rdi, rdi
+    adc     rbx, rbx
+    adc     r10, r10                        ; result in [-2^192, 2^192)
+    add     rsi, rdi
+    adc     rax, rbx
+    adc     rcx, r10                        ; result in [-2^128, 2^129)
     ; t88 = reduce(t87): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     rsi, 1
-    mov     rdi, rsi
+    shl     rcx, 1
+    mov     rdi, rcx
     sar     rdi, 63
-    add     r8, rsi
-    mov     [rax+64], r8
-    adc     rcx, rdi                        ; result < 2^128
-    mov     [rax+72], rcx
+    add     rsi, rcx
+    mov     [r8+64], rsi
+    adc     rax, rdi                        ; result < 2^128
+    mov     [r8+72], rax
 %ifdef WINDOWS_ABI
     add     rsp, 272
     pop     r15
@@ -9581,7 +9798,7 @@ ted1271gls_asm_point_start_cached:
 ; point_add_cached(acc, q, negate): acc = acc + q, or acc - q if negate is 1
 ; in: acc, q < 2^128
 ; out: acc < 2^128
-; constant time; 376 bytes of stack
+; constant time; 400 bytes of stack
 kernel ted1271gls_asm_point_add_cached
 align 32, int3
 ted1271gls_asm_point_add_cached:
@@ -9594,7 +9811,7 @@ ted1271gls_asm_point_add_cached:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 320
+    sub     rsp, 344
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
@@ -9606,7 +9823,7 @@ ted1271gls_asm_point_add_cached:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 320
+    sub     rsp, 344
 %endif
     mov     rax, rdx
     ; t2 = acc.e.c1 * acc.h.c0
@@ -9615,1279 +9832,1345 @@ ted1271gls_asm_point_add_cached:
     mulx    r9, r10, [rdi+136]
     add     r10, rcx
     adc     r9, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+120]
-    mulx    r11, rbx, [rdi+128]
-    adcx    r10, rbx
-    mulx    rbx, rbp, [rdi+136]
-    adox    rbp, r11
-    adcx    r9, rbp
-    adox    rbx, rcx
-    adc     rbx, 0                          ; result < 2^256
     ; t1 = acc.e.c0 * acc.h.c1
     mov     rdx, [rdi+96]
-    mulx    r11, rbp, [rdi+144]
-    mulx    r12, r13, [rdi+152]
-    add     r13, r11
-    adc     r12, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+104]
-    mulx    r11, r14, [rdi+144]
-    adcx    r13, r14
-    mulx    r14, r15, [rdi+152]
-    adox    r15, r11
-    adcx    r12, r15
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
-    ; t3 = t2 + t1
-    add     r8, rbp
-    adc     r10, r13
-    adc     r9, r12
-    adc     rbx, r14
-    mov     r11d, 0
-    adc     r11, 0
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
-    mov     rbp, r10
-    add     rbp, rbp
-    adc     r9, r9
-    adc     rbx, rbx
-    adc     r11, r11                        ; result < 2^194
-    and     r10, [ted1271gls_asm_constants]
-    add     r8, r9
-    adc     r10, rbx
-    adc     r11, 0                          ; result < 2^131
+    mulx    rcx, r11, [rdi+144]
+    mulx    rbx, rbp, [rdi+152]
+    add     rbp, rcx
+    adc     rbx, 0
     ; t5 = acc.e.c0 * acc.h.c0
-    mov     rdx, [rdi+96]
-    mulx    r9, rbx, [rdi+128]
-    mulx    rbp, r12, [rdi+136]
-    add     r12, r9
-    adc     rbp, 0
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r9, r10
-    add     r9, r9
-    adc     r11, r11                        ; result < 2^68
-    and     r10, [ted1271gls_asm_constants]
-    ; t5 = acc.e.c0 * acc.h.c0
-    xor     ecx, ecx
-    mov     rdx, [rdi+104]
-    mulx    r9, r13, [rdi+128]
-    adcx    r12, r13
+    mulx    rcx, r12, [rdi+128]
     mulx    r13, r14, [rdi+136]
-    adox    r14, r9
-    adcx    rbp, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^256
-    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r8, r11
-    adc     r10, 0                          ; result < 2^128
-    ; t6 = acc.e.c1 * acc.h.c1
-    mov     rdx, [rdi+112]
-    mulx    r9, r11, [rdi+144]
-    mulx    r14, r15, [rdi+152]
-    add     r15, r9
-    adc     r14, 0
+    add     r14, rcx
+    adc     r13, 0
+    ; t2 = acc.e.c1 * acc.h.c0
     xor     ecx, ecx
     mov     rdx, [rdi+120]
-    mov     [rsp], r10
-    mulx    r9, r10, [rdi+144]
-    adcx    r15, r10
-    mov     [rsp+8], r8
-    mulx    r10, r8, [rdi+152]
-    adox    r8, r9
-    adcx    r14, r8
-    adox    r10, rcx
-    adc     r10, 0                          ; result < 2^256
-    ; t7 = t5 - t6
-    sub     rbx, r11
-    sbb     r12, r15
-    sbb     rbp, r14
-    sbb     r13, r10
-    sbb     r8, r8
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
-    mov     r9, r12
-    add     r9, r9
-    adc     rbp, rbp
-    adc     r13, r13
-    adc     r8, r8                          ; result in [-2^193, 2^193)
-    and     r12, [ted1271gls_asm_constants]
-    add     rbx, rbp
-    adc     r12, r13
-    adc     r8, 0                           ; result in [-2^129, 2^130)
-    ; t8 = reduce(t7): add 4p, leaving a value < 9p
-    add     rbx, -4
-    adc     r12, -1
-    adc     r8, 1                           ; result < 2^131
-    ; t9 = - q.u.c0
-    mov     r9, [rsi]
-    neg     r9
-    mov     r10d, 0
-    sbb     r10, [rsi+8]
-    sbb     r11, r11
-    ; t9 = - q.u.c0: add 3p, leaving a value < 3.01p
-    add     r9, -3
-    adc     r10, [ted1271gls_asm_constants]
-    adc     r11, 1                          ; result < 2^129
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, r12
-    add     rbp, rbp
-    adc     r8, r8                          ; result < 2^68
-    and     r12, [ted1271gls_asm_constants]
-    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     r11
-    and     r11, 2
-    add     r9, r11
-    adc     r10, 0                          ; result < 2^128
-    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     rbx, r8
-    adc     r12, 0                          ; result < 2^128
-    ; t10 = negate ? t9 : q.u.c0
-    test    rax, 1
-    cmovz   r9, [rsi]
-    cmovz   r10, [rsi+8]
-    ; t11 = - q.u.c1
-    mov     r8, [rsi+16]
-    neg     r8
-    mov     r11d, 0
-    sbb     r11, [rsi+24]
-    sbb     rbp, rbp
-    ; t11 = - q.u.c1: add 3p, leaving a value < 3.01p
-    add     r8, -3
-    adc     r11, [ted1271gls_asm_constants]
-    adc     rbp, 1                          ; result < 2^129
-    ; t11 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rbp
-    and     rbp, 2
-    add     r8, rbp
-    adc     r11, 0                          ; result < 2^128
-    ; t12 = negate ? t11 : q.u.c1
-    test    rax, 1
-    cmovz   r8, [rsi+16]
-    cmovz   r11, [rsi+24]
-    ; t13 = - q.dt.c0
-    mov     rbp, [rsi+64]
-    neg     rbp
-    mov     r13d, 0
-    sbb     r13, [rsi+72]
-    sbb     r14, r14
-    ; t14 = negate ? t13 : q.dt.c0
-    test    rax, 1
-    cmovz   rbp, [rsi+64]
-    cmovz   r13, [rsi+72]
-    cmovz   r14, rcx
-    ; t14 = negate ? t13 : q.dt.c0: add 3p, leaving a value < 5.01p
-    add     rbp, -3
-    adc     r13, [ted1271gls_asm_constants]
-    adc     r14, 1                          ; result < 2^130
-    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r15, r13
-    add     r15, r15
-    adc     r14, r14                        ; result < 2^67
-    and     r13, [ted1271gls_asm_constants]
-    add     rbp, r14
-    adc     r13, 0                          ; result < 2^128
-    ; t15 = - q.dt.c1
-    mov     r14, [rsi+80]
-    neg     r14
-    mov     r15d, 0
-    sbb     r15, [rsi+88]
-    mov     [rsp+16], r12
-    sbb     r12, r12
-    ; t16 = negate ? t15 : q.dt.c1
-    test    rax, 1
-    cmovz   r14, [rsi+80]
-    cmovz   r15, [rsi+88]
-    cmovz   r12, rcx
-    ; t16 = negate ? t15 : q.dt.c1: add 3p, leaving a value < 5.01p
-    add     r14, -3
-    adc     r15, [ted1271gls_asm_constants]
-    adc     r12, 1                          ; result < 2^130
-    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r15
-    add     rax, rax
-    adc     r12, r12                        ; result < 2^67
-    and     r15, [ted1271gls_asm_constants]
-    add     r14, r12
-    adc     r15, 0                          ; result < 2^128
-    ; t26 = acc.y.c0 * q.v.c0
-    mov     rdx, [rdi+32]
-    mulx    rax, r12, [rsi+32]
-    mov     [rsp+24], r15
-    mov     [rsp+32], rbx
-    mulx    r15, rbx, [rsi+40]
-    add     rbx, rax
-    adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mov     [rsp+40], r14
-    mulx    rax, r14, [rsi+32]
-    adcx    rbx, r14
-    mov     [rsp+48], r13
-    mulx    r14, r13, [rsi+40]
-    adox    r13, rax
-    adcx    r15, r13
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
-    ; t27 = acc.y.c1 * q.v.c1
-    mov     rdx, [rdi+48]
-    mulx    rax, r13, [rsi+48]
-    mov     [rsp+56], rbp
-    mov     [rsp+64], r11
-    mulx    rbp, r11, [rsi+56]
-    add     r11, rax
-    adc     rbp, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mov     [rsp+72], r8
-    mulx    rax, r8, [rsi+48]
-    adcx    r11, r8
-    mulx    r8, rcx, [rsi+56]
-    adox    rcx, rax
-    adcx    rbp, rcx
-    adox    r8, [ted1271gls_asm_constants+160]
-    adc     r8, 0                           ; result < 2^256
-    ; t28 = t26 - t27
-    sub     r12, r13
-    sbb     rbx, r11
-    sbb     r15, rbp
-    sbb     r14, r8
-    sbb     rax, rax
-    ; t23 = acc.x.c0 * t10
-    mov     rdx, [rdi]
-    mulx    rcx, r8, r9
-    mulx    r11, rbp, r10
-    add     rbp, rcx
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mov     [rsp+80], rax
-    mulx    r13, rax, r9
-    adcx    rbp, rax
-    mov     [rsp+88], r14
-    mulx    rax, r14, r10
-    adox    r14, r13
-    adcx    r11, r14
+    mov     [rsp], rax
+    mulx    r15, rax, [rdi+128]
+    adcx    r10, rax
+    mov     [rsp+8], rsi
+    mulx    rax, rsi, [rdi+136]
+    adox    rsi, r15
+    adcx    r9, rsi
     adox    rax, rcx
     adc     rax, 0                          ; result < 2^256
+    ; t1 = acc.e.c0 * acc.h.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+104]
+    mulx    rsi, r15, [rdi+144]
+    adcx    rbp, r15
+    mov     [rsp+16], r12
+    mulx    r15, r12, [rdi+152]
+    adox    r12, rsi
+    adcx    rbx, r12
+    adox    r15, rcx
+    adc     r15, 0                          ; result < 2^256
+    ; t3 = t2 + t1
+    add     r8, r11
+    adc     r10, rbp
+    adc     r9, rbx
+    adc     rax, r15
+    mov     esi, 0
+    adc     rsi, 0
+    ; t5 = acc.e.c0 * acc.h.c0
+    xor     ecx, ecx
+    mulx    r11, rbx, [rdi+128]
+    adcx    r14, rbx
+    mulx    rbx, rbp, [rdi+136]
+    adox    rbp, r11
+    adcx    r13, rbp
+    adox    rbx, rcx
+    adc     rbx, 0                          ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    mov     r11, r10
+    add     r11, r11
+    adc     r9, r9
+    adc     rax, rax
+    adc     rsi, rsi                        ; result < 2^194
+    and     r10, [ted1271gls_asm_constants]
+    ; t6 = acc.e.c1 * acc.h.c1
+    mov     rdx, [rdi+112]
+    mulx    r11, rbp, [rdi+144]
+    mulx    r12, r15, [rdi+152]
+    add     r15, r11
+    adc     r12, 0
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    add     r8, r9
+    adc     r10, rax
+    adc     rsi, 0                          ; result < 2^131
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r10
+    add     rax, rax
+    adc     rsi, rsi                        ; result < 2^68
+    and     r10, [ted1271gls_asm_constants]
+    ; t6 = acc.e.c1 * acc.h.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+120]
+    mulx    rax, r9, [rdi+144]
+    adcx    r15, r9
+    mulx    r9, r11, [rdi+152]
+    adox    r11, rax
+    adcx    r12, r11
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^256
+    ; t4 = reduce(t3): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rsi
+    adc     r10, 0                          ; result < 2^128
+    ; t7 = t5 - t6
+    mov     rax, [rsp+16]
+    sub     rax, rbp
+    sbb     r14, r15
+    sbb     r13, r12
+    sbb     rbx, r9
+    sbb     rsi, rsi
+    ; t9 = - q.u.c0
+    mov     r11, [rsp+8]
+    mov     r9, [r11]
+    neg     r9
+    mov     ebp, 0
+    sbb     rbp, [r11+8]
+    sbb     r12, r12
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    mov     r15, r14
+    add     r15, r15
+    adc     r13, r13
+    adc     rbx, rbx
+    adc     rsi, rsi                        ; result in [-2^193, 2^193)
+    and     r14, [ted1271gls_asm_constants]
+    ; t9 = - q.u.c0: add 3p, leaving a value < 3.01p
+    add     r9, -3
+    adc     rbp, [ted1271gls_asm_constants]
+    adc     r12, 1                          ; result < 2^129
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    add     rax, r13
+    adc     r14, rbx
+    adc     rsi, 0                          ; result in [-2^129, 2^130)
+    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r12
+    ; t11 = - q.u.c1
+    mov     rbx, [r11+16]
+    neg     rbx
+    mov     r13d, 0
+    sbb     r13, [r11+24]
+    sbb     r15, r15
+    ; t8 = reduce(t7): add 4p, leaving a value < 9p
+    add     rax, -4
+    adc     r14, -1
+    adc     rsi, 1                          ; result < 2^131
+    ; t9 = - q.u.c0: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     r12, 2
+    add     r9, r12
+    adc     rbp, 0                          ; result < 2^128
+    ; t11 = - q.u.c1: add 3p, leaving a value < 3.01p
+    add     rbx, -3
+    adc     r13, [ted1271gls_asm_constants]
+    adc     r15, 1                          ; result < 2^129
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r12, r14
+    add     r12, r12
+    adc     rsi, rsi                        ; result < 2^68
+    and     r14, [ted1271gls_asm_constants]
+    ; t10 = negate ? t9 : q.u.c0
+    test    qword [rsp], 1
+    cmovz   r9, [r11]
+    cmovz   rbp, [r11+8]
+    ; t8 = reduce(t7): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rax, rsi
+    adc     r14, 0                          ; result < 2^128
+    ; t11 = - q.u.c1: fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     r15
+    and     r15, 2
+    add     rbx, r15
+    adc     r13, 0                          ; result < 2^128
+    ; t13 = - q.dt.c0
+    mov     rsi, [r11+64]
+    neg     rsi
+    mov     r12d, 0
+    sbb     r12, [r11+72]
+    sbb     r15, r15
+    ; t12 = negate ? t11 : q.u.c1
+    test    qword [rsp], 1
+    cmovz   rbx, [r11+16]
+    cmovz   r13, [r11+24]
+    ; t14 = negate ? t13 : q.dt.c0
+    test    qword [rsp], 1
+    cmovz   rsi, [r11+64]
+    cmovz   r12, [r11+72]
+    cmovz   r15, rcx
+    ; t14 = negate ? t13 : q.dt.c0: add 3p, leaving a value < 5.01p
+    add     rsi, -3
+    adc     r12, [ted1271gls_asm_constants]
+    adc     r15, 1                          ; result < 2^130
+    ; t15 = - q.dt.c1
+    mov     [rsp+16], r14
+    mov     r14, [r11+80]
+    neg     r14
+    mov     [rsp+24], rax
+    mov     eax, 0
+    sbb     rax, [r11+88]
+    mov     [rsp+32], r10
+    sbb     r10, r10
+    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+40], r8
+    mov     r8, r12
+    add     r8, r8
+    adc     r15, r15                        ; result < 2^67
+    and     r12, [ted1271gls_asm_constants]
+    ; t16 = negate ? t15 : q.dt.c1
+    test    qword [rsp], 1
+    cmovz   r14, [r11+80]
+    cmovz   rax, [r11+88]
+    cmovz   r10, rcx
+    ; t14 = negate ? t13 : q.dt.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rsi, r15
+    adc     r12, 0                          ; result < 2^128
+    ; t16 = negate ? t15 : q.dt.c1: add 3p, leaving a value < 5.01p
+    add     r14, -3
+    adc     rax, [ted1271gls_asm_constants]
+    adc     r10, 1                          ; result < 2^130
+    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r8, rax
+    add     r8, r8
+    adc     r10, r10                        ; result < 2^67
+    and     rax, [ted1271gls_asm_constants]
+    ; t26 = acc.y.c0 * q.v.c0
+    mov     rdx, [rdi+32]
+    mulx    r8, r15, [r11+32]
+    mov     [rsp], r12
+    mov     [rsp+48], rsi
+    mulx    r12, rsi, [r11+40]
+    add     rsi, r8
+    adc     r12, 0
+    ; t16 = negate ? t15 : q.dt.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r14, r10
+    adc     rax, 0                          ; result < 2^128
+    ; t27 = acc.y.c1 * q.v.c1
+    mov     rdx, [rdi+48]
+    mulx    r8, r10, [r11+48]
+    mov     [rsp+56], rax
+    mov     [rsp+64], r14
+    mulx    rax, r14, [r11+56]
+    add     r14, r8
+    adc     rax, 0
+    ; t23 = acc.x.c0 * t10
+    mov     rdx, [rdi]
+    mov     [rsp+72], r13
+    mulx    r8, r13, r9
+    mov     [rsp+80], r13
+    mov     [rsp+88], rbx
+    mulx    r13, rbx, rbp
+    add     rbx, r8
+    adc     r13, 0
+    ; t26 = acc.y.c0 * q.v.c0
+    xor     ecx, ecx
+    mov     rdx, [rdi+40]
+    mov     [rsp+96], r13
+    mulx    r8, r13, [r11+32]
+    adcx    rsi, r13
+    mov     [rsp+104], rbp
+    mulx    r13, rbp, [r11+40]
+    adox    rbp, r8
+    adcx    r12, rbp
+    adox    r13, rcx
+    adc     r13, 0                          ; result < 2^256
+    ; t27 = acc.y.c1 * q.v.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+56]
+    mulx    r8, rbp, [r11+48]
+    adcx    r14, rbp
+    mulx    rbp, rcx, [r11+56]
+    adox    rcx, r8
+    adcx    rax, rcx
+    adox    rbp, [ted1271gls_asm_constants+160]
+    adc     rbp, 0                          ; result < 2^256
+    ; t28 = t26 - t27
+    sub     r15, r10
+    sbb     rsi, r14
+    sbb     r12, rax
+    sbb     r13, rbp
+    sbb     rax, rax
+    ; t23 = acc.x.c0 * t10
+    xor     ecx, ecx
+    mov     rdx, [rdi+8]
+    mulx    r8, r10, r9
+    adcx    rbx, r10
+    mulx    r10, rbp, [rsp+104]
+    adox    rbp, r8
+    adcx    rbp, [rsp+96]
+    adox    r10, rcx
+    adc     r10, 0                          ; result < 2^256
     ; t24 = acc.x.c1 * t12
     mov     rdx, [rdi+16]
-    mulx    r13, r14, [rsp+72]
-    mov     [rsp+96], r15
-    mov     [rsp+104], rbx
-    mulx    r15, rbx, [rsp+64]
-    add     rbx, r13
-    adc     r15, 0
+    mulx    r8, r14, [rsp+88]
+    mov     [rsp+96], rax
+    mov     [rsp+112], r13
+    mulx    rax, r13, [rsp+72]
+    add     r13, r8
+    adc     rax, 0
     xor     ecx, ecx
     mov     rdx, [rdi+24]
-    mov     [rsp+112], r12
-    mulx    r13, r12, [rsp+72]
-    adcx    rbx, r12
-    mov     [rsp+120], rsi
-    mulx    r12, rsi, [rsp+64]
-    adox    rsi, r13
-    adcx    r15, rsi
+    mov     [rsp+120], r12
+    mulx    r8, r12, [rsp+88]
+    adcx    r13, r12
+    mov     [rsp+128], rsi
+    mulx    r12, rsi, [rsp+72]
+    adox    rsi, r8
+    adcx    rax, rsi
     adox    r12, rcx
     adc     r12, 0                          ; result < 2^256
     ; t25 = t23 - t24
-    sub     r8, r14
-    sbb     rbp, rbx
-    sbb     r11, r15
-    sbb     rax, r12
-    sbb     rsi, rsi
+    mov     rsi, [rsp+80]
+    sub     rsi, r14
+    sbb     rbx, r13
+    sbb     rbp, rax
+    sbb     r10, r12
+    sbb     rax, rax
     ; t36 = acc.x.c1 * t10
     mov     rdx, [rdi+16]
-    mulx    rbx, r12, r9
-    mulx    r13, r14, r10
-    add     r14, rbx
+    mulx    r8, r12, r9
+    mulx    r13, r14, [rsp+104]
+    add     r14, r8
     adc     r13, 0
     xor     ecx, ecx
     mov     rdx, [rdi+24]
-    mulx    rbx, r15, r9
-    adcx    r14, r15
-    mov     [rsp+128], rsi
-    mulx    r15, rsi, r10
-    adox    rsi, rbx
-    adcx    r13, rsi
-    adox    r15, rcx
-    adc     r15, 0                          ; result < 2^256
-    ; t35 = acc.x.c0 * t12
-    mov     rdx, [rdi]
-    mulx    rsi, rbx, [rsp+72]
-    mov     [rsp+136], rax
-    mov     [rsp+144], r11
-    mulx    rax, r11, [rsp+64]
-    add     r11, rsi
-    adc     rax, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+8]
-    mov     [rsp+152], rbp
-    mulx    rsi, rbp, [rsp+72]
-    adcx    r11, rbp
-    mov     [rsp+160], r8
-    mulx    rbp, r8, [rsp+64]
-    adox    r8, rsi
-    adcx    rax, r8
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^256
-    ; t37 = t36 + t35
-    add     r12, rbx
-    adc     r14, r11
-    adc     r13, rax
-    adc     r15, rbp
-    mov     eax, 0
-    adc     rax, 0
-    ; t39 = acc.y.c1 * q.v.c0
-    mov     rdx, [rdi+48]
-    mov     rsi, [rsp+120]
-    mulx    r8, r11, [rsi+32]
-    mulx    rbx, rbp, [rsi+40]
-    add     rbp, r8
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+56]
-    mov     [rsp+168], rax
-    mulx    r8, rax, [rsi+32]
-    adcx    rbp, rax
-    mov     [rsp+176], r15
-    mulx    rax, r15, [rsi+40]
-    adox    r15, r8
-    adcx    rbx, r15
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^256
-    ; t38 = acc.y.c0 * q.v.c1
-    mov     rdx, [rdi+32]
-    mulx    r8, r15, [rsi+48]
-    mov     [rsp+184], r13
-    mov     [rsp+192], r14
-    mulx    r13, r14, [rsi+56]
-    add     r14, r8
-    adc     r13, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+40]
-    mov     [rsp+200], r12
-    mulx    r8, r12, [rsi+48]
-    adcx    r14, r12
-    mov     [rsp+208], r10
-    mulx    r12, r10, [rsi+56]
+    mov     [rsp+80], rax
+    mulx    r8, rax, r9
+    adcx    r14, rax
+    mov     [rsp+136], r10
+    mulx    rax, r10, [rsp+104]
     adox    r10, r8
     adcx    r13, r10
-    adox    r12, rcx
+    adox    rax, rcx
+    adc     rax, 0                          ; result < 2^256
+    ; t35 = acc.x.c0 * t12
+    mov     rdx, [rdi]
+    mulx    r8, r10, [rsp+88]
+    mov     [rsp+144], rbp
+    mov     [rsp+152], rbx
+    mulx    rbp, rbx, [rsp+72]
+    add     rbx, r8
+    adc     rbp, 0
+    xor     ecx, ecx
+    mov     rdx, [rdi+8]
+    mov     [rsp+160], rsi
+    mulx    r8, rsi, [rsp+88]
+    adcx    rbx, rsi
+    mov     [rsp+168], r15
+    mulx    rsi, r15, [rsp+72]
+    adox    r15, r8
+    adcx    rbp, r15
+    adox    rsi, rcx
+    adc     rsi, 0                          ; result < 2^256
+    ; t37 = t36 + t35
+    add     r12, r10
+    adc     r14, rbx
+    adc     r13, rbp
+    adc     rax, rsi
+    mov     esi, 0
+    adc     rsi, 0
+    ; t39 = acc.y.c1 * q.v.c0
+    mov     rdx, [rdi+48]
+    mulx    r8, r10, [r11+32]
+    mulx    rbx, rbp, [r11+40]
+    add     rbp, r8
+    adc     rbx, 0
+    ; t38 = acc.y.c0 * q.v.c1
+    mov     rdx, [rdi+32]
+    mulx    r8, r15, [r11+48]
+    mov     [rsp+176], rsi
+    mov     [rsp+184], rax
+    mulx    rsi, rax, [r11+56]
+    add     rax, r8
+    adc     rsi, 0
+    ; t17 = acc.x.c0 + acc.y.c0
+    mov     r8, [rdi]
+    add     r8, rdx
+    mov     [rsp+192], r13
+    mov     r13, [rdi+8]
+    adc     r13, [rdi+40]
+    mov     [rsp+200], r14
+    mov     r14d, 0
+    adc     r14, 0
+    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     [rsp+208], r12
+    mov     r12, r13
+    add     r12, r12
+    adc     r14, r14                        ; result < 2^66
+    ; t39 = acc.y.c1 * q.v.c0
+    xor     ecx, ecx
+    mov     rdx, [rdi+56]
+    mov     [rsp+216], r9
+    mulx    r12, r9, [r11+32]
+    adcx    rbp, r9
+    mov     [rsp+224], r8
+    mulx    r9, r8, [r11+40]
+    adox    r8, r12
+    adcx    rbx, r8
+    adox    r9, rcx
+    adc     r9, 0                           ; result < 2^256
+    ; t38 = acc.y.c0 * q.v.c1
+    xor     ecx, ecx
+    mov     rdx, [rdi+40]
+    mulx    r8, r12, [r11+48]
+    adcx    rax, r12
+    mulx    r12, rcx, [r11+56]
+    adox    rcx, r8
+    adcx    rsi, rcx
+    adox    r12, [ted1271gls_asm_constants+160]
     adc     r12, 0                          ; result < 2^256
     ; t40 = t39 + t38
-    add     r11, r15
-    adc     rbp, r14
-    adc     rbx, r13
-    adc     rax, r12
+    add     r10, r15
+    adc     rbp, rax
+    adc     rbx, rsi
+    adc     r9, r12
+    mov     eax, 0
+    adc     rax, 0
+    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    and     r13, [ted1271gls_asm_constants]
+    add     r14, [rsp+224]
+    adc     r13, 0                          ; result < 2^128
+    ; t18 = acc.x.c1 + acc.y.c1
+    mov     rcx, [rdi+16]
+    add     rcx, [rdi+48]
+    mov     rsi, [rdi+24]
+    adc     rsi, [rdi+56]
     mov     r8d, 0
     adc     r8, 0
-    ; t17 = acc.x.c0 + acc.y.c0
-    mov     r10, [rdi]
-    add     r10, [rdi+32]
-    mov     r12, [rdi+8]
-    adc     r12, rdx
-    mov     r13d, 0
-    adc     r13, 0
-    ; t17 = acc.x.c0 + acc.y.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r14, r12
-    add     r14, r14
-    adc     r13, r13                        ; result < 2^66
-    and     r12, [ted1271gls_asm_constants]
-    add     r10, r13
-    adc     r12, 0                          ; result < 2^128
-    ; t18 = acc.x.c1 + acc.y.c1
-    mov     r13, [rdi+16]
-    add     r13, [rdi+48]
-    mov     r14, [rdi+24]
-    adc     r14, [rdi+56]
-    mov     r15d, 0
-    adc     r15, 0
     ; t18 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+216], r8
-    mov     r8, r14
-    add     r8, r8
-    adc     r15, r15                        ; result < 2^66
-    and     r14, [ted1271gls_asm_constants]
-    add     r13, r15
-    adc     r14, 0                          ; result < 2^128
+    mov     r12, rsi
+    add     r12, r12
+    adc     r8, r8                          ; result < 2^66
+    and     rsi, [ted1271gls_asm_constants]
     ; t19 = t10 + q.v.c0
-    add     r9, [rsi+32]
-    mov     r8, [rsp+208]
-    adc     r8, [rsi+40]
-    mov     r15d, 0
-    adc     r15, 0
+    mov     r12, [rsp+216]
+    add     r12, [r11+32]
+    mov     r15, [rsp+104]
+    adc     r15, [r11+40]
+    mov     [rsp+104], rax
+    mov     eax, 0
+    adc     rax, 0
+    ; t18 = acc.x.c1 + acc.y.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, r8
+    adc     rsi, 0                          ; result < 2^128
     ; t19 = t10 + q.v.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+208], rax
-    mov     rax, r8
-    add     rax, rax
-    adc     r15, r15                        ; result < 2^66
-    and     r8, [ted1271gls_asm_constants]
-    add     r9, r15
-    adc     r8, 0                           ; result < 2^128
+    mov     r8, r15
+    add     r8, r8
+    adc     rax, rax                        ; result < 2^66
+    and     r15, [ted1271gls_asm_constants]
     ; t20 = t12 + q.v.c1
-    mov     rax, [rsp+72]
-    add     rax, [rsi+48]
-    mov     r15, [rsp+64]
-    adc     r15, [rsi+56]
-    mov     [rsp+64], rbx
+    mov     r8, [rsp+88]
+    add     r8, [r11+48]
+    mov     [rsp+88], r9
+    mov     r9, [rsp+72]
+    adc     r9, [r11+56]
+    mov     [rsp+72], rbx
     mov     ebx, 0
     adc     rbx, 0
-    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+72], rbp
-    mov     rbp, r15
-    add     rbp, rbp
-    adc     rbx, rbx                        ; result < 2^66
-    and     r15, [ted1271gls_asm_constants]
-    add     rax, rbx
+    ; t19 = t10 + q.v.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r12, rax
     adc     r15, 0                          ; result < 2^128
+    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r9
+    add     rax, rax
+    adc     rbx, rbx                        ; result < 2^66
+    and     r9, [ted1271gls_asm_constants]
     ; t62 = acc.z.c1 * q.z.c0
     mov     rdx, [rdi+80]
-    mulx    rbx, rbp, [rsi+96]
-    mov     [rsp+224], r11
-    mov     [rsp+232], r14
-    mulx    r11, r14, [rsi+104]
-    add     r14, rbx
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+88]
-    mov     [rsp+240], r15
-    mulx    rbx, r15, [rsi+96]
-    adcx    r14, r15
-    mov     [rsp+248], rax
-    mulx    r15, rax, [rsi+104]
-    adox    rax, rbx
-    adcx    r11, rax
-    adox    r15, rcx
-    adc     r15, 0                          ; result < 2^256
+    mov     [rsp+216], rbp
+    mulx    rax, rbp, [r11+96]
+    mov     [rsp+224], r10
+    mov     [rsp+232], rsi
+    mulx    r10, rsi, [r11+104]
+    add     rsi, rax
+    adc     r10, 0
+    ; t20 = t12 + q.v.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r8, rbx
+    adc     r9, 0                           ; result < 2^128
     ; t61 = acc.z.c0 * q.z.c1
     mov     rdx, [rdi+64]
-    mulx    rax, rbx, [rsi+112]
-    mov     [rsp+256], r13
-    mov     [rsp+264], r12
-    mulx    r13, r12, [rsi+120]
-    add     r12, rax
+    mulx    rax, rbx, [r11+112]
+    mov     [rsp+240], r9
+    mov     [rsp+248], rcx
+    mulx    r9, rcx, [r11+120]
+    add     rcx, rax
+    adc     r9, 0
+    ; t65 = acc.z.c0 * q.z.c0
+    mov     [rsp+256], r8
+    mulx    rax, r8, [r11+96]
+    mov     [rsp+264], r13
+    mov     [rsp+272], r15
+    mulx    r13, r15, [r11+104]
+    add     r15, rax
     adc     r13, 0
-    xor     ecx, ecx
+    ; t62 = acc.z.c1 * q.z.c0
+    xor     eax, eax
+    mov     rdx, [rdi+88]
+    mov     [rsp+280], r12
+    mov     [rsp+288], r14
+    mulx    r12, r14, [r11+96]
+    adcx    rsi, r14
+    mov     [rsp+296], r8
+    mulx    r14, r8, [r11+104]
+    adox    r8, r12
+    adcx    r10, r8
+    adox    r14, rax
+    adc     r14, 0                          ; result < 2^256
+    ; t61 = acc.z.c0 * q.z.c1
+    xor     eax, eax
     mov     rdx, [rdi+72]
-    mov     [rsp+272], r8
-    mulx    rax, r8, [rsi+112]
-    adcx    r12, r8
-    mov     [rsp+280], r9
-    mulx    r8, r9, [rsi+120]
-    adox    r9, rax
-    adcx    r13, r9
-    adox    r8, rcx
-    adc     r8, 0                           ; result < 2^256
+    mulx    r8, r12, [r11+112]
+    adcx    rcx, r12
+    mov     [rsp+304], rdi
+    mulx    r12, rdi, [r11+120]
+    adox    rdi, r8
+    adcx    r9, rdi
+    adox    r12, rax
+    adc     r12, 0                          ; result < 2^256
     ; t63 = t62 + t61
     add     rbp, rbx
+    adc     rsi, rcx
+    adc     r10, r9
     adc     r14, r12
-    adc     r11, r13
-    adc     r15, r8
-    mov     eax, 0
-    adc     rax, 0
-    ; t64 = reduce(t63): fold at 2^127 = 1 (mod p), leaving a value < 9p
-    mov     r8, r14
-    add     r8, r8
-    adc     r11, r11
-    adc     r15, r15
-    adc     rax, rax                        ; result < 2^194
-    and     r14, [ted1271gls_asm_constants]
-    add     rbp, r11
-    adc     r14, r15
-    adc     rax, 0                          ; result < 2^131
+    mov     ecx, 0
+    adc     rcx, 0
     ; t65 = acc.z.c0 * q.z.c0
-    mov     rdx, [rdi+64]
-    mulx    r8, r9, [rsi+96]
-    mulx    r11, rbx, [rsi+104]
-    add     rbx, r8
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+72]
-    mulx    r8, r12, [rsi+96]
-    adcx    rbx, r12
-    mulx    r12, r13, [rsi+104]
-    adox    r13, r8
-    adcx    r11, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^256
-    ; t66 = acc.z.c1 * q.z.c1
-    mov     rdx, [rdi+80]
-    mulx    r8, r13, [rsi+112]
-    mov     [rsp+288], rax
-    mulx    r15, rax, [rsi+120]
-    add     rax, r8
-    adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rdi+88]
-    mov     [rsp+296], r14
-    mulx    r8, r14, [rsi+112]
-    adcx    rax, r14
-    mov     [rsp+304], rbp
-    mulx    r14, rbp, [rsi+120]
-    adox    rbp, r8
-    adcx    r15, rbp
-    adox    r14, rcx
-    adc     r14, 0                          ; result < 2^256
-    ; t67 = t65 - t66
-    sub     r9, r13
-    sbb     rbx, rax
-    sbb     r11, r15
-    sbb     r12, r14
-    sbb     rax, rax
-    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
-    mov     rsi, rbx
-    add     rsi, rsi
-    adc     r11, r11
-    adc     r12, r12
-    adc     rax, rax                        ; result in [-2^193, 2^193)
-    and     rbx, [ted1271gls_asm_constants]
-    add     r9, r11
-    adc     rbx, r12
-    adc     rax, 0                          ; result in [-2^129, 2^130)
-    ; t54 = t4 * t14
-    mov     rdx, [rsp+8]
-    mulx    rsi, r8, [rsp+56]
-    mulx    r11, rbp, [rsp+48]
-    add     rbp, rsi
-    adc     r11, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp]
-    mulx    rsi, r12, [rsp+56]
-    adcx    rbp, r12
-    mulx    r12, r13, [rsp+48]
-    adox    r13, rsi
-    adcx    r11, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^255
-    ; t53 = t8 * t16
-    mov     rdx, [rsp+32]
-    mulx    rsi, r13, [rsp+40]
-    mulx    r14, r15, [rsp+24]
-    add     r15, rsi
-    adc     r14, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+16]
-    mov     [rsp+120], rax
-    mulx    rsi, rax, [rsp+40]
-    adcx    r15, rax
-    mov     [rsp+312], rbx
-    mulx    rax, rbx, [rsp+24]
-    adox    rbx, rsi
-    adcx    r14, rbx
-    adox    rax, rcx
-    adc     rax, 0                          ; result < 2^255
-    ; t55 = t54 + t53
-    add     r8, r13
-    adc     rbp, r15
-    adc     r11, r14
-    adc     r12, rax                        ; result < 2^256
-    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rax, rbp
-    add     rax, rax
-    adc     r11, r11
-    adc     r12, r12
-    mov     eax, 0
-    adc     rax, 0
-    and     rbp, [ted1271gls_asm_constants]
-    add     r8, r11
-    adc     rbp, r12
-    adc     rax, 0                          ; result < 2^129
-    ; t57 = t8 * t14
-    mov     rdx, [rsp+32]
-    mulx    rsi, r11, [rsp+56]
-    mulx    rbx, r12, [rsp+48]
-    add     r12, rsi
-    adc     rbx, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+16]
-    mulx    rsi, r13, [rsp+56]
-    adcx    r12, r13
-    mulx    r13, r14, [rsp+48]
-    adox    r14, rsi
-    adcx    rbx, r14
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^255
-    ; t58 = t4 * t16
-    mov     rdx, [rsp+8]
-    mulx    rsi, r14, [rsp+40]
-    mov     [rsp+8], rax
-    mulx    r15, rax, [rsp+24]
-    add     rax, rsi
-    adc     r15, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp]
-    mov     [rsp+48], rbp
-    mulx    rsi, rbp, [rsp+40]
-    adcx    rax, rbp
-    mov     [rsp+40], r8
-    mulx    rbp, r8, [rsp+24]
-    adox    r8, rsi
+    xor     eax, eax
+    mulx    rdi, r8, [r11+96]
     adcx    r15, r8
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^255
+    mulx    r8, r9, [r11+104]
+    adox    r9, rdi
+    adcx    r13, r9
+    adox    r8, rax
+    adc     r8, 0                           ; result < 2^256
+    ; t64 = reduce(t63): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    mov     rdi, rsi
+    add     rdi, rdi
+    adc     r10, r10
+    adc     r14, r14
+    adc     rcx, rcx                        ; result < 2^194
+    and     rsi, [ted1271gls_asm_constants]
+    ; t66 = acc.z.c1 * q.z.c1
+    mov     rdi, [rsp+304]
+    mov     rdx, [rdi+80]
+    mulx    r9, rbx, [r11+112]
+    mov     [rsp+312], r8
+    mulx    r12, r8, [r11+120]
+    add     r8, r9
+    adc     r12, 0
+    ; t64 = reduce(t63): fold at 2^127 = 1 (mod p), leaving a value < 9p
+    add     rbp, r10
+    adc     rsi, r14
+    adc     rcx, 0                          ; result < 2^131
+    ; t54 = t4 * t14
+    mov     rdx, [rsp+40]
+    mulx    r9, r10, [rsp+48]
+    mov     [rsp+320], rcx
+    mulx    r14, rcx, [rsp]
+    add     rcx, r9
+    adc     r14, 0
+    xor     eax, eax
+    mov     rdx, [rsp+32]
+    mov     [rsp+328], rsi
+    mulx    r9, rsi, [rsp+48]
+    adcx    rcx, rsi
+    mov     [rsp+336], rbp
+    mulx    rsi, rbp, [rsp]
+    adox    rbp, r9
+    adcx    r14, rbp
+    adox    rsi, rax
+    adc     rsi, 0                          ; result < 2^255
+    ; t66 = acc.z.c1 * q.z.c1
+    xor     eax, eax
+    mov     rdx, [rdi+88]
+    mulx    r9, rbp, [r11+112]
+    adcx    r8, rbp
+    mulx    rbp, rdi, [r11+120]
+    adox    rdi, r9
+    adcx    r12, rdi
+    adox    rbp, rax
+    adc     rbp, 0                          ; result < 2^256
+    ; t67 = t65 - t66
+    mov     rdi, [rsp+296]
+    sub     rdi, rbx
+    sbb     r15, r8
+    sbb     r13, r12
+    mov     r8, [rsp+312]
+    sbb     r8, rbp
+    sbb     r9, r9
+    ; t53 = t8 * t16
+    mov     rdx, [rsp+24]
+    mulx    r11, rbx, [rsp+64]
+    mulx    rbp, r12, [rsp+56]
+    add     r12, r11
+    adc     rbp, 0
+    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    mov     r11, r15
+    add     r11, r11
+    adc     r13, r13
+    adc     r8, r8
+    adc     r9, r9                          ; result in [-2^193, 2^193)
+    and     r15, [ted1271gls_asm_constants]
+    ; t53 = t8 * t16
+    xor     eax, eax
+    mov     rdx, [rsp+16]
+    mulx    r11, rax, [rsp+64]
+    adcx    r12, rax
+    mov     [rsp+312], rsi
+    mulx    rax, rsi, [rsp+56]
+    adox    rsi, r11
+    adcx    rbp, rsi
+    adox    rax, [ted1271gls_asm_constants+160]
+    adc     rax, 0                          ; result < 2^255
+    ; t68 = reduce(t67): fold at 2^127 = 1 (mod p), leaving a value in [-4p, 5p)
+    add     rdi, r13
+    adc     r15, r8
+    adc     r9, 0                           ; result in [-2^129, 2^130)
+    ; t55 = t54 + t53
+    add     r10, rbx
+    adc     rcx, r12
+    adc     r14, rbp
+    adc     rax, [rsp+312]                  ; result < 2^256
+    ; t57 = t8 * t14
+    mov     rdx, [rsp+24]
+    mulx    rsi, r8, [rsp+48]
+    mulx    r11, rbx, [rsp]
+    add     rbx, rsi
+    adc     r11, 0
+    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rsi, rcx
+    add     rsi, rsi
+    adc     r14, r14
+    adc     rax, rax
+    mov     esi, 0
+    adc     rsi, 0
+    and     rcx, [ted1271gls_asm_constants]
+    ; t57 = t8 * t14
+    xor     ebp, ebp
+    mov     rdx, [rsp+16]
+    mulx    r12, r13, [rsp+48]
+    adcx    rbx, r13
+    mov     [rsp+48], r9
+    mulx    r13, r9, [rsp]
+    adox    r9, r12
+    adcx    r11, r9
+    adox    r13, rbp
+    adc     r13, 0                          ; result < 2^255
+    ; t56 = reduce(t55): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r10, r14
+    adc     rcx, rax
+    adc     rsi, 0                          ; result < 2^129
+    ; t58 = t4 * t16
+    mov     rdx, [rsp+40]
+    mulx    rax, r9, [rsp+64]
+    mulx    r12, r14, [rsp+56]
+    add     r14, rax
+    adc     r12, 0
+    xor     ebp, ebp
+    mov     rdx, [rsp+32]
+    mov     [rsp+40], rsi
+    mulx    rax, rsi, [rsp+64]
+    adcx    r14, rsi
+    mov     [rsp+64], rcx
+    mulx    rsi, rcx, [rsp+56]
+    adox    rcx, rax
+    adcx    r12, rcx
+    adox    rsi, rbp
+    adc     rsi, 0                          ; result < 2^255
     ; t59 = t57 - t58
-    sub     r11, r14
-    sbb     r12, rax
-    sbb     rbx, r15
-    sbb     r13, rbp                        ; result in [-2^255, 2^255)
+    sub     r8, r9
+    sbb     rbx, r14
+    sbb     r11, r12
+    sbb     r13, rsi                        ; result in [-2^255, 2^255)
     ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rax, [ted1271gls_asm_constants]
-    and     rax, r12
+    and     rax, rbx
     ; t21 = t17 * t19
-    mov     rdx, r10
-    mulx    rsi, r8, [rsp+280]
-    mulx    rbp, r14, [rsp+272]
-    add     r14, rsi
-    adc     rbp, 0
-    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rsi, r13
-    sar     rsi, 63
-    add     r12, r12
-    adc     rbx, rbx
-    adc     r13, r13
-    adc     rsi, rsi                        ; result in [-2^192, 2^192)
-    add     r11, rbx
-    adc     rax, r13
-    adc     rsi, 0                          ; result in [-2^128, 2^129)
-    ; t21 = t17 * t19
-    xor     ecx, ecx
-    mov     rdx, [rsp+264]
-    mulx    rbx, r12, [rsp+280]
-    adcx    r14, r12
-    mulx    r12, r13, [rsp+272]
-    adox    r13, rbx
-    adcx    rbp, r13
-    adox    r12, rcx
-    adc     r12, 0                          ; result < 2^255
-    ; t29 = t21 - t28
-    sub     r8, [rsp+112]
-    sbb     r14, [rsp+104]
-    sbb     rbp, [rsp+96]
-    sbb     r12, [rsp+88]
-    mov     ebx, 0
-    sbb     rbx, [rsp+80]                   ; result in [-2^256, 2^257)
-    ; t30 = t29 - t25
-    sub     r8, [rsp+160]
-    sbb     r14, [rsp+152]
-    sbb     rbp, [rsp+144]
-    sbb     r12, [rsp+136]
-    sbb     rbx, [rsp+128]                  ; result in [-2^257, 2^258)
-    ; t22 = t18 * t20
-    mov     rdx, [rsp+256]
-    mulx    r13, r15, [rsp+248]
-    mov     [rsp+24], rsi
-    mov     [rsp], rax
-    mulx    rsi, rax, [rsp+240]
-    add     rax, r13
-    adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, [rsp+232]
-    mov     [rsp+56], r9
-    mulx    r13, r9, [rsp+248]
-    adcx    rax, r9
-    mov     [rsp+16], r11
-    mulx    r9, r11, [rsp+240]
-    adox    r11, r13
-    adcx    rsi, r11
-    adox    r9, rcx
-    adc     r9, 0                           ; result < 2^255
-    ; t31 = t30 - t22
-    sub     r8, r15
-    sbb     r14, rax
-    sbb     rbp, rsi
-    sbb     r12, r9
-    sbb     rbx, 0                          ; result in [-2^258, 2^258)
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
-    mov     rax, r14
-    add     rax, rax
-    adc     rbp, rbp
-    adc     r12, r12
-    adc     rbx, rbx                        ; result in [-2^195, 2^195)
-    and     r14, [ted1271gls_asm_constants]
-    add     r8, rbp
-    adc     r14, r12
-    adc     rbx, 0                          ; result in [-2^131, 2^131)
-    ; t32 = reduce(t31): add 10p, leaving a value < 20.01p
-    add     r8, -10
-    adc     r14, -1
-    adc     rbx, 4                          ; result < 2^132
-    ; t34 = t18 * t19
-    mov     rdx, [rsp+256]
-    mulx    rax, rsi, [rsp+280]
-    mulx    r9, r11, [rsp+272]
-    add     r11, rax
+    mov     rdx, [rsp+288]
+    mulx    rcx, rsi, [rsp+280]
+    mulx    r9, r12, [rsp+272]
+    add     r12, rcx
     adc     r9, 0
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r14
-    add     rax, rax
-    adc     rbx, rbx                        ; result < 2^69
-    and     r14, [ted1271gls_asm_constants]
-    ; t34 = t18 * t19
-    xor     ecx, ecx
-    mov     rdx, [rsp+232]
-    mulx    rax, rbp, [rsp+280]
-    adcx    r11, rbp
-    mulx    rbp, r12, [rsp+272]
-    adox    r12, rax
-    adcx    r9, r12
-    adox    rbp, rcx
-    adc     rbp, 0                          ; result < 2^255
-    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     r8, rbx
-    mov     [rdi+96], r8
-    adc     r14, 0                          ; result < 2^128
-    mov     [rdi+104], r14
-    ; t33 = t17 * t20
-    mov     rdx, r10
-    mulx    r10, rax, [rsp+248]
-    mulx    rbx, r12, [rsp+240]
-    add     r12, r10
-    adc     rbx, 0
-    xor     ecx, ecx
+    xor     ebp, ebp
     mov     rdx, [rsp+264]
-    mulx    r10, r13, [rsp+248]
-    adcx    r12, r13
-    mulx    r13, r15, [rsp+240]
-    adox    r15, r10
-    adcx    rbx, r15
-    adox    r13, rcx
-    adc     r13, 0                          ; result < 2^255
-    ; t41 = t34 + t33
-    add     rsi, rax
-    adc     r11, r12
-    adc     r9, rbx
-    adc     rbp, r13                        ; result < 2^256
-    ; t42 = t41 - t40
-    sub     rsi, [rsp+224]
-    sbb     r11, [rsp+72]
-    sbb     r9, [rsp+64]
-    sbb     rbp, [rsp+208]
-    mov     eax, 0
-    sbb     rax, [rsp+216]                  ; result in [-2^257, 2^256)
-    ; t43 = t42 - t37
-    sub     rsi, [rsp+200]
-    sbb     r11, [rsp+192]
-    sbb     r9, [rsp+184]
-    sbb     rbp, [rsp+176]
-    sbb     rax, [rsp+168]                  ; result in [-2^258, 2^256)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
-    mov     r10, r11
-    add     r10, r10
+    mulx    rcx, r14, [rsp+280]
+    adcx    r12, r14
+    mov     [rsp+56], r10
+    mulx    r14, r10, [rsp+272]
+    adox    r10, rcx
+    adcx    r9, r10
+    adox    r14, rbp
+    adc     r14, 0                          ; result < 2^255
+    ; t60 = reduce(t59): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rcx, r13
+    sar     rcx, 63
+    add     rbx, rbx
+    adc     r11, r11
+    adc     r13, r13
+    adc     rcx, rcx                        ; result in [-2^192, 2^192)
+    add     r8, r11
+    adc     rax, r13
+    adc     rcx, 0                          ; result in [-2^128, 2^129)
+    ; t29 = t21 - t28
+    sub     rsi, [rsp+168]
+    sbb     r12, [rsp+128]
+    sbb     r9, [rsp+120]
+    sbb     r14, [rsp+112]
+    mov     r10d, 0
+    sbb     r10, [rsp+96]                   ; result in [-2^256, 2^257)
+    ; t30 = t29 - t25
+    sub     rsi, [rsp+160]
+    sbb     r12, [rsp+152]
+    sbb     r9, [rsp+144]
+    sbb     r14, [rsp+136]
+    sbb     r10, [rsp+80]                   ; result in [-2^257, 2^258)
+    ; t22 = t18 * t20
+    mov     rdx, [rsp+248]
+    mulx    r11, rbx, [rsp+256]
+    mov     [rsp+32], rcx
+    mulx    r13, rcx, [rsp+240]
+    add     rcx, r11
+    adc     r13, 0
+    xor     ebp, ebp
+    mov     rdx, [rsp+232]
+    mov     [rsp], rax
+    mulx    r11, rax, [rsp+256]
+    adcx    rcx, rax
+    mov     [rsp+16], r15
+    mulx    rax, r15, [rsp+240]
+    adox    r15, r11
+    adcx    r13, r15
+    adox    rax, rbp
+    adc     rax, 0                          ; result < 2^255
+    ; t31 = t30 - t22
+    sub     rsi, rbx
+    sbb     r12, rcx
+    sbb     r9, r13
+    sbb     r14, rax
+    sbb     r10, 0                          ; result in [-2^258, 2^258)
+    ; t34 = t18 * t19
+    mov     rdx, [rsp+248]
+    mulx    rax, rcx, [rsp+280]
+    mulx    r11, rbx, [rsp+272]
+    add     rbx, rax
+    adc     r11, 0
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
+    mov     rax, r12
+    add     rax, rax
     adc     r9, r9
-    adc     rbp, rbp
-    adc     rax, rax                        ; result in [-2^195, 2^193)
-    and     r11, [ted1271gls_asm_constants]
+    adc     r14, r14
+    adc     r10, r10                        ; result in [-2^195, 2^195)
+    and     r12, [ted1271gls_asm_constants]
+    ; t34 = t18 * t19
+    xor     ebp, ebp
+    mov     rdx, [rsp+232]
+    mulx    rax, r13, [rsp+280]
+    adcx    rbx, r13
+    mulx    r13, r15, [rsp+272]
+    adox    r15, rax
+    adcx    r11, r15
+    adox    r13, rbp
+    adc     r13, 0                          ; result < 2^255
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value in [-9.01p, 10.01p)
     add     rsi, r9
-    adc     r11, rbp
-    adc     rax, 0                          ; result in [-2^131, 2^129)
-    ; t44 = reduce(t43): add 16p, leaving a value < 19.01p
-    add     rsi, -16
-    adc     r11, -1
-    adc     rax, 7                          ; result < 2^132
+    adc     r12, r14
+    adc     r10, 0                          ; result in [-2^131, 2^131)
+    ; t32 = reduce(t31): add 10p, leaving a value < 20.01p
+    add     rsi, -10
+    adc     r12, -1
+    adc     r10, 4                          ; result < 2^132
+    ; t33 = t17 * t20
+    mov     rdx, [rsp+288]
+    mulx    rax, r9, [rsp+256]
+    mulx    r14, r15, [rsp+240]
+    add     r15, rax
+    adc     r14, 0
+    ; t32 = reduce(t31): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rax, r12
+    add     rax, rax
+    adc     r10, r10                        ; result < 2^69
+    and     r12, [ted1271gls_asm_constants]
+    add     rsi, r10
+    mov     rax, [rsp+304]
+    mov     [rax+96], rsi
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+104], r12
+    ; t33 = t17 * t20
+    xor     ebp, ebp
+    mov     rdx, [rsp+264]
+    mulx    r10, r12, [rsp+256]
+    adcx    r15, r12
+    mulx    r12, rsi, [rsp+240]
+    adox    rsi, r10
+    adcx    r14, rsi
+    adox    r12, rbp
+    adc     r12, 0                          ; result < 2^255
+    ; t41 = t34 + t33
+    add     rcx, r9
+    adc     rbx, r15
+    adc     r11, r14
+    adc     r13, r12                        ; result < 2^256
+    ; t42 = t41 - t40
+    sub     rcx, [rsp+224]
+    sbb     rbx, [rsp+216]
+    sbb     r11, [rsp+72]
+    sbb     r13, [rsp+88]
+    mov     esi, 0
+    sbb     rsi, [rsp+104]                  ; result in [-2^257, 2^256)
+    ; t43 = t42 - t37
+    sub     rcx, [rsp+208]
+    sbb     rbx, [rsp+200]
+    sbb     r11, [rsp+192]
+    sbb     r13, [rsp+184]
+    sbb     rsi, [rsp+176]                  ; result in [-2^258, 2^256)
     ; t45 = t37 + t28
-    mov     r9, [rsp+200]
-    add     r9, [rsp+112]
-    mov     r10, [rsp+192]
-    adc     r10, [rsp+104]
-    mov     rbx, [rsp+184]
-    adc     rbx, [rsp+96]
-    mov     rbp, [rsp+176]
-    adc     rbp, [rsp+88]
-    mov     r12, [rsp+168]
-    adc     r12, [rsp+80]                   ; result in [-2^256, 2^258)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r13, r11
-    add     r13, r13
-    adc     rax, rax                        ; result < 2^69
-    and     r11, [ted1271gls_asm_constants]
+    mov     r9, [rsp+208]
+    add     r9, [rsp+168]
+    mov     r10, [rsp+200]
+    adc     r10, [rsp+128]
+    mov     r12, [rsp+192]
+    adc     r12, [rsp+120]
+    mov     r14, [rsp+184]
+    adc     r14, [rsp+112]
+    mov     r15, [rsp+176]
+    adc     r15, [rsp+96]                   ; result in [-2^256, 2^258)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
+    mov     [rsp+96], rdi
+    mov     rdi, rbx
+    add     rdi, rdi
+    adc     r11, r11
+    adc     r13, r13
+    adc     rsi, rsi                        ; result in [-2^195, 2^193)
+    and     rbx, [ted1271gls_asm_constants]
     ; t46 = t45 - t25
     sub     r9, [rsp+160]
     sbb     r10, [rsp+152]
-    sbb     rbx, [rsp+144]
-    sbb     rbp, [rsp+136]
-    sbb     r12, [rsp+128]                  ; result in [-2^257, 2^258)
-    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    add     rsi, rax
-    mov     [rdi+112], rsi
-    adc     r11, 0                          ; result < 2^128
-    mov     [rdi+120], r11
+    sbb     r12, [rsp+144]
+    sbb     r14, [rsp+136]
+    sbb     r15, [rsp+80]                   ; result in [-2^257, 2^258)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value in [-16p, 3.01p)
+    add     rcx, r11
+    adc     rbx, r13
+    adc     rsi, 0                          ; result in [-2^131, 2^129)
+    ; t44 = reduce(t43): add 16p, leaving a value < 19.01p
+    add     rcx, -16
+    adc     rbx, -1
+    adc     rsi, 7                          ; result < 2^132
     ; t47 = t46 - t25
     sub     r9, [rsp+160]
     sbb     r10, [rsp+152]
-    sbb     rbx, [rsp+144]
-    sbb     rbp, [rsp+136]
-    sbb     r12, [rsp+128]                  ; result in [-2^258, 2^259)
+    sbb     r12, [rsp+144]
+    sbb     r14, [rsp+136]
+    sbb     r15, [rsp+80]                   ; result in [-2^258, 2^259)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     rdi, rbx
+    add     rdi, rdi
+    adc     rsi, rsi                        ; result < 2^69
+    and     rbx, [ted1271gls_asm_constants]
     ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value in [-12p, 21p)
-    mov     rax, r10
-    add     rax, rax
-    adc     rbx, rbx
-    adc     rbp, rbp
-    adc     r12, r12                        ; result in [-2^195, 2^196)
+    mov     rdi, r10
+    add     rdi, rdi
+    adc     r12, r12
+    adc     r14, r14
+    adc     r15, r15                        ; result in [-2^195, 2^196)
     and     r10, [ted1271gls_asm_constants]
-    add     r9, rbx
-    adc     r10, rbp
-    adc     r12, 0                          ; result in [-2^131, 2^132)
+    ; t44 = reduce(t43): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rcx, rsi
+    mov     [rax+112], rcx
+    adc     rbx, 0                          ; result < 2^128
+    mov     [rax+120], rbx
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value in [-12p, 21p)
+    add     r9, r12
+    adc     r10, r14
+    adc     r15, 0                          ; result in [-2^131, 2^132)
     ; t48 = reduce(t47): add 12p, leaving a value < 33p
     add     r9, -12
     adc     r10, -1
-    adc     r12, 5                          ; result < 2^133
+    adc     r15, 5                          ; result < 2^133
     ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r10
-    add     rax, rax
-    adc     r12, r12                        ; result < 2^70
+    mov     rsi, r10
+    add     rsi, rsi
+    adc     r15, r15                        ; result < 2^70
     and     r10, [ted1271gls_asm_constants]
-    add     r9, r12
-    mov     [rdi+128], r9
-    adc     r10, 0                          ; result < 2^128
-    mov     [rdi+136], r10
     ; t49 = t40 - t37
-    mov     rax, [rsp+224]
-    sub     rax, [rsp+200]
-    mov     rbx, [rsp+72]
-    sbb     rbx, [rsp+192]
-    mov     rbp, [rsp+64]
-    sbb     rbp, [rsp+184]
-    mov     r12, [rsp+208]
-    sbb     r12, [rsp+176]
-    mov     r13, [rsp+216]
-    sbb     r13, [rsp+168]                  ; result in [-2^257, 2^257)
+    mov     rsi, [rsp+224]
+    sub     rsi, [rsp+208]
+    mov     rdi, [rsp+216]
+    sbb     rdi, [rsp+200]
+    mov     r11, [rsp+72]
+    sbb     r11, [rsp+192]
+    mov     r12, [rsp+88]
+    sbb     r12, [rsp+184]
+    mov     r13, [rsp+104]
+    sbb     r13, [rsp+176]                  ; result in [-2^257, 2^257)
+    ; t48 = reduce(t47): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r9, r15
+    mov     [rax+128], r9
+    adc     r10, 0                          ; result < 2^128
+    mov     [rax+136], r10
     ; t50 = t49 - t37
-    sub     rax, [rsp+200]
-    sbb     rbx, [rsp+192]
-    sbb     rbp, [rsp+184]
-    sbb     r12, [rsp+176]
-    sbb     r13, [rsp+168]                  ; result in [-2^258, 2^257)
+    sub     rsi, [rsp+208]
+    sbb     rdi, [rsp+200]
+    sbb     r11, [rsp+192]
+    sbb     r12, [rsp+184]
+    sbb     r13, [rsp+176]                  ; result in [-2^258, 2^257)
     ; t51 = t50 - t25
-    sub     rax, [rsp+160]
-    sbb     rbx, [rsp+152]
-    sbb     rbp, [rsp+144]
+    sub     rsi, [rsp+160]
+    sbb     rdi, [rsp+152]
+    sbb     r11, [rsp+144]
     sbb     r12, [rsp+136]
-    sbb     r13, [rsp+128]                  ; result in [-2^259, 2^258)
+    sbb     r13, [rsp+80]                   ; result in [-2^259, 2^258)
     ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value in [-20p, 13p)
-    mov     r15, rbx
-    add     r15, r15
-    adc     rbp, rbp
+    mov     r14, rdi
+    add     r14, r14
+    adc     r11, r11
     adc     r12, r12
     adc     r13, r13                        ; result in [-2^196, 2^195)
-    and     rbx, [ted1271gls_asm_constants]
-    add     rax, rbp
-    adc     rbx, r12
+    and     rdi, [ted1271gls_asm_constants]
+    add     rsi, r11
+    adc     rdi, r12
     adc     r13, 0                          ; result in [-2^132, 2^131)
     ; t52 = reduce(t51): add 20p, leaving a value < 33p
-    add     rax, -20
-    adc     rbx, -1
+    add     rsi, -20
+    adc     rdi, -1
     adc     r13, 9                          ; result < 2^133
-    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rbp, rbx
-    add     rbp, rbp
-    adc     r13, r13                        ; result < 2^70
-    and     rbx, [ted1271gls_asm_constants]
-    add     rax, r13
-    mov     [rdi+144], rax
-    adc     rbx, 0                          ; result < 2^128
-    mov     [rdi+152], rbx
     ; t69 = t68 + t60
-    mov     rbp, [rsp+56]
-    add     rbp, [rsp+16]
-    mov     r12, [rsp+312]
+    mov     r11, [rsp+96]
+    add     r11, r8
+    mov     r12, [rsp+16]
     adc     r12, [rsp]
-    mov     r13, [rsp+120]
-    adc     r13, [rsp+24]                   ; result in [-2^130, 2^130)
+    mov     r14, [rsp+48]
+    adc     r14, [rsp+32]                   ; result in [-2^130, 2^130)
     ; t69 = t68 + t60: add 6p, leaving a value < 13.01p
-    add     rbp, -6
+    add     r11, -6
     adc     r12, -1
-    adc     r13, 2                          ; result < 2^131
+    adc     r14, 2                          ; result < 2^131
+    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r15, rdi
+    add     r15, r15
+    adc     r13, r13                        ; result < 2^70
+    and     rdi, [ted1271gls_asm_constants]
     ; t69 = t68 + t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     mov     r15, r12
     add     r15, r15
-    adc     r13, r13                        ; result < 2^68
+    adc     r14, r14                        ; result < 2^68
     and     r12, [ted1271gls_asm_constants]
-    add     rbp, r13
-    adc     r12, 0                          ; result < 2^128
     ; t71 = t68 - t60
-    mov     r13, [rsp+56]
-    sub     r13, [rsp+16]
-    mov     r15, [rsp+312]
-    sbb     r15, [rsp]
-    mov     rbx, [rsp+120]
-    sbb     rbx, [rsp+24]                   ; result in [-2^130, 2^130)
+    mov     r15, [rsp+96]
+    sub     r15, r8
+    mov     r8, [rsp+16]
+    sbb     r8, [rsp]
+    mov     r10, [rsp+48]
+    sbb     r10, [rsp+32]                   ; result in [-2^130, 2^130)
+    ; t52 = reduce(t51): fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     rsi, r13
+    mov     [rax+144], rsi
+    adc     rdi, 0                          ; result < 2^128
+    mov     [rax+152], rdi
+    ; t69 = t68 + t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r11, r14
+    adc     r12, 0                          ; result < 2^128
     ; t71 = t68 - t60: add 7p, leaving a value < 13.01p
-    add     r13, -7
-    adc     r15, [ted1271gls_asm_constants]
-    adc     rbx, 3                          ; result < 2^131
+    add     r15, -7
+    adc     r8, [ted1271gls_asm_constants]
+    adc     r10, 3                          ; result < 2^131
     ; t71 = t68 - t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r15
-    add     rax, rax
-    adc     rbx, rbx                        ; result < 2^68
-    and     r15, [ted1271gls_asm_constants]
-    add     r13, rbx
-    adc     r15, 0                          ; result < 2^128
-    ; t72 = t64 - t56
-    mov     rax, [rsp+304]
-    sub     rax, [rsp+40]
-    mov     rbx, [rsp+296]
-    sbb     rbx, [rsp+48]
-    mov     r10, [rsp+288]
-    sbb     r10, [rsp+8]                    ; result in [-2^129, 2^131)
-    ; t72 = t64 - t56: add 4p, leaving a value < 13p
-    add     rax, -4
-    adc     rbx, -1
-    adc     r10, 1                          ; result < 2^131
-    ; t72 = t64 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     r9, rbx
-    add     r9, r9
+    mov     r13, r8
+    add     r13, r13
     adc     r10, r10                        ; result < 2^68
-    and     rbx, [ted1271gls_asm_constants]
-    add     rax, r10
-    adc     rbx, 0                          ; result < 2^128
+    and     r8, [ted1271gls_asm_constants]
+    ; t72 = t64 - t56
+    mov     r13, [rsp+336]
+    sub     r13, [rsp+56]
+    mov     r14, [rsp+328]
+    sbb     r14, [rsp+64]
+    mov     rdi, [rsp+320]
+    sbb     rdi, [rsp+40]                   ; result in [-2^129, 2^131)
+    ; t71 = t68 - t60: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r15, r10
+    adc     r8, 0                           ; result < 2^128
+    ; t72 = t64 - t56: add 4p, leaving a value < 13p
+    add     r13, -4
+    adc     r14, -1
+    adc     rdi, 1                          ; result < 2^131
+    ; t72 = t64 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    mov     r10, r14
+    add     r10, r10
+    adc     rdi, rdi                        ; result < 2^68
+    and     r14, [ted1271gls_asm_constants]
     ; t70 = t64 + t56
-    mov     r9, [rsp+304]
-    add     r9, [rsp+40]
-    mov     r10, [rsp+296]
-    adc     r10, [rsp+48]
-    mov     [rsp+48], r12
-    mov     r12, [rsp+288]
-    adc     r12, [rsp+8]                    ; result < 2^131
+    mov     r10, [rsp+336]
+    add     r10, [rsp+56]
+    mov     rsi, [rsp+328]
+    adc     rsi, [rsp+64]
+    mov     r9, [rsp+320]
+    adc     r9, [rsp+40]                    ; result < 2^131
+    ; t72 = t64 - t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r13, rdi
+    adc     r14, 0                          ; result < 2^128
     ; t70 = t64 + t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     [rsp+8], rbp
-    mov     rbp, r10
-    add     rbp, rbp
-    adc     r12, r12                        ; result < 2^68
-    and     r10, [ted1271gls_asm_constants]
-    add     r9, r12
-    adc     r10, 0                          ; result < 2^128
+    mov     rdi, rsi
+    add     rdi, rdi
+    adc     r9, r9                          ; result < 2^68
+    and     rsi, [ted1271gls_asm_constants]
     ; t74 = t44 * t71
-    mov     rdx, rsi
-    mulx    rbp, r12, r13
-    mov     [rsp+288], r10
-    mulx    rsi, r10, r15
-    add     r10, rbp
-    adc     rsi, 0
-    xor     ecx, ecx
-    mov     rdx, r11
-    mov     [rsp+296], r9
-    mulx    rbp, r9, r13
-    adcx    r10, r9
-    mulx    r9, r11, r15
-    adox    r11, rbp
-    adcx    rsi, r11
-    adox    r9, rcx
+    mov     rdx, rcx
+    mov     [rsp+40], r12
+    mulx    rdi, r12, r15
+    mov     [rsp+320], r11
+    mulx    rcx, r11, r8
+    add     r11, rdi
+    adc     rcx, 0
+    ; t70 = t64 + t56: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
+    add     r10, r9
+    adc     rsi, 0                          ; result < 2^128
+    ; t74 = t44 * t71
+    xor     ebp, ebp
+    mov     rdx, rbx
+    mulx    rdi, r9, r15
+    adcx    r11, r9
+    mulx    r9, rbx, r8
+    adox    rbx, rdi
+    adcx    rcx, rbx
+    adox    r9, rbp
     adc     r9, 0                           ; result < 2^255
     ; t73 = t32 * t72
-    mov     rdx, r8
-    mulx    r11, rbp, rax
-    mov     [rsp+40], r15
-    mulx    r8, r15, rbx
-    add     r15, r11
-    adc     r8, 0
-    xor     ecx, ecx
-    mov     rdx, r14
-    mulx    r11, rcx, rax
-    adcx    r15, rcx
-    mulx    rcx, r14, rbx
-    adox    r14, r11
-    adcx    r8, r14
-    adox    rcx, [ted1271gls_asm_constants+160]
-    adc     rcx, 0                          ; result < 2^255
+    mov     rdx, [rax+96]
+    mulx    rdi, rbx, r13
+    mov     [rsp+64], rsi
+    mov     [rsp+328], r10
+    mulx    rsi, r10, r14
+    add     r10, rdi
+    adc     rsi, 0
+    xor     ebp, ebp
+    mov     rdx, [rax+104]
+    mulx    rdi, rbp, r13
+    adcx    r10, rbp
+    mov     [rsp+56], r13
+    mulx    rbp, r13, r14
+    adox    r13, rdi
+    adcx    rsi, r13
+    adox    rbp, [ted1271gls_asm_constants+160]
+    adc     rbp, 0                          ; result < 2^255
     ; t75 = t74 + t73
-    add     r12, rbp
-    adc     r10, r15
-    adc     rsi, r8
-    adc     r9, rcx                         ; result < 2^256
-    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r10
-    add     rcx, rcx
-    adc     rsi, rsi
-    adc     r9, r9
-    mov     ecx, 0
-    adc     rcx, 0
-    and     r10, [ted1271gls_asm_constants]
-    add     r12, rsi
-    adc     r10, r9
-    adc     rcx, 0                          ; result < 2^129
+    add     r12, rbx
+    adc     r11, r10
+    adc     rcx, rsi
+    adc     r9, rbp                         ; result < 2^256
     ; t77 = t32 * t71
-    mov     rdx, [rdi+96]
-    mulx    rsi, r8, r13
-    mulx    r9, r11, [rsp+40]
-    add     r11, rsi
-    adc     r9, 0
-    xor     esi, esi
-    mov     rdx, [rdi+104]
-    mulx    rbp, r14, r13
-    adcx    r11, r14
-    mulx    r14, r15, [rsp+40]
-    adox    r15, rbp
-    adcx    r9, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
-    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    neg     rcx
-    and     rcx, 2
-    add     r12, rcx
-    mov     [rdi+16], r12
-    adc     r10, 0                          ; result < 2^128
-    mov     [rdi+24], r10
-    ; t78 = t44 * t72
-    mov     rdx, [rdi+112]
-    mulx    rcx, r10, rax
-    mulx    rbp, r12, rbx
-    add     r12, rcx
-    adc     rbp, 0
-    xor     esi, esi
-    mov     rdx, [rdi+120]
-    mulx    rcx, r15, rax
-    adcx    r12, r15
-    mov     [rsp+304], r13
-    mulx    r15, r13, rbx
-    adox    r13, rcx
-    adcx    rbp, r13
-    adox    r15, rsi
-    adc     r15, 0                          ; result < 2^255
-    ; t79 = t77 - t78
-    sub     r8, r10
-    sbb     r11, r12
-    sbb     r9, rbp
-    sbb     r14, r15                        ; result in [-2^255, 2^255)
-    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r11
-    ; t82 = t70 * t48
-    mov     rdx, [rsp+296]
-    mulx    r10, rbp, [rdi+128]
-    mulx    r12, r13, [rdi+136]
-    add     r13, r10
-    adc     r12, 0
-    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     r10, r14
-    sar     r10, 63
-    add     r11, r11
+    mov     rdx, [rax+96]
+    mulx    rsi, rdi, r15
+    mulx    r10, rbx, r8
+    add     rbx, rsi
+    adc     r10, 0
+    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    mov     rsi, r11
+    add     rsi, rsi
+    adc     rcx, rcx
     adc     r9, r9
-    adc     r14, r14
-    adc     r10, r10                        ; result in [-2^192, 2^192)
-    add     r8, r9
-    adc     rcx, r14
-    adc     r10, 0                          ; result in [-2^128, 2^129)
+    mov     esi, 0
+    adc     rsi, 0
+    and     r11, [ted1271gls_asm_constants]
+    ; t77 = t32 * t71
+    xor     ebp, ebp
+    mov     rdx, [rax+104]
+    mov     [rsp+336], rdi
+    mulx    r13, rdi, r15
+    adcx    rbx, rdi
+    mov     [rsp+32], r15
+    mulx    rdi, r15, r8
+    adox    r15, r13
+    adcx    r10, r15
+    adox    rdi, rbp
+    adc     rdi, 0                          ; result < 2^255
+    ; t76 = reduce(t75): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r12, rcx
+    adc     r11, r9
+    adc     rsi, 0                          ; result < 2^129
+    ; t78 = t44 * t72
+    mov     rdx, [rax+112]
+    mulx    rcx, r9, [rsp+56]
+    mulx    r13, r15, r14
+    add     r15, rcx
+    adc     r13, 0
+    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    neg     rsi
+    ; t78 = t44 * t72
+    xor     ebp, ebp
+    mov     rdx, [rax+120]
+    mov     [rsp+48], r8
+    mulx    rcx, r8, [rsp+56]
+    adcx    r15, r8
+    mulx    r8, rbp, r14
+    adox    rbp, rcx
+    adcx    r13, rbp
+    adox    r8, [ted1271gls_asm_constants+160]
+    adc     r8, 0                           ; result < 2^255
+    ; t76 = reduce(t75): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rsi, 2
+    add     r12, rsi
+    mov     [rax+16], r12
+    adc     r11, 0                          ; result < 2^128
+    mov     [rax+24], r11
+    ; t79 = t77 - t78
+    mov     rcx, [rsp+336]
+    sub     rcx, r9
+    sbb     rbx, r15
+    sbb     r10, r13
+    sbb     rdi, r8                         ; result in [-2^255, 2^255)
+    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     rsi, [ted1271gls_asm_constants]
+    and     rsi, rbx
     ; t82 = t70 * t48
-    xor     esi, esi
-    mov     rdx, [rsp+288]
-    mulx    r9, r11, [rdi+128]
-    adcx    r13, r11
-    mulx    r11, r14, [rdi+136]
-    adox    r14, r9
-    adcx    r12, r14
-    adox    r11, rsi
-    adc     r11, 0                          ; result < 2^255
-    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     r10, 1
-    mov     r9, r10
-    sar     r9, 63
-    add     r8, r10
-    mov     [rdi], r8
-    adc     rcx, r9                         ; result < 2^128
-    mov     [rdi+8], rcx
-    ; t81 = t69 * t52
-    mov     rdx, [rsp+8]
-    mulx    rcx, r8, [rdi+144]
-    mulx    r9, r10, [rdi+152]
-    add     r10, rcx
-    adc     r9, 0
-    xor     esi, esi
-    mov     rdx, [rsp+48]
-    mulx    rcx, r14, [rdi+144]
-    adcx    r10, r14
-    mulx    r14, r15, [rdi+152]
-    adox    r15, rcx
-    adcx    r9, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
-    ; t83 = t82 + t81
+    mov     rdx, [rsp+328]
+    mulx    r8, r9, [rax+128]
+    mulx    r11, rbp, [rax+136]
     add     rbp, r8
-    adc     r13, r10
-    adc     r12, r9
-    adc     r11, r14                        ; result < 2^256
+    adc     r11, 0
+    xor     r8d, r8d
+    mov     rdx, [rsp+64]
+    mulx    r12, r13, [rax+128]
+    adcx    rbp, r13
+    mulx    r13, r15, [rax+136]
+    adox    r15, r12
+    adcx    r11, r15
+    adox    r13, r8
+    adc     r13, 0                          ; result < 2^255
+    ; t80 = reduce(t79): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
+    mov     r12, rdi
+    sar     r12, 63
+    add     rbx, rbx
+    adc     r10, r10
+    adc     rdi, rdi
+    adc     r12, r12                        ; result in [-2^192, 2^192)
+    add     rcx, r10
+    adc     rsi, rdi
+    adc     r12, 0                          ; result in [-2^128, 2^129)
+    ; t81 = t69 * t52
+    mov     rdx, [rsp+320]
+    mulx    rdi, r10, [rax+144]
+    mulx    rbx, r15, [rax+152]
+    add     r15, rdi
+    adc     rbx, 0
+    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r12, 1
+    ; t81 = t69 * t52
+    xor     r8d, r8d
+    mov     rdx, [rsp+40]
+    mov     [rsp+336], r14
+    mulx    rdi, r14, [rax+144]
+    adcx    r15, r14
+    mulx    r14, r8, [rax+152]
+    adox    r8, rdi
+    adcx    rbx, r8
+    adox    r14, [ted1271gls_asm_constants+160]
+    adc     r14, 0                          ; result < 2^255
+    ; t80 = reduce(t79): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rdi, r12
+    sar     rdi, 63
+    add     rcx, r12
+    mov     [rax], rcx
+    adc     rsi, rdi                        ; result < 2^128
+    mov     [rax+8], rsi
+    ; t83 = t82 + t81
+    add     r9, r10
+    adc     rbp, r15
+    adc     r11, rbx
+    adc     r13, r14                        ; result < 2^256
     ; t84 = reduce(t83): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r13
+    mov     rcx, rbp
     add     rcx, rcx
-    adc     r12, r12
     adc     r11, r11
+    adc     r13, r13
     mov     ecx, 0
     adc     rcx, 0
-    and     r13, [ted1271gls_asm_constants]
-    add     rbp, r12
-    adc     r13, r11
+    and     rbp, [ted1271gls_asm_constants]
+    ; t85 = t69 * t48
+    mov     rdx, [rsp+320]
+    mulx    rsi, rdi, [rax+128]
+    mulx    r8, r10, [rax+136]
+    add     r10, rsi
+    adc     r8, 0
+    ; t84 = reduce(t83): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r9, r11
+    adc     rbp, r13
     adc     rcx, 0                          ; result < 2^129
     ; t85 = t69 * t48
-    mov     rdx, [rsp+8]
-    mulx    r8, r9, [rdi+128]
-    mulx    r10, r11, [rdi+136]
-    add     r11, r8
-    adc     r10, 0
     xor     esi, esi
-    mov     rdx, [rsp+48]
-    mulx    r8, r12, [rdi+128]
-    adcx    r11, r12
-    mulx    r12, r14, [rdi+136]
-    adox    r14, r8
-    adcx    r10, r14
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
+    mov     rdx, [rsp+40]
+    mulx    r11, rbx, [rax+128]
+    adcx    r10, rbx
+    mulx    rbx, r12, [rax+136]
+    adox    r12, r11
+    adcx    r8, r12
+    adox    rbx, rsi
+    adc     rbx, 0                          ; result < 2^255
     ; t84 = reduce(t83): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rcx
-    and     rcx, 2
-    add     rbp, rcx
-    mov     [rdi+48], rbp
-    adc     r13, 0                          ; result < 2^128
-    mov     [rdi+56], r13
     ; t86 = t70 * t52
-    mov     rdx, [rsp+296]
-    mulx    rcx, r8, [rdi+144]
-    mulx    rbp, r13, [rdi+152]
-    add     r13, rcx
-    adc     rbp, 0
+    mov     rdx, [rsp+328]
+    mulx    r11, r12, [rax+144]
+    mulx    r13, r14, [rax+152]
+    add     r14, r11
+    adc     r13, 0
+    ; t84 = reduce(t83): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     r9, rcx
+    mov     [rax+48], r9
+    adc     rbp, 0                          ; result < 2^128
+    mov     [rax+56], rbp
+    ; t86 = t70 * t52
     xor     esi, esi
-    mov     rdx, [rsp+288]
-    mulx    rcx, r14, [rdi+144]
-    adcx    r13, r14
-    mulx    r14, r15, [rdi+152]
-    adox    r15, rcx
-    adcx    rbp, r15
-    adox    r14, rsi
-    adc     r14, 0                          ; result < 2^255
+    mov     rdx, [rsp+64]
+    mulx    rcx, r9, [rax+144]
+    adcx    r14, r9
+    mulx    r9, r11, [rax+152]
+    adox    r11, rcx
+    adcx    r13, r11
+    adox    r9, rsi
+    adc     r9, 0                           ; result < 2^255
     ; t87 = t85 - t86
-    sub     r9, r8
-    sbb     r11, r13
-    sbb     r10, rbp
-    sbb     r12, r14                        ; result in [-2^255, 2^255)
+    sub     rdi, r12
+    sbb     r10, r14
+    sbb     r8, r13
+    sbb     rbx, r9                         ; result in [-2^255, 2^255)
     ; t88 = reduce(t87): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
     mov     rcx, [ted1271gls_asm_constants]
-    and     rcx, r11
+    and     rcx, r10
     ; t90 = t72 * t69
-    mov     rdx, rax
-    mulx    r8, rbp, [rsp+8]
-    mulx    r13, r14, [rsp+48]
-    add     r14, r8
-    adc     r13, 0
+    mov     rdx, [rsp+56]
+    mulx    r9, r11, [rsp+320]
+    mulx    rbp, r12, [rsp+40]
+    add     r12, r9
+    adc     rbp, 0
+    xor     esi, esi
+    mov     rdx, [rsp+336]
+    mulx    r9, r13, [rsp+320]
+    adcx    r12, r13
+    mulx    r13, r14, [rsp+40]
+    adox    r14, r9
+    adcx    rbp, r14
+    adox    r13, rsi
+    adc     r13, 0                          ; result < 2^255
     ; t88 = reduce(t87): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     r8, r12
-    sar     r8, 63
-    add     r11, r11
-    adc     r10, r10
-    adc     r12, r12
-    adc     r8, r8                          ; result in [-2^192, 2^192)
-    add     r9, r10
-    adc     rcx, r12
-    adc     r8, 0                           ; result in [-2^128, 2^129)
-    ; t90 = t72 * t69
-    xor     esi, esi
-    mov     rdx, rbx
-    mulx    r10, r11, [rsp+8]
-    adcx    r14, r11
-    mulx    r11, r12, [rsp+48]
-    adox    r12, r10
-    adcx    r13, r12
-    adox    r11, rsi
-    adc     r11, 0                          ; result < 2^255
-    ; t88 = reduce(t87): fold at 2^128 = 2 (mod p), leaving a value < 2^128
-    shl     r8, 1
-    mov     r10, r8
-    sar     r10, 63
-    add     r9, r8
-    mov     [rdi+32], r9
-    adc     rcx, r10                        ; result < 2^128
-    mov     [rdi+40], rcx
+    mov     r9, rbx
+    sar     r9, 63
+    add     r10, r10
+    adc     r8, r8
+    adc     rbx, rbx
+    adc     r9, r9                          ; result in [-2^192, 2^192)
+    add     rdi, r8
+    adc     rcx, rbx
+    adc     r9, 0                           ; result in [-2^128, 2^129)
     ; t89 = t71 * t70
-    mov     rdx, [rsp+304]
-    mulx    rcx, r8, [rsp+296]
-    mulx    r9, r10, [rsp+288]
-    add     r10, rcx
-    adc     r9, 0
+    mov     rdx, [rsp+32]
+    mulx    r8, r10, [rsp+328]
+    mulx    rbx, r14, [rsp+64]
+    add     r14, r8
+    adc     rbx, 0
+    ; t88 = reduce(t87): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    shl     r9, 1
+    ; t89 = t71 * t70
     xor     esi, esi
-    mov     rdx, [rsp+40]
-    mulx    rcx, r12, [rsp+296]
-    adcx    r10, r12
-    mulx    r12, r15, [rsp+288]
-    adox    r15, rcx
-    adcx    r9, r15
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
+    mov     rdx, [rsp+48]
+    mulx    r8, r15, [rsp+328]
+    adcx    r14, r15
+    mulx    r15, rsi, [rsp+64]
+    adox    rsi, r8
+    adcx    rbx, rsi
+    adox    r15, [ted1271gls_asm_constants+160]
+    adc     r15, 0                          ; result < 2^255
+    ; t88 = reduce(t87): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    mov     rsi, r9
+    sar     rsi, 63
+    add     rdi, r9
+    mov     [rax+32], rdi
+    adc     rcx, rsi                        ; result < 2^128
+    mov     [rax+40], rcx
     ; t91 = t90 + t89
-    add     rbp, r8
-    adc     r14, r10
-    adc     r13, r9
-    adc     r11, r12                        ; result < 2^256
+    add     r11, r10
+    adc     r12, r14
+    adc     rbp, rbx
+    adc     r13, r15                        ; result < 2^256
     ; t92 = reduce(t91): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
-    mov     rcx, r14
+    mov     rcx, r12
     add     rcx, rcx
+    adc     rbp, rbp
     adc     r13, r13
-    adc     r11, r11
     mov     ecx, 0
     adc     rcx, 0
-    and     r14, [ted1271gls_asm_constants]
-    add     rbp, r13
-    adc     r14, r11
+    and     r12, [ted1271gls_asm_constants]
+    ; t93 = t71 * t69
+    mov     rdx, [rsp+32]
+    mulx    rsi, rdi, [rsp+320]
+    mulx    r8, r9, [rsp+40]
+    add     r9, rsi
+    adc     r8, 0
+    ; t92 = reduce(t91): fold at 2^127 = 1 (mod p), leaving a value < 3.01p
+    add     r11, rbp
+    adc     r12, r13
     adc     rcx, 0                          ; result < 2^129
     ; t93 = t71 * t69
-    mov     rdx, [rsp+304]
-    mulx    r8, r9, [rsp+8]
-    mulx    r10, r11, [rsp+48]
-    add     r11, r8
-    adc     r10, 0
     xor     esi, esi
-    mov     rdx, [rsp+40]
-    mulx    r8, r12, [rsp+8]
-    adcx    r11, r12
-    mulx    r12, r13, [rsp+48]
-    adox    r13, r8
-    adcx    r10, r13
-    adox    r12, rsi
-    adc     r12, 0                          ; result < 2^255
+    mov     rdx, [rsp+48]
+    mulx    r10, rbx, [rsp+320]
+    adcx    r9, rbx
+    mulx    rbx, rbp, [rsp+40]
+    adox    rbp, r10
+    adcx    r8, rbp
+    adox    rbx, rsi
+    adc     rbx, 0                          ; result < 2^255
     ; t92 = reduce(t91): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     neg     rcx
-    and     rcx, 2
-    add     rbp, rcx
-    mov     [rdi+80], rbp
-    adc     r14, 0                          ; result < 2^128
-    mov     [rdi+88], r14
     ; t94 = t72 * t70
-    mov     rdx, rax
-    mulx    rax, rcx, [rsp+296]
-    mulx    r8, rbp, [rsp+288]
-    add     rbp, rax
-    adc     r8, 0
+    mov     rdx, [rsp+56]
+    mulx    r10, rbp, [rsp+328]
+    mulx    r13, r14, [rsp+64]
+    add     r14, r10
+    adc     r13, 0
+    ; t92 = reduce(t91): fold at 2^128 = 2 (mod p), leaving a value < 2^128
+    and     rcx, 2
+    add     r11, rcx
+    mov     [rax+80], r11
+    adc     r12, 0                          ; result < 2^128
+    mov     [rax+88], r12
+    ; t94 = t72 * t70
     xor     esi, esi
-    mov     rdx, rbx
-    mulx    rbx, rax, [rsp+296]
-    adcx    rbp, rax
-    mulx    rax, r13, [rsp+288]
-    adox    r13, rbx
-    adcx    r8, r13
-    adox    rax, rsi
-    adc     rax, 0                          ; result < 2^255
+    mov     rdx, [rsp+336]
+    mulx    rcx, r10, [rsp+328]
+    adcx    r14, r10
+    mulx    r10, r11, [rsp+64]
+    adox    r11, rcx
+    adcx    r13, r11
+    adox    r10, rsi
+    adc     r10, 0                          ; result < 2^255
     ; t95 = t93 - t94
-    sub     r9, rcx
-    sbb     r11, rbp
-    sbb     r10, r8
-    sbb     r12, rax                        ; result in [-2^255, 2^255)
+    sub     rdi, rbp
+    sbb     r9, r14
+    sbb     r8, r13
+    sbb     rbx, r10                        ; result in [-2^255, 2^255)
     ; t96 = reduce(t95): fold at 2^127 = 1 (mod p), leaving a value in [-1.01p, 2.01p)
-    mov     rax, [ted1271gls_asm_constants]
-    and     rax, r11
-    mov     rcx, r12
-    sar     rcx, 63
-    add     r11, r11
-    adc     r10, r10
-    adc     r12, r12
-    adc     rcx, rcx                        ; result in [-2^192, 2^192)
-    add     r9, r10
-    adc     rax, r12
-    adc     rsi, rcx                        ; result in [-2^128, 2^129)
+    mov     rcx, [ted1271gls_asm_constants]
+    and     rcx, r9
+    mov     r10, rbx
+    sar     r10, 63
+    add     r9, r9
+    adc     r8, r8
+    adc     rbx, rbx
+    adc     r10, r10                        ; result in [-2^192, 2^192)
+    add     rdi, r8
+    adc     rcx, rbx
+    adc     rsi, r10                        ; result in [-2^128, 2^129)
     ; t96 = reduce(t95): fold at 2^128 = 2 (mod p), leaving a value < 2^128
     shl     rsi, 1
-    mov     rcx, rsi
-    sar     rcx, 63
-    add     r9, rsi
-    mov     [rdi+64], r9
-    adc     rax, rcx                        ; result < 2^128
-    mov     [rdi+72], rax
+    mov     r8, rsi
+    sar     r8, 63
+    add     rdi, rsi
+    mov     [rax+64], rdi
+    adc     rcx, r8                         ; result < 2^128
+    mov     [rax+72], rcx
 %ifdef WINDOWS_ABI
-    add     rsp, 320
+    add     rsp, 344
     pop     r15
     pop     r14
     pop     r13
@@ -10898,7 +11181,7 @@ ted1271gls_asm_point_add_cached:
     pop     rdi
     ret
 %else
-    add     rsp, 320
+    add     rsp, 344
     pop     r15
     pop     r14
     pop     r13
@@ -11437,7 +11720,7 @@ ted1271gls_asm_point_y_squared:
 ; point_cache(q, p): q = p, as a table entry
 ; in: p < 2^128
 ; out: q < 2^128
-; constant time; 16 bytes of stack
+; constant time; 40 bytes of stack
 kernel ted1271gls_asm_point_cache
 align 32, int3
 ted1271gls_asm_point_cache:
@@ -11445,11 +11728,17 @@ ted1271gls_asm_point_cache:
     push    rdi
     push    rsi
     push    rbx
+    push    rbp
+    push    r12
+    push    r13
     mov     rdi, rcx
     mov     rsi, rdx
 %else
     endbr64
     push    rbx
+    push    rbp
+    push    r12
+    push    r13
 %endif
     ; p.x.c0
     mov     rax, [rsi]
@@ -11493,6 +11782,13 @@ ted1271gls_asm_point_cache:
     mulx    r11, rbx, [rsi+104]
     add     rbx, rax
     adc     r11, 0
+    ; t3 = - 109*p.t.c0
+    mov     edx, 109
+    mulx    rax, rbp, [rsi+96]
+    mulx    r12, r13, [rsi+104]
+    add     r13, rax
+    adc     r12, 0
+    ; t2 = t1 - 218*p.t.c0
     sub     rcx, r10
     sbb     r9, rbx
     sbb     r8, r11                         ; result in [-2^136, 2^135)
@@ -11500,56 +11796,57 @@ ted1271gls_asm_point_cache:
     add     rcx, -437
     adc     r9, [ted1271gls_asm_constants]
     adc     r8, 218                         ; result < 2^137
+    ; t3 = - 109*p.t.c0
+    neg     rbp
+    mov     eax, 0
+    sbb     rax, r13
+    mov     r10d, 0
+    sbb     r10, r12                        ; result in [-2^135, 2^0)
+    ; t4 = t3 - 218*p.t.c1
+    mov     edx, 218
+    mulx    r11, rbx, [rsi+112]
+    mulx    r12, r13, [rsi+120]
+    add     r13, r11
+    adc     r12, 0
     ; t2 = t1 - 218*p.t.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rax, r9
-    add     rax, rax
+    mov     rsi, r9
+    add     rsi, rsi
     adc     r8, r8                          ; result < 2^74
     and     r9, [ted1271gls_asm_constants]
-    ; t3 = - 109*p.t.c0
-    mov     edx, 109
-    mulx    rax, r10, [rsi+96]
-    mulx    r11, rbx, [rsi+104]
-    add     rbx, rax
-    adc     r11, 0
+    ; t4 = t3 - 218*p.t.c1
+    sub     rbp, rbx
+    sbb     rax, r13
+    sbb     r10, r12                        ; result in [-2^137, 2^0)
     ; t2 = t1 - 218*p.t.c0: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
     add     rcx, r8
     mov     [rdi+64], rcx
     adc     r9, 0                           ; result < 2^128
     mov     [rdi+72], r9
-    ; t3 = - 109*p.t.c0
-    neg     r10
-    mov     eax, 0
-    sbb     rax, rbx
-    mov     ecx, 0
-    sbb     rcx, r11                        ; result in [-2^135, 2^0)
-    ; t4 = t3 - 218*p.t.c1
-    mov     edx, 218
-    mulx    r8, r9, [rsi+112]
-    mulx    r11, rbx, [rsi+120]
-    add     rbx, r8
-    adc     r11, 0
-    sub     r10, r9
-    sbb     rax, rbx
-    sbb     rcx, r11                        ; result in [-2^137, 2^0)
     ; t4 = t3 - 218*p.t.c1: add 655p, leaving a value < 655.01p
-    add     r10, -655
+    add     rbp, -655
     adc     rax, [ted1271gls_asm_constants]
-    adc     rcx, 327                        ; result < 2^137
+    adc     r10, 327                        ; result < 2^137
     ; t4 = t3 - 218*p.t.c1: fold at 2^127 = 1 (mod p), leaving a value < 1.01p
-    mov     rsi, rax
-    add     rsi, rsi
-    adc     rcx, rcx                        ; result < 2^74
+    mov     rcx, rax
+    add     rcx, rcx
+    adc     r10, r10                        ; result < 2^74
     and     rax, [ted1271gls_asm_constants]
-    add     r10, rcx
-    mov     [rdi+80], r10
+    add     rbp, r10
+    mov     [rdi+80], rbp
     adc     rax, 0                          ; result < 2^128
     mov     [rdi+88], rax
 %ifdef WINDOWS_ABI
+    pop     r13
+    pop     r12
+    pop     rbp
     pop     rbx
     pop     rsi
     pop     rdi
     ret
 %else
+    pop     r13
+    pop     r12
+    pop     rbp
     pop     rbx
     ret
 %endif
@@ -14714,19 +15011,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00
     dd      84, $ + 4 - $$
     dd      ted1271gls_asm_fe_mul - $, ted1271gls_asm_fe_mul.end - ted1271gls_asm_fe_mul
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x40, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x58, 0x04
     dd      ted1271gls_asm_fe_mul.end - ted1271gls_asm_fe_mul - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
-    dd      60, $ + 4 - $$
-    dd      ted1271gls_asm_fe_sqr - $, ted1271gls_asm_fe_sqr.end - ted1271gls_asm_fe_sqr
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x04
-    dd      ted1271gls_asm_fe_sqr.end - ted1271gls_asm_fe_sqr - 17
-    db      0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      68, $ + 4 - $$
+    dd      ted1271gls_asm_fe_sqr - $, ted1271gls_asm_fe_sqr.end - ted1271gls_asm_fe_sqr
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x04
+    dd      ted1271gls_asm_fe_sqr.end - ted1271gls_asm_fe_sqr - 21
+    db      0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      76, $ + 4 - $$
     dd      ted1271gls_asm_fe_sqr_n - $, ted1271gls_asm_fe_sqr_n.end - ted1271gls_asm_fe_sqr_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x44, 0x0e, 0x38, 0x04
-    dd      ted1271gls_asm_fe_sqr_n.end - ted1271gls_asm_fe_sqr_n - 25
-    db      0x44, 0x0e, 0x28, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x44, 0x0e, 0x40, 0x04
+    dd      ted1271gls_asm_fe_sqr_n.end - ted1271gls_asm_fe_sqr_n - 29
+    db      0x44, 0x0e, 0x30, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      ted1271gls_asm_fe_canonical - $, ted1271gls_asm_fe_canonical.end - ted1271gls_asm_fe_canonical
     db      0x00, 0x44, 0x04
@@ -14834,17 +15131,17 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      ted1271gls_asm_point_double - $, ted1271gls_asm_point_double.end - ted1271gls_asm_point_double
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x02, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x98, 0x02, 0x04
     dd      ted1271gls_asm_point_double.end - ted1271gls_asm_point_double - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
+    dd      52, $ + 4 - $$
     dd      ted1271gls_asm_point_neg - $, ted1271gls_asm_point_neg.end - ted1271gls_asm_point_neg
-    db      0x00, 0x44, 0x04
-    dd      ted1271gls_asm_point_neg.end - ted1271gls_asm_point_neg - 5
-    db      0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
+    dd      ted1271gls_asm_point_neg.end - ted1271gls_asm_point_neg - 13
+    db      0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      ted1271gls_asm_point_double_n - $, ted1271gls_asm_point_double_n.end - ted1271gls_asm_point_double_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x80, 0x02, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x02, 0x04
     dd      ted1271gls_asm_point_double_n.end - ted1271gls_asm_point_double_n - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
@@ -14882,11 +15179,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa0, 0x04, 0x04
     dd      ted1271gls_asm_point_add_dual.end - ted1271gls_asm_point_add_dual - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
+    dd      28, $ + 4 - $$
     dd      ted1271gls_asm_point_start_affine - $, ted1271gls_asm_point_start_affine.end - ted1271gls_asm_point_start_affine
-    db      0x00, 0x44, 0x04
-    dd      ted1271gls_asm_point_start_affine.end - ted1271gls_asm_point_start_affine - 5
-    db      0x00
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x04
+    dd      ted1271gls_asm_point_start_affine.end - ted1271gls_asm_point_start_affine - 7
+    db      0x41, 0x0e, 0x08, 0xc3
     dd      84, $ + 4 - $$
     dd      ted1271gls_asm_point_add_affine - $, ted1271gls_asm_point_add_affine.end - ted1271gls_asm_point_add_affine
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x02, 0x04
@@ -14909,7 +15206,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      ted1271gls_asm_point_add_cached - $, ted1271gls_asm_point_add_cached.end - ted1271gls_asm_point_add_cached
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf8, 0x02, 0x04
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x03, 0x04
     dd      ted1271gls_asm_point_add_cached.end - ted1271gls_asm_point_add_cached - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
@@ -14927,11 +15224,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x90, 0x01, 0x04
     dd      ted1271gls_asm_point_y_squared.end - ted1271gls_asm_point_y_squared - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
+    dd      60, $ + 4 - $$
     dd      ted1271gls_asm_point_cache - $, ted1271gls_asm_point_cache.end - ted1271gls_asm_point_cache
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x04
-    dd      ted1271gls_asm_point_cache.end - ted1271gls_asm_point_cache - 7
-    db      0x41, 0x0e, 0x08, 0xc3
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x04
+    dd      ted1271gls_asm_point_cache.end - ted1271gls_asm_point_cache - 17
+    db      0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      76, $ + 4 - $$
     dd      ted1271gls_asm_base_divsteps - $, ted1271gls_asm_base_divsteps.end - ted1271gls_asm_base_divsteps
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x04
@@ -15070,11 +15367,11 @@ ted1271gls_asm_fe_sub.unwind:
 ted1271gls_asm_fe_neg.unwind:
     db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_fe_mul.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x02, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x32, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 ted1271gls_asm_fe_sqr.unwind:
-    db      0x01, 0x08, 0x06, 0x00, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x0a, 0x07, 0x00, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 ted1271gls_asm_fe_sqr_n.unwind:
-    db      0x01, 0x0c, 0x07, 0x00, 0x0c, 0x12, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x0e, 0x08, 0x00, 0x0e, 0x12, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_fe_canonical.unwind:
     db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_base_sqr_wide_1.unwind:
@@ -15118,11 +15415,11 @@ ted1271gls_asm_base_mul_wide_1.unwind:
 ted1271gls_asm_point_close.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x12, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_double.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1b, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_neg.unwind:
-    db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 ted1271gls_asm_point_double_n.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x19, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1b, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_differences.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1b, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_from_source.unwind:
@@ -15138,7 +15435,7 @@ ted1271gls_asm_point_add_unified.unwind:
 ted1271gls_asm_point_add_dual.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3d, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_start_affine.unwind:
-    db      0x01, 0x02, 0x02, 0x00, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x03, 0x03, 0x00, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 ted1271gls_asm_point_add_affine.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x22, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_base_mul_2.unwind:
@@ -15148,7 +15445,7 @@ ted1271gls_asm_base_mul_3.unwind:
 ted1271gls_asm_point_start_cached.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_point_add_cached.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x28, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x2b, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_base_reduce_4.unwind:
     db      0x01, 0x00, 0x00, 0x00
 ted1271gls_asm_point_endomorphism_cached.unwind:
@@ -15156,7 +15453,7 @@ ted1271gls_asm_point_endomorphism_cached.unwind:
 ted1271gls_asm_point_y_squared.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 ted1271gls_asm_point_cache.unwind:
-    db      0x01, 0x03, 0x03, 0x00, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+    db      0x01, 0x08, 0x06, 0x00, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_base_divsteps.unwind:
     db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 ted1271gls_asm_base_divsteps_update.unwind:
