@@ -12,7 +12,7 @@ from pathlib import Path
 
 from curvesmith.harness.build import BuildError, build, link
 from curvesmith.harness.folder import Folder
-from curvesmith.harness.verify.constant_time import check_constant_time
+from curvesmith.harness.verify.constant_time import MARKS, check_constant_time
 from curvesmith.harness.verify.emulation import for_valgrind
 from curvesmith.harness.verify.report import Check, Report
 from curvesmith.harness.verify.run import backends_to_run, sample_calls
@@ -21,7 +21,6 @@ from curvesmith.harness.verify.trial import Sample
 COMPILERS = ("gcc", "clang")
 SETTINGS = tuple(product(COMPILERS, ("-O1", "-O2", "-O3", "-Os")))
 _WORKERS = 2
-_MARKS = "-DCURVESMITH_VALGRIND"
 _SELECTOR = """extern int {0}_backend_state;
 const char *{0}_backend(void);
 const char *probe_select(int state) {{ {0}_backend_state = state; return {0}_backend(); }}
@@ -41,7 +40,7 @@ def check_glue(
     names = dict(list(backends_to_run(folder, report).items())[: 2 if portable else 1])
     progress("sample calls")
     folder = for_valgrind(folder, scratch)
-    archive = build(folder, scratch / "base", cflags="-O0", cppflags=_MARKS)
+    archive = build(folder, scratch / "base", cflags="-O0", cppflags=MARKS)
     samples = sample_calls(folder, archive, names, report)
     (scratch / "selector.c").write_text(_SELECTOR.format(folder.name))
     with ThreadPoolExecutor(_WORKERS) as pool:
@@ -59,7 +58,7 @@ def _replay(
     stale = [f"{folder.name}.o", *[f"{folder.name}_portable.o"] * ("portable" in names), "lib*", "probe*"]
     here = Path(shutil.copytree(scratch / "base", scratch / f"{cc}{level}", ignore=shutil.ignore_patterns(*stale)))
     try:
-        archive = build(folder, here, cc=cc, cflags=level, cppflags=_MARKS)
+        archive = build(folder, here, cc=cc, cflags=level, cppflags=MARKS)
         library = link(folder, archive, [scratch / "selector.c"], here / "probe.so", shared=True)
         check_constant_time(folder, archive, library, samples, names, report)
     except BuildError as error:

@@ -13,6 +13,7 @@ from curvesmith.harness.verify.report import Report, show
 from curvesmith.harness.verify.trial import Sample
 
 CHECK = "constant time (valgrind)"
+MARKS = "-DCURVESMITH_VALGRIND"  # outside valgrind these do nothing, so one build serves every check
 _SETS_A_LENGTH = ("compressed",)
 _TIMEOUT_SECONDS = 1800
 

@@ -54,7 +54,6 @@ SUITES: list[Callable[[Subject], Checks]] = [
 ]
 """Each yields the checks that apply to a subject. A new family of functions adds a file, and a line here."""
 
-_MARKS = "-DCURVESMITH_VALGRIND"  # outside valgrind these do nothing, so one build serves every check
 _SILENCE_SECONDS = 1800
 _SAMPLING_EFFORT = 0.01
 
@@ -78,7 +77,7 @@ def verify(
     with tempfile.TemporaryDirectory(prefix="curvesmith-") as scratch:
         progress("build", 0, 1)
         try:
-            archive = build(folder, Path(scratch), cppflags=_MARKS)
+            archive = build(folder, Path(scratch), cppflags=constant_time.MARKS)
             subject = Subject(folder, read_header(folder), model_of(folder.spec), effort, files)
             probe = link_probe(folder, subject.header, archive, Path(scratch))
         except BuildError as error:
@@ -91,7 +90,7 @@ def verify(
         samples = [s for kept in findings.samples.values() for s in kept.values() if s.backend not in findings.hung]
         progress(constant_time.CHECK, 0, 1)
         if (emulated := for_valgrind(folder, Path(scratch))) is not folder:
-            archive = build(emulated, Path(scratch), cppflags=_MARKS)
+            archive = build(emulated, Path(scratch), cppflags=constant_time.MARKS)
             probe = link_probe(emulated, subject.header, archive, Path(scratch))
         constant_time.check_constant_time(folder, archive, probe, samples, names, report)
         progress(constant_time.CHECK, 1, 1)

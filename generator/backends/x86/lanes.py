@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from curvesmith.generator.backends.x86.schedule import FREE
 from curvesmith.generator.lowering.words import BITS, Block, Builder, Kind, Op, Step, Word, twin_constant
 
 CLMUL = 6  # in vector additions
@@ -34,7 +35,7 @@ def pair_lanes(block: Block) -> Block:
         return block
     writer = _Writer([op for op in block.ops if op.name == "store"])
     for step in block.steps:
-        if all(op.name in ("load", "argument") for op in step.ops):
+        if all(op.name in FREE for op in step.ops):
             writer.single(step.label, step.ops)
     waiting = _parts(block)
     while waiting:
