@@ -4,6 +4,7 @@ import pytest
 from sympy import QQ, field
 
 from curvesmith.generator.formulas import edwards, jacobian
+from curvesmith.generator.formulas.affine import add_affine
 from curvesmith.generator.formulas.jacobian import Affine, Jacobian, Powers
 from curvesmith.generator.formulas.quadratic import Extension
 from curvesmith.generator.formulas.values import count
@@ -77,7 +78,7 @@ def test_one_formula_follows_chords_and_tangents(coefficient, root):
 
 def test_additions_without_z():
     assert affine(jacobian.add_powers(Powers(P.x, P.y, z1**2, z1**3), Affine(x2, y2)).jacobian()) == SUM
-    assert jacobian.add_affine(Affine(x1, y1), Affine(x2, y2), 1 / (x2 - x1)) == SUM
+    assert add_affine(Affine(x1, y1), Affine(x2, y2), 1 / (x2 - x1)) == SUM
 
 
 def test_jacobian_exceptions_are_as_declared():

@@ -21,7 +21,7 @@ SHORTHAND = {
 CURVES = TINY | PAIRINGS
 CURVES["order_5"] = curve_spec("order_5", "prime: 5", "weierstrass", a=3, b=2, order=5)
 CURVES["square_d"] = curve_spec("square_d", "prime: 499", "jacobi-quartic", a=4, d=4, order=61, cofactor=8)
-CURVES["no_root"] = curve_spec("no_root", "prime: 503", "jacobi-quartic", a=4, d=1, order=127, cofactor=4)
+CURVES["cofactor_4"] = curve_spec("cofactor_4", "prime: 503", "jacobi-quartic", a=4, d=1, order=127, cofactor=4)
 
 CASES = [
     "tiny_cofactor in=affine ct.table=chain ct.window=3 vt.method=binary vt.table=cmo db.method=jsf",
@@ -50,7 +50,14 @@ MORE_CASES = [
     "tiny_montgomery in=inverted ct.method=ladder vt.table=lg-1 optimize.merge_points=false",
     "tiny_quartic_any_d ct.table=lg-1 vt.method=refined-multibase vt.bases=[2,3,5] db.method=shamir db.table=lg",
     "square_d vt.method=wmbnaf vt.points=2 vt.table=lg vt.bases=[2,3,5] optimize.merge_points=false",
-    "no_root formulas=squarings vt.method=mbnaf vt.bases=[2,3,5]",
+    "cofactor_4 formulas=squarings vt.method=mbnaf vt.bases=[2,3,5]",
+    "tiny_edwards ct.table=cmo ct.window=4 vt.table=lg-3 vt.points=11 db.table=lg-3 db.window=3",
+    "tiny_edwards_any_a in=inverted ct.table=lg-3 ct.window=3 vt.table=cmo vt.points=7 db.table=lg-3",
+    "tiny_montgomery in=projective ct.method=window ct.table=lg-3 vt.table=lg-3 vt.points=3 db.method=shamir",
+    "tiny_gls_edwards ct.table=lg-3 vt.table=cmo vt.points=5",
+    "tiny_quartic_any_d ct.table=cmo vt.table=lg-3 vt.points=8 db.table=lg-3 db.window=3",
+    "tiny_a3 ct.table=lm-2a vt.table=dos vt.points=5",
+    "tiny_any_a ct.table=lm-1 vt.table=lm-2a vt.points=4",
     "order_5 ct.table=lg vt.method=mbnaf vt.bases=[2,3,5] db.window=3",
     "order_5 in=projective ct.method=ladder vt.method=refined-multibase vt.bases=[2,3,5] db.table=lg-3",
     "tiny_bn in=projective ct.table=lg vt.method=mbnaf db.method=jsf",
@@ -108,7 +115,7 @@ def test_methods_are_proved(generated, case):
         ("tiny_a3 in=projective formulas=squarings", "no such trades", "separate"),
         ("tiny_a3 in=affine vt.method=mbnaf", "no tripling", "wnaf, frac-wnaf, naf, binary"),
         ("tiny_a3 in=affine db.table=lg", "no projective entries", "lg-3"),
-        ("tiny_edwards vt.table=cmo", "only a Weierstrass curve", "chain, lg, lg-1"),
+        ("tiny_edwards vt.table=dos", "not a choice", "chain, cmo, lg, lg-1, lg-3"),
         ("tiny_quartic ct.method=ladder", "no x-only ladder", "window"),
         ("tiny_a3 vt.bases=[2,7]", "no kernels", "[2, 3], [2, 3, 5]"),
         ("order_5 db.window=4", "not a choice", "2, 3"),

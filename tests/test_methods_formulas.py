@@ -7,13 +7,14 @@ import sympy
 
 from curvesmith.generator.algebra.curves import Edwards, JacobiQuartic, Weierstrass
 from curvesmith.generator.algebra.fields import PrimeField
+from curvesmith.generator.formulas import affine as steps
 from curvesmith.generator.formulas import xz
 from curvesmith.generator.formulas.edwards import Extended
-from curvesmith.generator.formulas.inverted import InvertedLaw, ProjectiveEdwardsLaw, triple_extended
+from curvesmith.generator.formulas.inverted import ExtendedLaw, InvertedLaw, ProjectiveEdwardsLaw, triple_extended
 from curvesmith.generator.formulas.laws import Projective
 from curvesmith.generator.formulas.montgomery import XZ
 from curvesmith.generator.formulas.quartic import QuarticLaw
-from curvesmith.generator.formulas.weierstrass import ChudnovskyLaw, JacobianLaw, ProjectiveLaw, double_affine
+from curvesmith.generator.formulas.weierstrass import ChudnovskyLaw, JacobianLaw, ProjectiveLaw
 from curvesmith.generator.plan import schedules
 from curvesmith.harness import reference
 
@@ -45,6 +46,11 @@ def affine(curve, p):
     return p.x / p.z**i, p.y / p.z**j
 
 
+def affine_entry(law, curve, point):
+    fraction = law.fraction(public(curve, point))
+    return law.normalised(fraction, 1 / fraction.z)
+
+
 A, D, C = some(), some(), some()
 SYSTEMS = [
     *(
@@ -54,7 +60,6 @@ SYSTEMS = [
     ),
     *((kind, Edwards(F, A, D), None) for kind in (InvertedLaw, ProjectiveEdwardsLaw)),
     *((QuarticLaw, JacobiQuartic(F, A, d), None) for d in (1, D)),
-    (QuarticLaw, JacobiQuartic(F, (C**2 + 1) / (C**2 - 1), 1), C),
 ]
 
 
@@ -72,7 +77,7 @@ def test_a_law_is_the_group_law(kind, curve, c, squarings):
     assert [point(times(acc)) for times in (law.double, law.triple, law.quintuple)] == [
         curve.mul(k, p) for k in (2, 3, 5)
     ]
-    for entry in (cached, law.normalised(cached, 1 / getattr(cached, law.denominator))):
+    for entry in (cached, affine_entry(law, curve, q)):
         assert point(law.start(entry)) == q
         assert point(law.add(acc, entry)) == curve.add(p, q)
         assert point(law.add(acc, law.negated(entry))) == curve.add(p, curve.neg(q))
@@ -83,10 +88,10 @@ def test_a_law_is_the_group_law(kind, curve, c, squarings):
 @pytest.mark.parametrize(("kind", "curve", "c"), SYSTEMS)
 def test_first_steps_from_an_affine_entry(kind, curve, c, squarings):
     law, p, q = kind(curve.a, curve.coefficients.get("d"), c, squarings), some_point(curve), some_point(curve)
-    cached = [law.cache(law.open(public(curve, point))) for point in (p, q)]
-    first, second = (law.normalised(entry, 1 / getattr(entry, law.denominator)) for entry in cached)
+    first, second = (affine_entry(law, curve, point) for point in (p, q))
+    cached = law.cache(law.open(public(curve, q)))
     acc = law.unit(law.start(first))
-    results = [law.double(acc), law.triple(acc), law.quintuple(acc), law.add(acc, second), law.add(acc, cached[1])]
+    results = [law.double(acc), law.triple(acc), law.quintuple(acc), law.add(acc, second), law.add(acc, cached)]
     expected = [*(curve.mul(k, p) for k in (2, 3, 5)), *[curve.add(p, q)] * 2]
     assert [affine(curve, law.close(result)) for result in results] == expected
     assert all(result == law.open(law.close(result)) for result in results if len(result) > 3)
@@ -94,10 +99,12 @@ def test_first_steps_from_an_affine_entry(kind, curve, c, squarings):
 
 @pytest.mark.parametrize("squarings", [False, True])
 @pytest.mark.parametrize("affine_p", [False, True])
-def test_the_quartics_multiples_on_symbols(affine_p, squarings):
+@pytest.mark.parametrize("any_d", [False, True])
+def test_the_quartics_multiples_on_symbols(any_d, affine_p, squarings):
     """P, 3P and 5P differ by 2P in turn, so x(kP + 2P) x(kP - 2P) = (x(kP)^2 - x(2P)^2)/(1 - d x(kP)^2 x(2P)^2)."""
     _, y, x, z, a, d = sympy.ring("y, x, z, a, d", sympy.QQ)
-    law, z = QuarticLaw(a, d, None, squarings), 1 if affine_p else z
+    d, z = d if any_d else 1, 1 if affine_p else z
+    law = QuarticLaw(a, d, None, squarings)
     p = law.open(Projective(x, y, z))
 
     def vanishes(polynomial):
@@ -144,10 +151,60 @@ def test_tripling_in_extended_coordinates():
     assert affine(curve, triple_extended(public(curve, p), A).extended()) == curve.mul(3, p)
 
 
-def test_affine_doubling_and_the_weierstrass_ladder():
+@pytest.mark.parametrize("squarings", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "curve", "c"),
+    [
+        *(system for system in SYSTEMS if system[0] in (JacobianLaw, QuarticLaw)),
+        *((ExtendedLaw, Edwards(F, a, D), None) for a in (A, -1)),
+    ],
+)
+def test_the_formulas_of_a_table(kind, curve, c, squarings):
+    """Both operands keep their stored values, and either may have Z = 1."""
+    law, p, q = kind(curve.a, curve.coefficients.get("d"), c, squarings), some_point(curve), some_point(curve)
+
+    def operands(point):
+        plain = Extended(*point, 1, point[0] * point[1]) if kind is ExtendedLaw else Projective(*point, 1)
+        return law.stored(law.open(public(curve, point))), law.unit(law.stored(law.open(plain)))
+
+    for acc in operands(p):
+        assert [affine(curve, law.close(times(acc))) for times in (law.double, law.triple)] == [
+            curve.mul(k, p) for k in (2, 3)
+        ]
+        for entry in operands(q):
+            assert affine(curve, law.close(law.add(acc, entry))) == curve.add(p, q)
+            assert affine(curve, law.close(law.add(acc, law.negated(entry)))) == curve.add(p, curve.neg(q))
+
+
+@pytest.mark.parametrize(
+    ("law", "curve", "step"),
+    [
+        (JacobianLaw(A), Weierstrass(F, A, D), steps.weierstrass_sum()),
+        (ProjectiveEdwardsLaw(A, D), Edwards(F, A, D), steps.edwards_sum(A, D)),
+        (InvertedLaw(A, D), Edwards(F, A, D), steps.inverted_sum(A)),
+        (QuarticLaw(A, D), JacobiQuartic(F, A, D), steps.quartic_sum(A, D)),
+    ],
+)
+def test_conjugate_addition_in_affine_coordinates(law, curve, step):
+    p, q = some_point(curve), some_point(curve)
+    denominator, *kept = step.begin(*(law.start(affine_entry(law, curve, point)) for point in (p, q)))
+    assert len(kept) == step.kept
+    for sign, addend in ((1, q), (-1, curve.neg(q))):
+        total = law.normalised(Projective(*step.finish(sign, 1 / denominator, *kept), 1), 1)
+        assert total == affine_entry(law, curve, curve.add(p, addend))
+
+
+@pytest.mark.parametrize(("k", "step"), [(2, steps.weierstrass_double(A)), (3, steps.weierstrass_triple(A))])
+def test_multiples_in_affine_coordinates(k, step):
+    curve = Weierstrass(F, A, D)
+    p = some_point(curve)
+    denominator, *kept = step.begin(Projective(*p, 1))
+    assert (len(kept), step.finish(1 / denominator, *kept)) == (step.kept, curve.mul(k, p))
+
+
+def test_the_weierstrass_ladder():
     curve = Weierstrass(F, A, D)
     p, q = some_point(curve), some_point(curve)
-    assert double_affine(Projective(*p, 1), A, 1 / (2 * p[1])) == curve.mul(2, p)
     low, high = (XZ(point[0] * z, z) for point, z in ((q, some()), (curve.add(q, p), some())))
     twice, total = xz.double(low, A, D), xz.add(low, high, p[0], A, D)
     assert (twice.x / twice.z, total.x / total.z) == (curve.mul(2, q)[0], curve.add(curve.mul(2, q), p)[0])

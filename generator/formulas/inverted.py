@@ -1,4 +1,4 @@
-"""Three-coordinate systems on ax^2 + y^2 = 1 + dx^2y^2 (Bernstein, Birkner, Joye, Lange and Peters), and tripling."""
+"""Laws for ax^2 + y^2 = 1 + dx^2y^2 (Bernstein, Birkner, Joye, Lange and Peters), and tripling."""
 
 from typing import Any
 
@@ -9,19 +9,20 @@ from curvesmith.generator.formulas.laws import Law, Projective, z_of
 from curvesmith.generator.formulas.values import Value
 
 
-def _tripling_factors(u: Value, v: Value, k: Value, total: Value = None) -> tuple[Value, Value, Value, Value]:
-    """3(x, y) is (xe/g, yh/f), where u, v and k are y^2, ax^2 and 2 - ax^2 - y^2 over one denominator.
-
-    In 3M, or in 2M given the `total` k(u + v).
-    """
-    n, ku = (u + v) * (u - v), 2 * (k * u)
-    kv = 2 * (k * v) if total is None else 2 * total - ku
+def _tripling_factors(n: Value, ku: Value, kv: Value) -> tuple[Value, Value, Value, Value]:
+    """3(x, y) is (xe/g, yh/f). u, v and k are y^2, ax^2 and 2 - ax^2 - y^2 over one denominator, and n is u^2 - v^2."""
+    ku, kv = 2 * ku, 2 * kv
     return ku + n, n + kv, kv - n, n - ku
 
 
 def _projective_factors(p: Any, a: Value) -> tuple[Value, Value, Value, Value]:
     u, v = p.y**2, a * p.x**2
-    return _tripling_factors(u, v, 2 * p.z**2 - u - v)
+    if p.z == 1:
+        su = (u + v) * u
+        sv = (u + v) ** 2 - su
+        return _tripling_factors(su - sv, 2 * u - su, 2 * v - sv)
+    k = 2 * p.z**2 - u - v
+    return _tripling_factors((u + v) * (u - v), k * u, k * v)
 
 
 def triple_extended(p: Extended | Running, a: Value) -> Running:
@@ -31,9 +32,31 @@ def triple_extended(p: Extended | Running, a: Value) -> Running:
     return Running(e * f, g * h, f * g, e, h)
 
 
+class ExtendedLaw(Law):
+    """Builds the tables of every Edwards system, since each one's entries are among these four coordinates."""
+
+    sum_type = cached_type = stored_type = Extended
+
+    def open(self, p: Extended) -> Extended:
+        return p
+
+    close = open
+
+    def negated(self, q: Extended) -> Extended:
+        return q._replace(x=-q.x, t=-q.t)
+
+    def double(self, p: Extended) -> Extended:
+        return edwards.double(p, self.a, self.squarings).extended()
+
+    def triple(self, p: Extended) -> Extended:
+        return triple_extended(p, self.a).extended()
+
+    def add(self, p: Extended, q: Extended) -> Extended:
+        return edwards.add(p, edwards.addend(q, self.a, self.d), self.a).extended()
+
+
 class EdwardsLaw(Law):
     holds_every_point = False
-    conjugates_share_z = False
 
     def negated(self, q: Any) -> Any:
         return q._replace(x=-q.x)
@@ -73,6 +96,8 @@ class InvertedLaw(EdwardsLaw):
     def open(self, p: Extended) -> Projective:
         return Projective(p.y, p.x, p.t)
 
+    fraction = open
+
     def close(self, p: Projective) -> Extended:
         return Extended(p.y * p.z, p.x * p.z, p.x * p.y, p.z**2)
 
@@ -89,8 +114,10 @@ class InvertedLaw(EdwardsLaw):
     def triple(self, p: Projective) -> Projective:
         """9M + 3S and a product with d. If Z = 1: 7M + 3S."""
         u, v = p.x**2, self.a * p.y**2
-        total = (u + v - self.d) ** 2 - self.d**2 if p.z == 1 else None
-        e, g, h, f = _tripling_factors(u, v, u + v - (2 * self.d) * p.z**2, total)
+        k = u + v - (2 * self.d) * p.z**2
+        ku = k * u
+        kv = (u + v - self.d) ** 2 - self.d**2 - ku if p.z == 1 else k * v
+        e, g, h, f = _tripling_factors((u + v) * (u - v), ku, kv)
         return Projective(p.x * (g * h), p.y * (e * f), p.z * (e * h))
 
     def add(self, p: Projective, q: Affine | Projective) -> Projective:

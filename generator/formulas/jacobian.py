@@ -31,9 +31,15 @@ class Chudnovsky(NamedTuple):
     zzz: Value
 
 
-def chudnovsky(p: Jacobian) -> Chudnovsky:
+def chudnovsky(p: Jacobian | Chudnovsky) -> Chudnovsky:
+    if isinstance(p, Chudnovsky):
+        return p
     zz = p.z**2
     return Chudnovsky(*p, zz, zz * p.z)
+
+
+def normalised(p: Any, inverse: Value) -> Affine:
+    return Affine(p.x * inverse**2, p.y * inverse**3)
 
 
 def _finish_doubling(p: Jacobian, alpha: Value) -> tuple[Jacobian, Jacobian]:
@@ -148,10 +154,3 @@ def add_or_double(
     start, z = Affine(either(line.first.x, p.x), either(line.first.y, p.y)), either(product, p.z)
     rise, run = either(line.dy, 3 * product + rest), either(line.dx, 2 * p.y)
     return follow_line(start, z, rise, run, lambda value: either(value, 0 * value)).total
-
-
-def add_affine(p: Affine, q: Affine, inverse: Value) -> Affine:
-    """P + Q, given 1/(q.x - p.x), in 2M + S."""
-    slope = (q.y - p.y) * inverse
-    x = slope**2 - p.x - q.x
-    return Affine(x, slope * (p.x - x) - p.y)

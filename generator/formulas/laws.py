@@ -44,11 +44,10 @@ class Law(ABC):
     sum_type: ClassVar[Any] = Projective
     cached_type: ClassVar[Any] = Projective  # a table entry
     affine_type: ClassVar[Any] = Affine  # one whose denominator is 1
-    denominator: ClassVar[str] = "z"
+    stored_type: ClassVar[Any] = Projective  # see `stored`
     exceptions: ClassVar[bool] = False
     trades: ClassVar[bool] = True  # `squarings` changes something
     holds_every_point: ClassVar[bool] = True  # those outside the subgroup too, as far as doubling them goes
-    conjugates_share_z: ClassVar[bool] = True  # P + Q and P - Q have one denominator
     closes_identity: ClassVar[bool] = True  # `close` is right for a sum with Z = 0
 
     @abstractmethod
@@ -88,8 +87,16 @@ class Law(ABC):
     def cache(self, p: Any) -> Any:
         return p
 
-    def normalised(self, q: Any, inverse: Value) -> Any:
-        """The affine entry, given the inverse of a cached one's denominator."""
+    def stored(self, p: Any) -> Any:
+        """A running sum with all that a formula might work out from it alone. It serves as either operand."""
+        return p
+
+    def fraction(self, p: Any) -> Projective:
+        """A public point's affine entry, before the inversion."""
+        return Projective(p.x, p.y, p.z)
+
+    def normalised(self, q: Projective, inverse: Value) -> Any:
+        """The affine entry for a fraction, given the inverse of its Z."""
         return Affine(q.x * inverse, q.y * inverse)
 
     def scaled(self, q: Any, cx: Value, cy: Value) -> Any:

@@ -33,40 +33,42 @@ class Addend(NamedTuple):
     zz: Value
 
 
-class Tripling(NamedTuple):
-    """3P is (Xe : Yw : Zg), gg is g^2, and q is the Z^2 of 2P."""
-
-    e: Value
-    g: Value
-    w: Value
-    gg: Value
-    q: Value
+class Stored(NamedTuple):
+    x: Value
+    y: Value
+    z: Value
+    xx: Value
+    zz: Value
+    r: Value
 
 
 class QuarticLaw(Law):
-    """`c` is a square root of (a + 1)/(a - 1), if d = 1 and there is one. It splits a factor of y(3P) and y(5P)."""
-
     sum_type = Quartic
+    stored_type = Stored
     cached_type = Addend
     affine_type = AffineAddend
-    denominator = "zz"
 
     def open(self, p: Projective) -> Quartic:
-        return Quartic(*p, p.x**2, p.z**2)
+        return p if isinstance(p, Stored) else Quartic(*p, p.x**2, p.z**2)
 
     def close(self, p: Quartic) -> Projective:
         return Projective(p.x, p.y, p.z)
 
     @staticmethod
-    def _r(p: Quartic, squarings: bool) -> Value:
+    def _r(p: Quartic | Stored, squarings: bool) -> Value:
+        if isinstance(p, Stored):
+            return p.r
         return (p.x + p.z) ** 2 - p.xx - p.zz if squarings and p.z != 1 else 2 * (p.x * p.z)
 
     def cache(self, p: Quartic) -> Addend:
         return Addend(p.y, p.xx, self._r(p, squarings=True), p.zz)
 
-    def normalised(self, q: Addend, inverse: Value) -> AffineAddend:
-        r = q.r * inverse
-        return AffineAddend(q.y * inverse, (r / 2) ** 2 if self.squarings else q.xx * inverse, r)
+    def stored(self, p: Quartic) -> Stored:
+        return Stored(*p, self.cache(p).r)
+
+    def normalised(self, q: Projective, inverse: Value) -> AffineAddend:
+        x = q.x * inverse
+        return AffineAddend(q.y * inverse**2, x**2, 2 * x)
 
     def negated(self, q: Any) -> Any:
         return q._replace(r=-q.r)
@@ -112,45 +114,29 @@ class QuarticLaw(Law):
         ends = first.zz * second.zz + self.d * (first.xx * second.xx)
         return Projective(u - v, (u + v) * (p.y * q.y - (2 * self.a) * rs) - 2 * (rs * ends), r * q.y - p.y * s)
 
-    def _tripling(self, p: Quartic) -> Tripling:
-        """In 3M + 5S, or 2M + 4S if Z = 1. These factors need nothing of the curve but d."""
+    def _tripling(self, p: Quartic) -> tuple[Value, Value, Value]:
+        """e, g and q, in 2M + 4S, or 1M + 3S if Z = 1. x(3P) is xe/g, and q is the Z^2 of 2P."""
         yy, high, low = p.y**2, self.d * p.xx**2, p.zz**2
         q = (low - high) ** 2
-        e, g = 4 * (yy * low) - q, q - 4 * (yy * high)
-        gg = g**2
-        return Tripling(e, g, (e - g) * (2 * q - g) - gg, gg, q)
-
-    def _splits(self, p: Quartic) -> bool:
-        """Whether c saves anything. With Z = 1 it does not, as g^2 is then a coordinate of 3P."""
-        return self.c is not None and p.z != 1
-
-    def _split_tripling(self, p: Quartic) -> tuple[Value, Value, Value, Value]:
-        """t, s, w and n, where e = s + t, g = s - t and w = t^2 - n^2. In 5M + 2S and a product with c."""
-        yy, z = p.y**2, self._doubled_z(p)
-        m = self.c * (yy - (p.xx + p.zz) ** 2)
-        t, minus, plus = (yy - m) * (yy + m), (yy - m) * z, (yy + m) * z
-        return t, minus + plus, (t + minus - plus) * (t - minus + plus), minus - plus
-
-    def _multiple(self, p: Quartic, e: Value, w: Value, g: Value, gg: Value = None) -> Quartic:
-        return self.open(Projective(p.x * e, p.y * w, product(p.z, g, p.zz, gg, self.squarings)))
+        return 4 * (yy * low) - q, q - 4 * (yy * high), q
 
     def triple(self, p: Quartic) -> Quartic:
-        """8M + 4S and a product with c. Without a c: 6M + 7S, or 5M + 8S. If Z = 1: 4M + 5S."""
-        if self._splits(p):
-            t, s, w, _ = self._split_tripling(p)
-            return self._multiple(p, s + t, w, s - t)
-        e, g, w, gg, _ = self._tripling(p)
-        return self._multiple(p, e, w, g, gg)
+        """8M + 4S and two products with a. Unless d = 1: 6M + 7S, or 5M + 8S. If Z = 1: 4M + 5S."""
+        if self.d == 1 and p.z != 1:
+            # y + 1 + ax^2 vanishes four times at (0, -1), so tripling multiplies it by a fourth power.
+            z, high, low = self._doubled_z(p), 2 * (p.y * p.xx), 2 * (p.y * p.zz)
+            r = self.open(Projective(p.x * ((low + z) * (low - z)), None, p.z * ((z + high) * (z - high))))
+            return r._replace(y=(p.y + p.zz + self.a * p.xx) * ((low - z) ** 2) ** 2 - r.zz - self.a * r.xx)
+        e, g, q = self._tripling(p)
+        gg = g**2
+        w = (e - g) * (2 * q - g) - gg
+        return self.open(Projective(p.x * e, p.y * w, product(p.z, g, p.zz, gg, self.squarings)))
 
     def quintuple(self, p: Quartic) -> Quartic:
-        """14M + 4S and a product with c. Without a c: 11M + 9S, or 10M + 10S. If Z = 1: 9M + 7S."""
-        if self._splits(p):
-            t, s, w, n = self._split_tripling(p)
-            v = (s + t) * (s - t)
-            sw, tv, tw, nv = s * w, t * v, t * w, n * v
-            return self._multiple(p, tv + sw, (tw + nv) * (tw - nv), tv - sw)
-        e, g, w, gg, q = self._tripling(p)
-        u, v = q * gg, e**2 * (g - q)
-        h = u + v
-        hh = h**2
-        return self._multiple(p, h + (e + g) * w, ((e - g) * w) * (u - v) - hh, h, hh)
+        """12M + 6S. If Z = 1: 10M + 5S. Y's factor in 3P is w."""
+        e, g, q = self._tripling(p)
+        v = e * g
+        w = 2 * ((e - g) * q) - v
+        tv, sw = (e - g) / 2 * v, (e + g) / 2 * w
+        e, g = tv + sw, tv - sw
+        return self.open(Projective(p.x * e, p.y * ((v * w) * (v - w) - e * g), p.z * g))

@@ -17,6 +17,9 @@ class WeierstrassLaw(Law):
     def negated(self, q: Any) -> Any:
         return q._replace(y=-q.y)
 
+    def normalised(self, q: Projective, inverse: Value) -> Affine:
+        return jacobian.normalised(q, inverse)
+
 
 class ProjectiveLaw(WeierstrassLaw):
     """(X/Z, Y/Z), with the formulas of Cohen, Miyaji and Ono."""
@@ -24,7 +27,7 @@ class ProjectiveLaw(WeierstrassLaw):
     trades = False
 
     def open(self, p: Jacobian) -> Projective:
-        return Projective(p.x * p.z, p.y, p.z**3)
+        return Projective(p.x * p.z, p.y, jacobian.chudnovsky(p).zzz)
 
     def close(self, p: Projective) -> Jacobian:
         return Jacobian(p.x * p.z, p.y * p.z**2, p.z)
@@ -51,16 +54,13 @@ class JacobianLaw(WeierstrassLaw):
     """(X/Z^2, Y/Z^3), with every trade in Longa's Table 2.2. Each count in brackets is the traded one."""
 
     sum_type: ClassVar[Any] = Jacobian
-    cached_type = Chudnovsky
+    cached_type = stored_type = Chudnovsky
 
     def _square(self, p: Any) -> Value:
-        return p.z**2
+        return p.zz if isinstance(p, Chudnovsky) else p.z**2
 
     def _square_to_double(self, p: Any) -> Value:
         return self._square(p) if self.a else None
-
-    def _cube(self, p: Any, zz: Value) -> Value:
-        return zz * p.z
 
     def open(self, p: Jacobian) -> Any:
         return p
@@ -74,9 +74,7 @@ class JacobianLaw(WeierstrassLaw):
     def cache(self, p: Any) -> Chudnovsky:
         return jacobian.chudnovsky(p)
 
-    def normalised(self, q: Chudnovsky, inverse: Value) -> Affine:
-        square = inverse**2
-        return Affine(q.x * square, q.y * (square * inverse))
+    stored = cache
 
     def double(self, p: Any) -> Any:
         """4M + 4S (3M + 5S)."""
@@ -94,9 +92,9 @@ class JacobianLaw(WeierstrassLaw):
 
     def to_common_z(self, p: Any, q: Affine | Chudnovsky) -> tuple[Affine, Affine, Value, Value]:
         """Both points, their Z, and its square if that is known."""
-        zz = self._square(p)
-        scaled = Affine(q.x * zz, q.y * self._cube(p, zz))
-        if isinstance(q, Affine):
+        zz, zzz = jacobian.chudnovsky(p)[3:]
+        scaled = Affine(q.x * zz, q.y * zzz)
+        if isinstance(q, Affine) or q.z == 1:
             return Affine(p.x, p.y), scaled, p.z, zz
         return Affine(p.x * q.zz, p.y * q.zzz), scaled, product(p.z, q.z, zz, q.zz, self.squarings), None
 
@@ -124,24 +122,8 @@ class ChudnovskyLaw(JacobianLaw):
 
     sum_type = Chudnovsky
 
-    def _square(self, p: Chudnovsky) -> Value:
-        return p.zz
-
-    def _cube(self, p: Chudnovsky, zz: Value) -> Value:
-        return p.zzz
-
     def open(self, p: Jacobian) -> Chudnovsky:
         return jacobian.chudnovsky(p)
 
     def start(self, q: Affine | Chudnovsky) -> Chudnovsky:
         return Chudnovsky(*q, 1, 1, 1) if isinstance(q, Affine) else q
-
-    def cache(self, p: Chudnovsky) -> Chudnovsky:
-        return p
-
-
-def double_affine(p: Affine, a: Value, inverse: Value) -> Affine:
-    """2P, given 1/(2y), in 2M + 2S."""
-    slope = (3 * p.x**2 + a) * inverse
-    x = slope**2 - 2 * p.x
-    return Affine(x, slope * (p.x - x) - p.y)

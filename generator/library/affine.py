@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from curvesmith.generator.formulas import jacobian, weierstrass
+from curvesmith.generator.formulas.affine import add_affine, double_affine
 from curvesmith.generator.formulas.jacobian import Affine, Jacobian
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
@@ -27,7 +27,7 @@ class AffineSystem(JacobianSystem):
         return super().sum_layout()
 
     def double_point(self, scope: Scope, p: Any) -> Any:
-        return self._doubling(p)[0]
+        return self.doubling(p)[0]
 
     def add_doubling_loop(self) -> None:
         """The template has it."""
@@ -47,11 +47,11 @@ class AffineSystem(JacobianSystem):
             return result(s, self.normalised(s.acc, s.inverse), self.f.constant(s, 1))
 
         def double(s: Scope) -> dict[str, Value]:
-            return result(s, weierstrass.double_affine(s.acc, self.a, s.inverse), s.acc.z)
+            return result(s, double_affine(s.acc, self.a, s.inverse), s.acc.z)
 
         def add(s: Scope) -> dict[str, Value]:
             q = Affine(s.x, s.y.replaced_if(s.negate, -s.y))
-            return result(s, jacobian.add_affine(s.acc, q, s.inverse), s.acc.z)
+            return result(s, add_affine(s.acc, q, s.inverse), s.acc.z)
 
         kernel(f"{g}_scale_given", "makes Z 1, given 1/Z, or 0 if failed is 1", scale, **given)
         kernel(f"{g}_double_given", "acc = 2 acc, given 1/(2y); Z is 0 if failed is 1", double, 2, **given)

@@ -73,5 +73,6 @@ class Contents:
         self.source.append(Part(f"{template}.c.j2", context))
 
     def structure(self, layout: Layout) -> Layout:
-        self.structures.append(layout)
+        if all(layout.ctype != other.ctype for other in self.structures):
+            self.structures.append(layout)
         return layout

@@ -7,18 +7,21 @@ from typing import Any
 from curvesmith.generator.algebra.curves import Edwards, Montgomery, Point
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import edwards
+from curvesmith.generator.formulas.affine import Step, edwards_sum
 from curvesmith.generator.formulas.edwards import Addend, Extended, Running
-from curvesmith.generator.formulas.inverted import triple_extended
+from curvesmith.generator.formulas.inverted import ExtendedLaw, triple_extended
+from curvesmith.generator.formulas.laws import Law, Projective
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
-from curvesmith.generator.library.systems import System, replaced_if
+from curvesmith.generator.library.systems import OddSystem, replaced_if
 from curvesmith.generator.passes.kernel import Layout, Scope, reads, record, writes
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.groups import GroupPlan
 
 
-class EdwardsSystem(System):
+class EdwardsSystem(OddSystem):
     template = "extended"
+    conjugates_share_z = False
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
         super().__init__(name, f, plan)
@@ -41,9 +44,7 @@ class EdwardsSystem(System):
         return Extended(*point, self.f.field.one, point[0] * point[1])
 
     def entry_values(self, point: Point) -> tuple[Element, ...]:
-        *values, z = edwards.addend(self.point_values(point), self.a, self.d)
-        inverse = z.inverse()
-        return tuple(value * inverse for value in values)
+        return tuple(self.normalised(self.fraction(self.point_values(point)), 1))
 
     def entry_layout(self, kind: str) -> Layout:
         members = Addend._fields[: 3 if kind == "affine" else 4]
@@ -73,6 +74,17 @@ class EdwardsSystem(System):
 
     def cache(self, p: Extended) -> Addend:
         return edwards.addend(p, self.a, self.d)
+
+    def normalised(self, q: Projective, inverse: Value) -> Any:
+        x, y = q.x * inverse, q.y * inverse
+        u, v = ((y + x) / 2, (y - x) / 2) if self.a == -1 else (x, y)
+        return u, v, self.d * (x * y)
+
+    def table_law(self) -> Law:
+        return ExtendedLaw(self.a, self.d, squarings=self.plan.squarings)
+
+    def affine_steps(self) -> dict[str, Step]:
+        return {"add": edwards_sum(self.a, self.d)}
 
     def neg(self, p: Extended) -> Extended:
         return p._replace(x=-p.x, t=-p.t)

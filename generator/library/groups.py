@@ -8,6 +8,7 @@ from curvesmith.generator.algebra.curves import Curve, Edwards, JacobiQuartic, M
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.affine import AffineSystem
+from curvesmith.generator.library.co_z import add_co_z_table
 from curvesmith.generator.library.contents import Scan, Table
 from curvesmith.generator.library.edwards import EdwardsSystem
 from curvesmith.generator.library.fields import FieldCode, c_words
@@ -16,8 +17,8 @@ from curvesmith.generator.library.laws import EdwardsLawSystem, QuarticSystem, W
 from curvesmith.generator.library.montgomery import add_ladder_multiplication
 from curvesmith.generator.library.recodings import add_variable_time
 from curvesmith.generator.library.rfc8032 import add_rfc8032, rfc8032_size
-from curvesmith.generator.library.schedules import add_odd_table
-from curvesmith.generator.library.systems import System
+from curvesmith.generator.library.schedules import add_chain_table, add_odd_table
+from curvesmith.generator.library.systems import OddSystem, System
 from curvesmith.generator.library.xz import add_weierstrass_ladder
 from curvesmith.generator.lowering.intervals import upto
 from curvesmith.generator.passes.kernel import Scope, reads, writes
@@ -34,16 +35,21 @@ def add_group(
     """The caller defines its `own` versions of any of in_group, clear_cofactor and msm, later in the file."""
     system = _system_class(plan)(name, f, plan)
     add_points(system, scalars, encoding, own)
+    if plan.naf.precompute != "chain":
+        system.from_affine = plan.naf.precompute
     for method in dict.fromkeys((plan.window.precompute, plan.naf.precompute)):
         if plan.costs.precomputations[method].scheduled:
             add_odd_table(system, method)
+        elif method == "chain":
+            add_chain_table(system)
         else:
-            system.add_precomputation(method)
+            assert isinstance(system, JacobianSystem)
+            add_co_z_table(system, method)
     _add_multiplication(system, scalars, own)
     return system
 
 
-def _system_class(plan: GroupPlan) -> type[System]:
+def _system_class(plan: GroupPlan) -> type[OddSystem]:
     if isinstance(plan.model.curve, Weierstrass):
         return WeierstrassLawSystem if plan.law else AffineSystem if plan.coordinates == "affine" else JacobianSystem
     if isinstance(plan.model.curve, Edwards):
@@ -151,7 +157,7 @@ def add_scalar_parts(system: System, scalars: FieldCode, least_limbs: int = 0) -
     return limbs
 
 
-def _add_multiplication(system: System, scalars: FieldCode, own: frozenset[str]) -> None:
+def _add_multiplication(system: OddSystem, scalars: FieldCode, own: frozenset[str]) -> None:
     plan, contents = system.plan, system.f.contents
     window, parts = plan.window, plan.lattice.dimension
     add_scalar_parts(system, scalars)
@@ -173,6 +179,7 @@ def naf_context(system: System, scalars: FieldCode) -> dict[str, object]:
     naf, parts, bits = plan.naf, plan.lattice.dimension, plan.lattice.bound.bit_length()
 
     def digits(points: int) -> int:
+        """With one to spare, for an opening."""
         return bits + 1 if naf.unsigned else (bits + 2) // (points.bit_length() + 1) + 2
 
     entry = methods[naf.precompute].entry

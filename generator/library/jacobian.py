@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from curvesmith.generator.algebra.curves import Point, Weierstrass
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import jacobian, multiples
+from curvesmith.generator.formulas.affine import Step, weierstrass_double, weierstrass_sum, weierstrass_triple
 from curvesmith.generator.formulas.jacobian import Affine, Chord, Chudnovsky, Jacobian, Powers
+from curvesmith.generator.formulas.laws import Law
 from curvesmith.generator.formulas.values import Value
+from curvesmith.generator.formulas.weierstrass import JacobianLaw
 from curvesmith.generator.library.fields import FieldCode
-from curvesmith.generator.library.systems import System, replaced_if
+from curvesmith.generator.library.systems import OddSystem, replaced_if
 from curvesmith.generator.passes.kernel import (
     COUNT,
     FLAG,
@@ -36,14 +39,6 @@ class Running(NamedTuple):
     zz: Value
 
 
-class CoZ(NamedTuple):
-    """The state of a table under construction: 2P and the latest odd multiple, with one Z."""
-
-    twice: Affine
-    last: Affine
-    z: Value
-
-
 class Pair(NamedTuple):
     """What the complete addition knows halfway. `p` is the first point, or the second if the first is the identity."""
 
@@ -52,15 +47,8 @@ class Pair(NamedTuple):
     zz: Value
 
 
-class Ratio(NamedTuple):
-    h: Value
-    hh: Value
-    hhh: Value
-
-
-class JacobianSystem(System):
+class JacobianSystem(OddSystem):
     template = "jacobian"
-    conjugates_share_z = True
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
         super().__init__(name, f, plan)
@@ -70,11 +58,9 @@ class JacobianSystem(System):
         self.modified = plan.coordinates == "modified-jacobian" and bool(self.a)  # with a = 0 there is nothing to keep
         self.keeps_square = plan.merge_points and bool(self.a) and not self.modified
         self.accumulator = self.sum_layout()
-        self._co_z: Layout | None = None
 
     def sum_layout(self) -> Layout:
-        make = Running if self.keeps_square else Jacobian
-        return self.private("sum", make, **dict.fromkeys(make._fields, self.f.layout))
+        return self.elements("sum", Running if self.keeps_square else Jacobian)
 
     def point_values(self, point: Point) -> Jacobian:
         one = self.f.field.one
@@ -85,8 +71,7 @@ class JacobianSystem(System):
         return point
 
     def entry_layout(self, kind: str) -> Layout:
-        make = Affine if kind == "affine" else Chudnovsky
-        return self.private(kind, make, **dict.fromkeys(make._fields, self.f.layout))
+        return self.elements(kind, Affine if kind == "affine" else Chudnovsky)
 
     def _running(self, p: Jacobian) -> Running | Jacobian:
         return Running(*p, p.z**2) if self.keeps_square else p
@@ -95,7 +80,8 @@ class JacobianSystem(System):
     def _square(acc: Running | Jacobian) -> Value:
         return acc.zz if isinstance(acc, Running) else acc.z**2
 
-    def _doubling(self, acc: Running | Jacobian) -> tuple[Jacobian, Jacobian]:
+    def doubling(self, acc: Running | Jacobian) -> tuple[Jacobian, Jacobian]:
+        """2P, and P with the same Z."""
         p, zz = Jacobian(acc.x, acc.y, acc.z), self._square(acc)
         if not self.a:
             return jacobian.double_zero(p)
@@ -110,14 +96,20 @@ class JacobianSystem(System):
         return Jacobian(acc.x, acc.y, acc.z)
 
     def double(self, acc: Running | Jacobian) -> Running | Jacobian:
-        return self._running(self._doubling(acc)[0])
+        return self._running(self.doubling(acc)[0])
 
     def multiple(self, scope: Scope, acc: Running | Jacobian, base: int) -> Running | Jacobian:
         formula = multiples.triple if base == 3 else multiples.quintuple
         return self._running(formula(self.close(acc), self._square(acc), self.a, self.model.c))
 
     def normalised(self, q: Any, inverse: Value) -> Affine:
-        return Affine(q.x * inverse**2, q.y * inverse**3)
+        return jacobian.normalised(q, inverse)
+
+    def table_law(self) -> Law:
+        return JacobianLaw(self.a, c=self.model.c, squarings=self.plan.squarings)
+
+    def affine_steps(self) -> dict[str, Step]:
+        return {"add": weierstrass_sum(), "double": weierstrass_double(self.a), "triple": weierstrass_triple(self.a)}
 
     @staticmethod
     def _signed(q: Any, negate: str) -> Any:
@@ -152,7 +144,7 @@ class JacobianSystem(System):
 
     def _add_complete_kernels(self) -> None:
         fe, point = self.f.layout, self.point
-        line = self.private("chord", Chord, first=self.private("first", Affine, x=fe, y=fe), dx=fe, dy=fe)
+        line = self.private("chord", Chord, first=self.elements("first", Affine), dx=fe, dy=fe)
         pair = self.private("pair", Pair, line=line, p=point, zz=fe)
 
         def begin(s: Scope) -> dict[str, Value]:
@@ -215,7 +207,7 @@ class JacobianSystem(System):
     def _add_run_kernels(self) -> None:
         """The fixed-base methods hardly double, so they keep their sum without Z."""
         run, kernel = f"{self.name}_run", self.f.kernel
-        self.run, acc = run, self.private("run_sum", Powers, **dict.fromkeys(Powers._fields, self.f.layout))
+        self.run, acc = run, self.elements("run_sum", Powers)
         entry = {"q": reads(self.entries["affine"]), "negate": FLAG}
 
         def open_(s: Scope) -> dict[str, Value]:
@@ -231,71 +223,3 @@ class JacobianSystem(System):
         kernel(f"{run}_close", "r = acc", lambda s: {"r": s.acc.jacobian()}, r=writes(self.point), acc=reads(acc))
         kernel(f"{run}_start_affine", "acc = q, or -q if negate is 1", start, acc=writes(acc), **entry)
         kernel(f"{run}_add_affine", "acc = acc + q, or acc - q if negate is 1", add, 2, acc=updates(acc), **entry)
-
-    def add_precomputation(self, method: str) -> None:
-        if method == "chain":
-            super().add_precomputation(method)
-            return
-        if self._co_z is None:
-            self._add_co_z_kernels()
-        g, kernel, fe, affine = self.name, self.f.kernel, self.f.layout, self.entries["affine"]
-        if method == "lm-1":
-            assert self._co_z
-            kernel(
-                f"{g}_co_z_entry",
-                "q = the state's latest multiple",
-                lambda s: {"q": jacobian.chudnovsky(Jacobian(s.s.last.x, s.s.last.y, s.s.z))},
-                q=writes(self.entries["cached"]),
-                s=reads(self._co_z),
-            )
-        elif method == "dos":
-            kernel(
-                f"{g}_add_with_inverse",
-                "r = p + q in affine coordinates, where inverse = 1/(q.x - p.x)",
-                lambda s: {"r": jacobian.add_affine(s.p, s.q, s.inverse)},
-                r=writes(affine),
-                p=reads(affine),
-                q=reads(affine),
-                inverse=reads(fe),
-            )
-        elif method == "lm-shared-z":
-            kernel(
-                f"{g}_rescale",
-                "multiplies Z by z",
-                lambda s: {"r": s.r._replace(z=s.r.z * s.z)},
-                r=updates(self.point),
-                z=reads(fe),
-            )
-        self.f.contents.define(f"precompute/{'lm' if method.startswith('lm') else method}", G=self, method=method)
-
-    def _add_co_z_kernels(self) -> None:
-        g, kernel, fe, affine = self.name, self.f.kernel, self.f.layout, self.entries["affine"]
-        state = self._co_z = self.private("co_z", CoZ, twice=affine, last=affine, z=fe)
-        ratio = self.private("ratio", Ratio, h=fe, hh=fe, hhh=fe)
-
-        def begin(s: Scope) -> dict[str, Value]:
-            twice, same = self._doubling(s.p)
-            return {"s": CoZ(Affine(twice.x, twice.y), Affine(same.x, same.y), twice.z)}
-
-        def step(s: Scope) -> dict[str, Value]:
-            result = jacobian.add_co_z(s.s.twice, s.s.last, s.s.z)
-            x, y, z = result.total
-            return {"s": CoZ(result.first, Affine(x, y), z), "ratio": Ratio(result.h, result.hh, result.hhh)}
-
-        def back(s: Scope) -> dict[str, Value]:
-            scale = Affine(s.scale.x * s.ratio.hh, s.scale.y * s.ratio.hhh)
-            return {"scale": scale, "q": Affine(s.q.x * scale.x, s.q.y * scale.y)}
-
-        def normalise(s: Scope) -> dict[str, Value]:
-            return {"q": JacobianSystem.normalised(self, s.q, s.inverse)}
-
-        methods = {self.plan.window.precompute, self.plan.naf.precompute}
-        if methods & {"lm-2a", "dos"}:
-            kernel(f"{g}_normalise", "makes q affine, given 1/Z", normalise, q=updates(affine), inverse=reads(fe))
-        kernel(f"{g}_co_z_begin", "s = 2p and p, with one Z", begin, s=writes(state), p=reads(self.point))
-        doc = "adds 2P to the latest multiple; ratio.h is the new Z over the old"
-        kernel(f"{g}_co_z_step", doc, step, 1, s=updates(state), ratio=writes(ratio))
-        if methods & {"lm", "lm-shared-z"}:
-            scale = self.private("scale", Affine, x=fe, y=fe)
-            doc = "multiplies scale by (h^2, h^3), then q by scale"
-            kernel(f"{g}_co_z_back", doc, back, 1, q=updates(affine), scale=updates(scale), ratio=reads(ratio))

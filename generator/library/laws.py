@@ -9,43 +9,41 @@ from typing import Any
 from curvesmith.generator.algebra.curves import Point
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import edwards
+from curvesmith.generator.formulas.affine import Step, inverted_sum, quartic_sum
+from curvesmith.generator.formulas.inverted import InvertedLaw
 from curvesmith.generator.formulas.laws import Law, Projective
 from curvesmith.generator.formulas.quartic import QuarticLaw
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.edwards import EdwardsSystem
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.library.jacobian import JacobianSystem
-from curvesmith.generator.library.systems import System, replaced_if
+from curvesmith.generator.library.systems import OddSystem, System, replaced_if
 from curvesmith.generator.passes.kernel import FLAG, Argument, Layout, Scope, reads, record, updates, writes
 from curvesmith.generator.plan.endomorphisms import Endomorphism
 from curvesmith.generator.plan.groups import GroupPlan
 
 
-class LawSystem(System):
+class LawSystem(OddSystem):
     law: Law
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
         assert plan.law
         self.law = plan.law
         super().__init__(name, f, plan)
-        self.denominator_name, self.conjugates_share_z = self.law.denominator, self.law.conjugates_share_z
         self.holds_every_point = self.law.holds_every_point
         self.first_steps: set[str] = set()  # each g_first_STEP does STEP for less, straight after g_start_affine
         if not self.law.closes_identity:
             self.in_c = {"close": "group/close"}
 
-    def _layout(self, suffix: str, kind: Any) -> Layout:
-        return self.private(suffix, kind, **dict.fromkeys(kind._fields, self.f.layout))
-
     def sum_layout(self) -> Layout:
-        return self._layout("sum", self.law.sum_type)
+        return self.elements("sum", self.law.sum_type)
 
     def entry_layout(self, kind: str) -> Layout:
-        return self._layout(kind, self.law.affine_type if kind == "affine" else self.law.cached_type)
+        return self.elements(kind, self.law.affine_type if kind == "affine" else self.law.cached_type)
 
     def entry_values(self, point: Point) -> tuple[Element, ...]:
-        q = self.cache(self.point_values(point))
-        return tuple(self.law.normalised(q, 1 / getattr(q, self.law.denominator)))
+        q = self.fraction(self.point_values(point))
+        return tuple(self.normalised(q, 1 / q.z))
 
     def open(self, scope: Scope, p: Any) -> Any:
         return self.law.open(p)
@@ -69,10 +67,10 @@ class LawSystem(System):
     def cache(self, p: Any) -> Any:
         return self.law.cache(self.law.open(p))
 
-    def cache_sum(self, acc: Any) -> Any:
-        return self.law.cache(acc)
+    def fraction(self, p: Any) -> Projective:
+        return self.law.fraction(p)
 
-    def normalised(self, q: Any, inverse: Value) -> Any:
+    def normalised(self, q: Projective, inverse: Value) -> Any:
         return self.law.normalised(q, inverse)
 
     def map_entry(self, q: Any, psi: Endomorphism) -> Any:
@@ -126,10 +124,17 @@ class LawSystem(System):
 
 class WeierstrassLawSystem(LawSystem, JacobianSystem):
     def double_point(self, scope: Scope, p: Any) -> Any:
-        return self._doubling(p)[0]
+        return self.doubling(p)[0]
 
 
 class EdwardsLawSystem(LawSystem, EdwardsSystem):
+    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
+        super().__init__(name, f, plan)
+        self.keeps_z = not isinstance(self.law, InvertedLaw)
+
+    def affine_steps(self) -> dict[str, Step]:
+        return super().affine_steps() if self.keeps_z else {"add": inverted_sum(self.a)}
+
     def double_point(self, scope: Scope, p: Any) -> Any:
         return edwards.double(p, self.a, self.plan.squarings).extended()
 
@@ -153,6 +158,12 @@ class QuarticSystem(LawSystem):
     def point_values(self, point: Point) -> Projective:
         assert point
         return Projective(*point, self.f.field.one)
+
+    def table_law(self) -> Law:
+        return self.law
+
+    def affine_steps(self) -> dict[str, Step]:
+        return {"add": quartic_sum(self.law.a, self.law.d)}
 
     def neg(self, p: Projective) -> Projective:
         return p._replace(x=-p.x)

@@ -4,23 +4,31 @@ from __future__ import annotations
 
 from math import prod
 
-from curvesmith.generator.library.schedules import add_joint_table, add_multiple
-from curvesmith.generator.library.systems import System
+from curvesmith.generator.library.schedules import add_joint_table
+from curvesmith.generator.library.systems import OddSystem
+from curvesmith.generator.passes.kernel import updates
 
 # A refined chain looks this far for factors of 3 and 5. Deeper ones are too rare to matter.
 DEPTHS = {3: 5, 5: 3}
 
 
-def add_variable_time(system: System, context: dict[str, object]) -> None:
+def _add_multiple(system: OddSystem, base: int) -> None:
+    name, acc = f"{system.name}_times_{base}", updates(system.accumulator)
+    system.f.kernel(name, f"acc = {base} acc", lambda s: {"acc": system.multiple(s, s.acc, base)}, 1, acc=acc)
+
+
+def add_variable_time(system: OddSystem, context: dict[str, object]) -> None:
     """`context` is that of the NAF's template, in which each other method replaces one block."""
     naf = system.plan.naf
     if naf.multibase:
         odd = naf.multibase.bases[1:]
         for base in odd:
-            add_multiple(system, base)
+            _add_multiple(system, base)
         modulus = prod(base ** DEPTHS[base] for base in odd)
         inverses = {base: pow(base, -1, 1 << 64) for base in odd}
         context |= {"depths": DEPTHS, "modulus": modulus, "radix": (1 << 64) % modulus, "inverses": inverses}
     if naf.joint:
         add_joint_table(system, naf.joint)
-    system.f.contents.define("multiply/recodings", **context)
+    # Parts of a scalar share their doublings, so one part's opening would save none.
+    opens = naf.points > 1 and bool(naf.multibase or system.plan.lattice.dimension == 1)
+    system.f.contents.define("multiply/recodings", opens=opens, **context)

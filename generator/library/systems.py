@@ -26,6 +26,8 @@ from typing import Any, ClassVar
 
 from curvesmith.generator.algebra.curves import Point
 from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas.affine import Step
+from curvesmith.generator.formulas.laws import Law, Projective
 from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.fields import FieldCode
 from curvesmith.generator.passes.kernel import (
@@ -52,8 +54,6 @@ class System(ABC):
     template: ClassVar[str]
     point: Layout
     accumulator: Layout
-    denominator_name = "z"  # the member of a `cached` entry that `normalised` divides by
-    conjugates_share_z = False
     holds_every_point = True  # a running sum can double points outside the subgroup
 
     def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
@@ -62,12 +62,17 @@ class System(ABC):
         self.entries: dict[str, Layout] = {}
         self.run = name  # the prefix of the sum, open, close, start_affine and add_affine that suit a run of additions
         self.merged: set[str] = set()  # the kinds of entry that have a doubling-addition
+        self.from_affine: str | None = None  # the precomputation that is told whether its point has Z = 1
         self.in_c: dict[str, str] = {}  # the kernels above that are C functions instead, and the template of each
 
     @property
     def affine_test(self) -> str:
         """A C expression for whether the point p has coordinates on the spec's curve."""
         return f"!{self.type}_is_identity(p)"
+
+    def elements(self, suffix: str, kind: Any) -> Layout:
+        """The structure for a named tuple of field elements."""
+        return self.private(suffix, kind, **dict.fromkeys(kind._fields, self.f.layout))
 
     def private(self, suffix: str, make: Callable[..., Any], /, **parts: Layout) -> Layout:
         return self.f.contents.structure(record(f"{self.name}_{suffix}", make, **parts))
@@ -123,33 +128,21 @@ class System(ABC):
     def double_point(self, scope: Scope, p: Any) -> Any:
         return self.close(self.double(self.open(scope, p)))
 
-    def cache_sum(self, acc: Any) -> Any:
-        return self.cache(self.close(acc))
-
     def multiple(self, scope: Scope, acc: Any, base: int) -> Any:
         """3 acc or 5 acc."""
         even = self.double(acc) if base == 3 else self.double(self.double(acc))
-        return self.add(scope, even, self.cache_sum(acc), NEVER)
-
-    def normalised(self, q: Any, inverse: Value) -> Any:
-        """The `affine` entry for a `cached` one, whose last member is its denominator."""
-        return tuple(value * inverse for value in q[:-1])
+        return self.add(scope, even, self.cache(self.close(acc)), NEVER)
 
     def kernel(self, name: str, /, *parts: Any, **arguments: Any) -> None:
         if name.removeprefix(f"{self.name}_") not in self.in_c:
             self.f.kernel(name, *parts, **arguments)
 
-    def add_precomputation(self, method: str) -> None:
-        """Define g_table_METHOD(table, p, count), which writes P, 3P, 5P and so on."""
-        assert method == "chain"
-        self.f.kernel(
-            f"{self.name}_cache",
-            "q = p, as a table entry",
-            lambda s: {"q": self.cache(s.p)},
-            q=writes(self.entries["cached"]),
-            p=reads(self.point),
-        )
-        self.f.contents.define("precompute/chain", G=self)
+    def kernel_once(self, suffix: str, /, *parts: Any, **arguments: Any) -> str:
+        """Several tables may ask for one kernel. Returns its name."""
+        name = f"{self.name}_{suffix}"
+        if all(kernel.name != name for kernel, _ in self.f.contents.kernels):
+            self.f.kernel(name, *parts, **arguments)
+        return name
 
     def add_doubling_loop(self) -> None:
         loop = [Formula(lambda s: {"acc": self.double(s.acc)}, "n")]
@@ -224,3 +217,26 @@ class System(ABC):
                 r=writes(entry),
                 q=reads(entry),
             )
+
+
+class OddSystem(System):
+    """One over a field of odd characteristic, where tables can follow a schedule."""
+
+    conjugates_share_z = True  # the fractions for P + Q and P - Q have one denominator
+    keeps_z = True  # a public point's fraction has its Z
+
+    def fraction(self, p: Any) -> Projective:
+        """A public point's `affine` entry, before the inversion."""
+        return Projective(p.x, p.y, p.z)
+
+    @abstractmethod
+    def normalised(self, q: Projective, inverse: Value) -> Any:
+        """The `affine` entry for a fraction, given the inverse of its Z."""
+
+    @abstractmethod
+    def table_law(self) -> Law:
+        """The formulas that build a table in projective coordinates. `cache` and `fraction` take their results."""
+
+    @abstractmethod
+    def affine_steps(self) -> dict[str, Step]:
+        """For "add", and for "double" and "triple" where they beat `table_law`. They take what `start` gives."""

@@ -98,17 +98,16 @@ def affine_costs(field: FieldPlan, tables: Costs) -> Costs:
     return Costs(double, entry, methods, exceptions=True)
 
 
-def with_schedules(costs: Costs, field: FieldPlan, model: Model) -> Costs:
+def with_schedules(costs: Costs, field: FieldPlan) -> Costs:
     """Adds CMO and the three cases of LG. They never beat LM, nor the chain by more than its code is worth."""
     affine, cached, inversion = costs.affine, costs.precomputations["chain"].entry, field.inversion_cost
-    no_affine = None if model.curve.form == "weierstrass" else "only a Weierstrass curve has cheap affine additions"
     no_cached = None if cached is not affine else "affine coordinates have no projective entries"
     convert, doublings = field.cost(Counter(M=5, S=1)), 4 * costs.double
     methods = {
-        "cmo": Precomputation(affine, 4 * inversion, convert, misfit=no_affine),
-        "lg": Precomputation(affine, doublings + inversion, 0.7 * cached.add + convert, misfit=no_cached, scratch=7),
-        "lg-1": Precomputation(cached, doublings, 0.7 * cached.add, misfit=no_cached),
-        "lg-3": Precomputation(affine, 3 * inversion, (inversion + convert) / 2, misfit=no_affine),
+        "cmo": Precomputation(affine, 4 * inversion, convert, scratch=6),
+        "lg": Precomputation(affine, doublings + inversion, 0.7 * cached.add + convert, misfit=no_cached, scratch=11),
+        "lg-1": Precomputation(cached, doublings, 0.7 * cached.add, misfit=no_cached, scratch=6),
+        "lg-3": Precomputation(affine, 3 * inversion, (inversion + convert) / 2),
     }
     rare = {name: method._replace(scheduled=True, rare=True) for name, method in methods.items()}
     return replace(costs, precomputations={**costs.precomputations, **rare})

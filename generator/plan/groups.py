@@ -95,7 +95,7 @@ def plan_group(chooser: Chooser, group: Group, field: FieldPlan, groups: int = 1
     law = law_of(model, coordinates, squarings)
     costs = law_costs(law, field, double_add, own) if law else own
     assert costs
-    costs = with_schedules(affine_costs(field, costs) if coordinates == "affine" else costs, field, model)
+    costs = with_schedules(affine_costs(field, costs) if coordinates == "affine" else costs, field)
 
     key = "multiply.fixed_base.table_bytes"
     budget = chooser.limit(key, TABLE_BYTES) // groups
@@ -183,7 +183,7 @@ def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi:
         "lm-1": Precomputation(cached, double, co_z(M=1, S=1)),
         "lm-2a": Precomputation(affine, inverted, co_z(M=4, S=1)),
         "lm-shared-z": Precomputation(affine, double, co_z(M=4), shares_z=True, misfit=misfit, scratch=3),
-        "dos": Precomputation(affine, inverted, co_z(M=5, S=2)),
+        "dos": Precomputation(affine, inverted, co_z(M=3, S=1, A=5)),
         "chain": Precomputation(cached, double, cached.add + field.cost(Counter(M=1, S=1))),
     }
     multiples = {3: double + field.cost(Counter(M=5, S=1, A=4)), 5: double + field.cost(Counter(M=9, S=5, A=10))}

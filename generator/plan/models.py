@@ -22,7 +22,7 @@ from curvesmith.generator.algebra.fields import Element, Field
 class Model:
     """A point (x, y) of `source` is (sx * x, sy * y) on `curve`, after a Montgomery curve's usual map to Edwards form.
 
-    `c` is set where a Weierstrass model has a = -3c^2 for a small c. On a quartic it is the c of its law.
+    `c` is set where a Weierstrass model has a = -3c^2 for a small c.
     """
 
     source: Curve
@@ -57,7 +57,7 @@ def choose_model(source: Curve, isomorphism: bool) -> Model:
     if isinstance(source, Weierstrass):
         return _weierstrass_model(source, isomorphism)
     if isinstance(source, JacobiQuartic):
-        return Model(source, source, one, one, ((source.a + 1) / (source.a - 1)).sqrt() if source.d == 1 else None)
+        return Model(source, source, one, one)
     if isinstance(source, Montgomery):
         edwards = Edwards(source.field, (source.a + 2) / source.b, (source.a - 2) / source.b)
     else:

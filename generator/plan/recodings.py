@@ -39,8 +39,8 @@ def plan_multibase(chooser: Chooser, refined: bool, points: int, costs: Mapping[
     key = "multiply.variable_time.bases"
     if chooser.wish(key) not in (None, *BASES):
         raise chooser.refuse(key, "there are no kernels for these bases.\nChoose one of: auto, [2, 3], [2, 3, 5].")
-    # What a bit of the scalar costs in the end. A multibase chain has some three quarters of a NAF's additions.
-    bit = costs[2] + 0.75 * add / (points.bit_length() + 2)
+    # What a bit of the scalar costs in the end: a tenth less than in a NAF, for all but the doubling.
+    bit = costs[2] + 0.9 * add / (points.bit_length() + 2)
     gains = {base: round(1000 * (bit * log2(base) - cost) / add) for base, cost in costs.items()}
     bases = BASES[chooser.choose(key, [Candidate("2,3", gains[5] > 0), Candidate("2,3,5", 0.5)])]
     return Multibase(bases, gains if refined else None)

@@ -1,5 +1,6 @@
 /* Calls one multiplication on seeded scalars, or on 1, and prints how often each kernel ran.
-   The linker sends every call of a kernel through a wrapper in wrappers.h. Usage: counter OPERATION CALLS random|one */
+   The linker sends every call of a kernel through a wrapper in wrappers.h. Usage: counter OPERATION CALLS random|one
+   projective|affine, where the last says how the point is given. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,10 +31,13 @@ int main(int argc, char **argv)
 {
     N(scalar) k, l;
     N(point) p, r;
-    if (argc != 4)
+    if (argc != 5)
         return 2;
     next_scalar(&k);
     N(point_mul_base)(&p, &k);
+    N(fe) x, y;
+    if (!strcmp(argv[4], "affine") && !(N(point_to_affine)(&x, &y, &p) && N(point_from_affine)(&p, &x, &y)))
+        return 1;
     memset(calls, 0, sizeof calls);
     memset(repeats, 0, sizeof repeats);
     for (long i = atol(argv[2]); i > 0; i--) {

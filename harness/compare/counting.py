@@ -50,16 +50,17 @@ class Counter:
         flags += ["-O0", "-iquote", str(work), *(f"-Wl,--wrap={kernel['symbols']['asm']}" for kernel in self.kernels)]
         self.program = link(folder, archive, [Path(__file__).with_name("counter.c")], work / "counter", flags=flags)
 
-    def by_kernel(self, operation: str, calls: int, scalars: str = "random") -> dict[str, Counts]:
-        """The average for one call, with `scalars` "random" or "one"."""
-        lines = run([self.program, operation, str(calls), scalars], self.program.parent).splitlines()
+    def by_kernel(self, operation: str, calls: int, scalars: str = "random", affine: bool = False) -> dict[str, Counts]:
+        """The average for one call, with `scalars` "random" or "one". An `affine` point is as decoding leaves it."""
+        arguments = [operation, str(calls), scalars, "affine" if affine else "projective"]
+        lines = run([self.program, *arguments], self.program.parent).splitlines()
         return {
             kernel["name"]: _work(kernel, *(int(word) / calls for word in line.split()))
             for kernel, line in zip(self.kernels, lines, strict=True)
         }
 
-    def average(self, operation: str, calls: int = 200) -> Counts:
-        return total(self.by_kernel(operation, calls).values())
+    def average(self, operation: str, calls: int = 200, affine: bool = False) -> Counts:
+        return total(self.by_kernel(operation, calls, affine=affine).values())
 
 
 def _wrapper(index: int, kernel: Mapping[str, Any]) -> str:

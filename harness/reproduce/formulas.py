@@ -5,9 +5,8 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from curvesmith.generator.formulas import edwards
+from curvesmith.generator.formulas import affine, edwards
 from curvesmith.generator.formulas.inverted import InvertedLaw
-from curvesmith.generator.formulas.jacobian import Affine, add_affine
 from curvesmith.generator.formulas.laws import Law, Projective
 from curvesmith.generator.formulas.quartic import QuarticLaw
 from curvesmith.generator.formulas.values import Value
@@ -17,14 +16,14 @@ from curvesmith.generator.lowering.words import Place
 from curvesmith.generator.passes.graph import Slot
 from curvesmith.generator.passes.trace import Tracer
 from curvesmith.harness.compare.counting import Counts
-from curvesmith.harness.reproduce.exhibit import Exhibit, beside, printed
+from curvesmith.harness.reproduce.exhibit import Exhibit, beside
 
 P = 2**256 - 189
 LARGE = 3**150  # stands for a coefficient, so that products with it count
 Fresh = Callable[[], Value]
 LAWS: dict[str, Callable[[bool], Law]] = {
     "jacobian": lambda squarings: JacobianLaw(-3, c=1, squarings=squarings),
-    "quartic": lambda squarings: QuarticLaw(LARGE, 1, LARGE + 1, squarings),
+    "quartic": lambda squarings: QuarticLaw(LARGE, 1, squarings=squarings),
     "inverted": lambda squarings: InvertedLaw(1, LARGE, squarings=squarings),
 }
 
@@ -86,8 +85,11 @@ CONJUGATE = {
     "inverted": {"ADD": "14M+1S", "mADD": "13M+1S", "mmADD": "11M"},
     "quartic": {"ADD": "9M+5S", "ADD, stored": "9M+4S", "mADD": "8M+4S", "mmADD": "6M+4S"},
 }
-# Table 3.2's affine pairs on the other forms, for which neither the thesis nor a library has a use.
-UNUSED_PAIRS = {"inverted": "1I+13M+1S", "quartic": "1I+10M+4S"}
+AFFINE_PAIRS = {
+    "jacobian": ("1I+4M+2S", affine.weierstrass_sum()),
+    "inverted": ("1I+13M+1S", affine.inverted_sum(1)),
+    "quartic": ("1I+10M+4S", affine.quartic_sum(LARGE, 1)),
+}
 TITLES = {
     "jacobian": "Table 2.2: Jacobian coordinates, a = -3",
     "quartic": "Table 2.3: the extended Jacobi quartic, d = 1",
@@ -96,7 +98,6 @@ TITLES = {
 }
 NOTES = {
     "jacobian": "With S = 0.8M and D free. mDBL, mTPL, mQPL and mmADD are first steps, from an affine table entry.",
-    "quartic": "TPL and QPL use a square root of a^2 - 1. The last two rows are for a curve that has none.",
 }
 
 
@@ -174,32 +175,31 @@ def counts(system: str, name: str, squarings: bool) -> Counts:
     return _extended(name, squarings) if system == "extended" else operation(LAWS[system](squarings), name)
 
 
-def without_root(name: str, squarings: bool) -> Counts:
-    """On a quartic with d = 1 whose a^2 - 1 is not a square."""
-    return operation(QuarticLaw(LARGE, 1, None, squarings), name)
-
-
 def _row(label: str, paper: tuple[str, str], ours: Callable[[bool], Counts]) -> list[str]:
     return [label, *beside(paper[0], ours(False)), *beside(paper[1], ours(True))]
 
 
-def _affine_pair(new: Fresh) -> Any:
-    p, q, inverse = _fresh(Affine, new), _fresh(Affine, new), new()
-    return add_affine(p, q, inverse), add_affine(p, Affine(q.x, -q.y), inverse)
+def affine_pair(system: str) -> Counts:
+    """From two affine entries to two more."""
+    law, step = LAWS[system](True), AFFINE_PAIRS[system][1]
+
+    def formula(new: Fresh) -> Any:
+        denominator, *kept = step.begin(*(law.start(_fresh(law.affine_type, new)) for _ in range(2)))
+        inverse = new()
+        return denominator, [law.normalised(Projective(*step.finish(sign, inverse, *kept), 1), 1) for sign in (1, -1)]
+
+    return products(formula)._replace(i=1)
 
 
 def exhibits() -> Iterator[Exhibit]:
     headings = ("", "thesis", "ours", "more M", "thesis, traded", "ours", "more M")
     for system, operations in PAPER.items():
         rows = [_row(name, paper, partial(counts, system, name)) for name, paper in operations.items()]
-        if system == "quartic":
-            rows += [_row(f"{name}, no root", operations[name], partial(without_root, name)) for name in ("TPL", "QPL")]
         yield Exhibit(f"Thesis {TITLES[system]}", headings, rows, NOTES.get(system, ""))
     rows = [
         [f"{system} {name}", *beside(paper, operation(LAWS[system](True), name, conjugate=True))]
         for system, operations in CONJUGATE.items()
         for name, paper in operations.items()
     ]
-    rows.append(["weierstrass, all affine", *beside("1I+4M+2S", products(_affine_pair)._replace(i=1))])
-    rows += [[f"{system}, all affine", str(printed(paper)), "none", ""] for system, paper in UNUSED_PAIRS.items()]
+    rows += [[f"{system}, all affine", *beside(pair[0], affine_pair(system))] for system, pair in AFFINE_PAIRS.items()]
     yield Exhibit("Thesis Table 3.2: P + Q and P - Q together", headings[:4], rows)

@@ -1,13 +1,9 @@
 """Thesis Tables 3.3 and 4.4, and the DOS cost, counted by running generated libraries."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
-from curvesmith.generator.formulas.laws import Law
-from curvesmith.generator.plan import schedules
 from curvesmith.harness.compare.counting import Counts, total
 from curvesmith.harness.reproduce.exhibit import Exhibit, Workshop, beside
-from curvesmith.harness.reproduce.formulas import LAWS, Fresh, affine_sum, products
 
 KEY = "multiply.variable_time"
 TRADED = "curve.formulas=squarings"
@@ -18,7 +14,8 @@ SMALL = {
     "inverted": "{name: e, field: {prime: 509}, curve: "
     "{form: edwards, a: -1, d: 50, order: 127, cofactor: 4, coordinates: inverted}}",
 }
-TABLE_3_3 = {  # for L = 3, 7 and 15
+POINTS = (4, 8, 16)
+TABLE_3_3 = {
     ("jacobian", "lg-1"): ("17M+17S", "40M+32S", "85M+57S"),
     ("quartic", "lg-1"): ("15M+17S", "34M+32S", "71M+57S"),
     ("inverted", "lg-1"): ("22M+8S", "51M+14S", "108M+22S"),
@@ -26,6 +23,12 @@ TABLE_3_3 = {  # for L = 3, 7 and 15
     ("quartic", "lg"): ("1I+24M+20S", "1I+57M+37S", "1I+122M+68S"),
     ("inverted", "lg"): ("1I+40M+8S", "1I+93M+14S", "1I+198M+22S"),
     ("jacobian", "lg-3"): ("3I+13M+8S", "6I+23M+14S", "11I+41M+24S"),
+}
+CO_Z = {
+    ("jacobian", "dos"): [f"1I+{10 * k - 11}M+{4 * k}S" for k in POINTS],
+    ("jacobian", "lm-1"): [f"{6 * k - 5}M+{3 * k + 2}S" for k in POINTS],
+    ("jacobian", "lm-2a"): [f"1I+{9 * k - 9}M+{3 * k + 2}S" for k in POINTS],
+    ("jacobian", "lm"): [f"1I+{9 * k - 9}M+{2 * k + 4}S" for k in POINTS],
 }
 FULL_SIZE = {
     "jacobian": ("p256", f"{KEY}.precompute=cmo", f"{KEY}.bases=[2,3,5]"),
@@ -47,64 +50,30 @@ TABLE_4_4_WINDOWED = {  # for each of those, with a table of P and 8 more points
 SCALARS = 1000  # as in the thesis
 
 
-def table_cost(workshop: Workshop, system: str, method: str, points: int) -> Counts:
+def table_cost(workshop: Workshop, system: str, method: str, points: int, affine: bool = True) -> Counts:
     """What 1P costs, but for fetching the entry."""
     settings = (TRADED, "field.inversion=divsteps", f"{KEY}.precompute={method}", f"{KEY}.points={points}")
-    kernels = workshop.counter(SMALL[system], *settings).by_kernel("point_mul_vartime", 1, "one")
+    kernels = workshop.counter(SMALL[system], *settings).by_kernel("point_mul_vartime", 1, "one", affine)
     return total(counts for name, counts in kernels.items() if not name.startswith(("point_start", "point_close")))
 
 
-def lg_from_affine(law: Law, points: int, normalises: bool) -> Counts:
-    """LG's schedule on the thesis's terms: P is affine, and nothing is computed twice."""
-
-    def first(new: Fresh) -> tuple[Any, Any]:
-        acc = affine_sum(law, new)
-        return acc, law.affine_type._make(law.cache(acc)[: len(law.affine_type._fields)])
-
-    def formula(new: Fresh) -> Any:
-        acc, entry = first(new)
-        table = {0: entry}
-        for [move] in schedules.lg(points)[1:]:
-            if move.op == "add":
-                for slot in move.results:
-                    q = table[move.source]
-                    table[slot] = law.cache(law.add(acc, q if slot == move.plus else law.negated(q)))
-            else:
-                acc = law.double(acc) if move.op == "double" else law.triple(acc)
-                table |= dict.fromkeys(move.results, law.cache(acc))
-        entries = [table[slot] for slot in range(1, points)]
-        if not normalises:
-            return entries
-        denominators = [getattr(q, law.denominator) for q in entries]
-        distinct = list({value.whole(): value for value in denominators}.values())
-        inverses, running = {}, [distinct[0]]
-        for value in distinct[1:]:
-            running.append(running[-1] * value)
-        inverse = new()
-        for value, before in zip(reversed(distinct), [*reversed(running[:-1]), 1], strict=True):
-            inverses[value.whole()], inverse = inverse * before, inverse * value
-        return running[-1], [law.normalised(q, inverses[z.whole()]) for q, z in zip(entries, denominators, strict=True)]
-
-    return products(formula)._replace(i=normalises)
-
-
 def precomputations(workshop: Workshop) -> Iterator[Exhibit]:
-    rows = []
-    for (system, method), costs in TABLE_3_3.items():
-        for points, paper in zip((4, 8, 16), costs, strict=True):
-            row = [f"{system} {method}, L = {points - 1}", *beside(paper, table_cost(workshop, system, method, points))]
-            ideal = beside(paper, lg_from_affine(LAWS[system](True), points, method == "lg"))[1:]
-            rows.append(row + (["", ""] if method == "lg-3" else ideal))
-    headings = ("", "paper", "library", "more M", "from an affine P", "more M")
-    note = "A library starts from a projective P, and makes an entry for P too. The papers start from an affine one."
-    yield Exhibit("Thesis Table 3.3: the LG scheme, cases 1, 2 and 3", headings, rows, note)
-    papers = {("dos", k): f"1I+{10 * k - 11}M+{4 * k}S" for k in (4, 8, 16)}
-    papers |= {("lm", k): f"1I+{9 * k - 9}M+{2 * k + 4}S" for k in (4, 8, 16)}
-    rows = [
-        [f"{method}, k = {k}", *beside(paper, table_cost(workshop, "jacobian", method, k))]
-        for (method, k), paper in papers.items()
-    ]
-    yield Exhibit("DOS, (10k - 11)M + 4kS + I; and LM case 2b, thesis equation 3.6", headings[:4], rows)
+    def rows(table: Mapping[tuple[str, str], Sequence[str]]) -> list[list[str]]:
+        return [
+            [
+                f"{system} {method}, L = {points - 1}",
+                *beside(paper, table_cost(workshop, system, method, points)),
+                str(table_cost(workshop, system, method, points, affine=False)),
+            ]
+            for (system, method), costs in table.items()
+            for points, paper in zip(POINTS, costs, strict=True)
+        ]
+
+    headings = ("", "paper", "ours", "more M", "ours, if Z is not 1")
+    note = "A table holds P and L more points. The papers take P to be affine, as a decoded point is."
+    yield Exhibit("Thesis Table 3.3: the LG scheme, cases 1, 2 and 3", headings, rows(TABLE_3_3), note)
+    title = "DOS, (10k - 11)M + 4kS + I for k = L + 1; and the LM scheme, thesis equations 3.4 to 3.6"
+    yield Exhibit(title, headings, rows(CO_Z))
 
 
 def recoding_cost(workshop: Workshop, system: str, method: str, table: str | None = None) -> float:
@@ -116,7 +85,7 @@ def recoding_cost(workshop: Workshop, system: str, method: str, table: str | Non
     else:
         settings += [precompute, *[f"{KEY}.window=2"] * (method == "refined-multibase")]
     bits = (workshop.folder(source, *settings).spec.order * 3 // 4).bit_length()
-    return workshop.counter(source, *settings).average("point_mul_vartime", SCALARS).weighted * 256 / bits
+    return workshop.counter(source, *settings).average("point_mul_vartime", SCALARS, affine=True).weighted * 256 / bits
 
 
 def recodings(workshop: Workshop) -> Iterator[Exhibit]:
@@ -126,14 +95,12 @@ def recodings(workshop: Workshop) -> Iterator[Exhibit]:
 
     headings = ("", "thesis", "ours", "difference")
     rows = [row(paper, system, method) for system, methods in TABLE_4_4.items() for method, paper in methods.items()]
-    note = (
-        f"Averages over {SCALARS:,} scalars, scaled to 256 bits. Ours include making P affine, but for the inversion."
-    )
+    note = f"Averages over {SCALARS:,} scalars, scaled to 256 bits, from an affine P."
     yield Exhibit("Thesis Table 4.4: no precomputation, S = 0.8M", headings, rows, note)
     rows = [
         row(paper, system, method, table)
         for (system, table), costs in TABLE_4_4_WINDOWED.items()
         for method, paper in zip(WINDOWED, costs, strict=True)
     ]
-    note = "Both include the table. Ours starts from a projective P."
+    note = "Both include the table, but for its inversion."
     yield Exhibit("Thesis Table 4.4: 8 precomputed points, S = 0.8M", headings, rows, note)
