@@ -5,6 +5,7 @@ once as fit together. The curves are tiny, so `verify` tries every scalar.
 """
 
 from functools import cache
+from random import Random
 
 import pytest
 from curves import PAIRINGS, TINY, prime_field_spec
@@ -18,7 +19,7 @@ from curvesmith.harness.prove import prove
 
 CPU = "zen3"  # it has every feature
 MOST_NUMBERS = 10  # of a longer range, only the ends and the middle are tried
-EVERY_KEY, FIELD_KEYS = ("",), ("field.",)
+EVERY_KEY, FIELD_KEYS, METHOD_KEYS = ("",), ("field.",), ("curve.", "multiply.")
 # Each family has code of its own for the keys that start as given. A later spec takes what the earlier ones cannot.
 FAMILIES = {
     "weierstrass": (EVERY_KEY, [TINY[name] for name in ("tiny_a3", "tiny_glv", "tiny_any_a", "tiny_gls")]),
@@ -83,6 +84,25 @@ def test_every_value(verified, generated, family):
             assert report.check("point multiplication", "portable").cases >= 2 * folder.spec.order, library
         proof = prove(folder, glue="none")
         assert (proof.failures, {verdict.status for verdict in proof.verdicts}) == ([], {"proved"}), library
+
+
+def drawn(text, seed):
+    """A value for each method's key, in turn and at random, among those that still fit."""
+    chance, choices, seen = Random(seed), {}, set()
+    while keys := sorted(key for key in decisions(text, choices).keys() - seen if key.startswith(METHOD_KEYS)):
+        seen.add(key := chance.choice(keys))
+        values = list(decisions(text, choices)[key].costs)[:MOST_NUMBERS]
+        chance.shuffle(values)
+        choices = next((wanted for value in values if decisions(text, wanted := choices | {key: value})), choices)
+    return [f"{key}={value}" for key, value in choices.items()]
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", TINY)
+def test_methods_drawn_at_random(verified, name, seed):
+    """A value that is right on its own may still be wrong beside another, or on another kind of curve."""
+    assert verified(TINY[name], *drawn(TINY[name], f"{name} {seed}"), cpu=CPU).ok
 
 
 @pytest.mark.sweep

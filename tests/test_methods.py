@@ -31,6 +31,7 @@ CASES = [
     "tiny_cofactor ct.table=lg ct.window=4 vt.method=wmbnaf vt.points=3 vt.table=lg-1 vt.bases=[2,3,5]",
     "tiny_edwards_noncyclic in=inverted ct.table=lg vt.method=refined-multibase vt.points=6 db.method=jsf",
     "tiny_edwards_incomplete ct.method=ladder vt.method=wmbnaf vt.table=lg vt.bases=[2,3,5] db.method=jsf",
+    "tiny_gls_edwards ct.table=lg-3 vt.table=cmo vt.points=5",
     "tiny_quartic formulas=squarings ct.table=lg vt.method=mbnaf vt.table=lg vt.bases=[2,3,5] db.window=4",
 ]
 MORE_CASES = [
@@ -54,7 +55,6 @@ MORE_CASES = [
     "tiny_edwards ct.table=cmo ct.window=4 vt.table=lg-3 vt.points=11 db.table=lg-3 db.window=3",
     "tiny_edwards_any_a in=inverted ct.table=lg-3 ct.window=3 vt.table=cmo vt.points=7 db.table=lg-3",
     "tiny_montgomery in=projective ct.method=window ct.table=lg-3 vt.table=lg-3 vt.points=3 db.method=shamir",
-    "tiny_gls_edwards ct.table=lg-3 vt.table=cmo vt.points=5",
     "tiny_quartic_any_d ct.table=cmo vt.table=lg-3 vt.points=8 db.table=lg-3 db.window=3",
     "tiny_a3 ct.table=lm-2a vt.table=dos vt.points=5",
     "tiny_any_a ct.table=lm-1 vt.table=lm-2a vt.points=4",

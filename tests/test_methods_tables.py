@@ -52,6 +52,8 @@ def test_the_tower_costs_no_more_than_the_thesiss():
         assert ours.keys() == paper.keys(), label
         assert ours["R"] <= eager["R"], label
         assert all(ours[letter] <= paper[letter] for letter in "IMR"), label
+        # A sum at double width counts twice, and spares a reduction.
+        assert ours["A"] <= paper["A"] + (label == "Fp2 inversion"), label
 
 
 def test_the_thesiss_units_give_its_total_for_a_pairing():

@@ -31,18 +31,22 @@ def _square_fp4(xi: Value, x: Value, y: Value) -> tuple[Value, Value]:
     return xx + yy * xi, (x + y) ** 2 - xx - yy
 
 
+def _thrice_plus_twice(c: Value, g: Value) -> Value:
+    return 2 * (c + g) + c
+
+
 def square_compressed(xi: Value, g: Compressed) -> Compressed:
     """In 6 squarings."""
     b0, b1 = _square_fp4(xi, g.g2, g.g3)
     c0, c1 = _square_fp4(xi, g.g4, g.g5)
-    return Compressed(3 * (c1 * xi) + 2 * g.g2, 3 * c0 - 2 * g.g3, 3 * b0 - 2 * g.g4, 3 * b1 + 2 * g.g5)
+    return Compressed(*map(_thrice_plus_twice, (c1 * xi, c0, b0, b1), (g.g2, -g.g3, -g.g4, g.g5)))
 
 
 def square(f: Fp12) -> Fp12:
     """In 9 squarings."""
     g0, g1 = f.powers[::3]
     a0, a1 = _square_fp4(f.xi, g0, g1)
-    return _whole(f.xi, 3 * a0 - 2 * g0, 3 * a1 + 2 * g1, square_compressed(f.xi, compress(f)))
+    return _whole(f.xi, *map(_thrice_plus_twice, (a0, a1), (-g0, g1)), square_compressed(f.xi, compress(f)))
 
 
 def g1_fraction(xi: Value, g: Compressed) -> tuple[Value, Value]:

@@ -28,12 +28,11 @@ class Line(NamedTuple):
 
 
 def double_homogeneous(t: Homogeneous, b: Value) -> tuple[Homogeneous, Line]:
-    """In 3M + 6S and a product with b (Longa, equations 6.9 and 6.10)."""
+    """In 3M + 6S and a product with b (Longa, equations 6.9 and 6.10, with one halving for both)."""
     yy, zz = t.y**2, t.z**2
     e, h = zz * (3 * b), (t.y + t.z) ** 2 - yy - zz
-    x = (t.x * t.y) / 2 * (yy - 3 * e)
-    y = ((yy + 3 * e) / 2) ** 2 - 3 * e**2
-    return Homogeneous(x, y, yy * h), Line(h, 3 * t.x**2, yy - e)
+    m = (yy - e) / 2 - e
+    return Homogeneous((t.x * t.y) * m, (yy - m) ** 2 - 3 * e**2, yy * h), Line(h, 3 * t.x**2, yy - e)
 
 
 def add_homogeneous(t: Homogeneous, q: Affine) -> tuple[Homogeneous, Line]:

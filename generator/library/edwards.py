@@ -92,13 +92,13 @@ class EdwardsSystem(OddSystem):
     def differences(self, p: Extended, q: Extended) -> tuple[Value, Value]:
         return p.x * q.z - q.x * p.z, p.y * q.z - q.y * p.z
 
-    def map_entry(self, q: Addend, psi: Endomorphism) -> Addend:
+    def map_entry(self, q: Addend, psi: Endomorphism) -> tuple[Value, ...]:
         u, v, dt, z = (c.conjugate() for c in q)
         dt *= psi.cx * self.d / self.d.conjugate()
         if self.a != -1:
-            return Addend(psi.cx * u, v, dt, z)
+            return (psi.cx * u, v, dt, z)[: 3 if z == 1 else 4]
         x, y = psi.cx * (u - v), u + v
-        return Addend(y + x, y - x, 2 * dt, 2 * z)
+        return ((y + x) / 2, (y - x) / 2, dt) if z == 1 else (y + x, y - x, 2 * dt, 2 * z)
 
     def from_source(self, scope: Scope, x: Value, y: Value, x_is_zero: str) -> Extended:
         one, top = self.f.constant(scope, 1), self.model.sx * x

@@ -94,6 +94,17 @@ class Graph:
                 wide.add(node)
         return wide
 
+    def additions(self) -> int:
+        """A small factor takes those of the binary method; a halving or a negation, one. Wide ones count twice."""
+        total, wide = 0, self.wide()
+        for node in self.nodes:
+            steps = int(node.op == "half")
+            if node.op == "lin":
+                steps = sum(abs(factor).bit_length() + factor.bit_count() - 1 for factor in node.factors)
+                steps -= any(factor > 0 for factor in node.factors)
+            total += steps * (2 if node in wide else 1)
+        return total
+
     def rewritten(self, rule: Callable[[Node, Node], Node]) -> Graph:
         """Apply rule(old node, the same node over rewritten arguments) throughout. New nodes join the old's bundle."""
         new: dict[Node, Node] = {}

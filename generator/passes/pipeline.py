@@ -33,10 +33,14 @@ class Program:
 
 def with_reductions(graph: Graph, field: Representation, switches: Switches) -> Graph:
     """The passes that settle which operations there are."""
-    if switches.merge_fields:
-        graph = merge_sums(graph)
-    graph = place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
-    return settle_bundles(split_sums(graph))
+
+    def placed(graph: Graph) -> Graph:
+        return place_reductions(graph, round(field.costs[1]), 1.5 * field.limbs, switches.lazy_reduction)
+
+    # Merging first lets more products share a reduction. Merging last lets a reduction fall inside a sum.
+    ways = [placed(merge_sums(graph)), merge_sums(placed(graph))] if switches.merge_fields else [placed(graph)]
+    best = min(map(split_sums, ways), key=lambda way: (sum(n.op == "reduce" for n in way.nodes), way.additions()))
+    return settle_bundles(best)
 
 
 def optimise(

@@ -183,7 +183,8 @@ def _jacobian_costs(curve: Weierstrass, field: FieldPlan, double_add: bool, psi:
         "lm-1": Precomputation(cached, double, co_z(M=1, S=1)),
         "lm-2a": Precomputation(affine, inverted, co_z(M=4, S=1)),
         "lm-shared-z": Precomputation(affine, double, co_z(M=4), shares_z=True, misfit=misfit, scratch=3),
-        "dos": Precomputation(affine, inverted, co_z(M=3, S=1, A=5)),
+        # Its count is level with LM's, but its last additions wait for one another.
+        "dos": Precomputation(affine, inverted, co_z(M=3, S=1, A=5), rare=True),
         "chain": Precomputation(cached, double, cached.add + field.cost(Counter(M=1, S=1))),
     }
     multiples = {3: double + field.cost(Counter(M=5, S=1, A=4)), 5: double + field.cost(Counter(M=9, S=5, A=10))}

@@ -93,18 +93,6 @@ def _shown(counts: Counter[str]) -> str:
     return " + ".join(f"{counts[letter]}{letter}" for letter in "IMRA" if counts[letter])
 
 
-def _additions(graph: Graph) -> int:
-    """A small factor takes the additions of the binary method; a halving or a negation, one. Wide ones count twice."""
-    total, wide = 0, graph.wide()
-    for node in graph.nodes:
-        steps = int(node.op == "half")
-        if node.op == "lin":
-            steps = sum(abs(factor).bit_length() + factor.bit_count() - 1 for factor in node.factors)
-            steps -= any(factor > 0 for factor in node.factors)
-        total += steps * (2 if node in wide else 1)
-    return total
-
-
 def _kernels(plan: Plan) -> dict[str, Kernel]:
     """The library's, and one for each operator of the tower's formulas that it has only within larger kernels."""
     assert plan.pairing
@@ -137,7 +125,7 @@ def exhibits() -> Iterator[Exhibit]:
         kernel, switches = kernels[name], replace(plan.switches, lazy_reduction=lazy)
         graphs = [with_reductions(part.graph, kernel.field, switches) for part in kernel.sections]
         ops = Counter(node.op for graph in graphs for node in graph.nodes)
-        return Counter(M=ops["mul"], R=ops["reduce"], A=sum(map(_additions, graphs)))
+        return Counter(M=ops["mul"], R=ops["reduce"], A=sum(map(Graph.additions, graphs)))
 
     def ours(row: Row, lazy: bool) -> str:
         done, spared = (
