@@ -1,4 +1,4 @@
-# The least a > 1 for which a^2 - 1 is a square, as the fastest tripling needs, and the cofactor is 8 or 16.
+# The least a > 1 for which a^2 - 1 is a square and the cofactor is 8 or 16.
 name: jq256189
 description: An extended Jacobi quartic over 2^256 - 189
 field:

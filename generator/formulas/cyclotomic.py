@@ -46,7 +46,7 @@ def square(f: Fp12) -> Fp12:
     """In 9 squarings."""
     g0, g1 = f.powers[::3]
     a0, a1 = _square_fp4(f.xi, g0, g1)
-    return _whole(f.xi, *map(_thrice_plus_twice, (a0, a1), (-g0, g1)), square_compressed(f.xi, compress(f)))
+    return _whole(f.xi, _thrice_plus_twice(a0, -g0), _thrice_plus_twice(a1, g1), square_compressed(f.xi, compress(f)))
 
 
 def g1_fraction(xi: Value, g: Compressed) -> tuple[Value, Value]:

@@ -6,14 +6,17 @@ Any other result takes its final form at once: a `cached` entry, or the fraction
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from curvesmith.generator.formulas.laws import Projective
-from curvesmith.generator.formulas.values import Value
 from curvesmith.generator.library.systems import OddSystem
 from curvesmith.generator.passes.kernel import Argument, Layout, Scope, reads, updates, writes
 from curvesmith.generator.plan.schedules import Move, Schedule
+
+Reader = Callable[[str], Any]  # gives a kernel's argument by name
+Formula = Callable[[Reader], dict[str, Any]]
 
 
 class Call(NamedTuple):
@@ -40,13 +43,11 @@ class ProjectiveTable:
     def __init__(self, system: OddSystem, schedule: Schedule, kind: str, from_affine: bool) -> None:
         self.system, self.law, self.from_affine = system, system.table_law(), from_affine
         self.stored = Form("stored", system.elements("stored", self.law.stored_type), lambda p: p)
+        self.array = "fractions" if kind == "affine" else "table"
         if kind == "affine":
-            self.final, self.array = (
-                Form("fraction", system.elements("fraction", Projective), system.fraction),
-                "fractions",
-            )
+            self.final = Form("fraction", system.elements("fraction", Projective), system.fraction)
         else:
-            self.final, self.array = Form("cached", system.entries["cached"], system.cache), "table"
+            self.final = Form("cached", system.entries["cached"], system.cache)
         moves = [move for moves in schedule for move in moves]
         self._cells = _cells(moves)
         self.cells = max(self._cells.values(), default=-1) + 1
@@ -57,78 +58,72 @@ class ProjectiveTable:
         self.groups = [(slots, self._dividing(len(slots))) for slots in groups if kind == "affine"]
         self.skips_p = from_affine and system.keeps_z  # P's own entry then needs no inverse
 
-    def _kernels(
-        self, suffix: str, doc: str, formula: Callable[..., dict[str, Any]], unit: str, /, **arguments: Argument
-    ) -> tuple[str, str | None]:
-        """`formula` takes the arguments that are read. If the one named `unit` is P, there is a second kernel."""
-        names = [name for name, argument in arguments.items() if argument.role != writes(self.stored.layout).role]
+    def _call(
+        self, suffix: str, doc: str, formula: Formula, places: list[str], is_p: str = "", /, **arguments: Argument
+    ) -> Call:
+        """`places` are the arguments in the C. If one of them `is_p`, there is a second kernel for Z = 1."""
 
-        def traced(known: str) -> Callable[[Scope], dict[str, Any]]:
-            def compute(s: Scope) -> dict[str, Any]:
-                results = formula(*(self.law.unit(getattr(s, n)) if n == known else getattr(s, n) for n in names))
-                return {name: [self._value(s, c) for c in point] for name, point in results.items()}
+        def compute(s: Scope, unit: str = "") -> dict[str, Any]:
+            results = formula(lambda name: self.law.unit(getattr(s, name)) if name == unit else getattr(s, name))
+            constant = partial(self.system.f.constant, s)
+            return {name: [constant(c) if isinstance(c, int) else c for c in point] for name, point in results.items()}
 
-            return compute
+        kernel = self.system.kernel_once
+        call = Call(kernel(suffix, doc, compute, **arguments), places)
+        if not (is_p and self.from_affine):
+            return call
+        doc = f"{doc}, where {is_p}.z is 1"
+        return call._replace(if_affine=kernel(f"{suffix}_z1", doc, partial(compute, unit=is_p), **arguments))
 
-        usual = self.system.kernel_once(suffix, doc, traced(""), **arguments)
-        if not (unit and self.from_affine):
-            return usual, None
-        return usual, self.system.kernel_once(f"{suffix}_z1", f"{doc}, where {unit}.z is 1", traced(unit), **arguments)
-
-    def _value(self, s: Scope, c: Value) -> Value:
-        return self.system.f.constant(s, c) if isinstance(c, int) else c
-
-    def _calls(self, move: Move, acc_is_p: bool) -> list[Call]:
+    def _calls(self, move: Move, acc_is_p: bool) -> Iterator[Call]:
         law, stored = self.law, self.stored.layout
         if move.op == "entry":
-            return [Call("", ["acc", self._source(move.source)])]
-        if move.op == "add":
-            return self._additions(move)
-        if move.op == "point":
-            arguments = {"acc": writes(stored), "p": reads(self.system.point)}
-            kernels = self._kernels(
-                "stored_open", "acc = p", lambda p: {"acc": law.stored(law.open(p))}, "p", **arguments
+            yield Call("", ["acc", self._source(move.source)])
+        elif move.op == "add":
+            yield from self._additions(move)
+            return
+        elif move.op == "point":
+            places, given = ["acc", f"p[{move.source}]"], {"acc": writes(stored), "p": reads(self.system.point)}
+            yield self._call(
+                "stored_open", "acc = p", lambda v: {"acc": law.stored(law.open(v("p")))}, places, "p", **given
             )
-            calls = [Call(kernels[0], ["acc", f"p[{move.source}]"], kernels[1])]
         else:
-            times, unit = getattr(law, move.op), "acc" if acc_is_p else ""
-            doc = f"acc = {2 if move.op == 'double' else 3} acc"
-            kernels = self._kernels(
-                f"stored_{move.op}", doc, lambda p: {"acc": law.stored(times(p))}, unit, acc=updates(stored)
-            )
-            calls = [Call(kernels[0], ["acc"], kernels[1])]
-        for slot in move.results:
-            calls += [Call("", [self._source(slot), "acc"])] if slot in self._cells else []
-            calls.append(self._finished(slot, "acc"))
-        return calls
 
-    def _additions(self, move: Move) -> list[Call]:
+            def multiple(value: Reader) -> dict[str, Any]:
+                return {"acc": law.stored(getattr(law, move.op)(value("acc")))}
+
+            doc = f"acc = {2 if move.op == 'double' else 3} acc"
+            yield self._call(f"stored_{move.op}", doc, multiple, ["acc"], "acc" * acc_is_p, acc=updates(stored))
+        for slot in move.results:
+            if slot in self._cells:
+                yield Call("", [self._source(slot), "acc"])
+            yield self._finished(slot, "acc")
+
+    def _additions(self, move: Move) -> Iterator[Call]:
         """The tracer finds what P + Q and P - Q share, which is all that a conjugate addition is."""
         law, stored = self.law, reads(self.stored.layout)
         slots = {name: slot for name, slot in (("plus", move.plus), ("minus", move.minus)) if slot is not None}
-        read_later = any(slot in self._cells for slot in slots.values())
+        read_later = move.results[0] in self._cells
         form = self.stored if read_later else self.final
 
-        def formula(acc: Any, q: Any) -> dict[str, Any]:
-            sums = {name: law.add(acc, q if name == "plus" else law.negated(q)) for name in slots}
-            return {name: form.make(law.stored(total)) for name, total in sums.items()}
+        def formula(value: Reader) -> dict[str, Any]:
+            addends = {"plus": value("q"), "minus": law.negated(value("q"))}
+            return {name: form.make(law.stored(law.add(value("acc"), addends[name]))) for name in slots}
 
         doc = " and ".join(f"{name} = acc {'+' if name == 'plus' else '-'} q" for name in slots)
+        places = [self._source(slot) if read_later else f"{self.array}[{slot}]" for slot in move.results]
+        places += ["acc", self._source(move.source)]
         arguments = {**dict.fromkeys(slots, writes(form.layout)), "acc": stored, "q": stored}
-        usual, other = self._kernels("_".join([form.name, *slots]), doc, formula, "q" * (move.source == 0), **arguments)
-        targets = [self._source(slot) if read_later else f"{self.array}[{slot}]" for slot in slots.values()]
-        copies = [self._finished(slot, self._source(slot)) for slot in slots.values() if read_later]
-        return [Call(usual, [*targets, "acc", self._source(move.source)], other), *copies]
+        yield self._call("_".join([form.name, *slots]), doc, formula, places, "q" * (move.source == 0), **arguments)
+        yield from (self._finished(slot, self._source(slot)) for slot in move.results if read_later)
 
     def _source(self, slot: int) -> str:
         return f"sources[{self._cells[slot]}]"
 
     def _finished(self, slot: int, source: str) -> Call:
-        final, arguments = self.final, {"r": writes(self.final.layout), "p": reads(self.stored.layout)}
-        kernel = self.system.kernel_once(
-            f"stored_to_{final.name}", "r = p", lambda s: {"r": final.make(s.p)}, **arguments
-        )
-        return Call(kernel, [f"{self.array}[{slot}]", source])
+        final, places = self.final, [f"{self.array}[{slot}]", source]
+        given = {"r": writes(final.layout), "p": reads(self.stored.layout)}
+        return self._call(f"stored_to_{final.name}", "r = p", lambda v: {"r": final.make(v("p"))}, places, **given)
 
     def _dividing(self, count: int) -> str:
         system, names = self.system, [("r", "p"), ("t", "q")][:count]
