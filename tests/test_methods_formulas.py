@@ -14,6 +14,7 @@ from curvesmith.generator.formulas.inverted import ExtendedLaw, InvertedLaw, Pro
 from curvesmith.generator.formulas.laws import Projective
 from curvesmith.generator.formulas.montgomery import XZ
 from curvesmith.generator.formulas.quartic import QuarticLaw
+from curvesmith.generator.formulas.values import count
 from curvesmith.generator.formulas.weierstrass import ChudnovskyLaw, JacobianLaw, ProjectiveLaw
 from curvesmith.generator.plan import schedules
 from curvesmith.harness import reference
@@ -134,6 +135,15 @@ def test_z_stays_zero_after_an_exception(kind, curve, c):
         law.double_add(stuck, other),
     ]
     assert not any(acc.z for acc in (stuck, *later))
+
+
+@pytest.mark.parametrize(("a", "cost"), [(373, {"M": 8, "S": 4}), (A, {"M": 5, "S": 8})])
+def test_the_quartic_triples_without_a_product_by_a_large_a(a, cost):
+    law, curve = QuarticLaw(a, 1, squarings=True), JacobiQuartic(F, a, 1)
+    p = some_point(curve)
+    assert affine(curve, law.close(law.triple(law.open(public(curve, p))))) == curve.mul(3, p)
+    counts = count(lambda new: law.triple(law.sum_type._make(new() for _ in law.sum_type._fields)))
+    assert {kind: number for kind, number in counts.items() if kind != "A"} == cost
 
 
 def test_the_quartics_dual_law_and_the_reference_model():

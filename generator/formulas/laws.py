@@ -33,6 +33,7 @@ def z_of(q: Any) -> Value:
 class Law(ABC):
     """`a` and `d` are the curve's coefficients, and `c` is the model's. `squarings` trades multiplications for them.
 
+    A constant is an integer if it is small enough to need no multiplication.
     Where there are `exceptions`, one must leave Z = 0, and every formula must keep it so.
     """
 

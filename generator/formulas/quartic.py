@@ -6,6 +6,7 @@ infinity, which has order 2; it then gives X = Z = 0.
 
 from typing import Any, NamedTuple
 
+from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas.laws import Law, Projective, product
 from curvesmith.generator.formulas.values import Value
 
@@ -121,8 +122,8 @@ class QuarticLaw(Law):
         return 4 * (yy * low) - q, q - 4 * (yy * high), q
 
     def triple(self, p: Quartic) -> Quartic:
-        """8M + 4S and two products with a. Unless d = 1: 6M + 7S, or 5M + 8S. If Z = 1: 4M + 5S."""
-        if self.d == 1 and p.z != 1:
+        """8M + 4S and two products with a, if d = 1 and a is small. Else 6M + 7S, or 5M + 8S. If Z = 1: 4M + 5S."""
+        if self.d == 1 and not isinstance(self.a, Element) and p.z != 1:
             # y + 1 + ax^2 vanishes four times at (0, -1), so tripling multiplies it by a fourth power.
             z, high, low = self._doubled_z(p), 2 * (p.y * p.xx), 2 * (p.y * p.zz)
             r = self.open(Projective(p.x * ((low + z) * (low - z)), None, p.z * ((z + high) * (z - high))))
