@@ -91,7 +91,7 @@ def drawn(text, seed):
     chance, choices, seen = Random(seed), {}, set()
     while keys := sorted(key for key in decisions(text, choices).keys() - seen if key.startswith(METHOD_KEYS)):
         seen.add(key := chance.choice(keys))
-        values = list(decisions(text, choices)[key].costs)[:MOST_NUMBERS]
+        values = list(decisions(text, choices)[key].costs)
         chance.shuffle(values)
         choices = next((wanted for value in values if decisions(text, wanted := choices | {key: value})), choices)
     return [f"{key}={value}" for key, value in choices.items()]

@@ -56,6 +56,8 @@ MORE_CASES = [
     "tiny_edwards_any_a in=inverted ct.table=lg-3 ct.window=3 vt.table=cmo vt.points=7 db.table=lg-3",
     "tiny_montgomery in=projective ct.method=window ct.table=lg-3 vt.table=lg-3 vt.points=3 db.method=shamir",
     "tiny_quartic_any_d ct.table=cmo vt.table=lg-3 vt.points=8 db.table=lg-3 db.window=3",
+    "tiny_edwards in=inverted vt.table=lg-3 vt.points=50",
+    "tiny_j1728 optimize.endomorphism=false vt.table=lg-1 vt.points=50",
     "tiny_a3 ct.table=lm-2a vt.table=dos vt.points=5",
     "tiny_any_a ct.table=lm-1 vt.table=lm-2a vt.points=4",
     "order_5 ct.table=lg vt.method=mbnaf vt.bases=[2,3,5] db.window=3",

@@ -221,14 +221,15 @@ def test_the_weierstrass_ladder():
     assert affine(curve, xz.recover(low, high, *p, A, D)) == q
 
 
-def follow(schedule, points):
-    """Runs a schedule on numbers. A move may read only what was known before its round."""
+def follow(schedule, points, order=None):
+    """Runs a schedule on numbers. A move may read only what was known before its round, and may not be exceptional."""
     table, running = {}, None
     for moves in schedule:
         known, before = dict(table), running
         for move in moves:
             if move.op == "add":
                 results = {move.plus: before + known[move.source], move.minus: before - known[move.source]}
+                assert not order or all((before + sign * known[move.source]) % order for sign in (1, -1))
             else:
                 sources = {"point": points, "entry": known}.get(move.op)
                 running = sources[move.source] if sources else before * (2 if move.op == "double" else 3)
@@ -238,20 +239,21 @@ def follow(schedule, points):
     return [table[slot] for slot in range(len(table))]
 
 
-@pytest.mark.parametrize("schedule", [schedules.chain, schedules.cmo, schedules.lg])
-def test_a_schedule_makes_each_odd_multiple_once(schedule):
-    for count in range(1, 129):
-        assert follow(schedule(count), [1]) == list(range(1, 2 * count, 2))
+@pytest.mark.parametrize("method", ["chain", "cmo", "lg"])
+def test_a_schedule_makes_each_odd_multiple_once_in_a_group_of_any_size(method):
+    for order in (*sympy.primerange(5, 400), F.order):
+        for n in range(1, min(128, order // 2) + 1):
+            assert follow(schedules.odd_multiples(method, n, order), [1], order) == list(range(1, 2 * n, 2))
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
 def test_the_joint_schedule(count):
     odd = range(1, 2 * count, 2)
     pairs = [c + sign * d * 1j for c in odd for d in odd for sign in (1, -1)]
-    assert follow(schedules.joint(count, differences=True), [1, 1j]) == [*odd, *(d * 1j for d in odd), *pairs]
+    assert follow(schedules.joint(count, F.order, differences=True), [1, 1j]) == [*odd, *(d * 1j for d in odd), *pairs]
 
 
 def test_inversions_in_affine_coordinates():
     """Besides the one that makes P affine: log2(k) + 1 for CMO, and those of the thesis's Table 3.3 for LG."""
     assert [len(schedules.cmo(count)) - 1 for count in (4, 8, 16)] == [3, 4, 5]
-    assert [len(schedules.lg(count)) - 1 for count in (4, 8, 16)] == [3, 6, 11]
+    assert [len(schedules.lg(count, F.order)) - 1 for count in (4, 8, 16)] == [3, 6, 11]

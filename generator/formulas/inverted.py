@@ -3,6 +3,7 @@
 from typing import Any
 
 from curvesmith.generator.formulas import edwards
+from curvesmith.generator.formulas.affine import Step, inverted_sum
 from curvesmith.generator.formulas.edwards import Extended, Running
 from curvesmith.generator.formulas.jacobian import Affine
 from curvesmith.generator.formulas.laws import Law, Projective, z_of
@@ -91,7 +92,7 @@ class InvertedLaw(EdwardsLaw):
     """(Z/X, Z/Y), without the identity. Among points of odd order that is the one exception: it gives Z = 0."""
 
     exceptions = True
-    closes_identity = False
+    closes_identity = keeps_z = False
 
     def open(self, p: Extended) -> Projective:
         return Projective(p.y, p.x, p.t)
@@ -100,6 +101,9 @@ class InvertedLaw(EdwardsLaw):
 
     def close(self, p: Projective) -> Extended:
         return Extended(p.y * p.z, p.x * p.z, p.x * p.y, p.z**2)
+
+    def affine_sum(self) -> Step:
+        return inverted_sum(self.a)
 
     def scaled(self, q: Any, cx: Value, cy: Value) -> Any:
         return super().scaled(q, 1 / cx, 1 / cy)

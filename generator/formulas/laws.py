@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+from curvesmith.generator.formulas.affine import Step
 from curvesmith.generator.formulas.jacobian import Affine
 from curvesmith.generator.formulas.values import Value
 
@@ -49,6 +50,7 @@ class Law(ABC):
     exceptions: ClassVar[bool] = False
     trades: ClassVar[bool] = True  # `squarings` changes something
     holds_every_point: ClassVar[bool] = True  # those outside the subgroup too, as far as doubling them goes
+    keeps_z: ClassVar[bool] = True  # `fraction` has the public point's Z
     closes_identity: ClassVar[bool] = True  # `close` is right for a sum with Z = 0
 
     @abstractmethod
@@ -99,6 +101,10 @@ class Law(ABC):
     def normalised(self, q: Projective, inverse: Value) -> Any:
         """The affine entry for a fraction, given the inverse of its Z."""
         return Affine(q.x * inverse, q.y * inverse)
+
+    def affine_sum(self) -> Step | None:
+        """The sum of two affine entries, unless they are the (x, y) of a form that has a system of its own."""
+        return None
 
     def scaled(self, q: Any, cx: Value, cy: Value) -> Any:
         """The entry for the point (cx * x, cy * y)."""

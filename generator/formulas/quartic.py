@@ -7,6 +7,7 @@ infinity, which has order 2; it then gives X = Z = 0.
 from typing import Any, NamedTuple
 
 from curvesmith.generator.algebra.fields import Element
+from curvesmith.generator.formulas.affine import Step, quartic_sum
 from curvesmith.generator.formulas.laws import Law, Projective, product
 from curvesmith.generator.formulas.values import Value
 
@@ -70,6 +71,9 @@ class QuarticLaw(Law):
     def normalised(self, q: Projective, inverse: Value) -> AffineAddend:
         x = q.x * inverse
         return AffineAddend(q.y * inverse**2, x**2, 2 * x)
+
+    def affine_sum(self) -> Step:
+        return quartic_sum(self.a, self.d)
 
     def negated(self, q: Any) -> Any:
         return q._replace(r=-q.r)

@@ -192,6 +192,8 @@ def naf_context(system: System, scalars: FieldCode) -> dict[str, object]:
         "parts": parts,
         "bits": bits,
         "digits": digits(min(naf.points, naf.base_points or naf.points)),
+        # Parts of a scalar share their doublings, so one part's opening would save none.
+        "opens": naf.points > 1 and bool(naf.multibase or parts == 1) and entry.add < 2 * plan.costs.double,
         "batch": max(MSM_STACK // each, 1),
     }
 

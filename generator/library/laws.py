@@ -9,8 +9,7 @@ from typing import Any
 from curvesmith.generator.algebra.curves import Point
 from curvesmith.generator.algebra.fields import Element
 from curvesmith.generator.formulas import edwards
-from curvesmith.generator.formulas.affine import Step, inverted_sum, quartic_sum
-from curvesmith.generator.formulas.inverted import InvertedLaw
+from curvesmith.generator.formulas.affine import Step
 from curvesmith.generator.formulas.laws import Law, Projective
 from curvesmith.generator.formulas.quartic import QuarticLaw
 from curvesmith.generator.formulas.values import Value
@@ -30,7 +29,7 @@ class LawSystem(OddSystem):
         assert plan.law
         self.law = plan.law
         super().__init__(name, f, plan)
-        self.holds_every_point = self.law.holds_every_point
+        self.holds_every_point, self.keeps_z = self.law.holds_every_point, self.law.keeps_z
         self.first_steps: set[str] = set()  # each g_first_STEP does STEP for less, straight after g_start_affine
         if not self.law.closes_identity:
             self.in_c = {"close": "group/close"}
@@ -72,6 +71,10 @@ class LawSystem(OddSystem):
 
     def normalised(self, q: Projective, inverse: Value) -> Any:
         return self.law.normalised(q, inverse)
+
+    def affine_steps(self) -> dict[str, Step]:
+        own = self.law.affine_sum()
+        return {"add": own} if own else super().affine_steps()
 
     def map_entry(self, q: Any, psi: Endomorphism) -> Any:
         return self.law.scaled(q._make(c.conjugate() for c in q) if psi.conjugates else q, psi.cx, psi.cy)
@@ -128,13 +131,6 @@ class WeierstrassLawSystem(LawSystem, JacobianSystem):
 
 
 class EdwardsLawSystem(LawSystem, EdwardsSystem):
-    def __init__(self, name: str, f: FieldCode, plan: GroupPlan) -> None:
-        super().__init__(name, f, plan)
-        self.keeps_z = not isinstance(self.law, InvertedLaw)
-
-    def affine_steps(self) -> dict[str, Step]:
-        return super().affine_steps() if self.keeps_z else {"add": inverted_sum(self.a)}
-
     def double_point(self, scope: Scope, p: Any) -> Any:
         return edwards.double(p, self.a, self.plan.squarings).extended()
 
@@ -161,9 +157,6 @@ class QuarticSystem(LawSystem):
 
     def table_law(self) -> Law:
         return self.law
-
-    def affine_steps(self) -> dict[str, Step]:
-        return {"add": quartic_sum(self.law.a, self.law.d)}
 
     def neg(self, p: Projective) -> Projective:
         return p._replace(x=-p.x)

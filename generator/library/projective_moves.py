@@ -61,7 +61,7 @@ class ProjectiveTable:
     def _call(
         self, suffix: str, doc: str, formula: Formula, places: list[str], is_p: str = "", /, **arguments: Argument
     ) -> Call:
-        """`places` are the arguments in the C. If one of them `is_p`, there is a second kernel for Z = 1."""
+        """`places` are the arguments in the C. If `is_p` names one that is P, there is a second kernel for Z = 1."""
 
         def compute(s: Scope, unit: str = "") -> dict[str, Any]:
             results = formula(lambda name: self.law.unit(getattr(s, name)) if name == unit else getattr(s, name))
@@ -93,7 +93,8 @@ class ProjectiveTable:
                 return {"acc": law.stored(getattr(law, move.op)(value("acc")))}
 
             doc = f"acc = {2 if move.op == 'double' else 3} acc"
-            yield self._call(f"stored_{move.op}", doc, multiple, ["acc"], "acc" * acc_is_p, acc=updates(stored))
+            is_p = "acc" if acc_is_p else ""
+            yield self._call(f"stored_{move.op}", doc, multiple, ["acc"], is_p, acc=updates(stored))
         for slot in move.results:
             if slot in self._cells:
                 yield Call("", [self._source(slot), "acc"])
@@ -114,7 +115,8 @@ class ProjectiveTable:
         places = [self._source(slot) if read_later else f"{self.array}[{slot}]" for slot in move.results]
         places += ["acc", self._source(move.source)]
         arguments = {**dict.fromkeys(slots, writes(form.layout)), "acc": stored, "q": stored}
-        yield self._call("_".join([form.name, *slots]), doc, formula, places, "q" * (move.source == 0), **arguments)
+        is_p = "q" if move.source == 0 else ""
+        yield self._call("_".join([form.name, *slots]), doc, formula, places, is_p, **arguments)
         yield from (self._finished(slot, self._source(slot)) for slot in move.results if read_later)
 
     def _source(self, slot: int) -> str:

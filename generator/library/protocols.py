@@ -64,13 +64,12 @@ def add_protocols(spec: Spec, system: System, scalars: FieldCode) -> None:
 def _stack(system: System, scalars: FieldCode) -> Stack:
     plan, element = system.plan, 8 * max(system.f.words, scalars.words)
     fixed = BOOKKEEPING + ELEMENTS * element
-    entry = plan.costs.precomputations[plan.window.precompute].entry
-    table = plan.lattice.dimension * plan.window.points * entry.size
-    ratios = (
-        plan.costs.precomputations[plan.window.precompute].scratch * max(plan.window.points, plan.naf.points) * element
-    )
+    method, counts = plan.costs.precomputations[plan.window.precompute], (plan.window.points, plan.naf.points)
+    table = plan.lattice.dimension * plan.window.points * method.entry.size
+    # A scheduled table has a block for each count, and a compiler need not overlay them.
+    scratch = method.scratch * (sum(counts) if method.scheduled else max(counts)) * element
     cofactor = chain_for(plan.group.cofactor).registers * len(system.point.parts) * element
-    return Stack(BOOKKEEPING, ELEMENTS, fixed, fixed + max(table + ratios, cofactor))
+    return Stack(BOOKKEEPING, ELEMENTS, fixed, fixed + max(table + scratch, cofactor))
 
 
 def _add_ecdsa(spec: Spec, system: System, scalars: FieldCode) -> None:

@@ -29,6 +29,4 @@ def add_variable_time(system: OddSystem, context: dict[str, object]) -> None:
         context |= {"depths": DEPTHS, "modulus": modulus, "radix": (1 << 64) % modulus, "inverses": inverses}
     if naf.joint:
         add_joint_table(system, naf.joint)
-    # Parts of a scalar share their doublings, so one part's opening would save none.
-    opens = naf.points > 1 and bool(naf.multibase or system.plan.lattice.dimension == 1)
-    system.f.contents.define("multiply/recodings", opens=opens, **context)
+    system.f.contents.define("multiply/recodings", **context)

@@ -23,16 +23,18 @@ def add_odd_table(system: OddSystem, method: str) -> None:
     plan = system.plan
     uses = (plan.naf,) if plan.window.is_ladder else (plan.window, plan.naf)
     counts = sorted({use.points for use in uses if use.precompute == method})
-    _add_table(system, method, method.replace("-", "_"), {n: schedules.SCHEDULES[method](n) for n in counts})
+    plans = {n: schedules.odd_multiples(method, n, plan.group.order) for n in counts}
+    _add_table(system, method, method.replace("-", "_"), plans, told=method == system.from_affine)
 
 
 def add_joint_table(system: OddSystem, joint: Joint) -> None:
-    _add_table(system, joint.precompute, "joint", {joint.entries: schedules.joint(joint.points, joint.width > 1)})
+    schedule = schedules.joint(joint.points, system.plan.group.order, joint.width > 1)
+    _add_table(system, joint.precompute, "joint", {joint.entries: schedule}, told=False)
 
 
-def _add_table(system: OddSystem, method: str, name: str, plans: dict[int, Schedule]) -> None:
+def _add_table(system: OddSystem, method: str, name: str, plans: dict[int, Schedule], told: bool) -> None:
+    """The function is `told` whether its point has Z = 1, or it is not."""
     kind = system.plan.costs.precomputations[method].entry.name
-    told = name != "joint" and method == system.from_affine
     context = {"G": system, "name": name, "method": method, "kind": kind, "told": told}
     if told and kind == "affine" and system.keeps_z:
         doc, arguments = "r = p, where p.z is 1", {"r": writes(system.entries["affine"]), "p": reads(system.point)}

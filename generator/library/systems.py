@@ -227,7 +227,7 @@ class OddSystem(System):
 
     def fraction(self, p: Any) -> Projective:
         """A public point's `affine` entry, before the inversion."""
-        return Projective(p.x, p.y, p.z)
+        return self.table_law().fraction(p)
 
     @abstractmethod
     def normalised(self, q: Projective, inverse: Value) -> Any:
@@ -240,3 +240,4 @@ class OddSystem(System):
     @abstractmethod
     def affine_steps(self) -> dict[str, Step]:
         """For "add", and for "double" and "triple" where they beat `table_law`. They take what `start` gives."""
+        return {}

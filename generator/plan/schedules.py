@@ -1,6 +1,7 @@
 """Tables as sequences of moves on one running point R. In affine coordinates, the moves of a round share an inversion.
 
-Entry i of a table of odd multiples is (2i + 1)P. No move is exceptional, since all multiples stay below r.
+Entry i of a table of odd multiples is (2i + 1)P. No move is exceptional, since the sum of its operands, one even and
+one odd, stays below the group's order.
 """
 
 from __future__ import annotations
@@ -43,13 +44,16 @@ def cmo(count: int) -> Schedule:
     return rounds
 
 
-def lg(count: int) -> Schedule:
-    """Longa and Gebotys (thesis, algorithm 3.1): conjugate additions on either side of 6P, 12P, 24P and so on."""
+def lg(count: int, order: int) -> Schedule:
+    """Longa and Gebotys (thesis, algorithm 3.1): conjugate additions on either side of 6P, 12P, 24P and so on.
+
+    A difference is exceptional if the sum is the identity, so the doublings stop before a sum could reach `order`.
+    """
     if count == 3:
         return [[LOAD], [DOUBLE], [DOUBLE], [Move("add", 0, 2, 1)]]
     moves, r, known = [LOAD, Move("triple", plus=1)][:count], 3, 2
     while known < count:
-        if 2 * count - 1 < 2 * r:
+        if 2 * count - 1 < 2 * r or 2 * (r + r // 3) > order:
             moves += [Move("add", i - r // 2, i) for i in range(known, count)]
             break
         moves += [DOUBLE, *(Move("add", i, r + i if r + i < count else None, r - 1 - i) for i in range(r // 3))]
@@ -57,14 +61,15 @@ def lg(count: int) -> Schedule:
     return [[move] for move in moves]
 
 
-def joint(count: int, differences: bool) -> Schedule:
+def joint(count: int, order: int, differences: bool) -> Schedule:
     """cP +- dQ, for the first `count` odd c and d. The table holds each cP, each dQ, and then the pairs, row by row."""
 
     def for_q(move: Move) -> Move:
         plus, minus = (None if slot is None else count + slot for slot in (move.plus, move.minus))
         return Move(move.op, 1 if move.op == "point" else count + move.source, plus, minus)
 
-    rounds = lg(count) + [[for_q(move) for move in moves] for moves in lg(count)]
+    rounds = lg(count, order)
+    rounds += [[for_q(move) for move in moves] for moves in rounds]
     for c in range(count):
         rounds.append([Move("entry", c)])
         for d in range(count):
@@ -73,4 +78,5 @@ def joint(count: int, differences: bool) -> Schedule:
     return rounds
 
 
-SCHEDULES = {"chain": chain, "cmo": cmo, "lg": lg, "lg-1": lg, "lg-3": lg}
+def odd_multiples(method: str, count: int, order: int) -> Schedule:
+    return lg(count, order) if method.startswith("lg") else {"chain": chain, "cmo": cmo}[method](count)
