@@ -338,6 +338,13 @@ static inline UNUSED void point_rescale(bn254n_point *r, const bn254n_fe *z)
            (uint64_t *)r, (const uint64_t *)z);
 }
 
+/* s = 2p and p, with one Z, where p.z is 1 */
+static inline UNUSED void point_co_z_begin_affine(point_co_z *s, const bn254n_point *p)
+{
+    KERNEL(bn254n_asm_point_co_z_begin_affine, bn254n_c_point_co_z_begin_affine,
+           (uint64_t *)s, (const uint64_t *)p);
+}
+
 /* r = a + b */
 static inline UNUSED void fe2_add(bn254n_fe2 *r, const bn254n_fe2 *a, const bn254n_fe2 *b)
 {
@@ -538,6 +545,13 @@ static inline UNUSED void g2_y_squared(bn254n_fe2 *n, bn254n_fe2 *d, const bn254
 static inline UNUSED void g2_co_z_begin(g2_co_z *s, const bn254n_g2 *p)
 {
     KERNEL(bn254n_asm_g2_co_z_begin, bn254n_c_g2_co_z_begin,
+           (uint64_t *)s, (const uint64_t *)p);
+}
+
+/* s = 2p and p, with one Z, where p.z is 1 */
+static inline UNUSED void g2_co_z_begin_affine(g2_co_z *s, const bn254n_g2 *p)
+{
+    KERNEL(bn254n_asm_g2_co_z_begin_affine, bn254n_c_g2_co_z_begin_affine,
            (uint64_t *)s, (const uint64_t *)p);
 }
 
@@ -1006,19 +1020,24 @@ void bn254n_fe_inv(bn254n_fe *r, const bn254n_fe *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void bn254n_fe_batch_inv(bn254n_fe *r, const bn254n_fe *a, size_t n)
 {
-    bn254n_fe product = fe_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    bn254n_fe product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = bn254n_fe_is_zero(&a[0]);
+    bn254n_fe_select(&product, &a[0], &fe_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = bn254n_fe_is_zero(&a[i]);
         bn254n_fe_select(&r[i], &product, &fe_zero, zero);
         bn254n_fe_select(&factor, &a[i], &fe_one, zero);
         fe_mul(&product, &product, &factor);
     }
     bn254n_fe_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         bn254n_fe_select(&factor, &a[n], &fe_one, bn254n_fe_is_zero(&a[n]));
         fe_mul(&r[n], &r[n], &product);
         fe_mul(&product, &product, &factor);
     }
+    bn254n_fe_select(&r[0], &product, &fe_zero, first_is_zero);
 }
 
 void bn254n_fe_pow_vartime(bn254n_fe *r, const bn254n_fe *a, const uint8_t *exponent, size_t len)
@@ -1221,19 +1240,24 @@ void bn254n_scalar_inv(bn254n_scalar *r, const bn254n_scalar *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void bn254n_scalar_batch_inv(bn254n_scalar *r, const bn254n_scalar *a, size_t n)
 {
-    bn254n_scalar product = scalar_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    bn254n_scalar product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = bn254n_scalar_is_zero(&a[0]);
+    bn254n_scalar_select(&product, &a[0], &scalar_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = bn254n_scalar_is_zero(&a[i]);
         bn254n_scalar_select(&r[i], &product, &scalar_zero, zero);
         bn254n_scalar_select(&factor, &a[i], &scalar_one, zero);
         scalar_mul(&product, &product, &factor);
     }
     bn254n_scalar_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         bn254n_scalar_select(&factor, &a[n], &scalar_one, bn254n_scalar_is_zero(&a[n]));
         scalar_mul(&r[n], &r[n], &product);
         scalar_mul(&product, &product, &factor);
     }
+    bn254n_scalar_select(&r[0], &product, &scalar_zero, first_is_zero);
 }
 
 void bn254n_scalar_pow_vartime(bn254n_scalar *r, const bn254n_scalar *a, const uint8_t *exponent, size_t len)
@@ -1418,34 +1442,47 @@ static bn254n_fe point_table_lm_shared_z(point_affine *table, const bn254n_point
     point_co_z state;
     point_ratio ratios[16];
     point_scale scale = {fe_one, fe_one};
+    size_t first = 0;
     point_co_z_begin(&state, p);
     for (size_t i = 0; i + 1 < count; i++) {
-        table[i] = state.last;
+        if (i >= first)
+            table[i] = state.last;
         point_co_z_step(&state, &ratios[i]);
     }
     table[count - 1] = state.last;
-    for (size_t i = count - 1; i-- > 0;)
+    for (size_t i = count - 1; i-- > first;)
         point_co_z_back(&table[i], &scale, &ratios[i]);
     return state.z;
 }
 
 /* P, 3P, 5P and so on, by Longa and Miri's chain of additions with one Z. All stay below r, so none is exceptional.
    Case 2b: one inversion, and the ratios between the Zs, make the entries affine. */
-static void point_table_lm(point_affine *table, const bn254n_point *p, size_t count)
+static void point_table_lm(point_affine *table, const bn254n_point *p, size_t count, bool z_is_one)
 {
     point_co_z state;
     point_ratio ratios[16];
     point_scale scale = {fe_one, fe_one};
-    point_co_z_begin(&state, p);
+    size_t first = z_is_one;
+    if (z_is_one) {
+        table[0] = (point_affine){p->x, p->y};
+        if (count == 1)
+            return;
+        point_co_z_begin_affine(&state, p);
+    } else {
+        point_co_z_begin(&state, p);
+    }
     for (size_t i = 0; i + 1 < count; i++) {
-        table[i] = state.last;
+        if (i >= first)
+            table[i] = state.last;
         point_co_z_step(&state, &ratios[i]);
     }
     table[count - 1] = state.last;
     bn254n_fe_inv(&state.z, &state.z);
-    fe_sqr(&ratios[count - 1].hh, &state.z);
-    fe_mul(&ratios[count - 1].hhh, &ratios[count - 1].hh, &state.z);
-    for (size_t i = count; i-- > 0;)
+    fe_sqr(&scale.x, &state.z);
+    fe_mul(&scale.y, &scale.x, &state.z);
+    fe_mul(&table[count - 1].x, &state.last.x, &scale.x);
+    fe_mul(&table[count - 1].y, &state.last.y, &scale.y);
+    for (size_t i = count - 1; i-- > first;)
         point_co_z_back(&table[i], &scale, &ratios[i]);
 }
 
@@ -1731,7 +1768,7 @@ static size_t point_terms(point_term *terms, point_tables *tables, const bn254n_
     if (bn254n_point_is_identity(p))
         return 0;
     point_split(parts, k, false);
-    point_table_lm(tables->entry[0], p, 8);
+    point_table_lm(tables->entry[0], p, 8, bn254n_fe_equal(&p->z, &fe_one));
     for (int j = 0; j < 2; j++) {
         for (int i = 0; j > 0 && i < 8; i++)
             point_endomorphism_affine(&tables->entry[j][i], &tables->entry[j - 1][i]);
@@ -2514,19 +2551,24 @@ static UNUSED bool fe2_sgn0(const bn254n_fe2 *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void bn254n_fe2_batch_inv(bn254n_fe2 *r, const bn254n_fe2 *a, size_t n)
 {
-    bn254n_fe2 product = fe2_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    bn254n_fe2 product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = bn254n_fe2_is_zero(&a[0]);
+    bn254n_fe2_select(&product, &a[0], &fe2_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = bn254n_fe2_is_zero(&a[i]);
         bn254n_fe2_select(&r[i], &product, &fe2_zero, zero);
         bn254n_fe2_select(&factor, &a[i], &fe2_one, zero);
         fe2_mul(&product, &product, &factor);
     }
     bn254n_fe2_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         bn254n_fe2_select(&factor, &a[n], &fe2_one, bn254n_fe2_is_zero(&a[n]));
         fe2_mul(&r[n], &r[n], &product);
         fe2_mul(&product, &product, &factor);
     }
+    bn254n_fe2_select(&r[0], &product, &fe2_zero, first_is_zero);
 }
 
 void bn254n_fe2_pow_vartime(bn254n_fe2 *r, const bn254n_fe2 *a, const uint8_t *exponent, size_t len)
@@ -2810,21 +2852,32 @@ bool bn254n_g2_decode(bn254n_g2 *r, const uint8_t *in, size_t len)
 
 /* P, 3P, 5P and so on, by Longa and Miri's chain of additions with one Z. All stay below r, so none is exceptional.
    Case 2b: one inversion, and the ratios between the Zs, make the entries affine. */
-static void g2_table_lm(g2_affine *table, const bn254n_g2 *p, size_t count)
+static void g2_table_lm(g2_affine *table, const bn254n_g2 *p, size_t count, bool z_is_one)
 {
     g2_co_z state;
     g2_ratio ratios[16];
     g2_scale scale = {fe2_one, fe2_one};
-    g2_co_z_begin(&state, p);
+    size_t first = z_is_one;
+    if (z_is_one) {
+        table[0] = (g2_affine){p->x, p->y};
+        if (count == 1)
+            return;
+        g2_co_z_begin_affine(&state, p);
+    } else {
+        g2_co_z_begin(&state, p);
+    }
     for (size_t i = 0; i + 1 < count; i++) {
-        table[i] = state.last;
+        if (i >= first)
+            table[i] = state.last;
         g2_co_z_step(&state, &ratios[i]);
     }
     table[count - 1] = state.last;
     bn254n_fe2_inv(&state.z, &state.z);
-    fe2_sqr(&ratios[count - 1].hh, &state.z);
-    fe2_mul(&ratios[count - 1].hhh, &ratios[count - 1].hh, &state.z);
-    for (size_t i = count; i-- > 0;)
+    fe2_sqr(&scale.x, &state.z);
+    fe2_mul(&scale.y, &scale.x, &state.z);
+    fe2_mul(&table[count - 1].x, &state.last.x, &scale.x);
+    fe2_mul(&table[count - 1].y, &state.last.y, &scale.y);
+    for (size_t i = count - 1; i-- > first;)
         g2_co_z_back(&table[i], &scale, &ratios[i]);
 }
 
@@ -2947,7 +3000,7 @@ void bn254n_g2_mul(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p)
     g2_split(parts, k, true);
     for (int j = 0; j < PARTS; j++)
         g2_to_signs(&parts[j], WIDTH * DIGITS);
-    g2_table_lm(table[0], p, POINTS);
+    g2_table_lm(table[0], p, POINTS, false);
     for (int j = 1; j < PARTS; j++)
         for (int i = 0; i < POINTS; i++)
             g2_endomorphism_affine(&table[j][i], &table[j - 1][i]);
@@ -3124,7 +3177,7 @@ static size_t g2_terms(g2_term *terms, g2_tables *tables, const bn254n_scalar *k
     if (bn254n_g2_is_identity(p))
         return 0;
     g2_split(parts, k, false);
-    g2_table_lm(tables->entry[0], p, 8);
+    g2_table_lm(tables->entry[0], p, 8, bn254n_fe2_equal(&p->z, &fe2_one));
     for (int j = 0; j < 4; j++) {
         for (int i = 0; j > 0 && i < 8; i++)
             g2_endomorphism_affine(&tables->entry[j][i], &tables->entry[j - 1][i]);

@@ -241,11 +241,11 @@ void bn254n_point_mul_base(bn254n_point *r, const bn254n_scalar *k);
 void bn254n_point_mul_base_vartime(bn254n_point *r, const bn254n_scalar *k);
 
 /* r = kG + lQ.
-   Variable time. Stack: at most 7552 bytes, or 14848 in portable C. */
+   Variable time. Stack: at most 7552 bytes, or 14976 in portable C. */
 void bn254n_point_mul2_vartime(bn254n_point *r, const bn254n_scalar *k, const bn254n_scalar *l, const bn254n_point *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 35072 bytes, or 42240 in portable C. */
+   Variable time. Stack: at most 35072 bytes, or 42368 in portable C. */
 void bn254n_point_msm_vartime(bn254n_point *r, const bn254n_scalar *k, const bn254n_point *p, size_t n);
 
 /* ---- Keys and key agreement. A secret is BN254N_SCALAR_BYTES, big-endian, in [1, r - 1]: any other gives false.
@@ -322,7 +322,7 @@ void bn254n_fe2_sqr(bn254n_fe2 *r, const bn254n_fe2 *a);
 void bn254n_fe2_inv(bn254n_fe2 *r, const bn254n_fe2 *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 2688 bytes, or 9728 in portable C. */
+   Constant time. Stack: at most 2688 bytes, or 9856 in portable C. */
 void bn254n_fe2_batch_inv(bn254n_fe2 *r, const bn254n_fe2 *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -399,7 +399,7 @@ BN254N_MUST_USE bool bn254n_g2_is_identity(const bn254n_g2 *p);
 void bn254n_g2_mul(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p);
 
 /* r = k * p.
-   Variable time. Stack: at most 14464 bytes, or 20992 in portable C. */
+   Variable time. Stack: at most 14592 bytes, or 20992 in portable C. */
 void bn254n_g2_mul_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p);
 
 /* r = kG, for the generator G.
@@ -411,11 +411,11 @@ void bn254n_g2_mul_base(bn254n_g2 *r, const bn254n_scalar *k);
 void bn254n_g2_mul_base_vartime(bn254n_g2 *r, const bn254n_scalar *k);
 
 /* r = kG + lQ.
-   Variable time. Stack: at most 15104 bytes, or 21504 in portable C. */
+   Variable time. Stack: at most 15232 bytes, or 21632 in portable C. */
 void bn254n_g2_mul2_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_scalar *l, const bn254n_g2 *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 39808 bytes, or 46208 in portable C. */
+   Variable time. Stack: at most 39936 bytes, or 46208 in portable C. */
 void bn254n_g2_msm_vartime(bn254n_g2 *r, const bn254n_scalar *k, const bn254n_g2 *p, size_t n);
 
 /* ---- bn254n_g2_curvepoint: any point of the curve, in the group or not. ---- */

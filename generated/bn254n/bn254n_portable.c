@@ -3427,6 +3427,150 @@ void bn254n_c_point_rescale(uint64_t *r, const uint64_t *z)
     fe_mul_1(r + 8, r + 8, z);
 }
 
+/* s = 2p and p, with one Z, where p.z is 1 */
+/* in: p < 2p */
+/* out: s < 2p */
+void bn254n_c_point_co_z_begin_affine(uint64_t *s, const uint64_t *p)
+{
+    uint64_t frame[12];
+    /* p.y */
+    uint64_t w0 = p[4];
+    s[16] = w0;
+    uint64_t w1 = p[5];
+    s[17] = w1;
+    uint64_t w2 = p[6];
+    s[18] = w2;
+    uint64_t w3 = p[7];
+    s[19] = w3;
+    /* t2 = p.y^2 */
+    fe_sqr_1(frame, p + 4);
+    /* t4 = p.x^2 */
+    fe_sqr_1(frame + 4, p);
+    /* t10 = p.x * t2 */
+    fe_mul_1(s + 8, p, frame);
+    /* t7 = t4 / 2 */
+    uint64_t w4 = frame[4];
+    uint64_t w5 = w4 & 1;
+    uint64_t c7, w6 = opaque(sub(0, w5, 0, &c7));
+    uint64_t w8 = w6 & UINT64_C(0xa700000000000013);
+    uint64_t w9 = w6 & UINT64_C(0x6121000000000013);
+    uint64_t w10 = w6 & UINT64_C(0xba344d8000000008);
+    uint64_t w11 = w6 & UINT64_C(0x2523648240000001);
+    uint64_t c13, w12 = add(w4, w8, 0, &c13);
+    uint64_t w14 = frame[5];
+    uint64_t c16, w15 = add(w14, w9, c13, &c16);
+    uint64_t w17 = frame[6];
+    uint64_t c19, w18 = add(w17, w10, c16, &c19);
+    uint64_t w20 = frame[7];
+    uint64_t c22, w21 = add(w20, w11, c19, &c22);
+    uint64_t w23 = w21 >> 1;
+    uint64_t w24 = w12 >> 1 | w15 << (64 - 1);
+    uint64_t w25 = w15 >> 1 | w18 << (64 - 1);
+    uint64_t w26 = w18 >> 1 | w21 << (64 - 1);
+    /* t8 = t7 + t4 */
+    uint64_t c28, w27 = add(w24, w4, 0, &c28);
+    frame[8] = w27;
+    uint64_t c30, w29 = add(w25, w14, c28, &c30);
+    frame[9] = w29;
+    uint64_t c32, w31 = add(w26, w17, c30, &c32);
+    frame[10] = w31;
+    uint64_t c34, w33 = add(w23, w20, c32, &c34);
+    frame[11] = w33;
+    /* t6 = t2^2 */
+    fe_sqr_1(s + 12, frame);
+    /* t12 = t8^2 */
+    fe_sqr_2(frame, frame + 8);
+    /* t13 = t12 - t10 */
+    uint64_t w35 = frame[0];
+    uint64_t w36 = s[8];
+    uint64_t c38, w37 = sub(w35, w36, 0, &c38);
+    uint64_t w39 = frame[1];
+    uint64_t w40 = s[9];
+    uint64_t c42, w41 = sub(w39, w40, c38, &c42);
+    uint64_t w43 = frame[2];
+    uint64_t w44 = s[10];
+    uint64_t c46, w45 = sub(w43, w44, c42, &c46);
+    uint64_t w47 = frame[3];
+    uint64_t w48 = s[11];
+    uint64_t c50, w49 = sub(w47, w48, c46, &c50);
+    /* t14 = t13 - t10 */
+    uint64_t c52, w51 = sub(w37, w36, 0, &c52);
+    uint64_t c54, w53 = sub(w41, w40, c52, &c54);
+    uint64_t c56, w55 = sub(w45, w44, c54, &c56);
+    uint64_t c58, w57 = sub(w49, w48, c56, &c58);
+    /* t14 = t13 - t10: add 4p if negative, leaving a value < 4p */
+    uint64_t w59 = opaque(sar(w57, 63));
+    uint64_t w60 = w59 & UINT64_C(0x9c0000000000004c);
+    uint64_t w61 = w59 & UINT64_C(0x848400000000004e);
+    uint64_t w62 = w59 & UINT64_C(0xe8d1360000000021);
+    uint64_t w63 = w59 & UINT64_C(0x948d920900000006);
+    uint64_t c65, w64 = add(w51, w60, 0, &c65);
+    uint64_t c67, w66 = add(w53, w61, c65, &c67);
+    uint64_t c69, w68 = add(w55, w62, c67, &c69);
+    uint64_t c71, w70 = add(w57, w63, c69, &c71);
+    /* t14 = t13 - t10: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c73, w72 = sub(w64, UINT64_C(0x4e00000000000026), 0, &c73);
+    uint64_t c75, w74 = sub(w66, UINT64_C(0xc242000000000027), c73, &c75);
+    uint64_t c77, w76 = sub(w68, UINT64_C(0x74689b0000000010), c75, &c77);
+    uint64_t c79, w78 = sub(w70, UINT64_C(0x4a46c90480000003), c77, &c79);
+    uint64_t w80 = choose(c79, w72, w64);
+    s[0] = w80;
+    uint64_t w81 = choose(c79, w74, w66);
+    s[1] = w81;
+    uint64_t w82 = choose(c79, w76, w68);
+    s[2] = w82;
+    uint64_t w83 = choose(c79, w78, w70);
+    s[3] = w83;
+    /* t15 = t10 - t14 */
+    uint64_t c85, w84 = sub(w36, w80, 0, &c85);
+    uint64_t c87, w86 = sub(w40, w81, c85, &c87);
+    uint64_t c89, w88 = sub(w44, w82, c87, &c89);
+    uint64_t c91, w90 = sub(w48, w83, c89, &c91);
+    /* t15 = t10 - t14: add 2p if negative, leaving a value < 2p */
+    uint64_t w92 = opaque(sar(w90, 63));
+    uint64_t w93 = w92 & UINT64_C(0x4e00000000000026);
+    uint64_t w94 = w92 & UINT64_C(0xc242000000000027);
+    uint64_t w95 = w92 & UINT64_C(0x74689b0000000010);
+    uint64_t w96 = w92 & UINT64_C(0x4a46c90480000003);
+    uint64_t c98, w97 = add(w84, w93, 0, &c98);
+    frame[0] = w97;
+    uint64_t c100, w99 = add(w86, w94, c98, &c100);
+    frame[1] = w99;
+    uint64_t c102, w101 = add(w88, w95, c100, &c102);
+    frame[2] = w101;
+    uint64_t c104, w103 = add(w90, w96, c102, &c104);
+    frame[3] = w103;
+    /* t17 = t8 * t15 */
+    fe_mul_1(frame + 4, frame + 8, frame);
+    /* t18 = t17 - t6 */
+    uint64_t w105 = frame[4];
+    uint64_t w106 = s[12];
+    uint64_t c108, w107 = sub(w105, w106, 0, &c108);
+    uint64_t w109 = frame[5];
+    uint64_t w110 = s[13];
+    uint64_t c112, w111 = sub(w109, w110, c108, &c112);
+    uint64_t w113 = frame[6];
+    uint64_t w114 = s[14];
+    uint64_t c116, w115 = sub(w113, w114, c112, &c116);
+    uint64_t w117 = frame[7];
+    uint64_t w118 = s[15];
+    uint64_t c120, w119 = sub(w117, w118, c116, &c120);
+    /* t18 = t17 - t6: add 2p if negative, leaving a value < 2p */
+    uint64_t w121 = opaque(sar(w119, 63));
+    uint64_t w122 = w121 & UINT64_C(0x4e00000000000026);
+    uint64_t w123 = w121 & UINT64_C(0xc242000000000027);
+    uint64_t w124 = w121 & UINT64_C(0x74689b0000000010);
+    uint64_t w125 = w121 & UINT64_C(0x4a46c90480000003);
+    uint64_t c127, w126 = add(w107, w122, 0, &c127);
+    s[4] = w126;
+    uint64_t c129, w128 = add(w111, w123, c127, &c129);
+    s[5] = w128;
+    uint64_t c131, w130 = add(w115, w124, c129, &c131);
+    s[6] = w130;
+    uint64_t c133, w132 = add(w119, w125, c131, &c133);
+    s[7] = w132;
+}
+
 /* r = a + b */
 /* in: a, b < 2p */
 /* out: r < 2p */
@@ -8673,6 +8817,106 @@ void bn254n_c_g2_co_z_begin(uint64_t *s, const uint64_t *p)
     fe_sum_8(s + 8, frame, s + 24);
 }
 
+/* s = 2p and p, with one Z, where p.z is 1 */
+/* in: p < 2p */
+/* out: s < 2p */
+void bn254n_c_g2_co_z_begin_affine(uint64_t *s, const uint64_t *p)
+{
+    uint64_t frame[40];
+    /* p.y.c0 */
+    uint64_t w0 = p[8];
+    s[32] = w0;
+    uint64_t w1 = p[9];
+    s[33] = w1;
+    uint64_t w2 = p[10];
+    s[34] = w2;
+    uint64_t w3 = p[11];
+    s[35] = w3;
+    /* p.y.c1 */
+    uint64_t w4 = p[12];
+    s[36] = w4;
+    uint64_t w5 = p[13];
+    s[37] = w5;
+    uint64_t w6 = p[14];
+    s[38] = w6;
+    uint64_t w7 = p[15];
+    s[39] = w7;
+    /* t2 = p.y.c0 - p.y.c1 */
+    fe_sum_1(frame, p + 8, p + 12);
+    /* t1 = p.y.c0 + p.y.c1 */
+    fe_sum_2(frame + 4, p + 8, p + 12);
+    /* t5 = p.y.c0 + p.y.c0 */
+    fe_sum_3(frame + 8, p + 8);
+    /* t9 = p.x.c0 - p.x.c1 */
+    fe_sum_4(frame + 12, p, p + 4);
+    /* t7 = t5 * p.y.c1 */
+    fe_mul_3(frame + 16, frame + 8, p + 12);
+    /* t4 = t1 * t2 */
+    fe_mul_1(frame + 8, frame + 4, frame);
+    /* t8 = p.x.c0 + p.x.c1 */
+    fe_sum_2(frame, p, p + 4);
+    /* t12 = p.x.c0 + p.x.c0 */
+    fe_sum_3(frame + 4, p);
+    /* t11 = t8 * t9 */
+    fe_mul_4(frame + 20, frame, frame + 12);
+    /* t14 = t12 * p.x.c1 */
+    fe_mul_3(frame, frame + 4, p + 4);
+    /* t32, t34 = quadratic_mul(p.x.c0, p.x.c1, t7, t4) */
+    fe_quadratic_mul_2(frame + 24, p, p + 4, frame + 16, frame + 8);
+    /* t22 = t11 / 2 */
+    fe_sum_5(frame + 4, frame + 20);
+    /* t23 = t22 + t11 */
+    fe_sum_6(frame + 12, frame + 4, frame + 20);
+    /* t24 = t14 / 2 */
+    fe_sum_5(frame + 4, frame);
+    /* t25 = t24 + t14 */
+    fe_sum_7(frame + 20, frame + 4, frame);
+    /* t35 = reduce(t34) */
+    fe_reduce_1(frame, frame + 32);
+    fe_narrow_2(s + 16, frame);
+    /* t37 = t23 - t25 */
+    fe_sum_8(frame, frame + 12, frame + 20);
+    /* t36 = t25 + t23 */
+    fe_sum_2(frame + 4, frame + 20, frame + 12);
+    /* t40 = t23 + t23 */
+    fe_sum_3(frame + 32, frame + 12);
+    /* t33 = reduce(t32) */
+    fe_reduce_1(frame + 36, frame + 24);
+    fe_narrow_3(s + 20, frame + 36);
+    /* t39 = t36 * t37 */
+    fe_mul_1(frame + 24, frame + 4, frame);
+    /* t42 = t40 * t25 */
+    fe_mul_1(frame, frame + 32, frame + 20);
+    /* t43 = t39 - t35; t44 = t43 - t35 */
+    fe_sum_9(s, frame + 24, s + 16);
+    /* t19 = t4 + t4 */
+    fe_sum_3(frame + 4, frame + 8);
+    /* t16 = t4 - t7 */
+    fe_sum_4(frame + 24, frame + 8, frame + 16);
+    /* t21 = t19 * t7 */
+    fe_mul_1(s + 28, frame + 4, frame + 16);
+    /* t45 = t42 - t33; t46 = t45 - t33 */
+    fe_sum_10(s + 4, frame, s + 20);
+    /* t47 = t35 - t44 */
+    fe_sum_8(frame, s + 16, s);
+    /* t15 = t7 + t4 */
+    fe_sum_2(frame + 4, frame + 16, frame + 8);
+    /* t18 = t15 * t16 */
+    fe_mul_3(s + 24, frame + 4, frame + 24);
+    /* t48 = t33 - t46 */
+    fe_sum_8(frame + 4, s + 20, s + 4);
+    /* t55, t57 = quadratic_mul(t25, t23, t48, t47) */
+    fe_quadratic_mul_7(frame + 24, frame + 20, frame + 12, frame + 4, frame);
+    /* t56 = reduce(t55) */
+    fe_reduce_1(frame, frame + 24);
+    /* t60 = t56 - t21 */
+    fe_sum_11(s + 12, frame, s + 28);
+    /* t58 = reduce(t57) */
+    fe_reduce_1(frame, frame + 32);
+    /* t59 = t58 - t18 */
+    fe_sum_8(s + 8, frame, s + 24);
+}
+
 /* adds 2P to the latest multiple; ratio.h is the new Z over the old */
 /* in: s < 2p */
 /* out: s, ratio < 2p */
@@ -11281,44 +11525,6 @@ static NOINLINE void fe_sum_51(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_52(uint64_t *r, const uint64_t *a)
-{
-    /* t1 = a + a */
-    uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    uint64_t w12 = a[4];
-    uint64_t c14, w13 = add(w12, w12, c11, &c14);
-    /* t1 = a + a: add a multiple of p, leaving a value < 2^267 */
-    uint64_t c16, w15 = add(w1, UINT64_C(0x13000), 0, &c16);
-    uint64_t c18, w17 = add(w4, UINT64_C(0x1000000000013a70), c16, &c18);
-    uint64_t c20, w19 = add(w7, UINT64_C(0x44d8000000008612), c18, &c20);
-    uint64_t c22, w21 = add(w10, UINT64_C(0x3648240000001ba3), c20, &c22);
-    uint64_t c24, w23 = add(w13, UINT64_C(0x252), c22, &c24);
-    /* t1 = a + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w25 = w21 >> 11 | w23 << (64 - 11);
-    uint64_t w27, w26 = mac(UINT64_C(0xdc94c9081275e672), w25, 0, 0, &w27);
-    uint64_t w28 = w27 >> 50;
-    uint64_t w30, w29 = mac(w28, UINT64_C(0xa700000000000013), 0, 0, &w30);
-    uint64_t w32, w31 = mac(w28, UINT64_C(0x6121000000000013), 0, w30, &w32);
-    uint64_t w34, w33 = mac(w28, UINT64_C(0xba344d8000000008), 0, w32, &w34);
-    uint64_t w36, w35 = mac(w28, UINT64_C(0x2523648240000001), 0, w34, &w36);
-    uint64_t c38, w37 = sub(w15, w29, 0, &c38);
-    r[0] = w37;
-    uint64_t c40, w39 = sub(w17, w31, c38, &c40);
-    r[1] = w39;
-    uint64_t c42, w41 = sub(w19, w33, c40, &c42);
-    r[2] = w41;
-    uint64_t c44, w43 = sub(w21, w35, c42, &c44);
-    r[3] = w43;
-}
-
-/* r = t1; the bounds noted are those of the first caller */
 static NOINLINE void fe_narrow_12(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a: add 2p, leaving a value < 4.38p */
@@ -11334,6 +11540,67 @@ static NOINLINE void fe_narrow_12(uint64_t *r, const uint64_t *a)
     uint64_t w9 = a[3];
     uint64_t c11, w10 = add(w9, UINT64_C(0x4a46c90480000003), c8, &c11);
     r[3] = w10;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_52(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[7];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = b[7];
+    uint64_t w3 = opaque(sar(w2, 63));
+    uint64_t w4 = a[0];
+    uint64_t w5 = b[0];
+    uint64_t c7, w6 = sub(w4, w5, 0, &c7);
+    uint64_t w8 = a[1];
+    uint64_t w9 = b[1];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[2];
+    uint64_t w13 = b[2];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    uint64_t w16 = a[3];
+    uint64_t w17 = b[3];
+    uint64_t c19, w18 = sub(w16, w17, c15, &c19);
+    uint64_t w20 = a[4];
+    uint64_t w21 = b[4];
+    uint64_t c23, w22 = sub(w20, w21, c19, &c23);
+    uint64_t w24 = a[5];
+    uint64_t w25 = b[5];
+    uint64_t c27, w26 = sub(w24, w25, c23, &c27);
+    uint64_t w28 = a[6];
+    uint64_t w29 = b[6];
+    uint64_t c31, w30 = sub(w28, w29, c27, &c31);
+    uint64_t c33, w32 = sub(w0, w2, c31, &c33);
+    uint64_t c35, w34 = sub(w1, w3, c33, &c35);
+    /* t2 = t1 - c */
+    uint64_t w36 = c[7];
+    uint64_t w37 = opaque(sar(w36, 63));
+    uint64_t w38 = c[0];
+    uint64_t c40, w39 = sub(w6, w38, 0, &c40);
+    r[0] = w39;
+    uint64_t w41 = c[1];
+    uint64_t c43, w42 = sub(w10, w41, c40, &c43);
+    r[1] = w42;
+    uint64_t w44 = c[2];
+    uint64_t c46, w45 = sub(w14, w44, c43, &c46);
+    r[2] = w45;
+    uint64_t w47 = c[3];
+    uint64_t c49, w48 = sub(w18, w47, c46, &c49);
+    r[3] = w48;
+    uint64_t w50 = c[4];
+    uint64_t c52, w51 = sub(w22, w50, c49, &c52);
+    r[4] = w51;
+    uint64_t w53 = c[5];
+    uint64_t c55, w54 = sub(w26, w53, c52, &c55);
+    r[5] = w54;
+    uint64_t w56 = c[6];
+    uint64_t c58, w57 = sub(w30, w56, c55, &c58);
+    r[6] = w57;
+    uint64_t c60, w59 = sub(w32, w36, c58, &c60);
+    r[7] = w59;
+    uint64_t c62, w61 = sub(w34, w37, c60, &c62);
+    r[8] = w61;
 }
 
 /* r = t4; the bounds noted are those of the first caller */
@@ -11439,164 +11706,243 @@ static NOINLINE void fe_sum_53(uint64_t *r, const uint64_t *a, const uint64_t *b
 static NOINLINE void fe_sum_54(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
-    uint64_t w0 = a[7];
-    uint64_t w1 = opaque(sar(w0, 63));
-    uint64_t w2 = b[7];
-    uint64_t w3 = opaque(sar(w2, 63));
-    uint64_t w4 = a[0];
-    uint64_t w5 = b[0];
-    uint64_t c7, w6 = sub(w4, w5, 0, &c7);
-    uint64_t w8 = a[1];
-    uint64_t w9 = b[1];
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
     uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = a[2];
-    uint64_t w13 = b[2];
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
     uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    uint64_t w16 = a[3];
-    uint64_t w17 = b[3];
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
     uint64_t c19, w18 = sub(w16, w17, c15, &c19);
-    uint64_t w20 = a[4];
-    uint64_t w21 = b[4];
-    uint64_t c23, w22 = sub(w20, w21, c19, &c23);
-    uint64_t w24 = a[5];
-    uint64_t w25 = b[5];
-    uint64_t c27, w26 = sub(w24, w25, c23, &c27);
-    uint64_t w28 = a[6];
-    uint64_t w29 = b[6];
-    uint64_t c31, w30 = sub(w28, w29, c27, &c31);
-    uint64_t c33, w32 = sub(w0, w2, c31, &c33);
-    uint64_t c35, w34 = sub(w1, w3, c33, &c35);
     /* t2 = t1 - c */
-    uint64_t w36 = c[0];
-    uint64_t c38, w37 = sub(w6, w36, 0, &c38);
-    r[0] = w37;
-    uint64_t w39 = c[1];
-    uint64_t c41, w40 = sub(w10, w39, c38, &c41);
-    r[1] = w40;
-    uint64_t w42 = c[2];
-    uint64_t c44, w43 = sub(w14, w42, c41, &c44);
-    r[2] = w43;
-    uint64_t w45 = c[3];
-    uint64_t c47, w46 = sub(w18, w45, c44, &c47);
-    r[3] = w46;
-    uint64_t w48 = c[4];
-    uint64_t c50, w49 = sub(w22, w48, c47, &c50);
-    r[4] = w49;
-    uint64_t w51 = c[5];
-    uint64_t c53, w52 = sub(w26, w51, c50, &c53);
-    r[5] = w52;
-    uint64_t w54 = c[6];
-    uint64_t c56, w55 = sub(w30, w54, c53, &c56);
-    r[6] = w55;
-    uint64_t w57 = c[7];
-    uint64_t c59, w58 = sub(w32, w57, c56, &c59);
-    r[7] = w58;
-    uint64_t w60 = c[8];
-    uint64_t c62, w61 = sub(w34, w60, c59, &c62);
-    r[8] = w61;
+    uint64_t w20 = c[0];
+    uint64_t c22, w21 = sub(w2, w20, 0, &c22);
+    uint64_t w23 = c[1];
+    uint64_t c25, w24 = sub(w6, w23, c22, &c25);
+    uint64_t w26 = c[2];
+    uint64_t c28, w27 = sub(w10, w26, c25, &c28);
+    uint64_t w29 = c[3];
+    uint64_t c31, w30 = sub(w14, w29, c28, &c31);
+    uint64_t w32 = c[4];
+    uint64_t c34, w33 = sub(w18, w32, c31, &c34);
+    /* t2 = t1 - c: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c36, w35 = add(w21, UINT64_C(0x13000), 0, &c36);
+    uint64_t c38, w37 = add(w24, UINT64_C(0x1000000000013a70), c36, &c38);
+    uint64_t c40, w39 = add(w27, UINT64_C(0x44d8000000008612), c38, &c40);
+    uint64_t c42, w41 = add(w30, UINT64_C(0x3648240000001ba3), c40, &c42);
+    uint64_t c44, w43 = add(w33, UINT64_C(0x252), c42, &c44);
+    /* t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w45 = w41 >> 11 | w43 << (64 - 11);
+    uint64_t w47, w46 = mac(UINT64_C(0xdc94c9081275e672), w45, 0, 0, &w47);
+    uint64_t w48 = w47 >> 50;
+    uint64_t w50, w49 = mac(w48, UINT64_C(0xa700000000000013), 0, 0, &w50);
+    uint64_t w52, w51 = mac(w48, UINT64_C(0x6121000000000013), 0, w50, &w52);
+    uint64_t w54, w53 = mac(w48, UINT64_C(0xba344d8000000008), 0, w52, &w54);
+    uint64_t w56, w55 = mac(w48, UINT64_C(0x2523648240000001), 0, w54, &w56);
+    uint64_t c58, w57 = sub(w35, w49, 0, &c58);
+    r[0] = w57;
+    uint64_t c60, w59 = sub(w37, w51, c58, &c60);
+    r[1] = w59;
+    uint64_t c62, w61 = sub(w39, w53, c60, &c62);
+    r[2] = w61;
+    uint64_t c64, w63 = sub(w41, w55, c62, &c64);
+    r[3] = w63;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_55(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_55(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t c18, w17 = sub(w16, 0, c15, &c18);
+    /* t2 = t1 - c */
+    uint64_t w19 = c[0];
+    uint64_t c21, w20 = sub(w2, w19, 0, &c21);
+    uint64_t w22 = c[1];
+    uint64_t c24, w23 = sub(w6, w22, c21, &c24);
+    uint64_t w25 = c[2];
+    uint64_t c27, w26 = sub(w10, w25, c24, &c27);
+    uint64_t w28 = c[3];
+    uint64_t c30, w29 = sub(w14, w28, c27, &c30);
+    uint64_t w31 = c[4];
+    uint64_t c33, w32 = sub(w17, w31, c30, &c33);
+    /* t2 = t1 - c: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c35, w34 = add(w20, UINT64_C(0x13000), 0, &c35);
+    uint64_t c37, w36 = add(w23, UINT64_C(0x1000000000013a70), c35, &c37);
+    uint64_t c39, w38 = add(w26, UINT64_C(0x44d8000000008612), c37, &c39);
+    uint64_t c41, w40 = add(w29, UINT64_C(0x3648240000001ba3), c39, &c41);
+    uint64_t c43, w42 = add(w32, UINT64_C(0x252), c41, &c43);
+    /* t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w44 = w40 >> 11 | w42 << (64 - 11);
+    uint64_t w46, w45 = mac(UINT64_C(0xdc94c9081275e672), w44, 0, 0, &w46);
+    uint64_t w47 = w46 >> 50;
+    uint64_t w49, w48 = mac(w47, UINT64_C(0xa700000000000013), 0, 0, &w49);
+    uint64_t w51, w50 = mac(w47, UINT64_C(0x6121000000000013), 0, w49, &w51);
+    uint64_t w53, w52 = mac(w47, UINT64_C(0xba344d8000000008), 0, w51, &w53);
+    uint64_t w55, w54 = mac(w47, UINT64_C(0x2523648240000001), 0, w53, &w55);
+    uint64_t c57, w56 = sub(w34, w48, 0, &c57);
+    r[0] = w56;
+    uint64_t c59, w58 = sub(w36, w50, c57, &c59);
+    r[1] = w58;
+    uint64_t c61, w60 = sub(w38, w52, c59, &c61);
+    r[2] = w60;
+    uint64_t c63, w62 = sub(w40, w54, c61, &c63);
+    r[3] = w62;
+}
+
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
 {
     /* t1 = a + b */
-    uint64_t w0 = a[7];
+    uint64_t w0 = b[7];
     uint64_t w1 = opaque(sar(w0, 63));
-    uint64_t w2 = b[7];
-    uint64_t w3 = opaque(sar(w2, 63));
-    uint64_t w4 = a[0];
-    uint64_t w5 = b[0];
-    uint64_t c7, w6 = add(w4, w5, 0, &c7);
-    uint64_t w8 = a[1];
-    uint64_t w9 = b[1];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[2];
-    uint64_t w13 = b[2];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    uint64_t w16 = a[3];
-    uint64_t w17 = b[3];
-    uint64_t c19, w18 = add(w16, w17, c15, &c19);
-    uint64_t w20 = a[4];
-    uint64_t w21 = b[4];
-    uint64_t c23, w22 = add(w20, w21, c19, &c23);
-    uint64_t w24 = a[5];
-    uint64_t w25 = b[5];
-    uint64_t c27, w26 = add(w24, w25, c23, &c27);
-    uint64_t w28 = a[6];
-    uint64_t w29 = b[6];
-    uint64_t c31, w30 = add(w28, w29, c27, &c31);
-    uint64_t c33, w32 = add(w0, w2, c31, &c33);
-    uint64_t c35, w34 = add(w1, w3, c33, &c35);
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = add(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = add(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = add(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t w15 = b[3];
+    uint64_t c17, w16 = add(w14, w15, c13, &c17);
+    uint64_t w18 = a[4];
+    uint64_t w19 = b[4];
+    uint64_t c21, w20 = add(w18, w19, c17, &c21);
+    uint64_t w22 = a[5];
+    uint64_t w23 = b[5];
+    uint64_t c25, w24 = add(w22, w23, c21, &c25);
+    uint64_t w26 = a[6];
+    uint64_t w27 = b[6];
+    uint64_t c29, w28 = add(w26, w27, c25, &c29);
+    uint64_t w30 = a[7];
+    uint64_t c32, w31 = add(w30, w0, c29, &c32);
+    uint64_t w33 = a[8];
+    uint64_t c35, w34 = add(w33, w1, c32, &c35);
     /* t2 = t1 - c */
     uint64_t w36 = c[7];
     uint64_t w37 = opaque(sar(w36, 63));
     uint64_t w38 = c[0];
-    uint64_t c40, w39 = sub(w6, w38, 0, &c40);
+    uint64_t c40, w39 = sub(w4, w38, 0, &c40);
     uint64_t w41 = c[1];
-    uint64_t c43, w42 = sub(w10, w41, c40, &c43);
+    uint64_t c43, w42 = sub(w8, w41, c40, &c43);
     uint64_t w44 = c[2];
-    uint64_t c46, w45 = sub(w14, w44, c43, &c46);
+    uint64_t c46, w45 = sub(w12, w44, c43, &c46);
     uint64_t w47 = c[3];
-    uint64_t c49, w48 = sub(w18, w47, c46, &c49);
+    uint64_t c49, w48 = sub(w16, w47, c46, &c49);
     uint64_t w50 = c[4];
-    uint64_t c52, w51 = sub(w22, w50, c49, &c52);
+    uint64_t c52, w51 = sub(w20, w50, c49, &c52);
     uint64_t w53 = c[5];
-    uint64_t c55, w54 = sub(w26, w53, c52, &c55);
+    uint64_t c55, w54 = sub(w24, w53, c52, &c55);
     uint64_t w56 = c[6];
-    uint64_t c58, w57 = sub(w30, w56, c55, &c58);
-    uint64_t c60, w59 = sub(w32, w36, c58, &c60);
+    uint64_t c58, w57 = sub(w28, w56, c55, &c58);
+    uint64_t c60, w59 = sub(w31, w36, c58, &c60);
     uint64_t c62, w61 = sub(w34, w37, c60, &c62);
     /* t3 = t2 - d */
     uint64_t w63 = d[7];
     uint64_t w64 = opaque(sar(w63, 63));
     uint64_t w65 = d[0];
     uint64_t c67, w66 = sub(w39, w65, 0, &c67);
+    r[0] = w66;
     uint64_t w68 = d[1];
     uint64_t c70, w69 = sub(w42, w68, c67, &c70);
+    r[1] = w69;
     uint64_t w71 = d[2];
     uint64_t c73, w72 = sub(w45, w71, c70, &c73);
+    r[2] = w72;
     uint64_t w74 = d[3];
     uint64_t c76, w75 = sub(w48, w74, c73, &c76);
+    r[3] = w75;
     uint64_t w77 = d[4];
     uint64_t c79, w78 = sub(w51, w77, c76, &c79);
+    r[4] = w78;
     uint64_t w80 = d[5];
     uint64_t c82, w81 = sub(w54, w80, c79, &c82);
+    r[5] = w81;
     uint64_t w83 = d[6];
     uint64_t c85, w84 = sub(w57, w83, c82, &c85);
+    r[6] = w84;
     uint64_t c87, w86 = sub(w59, w63, c85, &c87);
+    r[7] = w86;
     uint64_t c89, w88 = sub(w61, w64, c87, &c89);
-    /* t4 = t3 - e */
-    uint64_t w90 = e[0];
-    uint64_t c92, w91 = sub(w66, w90, 0, &c92);
-    r[0] = w91;
-    uint64_t w93 = e[1];
-    uint64_t c95, w94 = sub(w69, w93, c92, &c95);
-    r[1] = w94;
-    uint64_t w96 = e[2];
-    uint64_t c98, w97 = sub(w72, w96, c95, &c98);
-    r[2] = w97;
-    uint64_t w99 = e[3];
-    uint64_t c101, w100 = sub(w75, w99, c98, &c101);
-    r[3] = w100;
-    uint64_t w102 = e[4];
-    uint64_t c104, w103 = sub(w78, w102, c101, &c104);
-    r[4] = w103;
-    uint64_t w105 = e[5];
-    uint64_t c107, w106 = sub(w81, w105, c104, &c107);
-    r[5] = w106;
-    uint64_t w108 = e[6];
-    uint64_t c110, w109 = sub(w84, w108, c107, &c110);
-    r[6] = w109;
-    uint64_t w111 = e[7];
-    uint64_t c113, w112 = sub(w86, w111, c110, &c113);
-    r[7] = w112;
-    uint64_t w114 = e[8];
-    uint64_t c116, w115 = sub(w88, w114, c113, &c116);
-    r[8] = w115;
+    r[8] = w88;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t c18, w17 = sub(w16, 0, c15, &c18);
+    /* t2 = t1 - c */
+    uint64_t w19 = c[0];
+    uint64_t c21, w20 = sub(w2, w19, 0, &c21);
+    uint64_t w22 = c[1];
+    uint64_t c24, w23 = sub(w6, w22, c21, &c24);
+    uint64_t w25 = c[2];
+    uint64_t c27, w26 = sub(w10, w25, c24, &c27);
+    uint64_t w28 = c[3];
+    uint64_t c30, w29 = sub(w14, w28, c27, &c30);
+    uint64_t c32, w31 = sub(w17, 0, c30, &c32);
+    /* t2 = t1 - c: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c34, w33 = add(w20, UINT64_C(0x13000), 0, &c34);
+    uint64_t c36, w35 = add(w23, UINT64_C(0x1000000000013a70), c34, &c36);
+    uint64_t c38, w37 = add(w26, UINT64_C(0x44d8000000008612), c36, &c38);
+    uint64_t c40, w39 = add(w29, UINT64_C(0x3648240000001ba3), c38, &c40);
+    uint64_t c42, w41 = add(w31, UINT64_C(0x252), c40, &c42);
+    /* t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w43 = w39 >> 11 | w41 << (64 - 11);
+    uint64_t w45, w44 = mac(UINT64_C(0xdc94c9081275e672), w43, 0, 0, &w45);
+    uint64_t w46 = w45 >> 50;
+    uint64_t w48, w47 = mac(w46, UINT64_C(0xa700000000000013), 0, 0, &w48);
+    uint64_t w50, w49 = mac(w46, UINT64_C(0x6121000000000013), 0, w48, &w50);
+    uint64_t w52, w51 = mac(w46, UINT64_C(0xba344d8000000008), 0, w50, &w52);
+    uint64_t w54, w53 = mac(w46, UINT64_C(0x2523648240000001), 0, w52, &w54);
+    uint64_t c56, w55 = sub(w33, w47, 0, &c56);
+    r[0] = w55;
+    uint64_t c58, w57 = sub(w35, w49, c56, &c58);
+    r[1] = w57;
+    uint64_t c60, w59 = sub(w37, w51, c58, &c60);
+    r[2] = w59;
+    uint64_t c62, w61 = sub(w39, w53, c60, &c62);
+    r[3] = w61;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[7];
@@ -11631,71 +11977,97 @@ static NOINLINE void fe_sum_56(uint64_t *r, const uint64_t *a, const uint64_t *b
     uint64_t w37 = opaque(sar(w36, 63));
     uint64_t w38 = c[0];
     uint64_t c40, w39 = add(w4, w38, 0, &c40);
+    r[0] = w39;
     uint64_t w41 = c[1];
     uint64_t c43, w42 = add(w8, w41, c40, &c43);
+    r[1] = w42;
     uint64_t w44 = c[2];
     uint64_t c46, w45 = add(w12, w44, c43, &c46);
+    r[2] = w45;
     uint64_t w47 = c[3];
     uint64_t c49, w48 = add(w16, w47, c46, &c49);
+    r[3] = w48;
     uint64_t w50 = c[4];
     uint64_t c52, w51 = add(w20, w50, c49, &c52);
+    r[4] = w51;
     uint64_t w53 = c[5];
     uint64_t c55, w54 = add(w24, w53, c52, &c55);
+    r[5] = w54;
     uint64_t w56 = c[6];
     uint64_t c58, w57 = add(w28, w56, c55, &c58);
+    r[6] = w57;
     uint64_t c60, w59 = add(w31, w36, c58, &c60);
+    r[7] = w59;
     uint64_t c62, w61 = add(w34, w37, c60, &c62);
-    /* t3 = t2 - d */
-    uint64_t w63 = d[0];
-    uint64_t c65, w64 = sub(w39, w63, 0, &c65);
-    uint64_t w66 = d[1];
-    uint64_t c68, w67 = sub(w42, w66, c65, &c68);
-    uint64_t w69 = d[2];
-    uint64_t c71, w70 = sub(w45, w69, c68, &c71);
-    uint64_t w72 = d[3];
-    uint64_t c74, w73 = sub(w48, w72, c71, &c74);
-    uint64_t w75 = d[4];
-    uint64_t c77, w76 = sub(w51, w75, c74, &c77);
-    uint64_t w78 = d[5];
-    uint64_t c80, w79 = sub(w54, w78, c77, &c80);
-    uint64_t w81 = d[6];
-    uint64_t c83, w82 = sub(w57, w81, c80, &c83);
-    uint64_t w84 = d[7];
-    uint64_t c86, w85 = sub(w59, w84, c83, &c86);
-    uint64_t w87 = d[8];
-    uint64_t c89, w88 = sub(w61, w87, c86, &c89);
-    /* t4 = t3 - e */
-    uint64_t w90 = e[7];
-    uint64_t w91 = opaque(sar(w90, 63));
-    uint64_t w92 = e[0];
-    uint64_t c94, w93 = sub(w64, w92, 0, &c94);
-    r[0] = w93;
-    uint64_t w95 = e[1];
-    uint64_t c97, w96 = sub(w67, w95, c94, &c97);
-    r[1] = w96;
-    uint64_t w98 = e[2];
-    uint64_t c100, w99 = sub(w70, w98, c97, &c100);
-    r[2] = w99;
-    uint64_t w101 = e[3];
-    uint64_t c103, w102 = sub(w73, w101, c100, &c103);
-    r[3] = w102;
-    uint64_t w104 = e[4];
-    uint64_t c106, w105 = sub(w76, w104, c103, &c106);
-    r[4] = w105;
-    uint64_t w107 = e[5];
-    uint64_t c109, w108 = sub(w79, w107, c106, &c109);
-    r[5] = w108;
-    uint64_t w110 = e[6];
-    uint64_t c112, w111 = sub(w82, w110, c109, &c112);
-    r[6] = w111;
-    uint64_t c114, w113 = sub(w85, w90, c112, &c114);
-    r[7] = w113;
-    uint64_t c116, w115 = sub(w88, w91, c114, &c116);
-    r[8] = w115;
+    r[8] = w61;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_59(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+{
+    /* t1 = a - b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = sub(w16, w17, c15, &c19);
+    /* t2 = t1 - c */
+    uint64_t w20 = c[0];
+    uint64_t c22, w21 = sub(w2, w20, 0, &c22);
+    uint64_t w23 = c[1];
+    uint64_t c25, w24 = sub(w6, w23, c22, &c25);
+    uint64_t w26 = c[2];
+    uint64_t c28, w27 = sub(w10, w26, c25, &c28);
+    uint64_t w29 = c[3];
+    uint64_t c31, w30 = sub(w14, w29, c28, &c31);
+    uint64_t c33, w32 = sub(w18, 0, c31, &c33);
+    /* t3 = t2 - d */
+    uint64_t w34 = d[0];
+    uint64_t c36, w35 = sub(w21, w34, 0, &c36);
+    uint64_t w37 = d[1];
+    uint64_t c39, w38 = sub(w24, w37, c36, &c39);
+    uint64_t w40 = d[2];
+    uint64_t c42, w41 = sub(w27, w40, c39, &c42);
+    uint64_t w43 = d[3];
+    uint64_t c45, w44 = sub(w30, w43, c42, &c45);
+    uint64_t w46 = d[4];
+    uint64_t c48, w47 = sub(w32, w46, c45, &c48);
+    /* t3 = t2 - d: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c50, w49 = add(w35, UINT64_C(0x13000), 0, &c50);
+    uint64_t c52, w51 = add(w38, UINT64_C(0x1000000000013a70), c50, &c52);
+    uint64_t c54, w53 = add(w41, UINT64_C(0x44d8000000008612), c52, &c54);
+    uint64_t c56, w55 = add(w44, UINT64_C(0x3648240000001ba3), c54, &c56);
+    uint64_t c58, w57 = add(w47, UINT64_C(0x252), c56, &c58);
+    /* t3 = t2 - d: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w59 = w55 >> 11 | w57 << (64 - 11);
+    uint64_t w61, w60 = mac(UINT64_C(0xdc94c9081275e672), w59, 0, 0, &w61);
+    uint64_t w62 = w61 >> 50;
+    uint64_t w64, w63 = mac(w62, UINT64_C(0xa700000000000013), 0, 0, &w64);
+    uint64_t w66, w65 = mac(w62, UINT64_C(0x6121000000000013), 0, w64, &w66);
+    uint64_t w68, w67 = mac(w62, UINT64_C(0xba344d8000000008), 0, w66, &w68);
+    uint64_t w70, w69 = mac(w62, UINT64_C(0x2523648240000001), 0, w68, &w70);
+    uint64_t c72, w71 = sub(w49, w63, 0, &c72);
+    r[0] = w71;
+    uint64_t c74, w73 = sub(w51, w65, c72, &c74);
+    r[1] = w73;
+    uint64_t c76, w75 = sub(w53, w67, c74, &c76);
+    r[2] = w75;
+    uint64_t c78, w77 = sub(w55, w69, c76, &c78);
+    r[3] = w77;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_60(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -11722,77 +12094,141 @@ static NOINLINE void fe_sum_57(uint64_t *r, const uint64_t *a, const uint64_t *b
     uint64_t w28 = a[7];
     uint64_t w29 = b[7];
     uint64_t c31, w30 = add(w28, w29, c27, &c31);
-    /* t2 = t1 + c */
+    /* t2 = t1 - c */
     uint64_t w32 = opaque(sar(w30, 63));
     uint64_t w33 = c[0];
-    uint64_t c35, w34 = add(w2, w33, 0, &c35);
+    uint64_t c35, w34 = sub(w2, w33, 0, &c35);
+    r[0] = w34;
     uint64_t w36 = c[1];
-    uint64_t c38, w37 = add(w6, w36, c35, &c38);
+    uint64_t c38, w37 = sub(w6, w36, c35, &c38);
+    r[1] = w37;
     uint64_t w39 = c[2];
-    uint64_t c41, w40 = add(w10, w39, c38, &c41);
+    uint64_t c41, w40 = sub(w10, w39, c38, &c41);
+    r[2] = w40;
     uint64_t w42 = c[3];
-    uint64_t c44, w43 = add(w14, w42, c41, &c44);
+    uint64_t c44, w43 = sub(w14, w42, c41, &c44);
+    r[3] = w43;
     uint64_t w45 = c[4];
-    uint64_t c47, w46 = add(w18, w45, c44, &c47);
+    uint64_t c47, w46 = sub(w18, w45, c44, &c47);
+    r[4] = w46;
     uint64_t w48 = c[5];
-    uint64_t c50, w49 = add(w22, w48, c47, &c50);
+    uint64_t c50, w49 = sub(w22, w48, c47, &c50);
+    r[5] = w49;
     uint64_t w51 = c[6];
-    uint64_t c53, w52 = add(w26, w51, c50, &c53);
+    uint64_t c53, w52 = sub(w26, w51, c50, &c53);
+    r[6] = w52;
     uint64_t w54 = c[7];
-    uint64_t c56, w55 = add(w30, w54, c53, &c56);
+    uint64_t c56, w55 = sub(w30, w54, c53, &c56);
+    r[7] = w55;
     uint64_t w57 = c[8];
-    uint64_t c59, w58 = add(w32, w57, c56, &c59);
+    uint64_t c59, w58 = sub(w32, w57, c56, &c59);
+    r[8] = w58;
+}
+
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_61(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    /* t2 = t1 - c */
+    uint64_t w20 = c[0];
+    uint64_t c22, w21 = sub(w2, w20, 0, &c22);
+    uint64_t w23 = c[1];
+    uint64_t c25, w24 = sub(w6, w23, c22, &c25);
+    uint64_t w26 = c[2];
+    uint64_t c28, w27 = sub(w10, w26, c25, &c28);
+    uint64_t w29 = c[3];
+    uint64_t c31, w30 = sub(w14, w29, c28, &c31);
+    uint64_t c33, w32 = sub(w18, 0, c31, &c33);
     /* t3 = t2 - d */
-    uint64_t w60 = d[0];
-    uint64_t c62, w61 = sub(w34, w60, 0, &c62);
-    uint64_t w63 = d[1];
-    uint64_t c65, w64 = sub(w37, w63, c62, &c65);
-    uint64_t w66 = d[2];
-    uint64_t c68, w67 = sub(w40, w66, c65, &c68);
-    uint64_t w69 = d[3];
-    uint64_t c71, w70 = sub(w43, w69, c68, &c71);
-    uint64_t w72 = d[4];
-    uint64_t c74, w73 = sub(w46, w72, c71, &c74);
-    uint64_t w75 = d[5];
-    uint64_t c77, w76 = sub(w49, w75, c74, &c77);
-    uint64_t w78 = d[6];
-    uint64_t c80, w79 = sub(w52, w78, c77, &c80);
-    uint64_t w81 = d[7];
-    uint64_t c83, w82 = sub(w55, w81, c80, &c83);
-    uint64_t w84 = d[8];
-    uint64_t c86, w85 = sub(w58, w84, c83, &c86);
-    /* t4 = t3 - e */
-    uint64_t w87 = e[7];
-    uint64_t w88 = opaque(sar(w87, 63));
-    uint64_t w89 = e[0];
-    uint64_t c91, w90 = sub(w61, w89, 0, &c91);
-    r[0] = w90;
-    uint64_t w92 = e[1];
-    uint64_t c94, w93 = sub(w64, w92, c91, &c94);
-    r[1] = w93;
-    uint64_t w95 = e[2];
-    uint64_t c97, w96 = sub(w67, w95, c94, &c97);
-    r[2] = w96;
-    uint64_t w98 = e[3];
-    uint64_t c100, w99 = sub(w70, w98, c97, &c100);
-    r[3] = w99;
-    uint64_t w101 = e[4];
-    uint64_t c103, w102 = sub(w73, w101, c100, &c103);
-    r[4] = w102;
-    uint64_t w104 = e[5];
-    uint64_t c106, w105 = sub(w76, w104, c103, &c106);
-    r[5] = w105;
-    uint64_t w107 = e[6];
-    uint64_t c109, w108 = sub(w79, w107, c106, &c109);
-    r[6] = w108;
-    uint64_t c111, w110 = sub(w82, w87, c109, &c111);
-    r[7] = w110;
-    uint64_t c113, w112 = sub(w85, w88, c111, &c113);
-    r[8] = w112;
+    uint64_t w34 = d[0];
+    uint64_t c36, w35 = sub(w21, w34, 0, &c36);
+    uint64_t w37 = d[1];
+    uint64_t c39, w38 = sub(w24, w37, c36, &c39);
+    uint64_t w40 = d[2];
+    uint64_t c42, w41 = sub(w27, w40, c39, &c42);
+    uint64_t w43 = d[3];
+    uint64_t c45, w44 = sub(w30, w43, c42, &c45);
+    uint64_t w46 = d[4];
+    uint64_t c48, w47 = sub(w32, w46, c45, &c48);
+    /* t3 = t2 - d: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c50, w49 = add(w35, UINT64_C(0x13000), 0, &c50);
+    uint64_t c52, w51 = add(w38, UINT64_C(0x1000000000013a70), c50, &c52);
+    uint64_t c54, w53 = add(w41, UINT64_C(0x44d8000000008612), c52, &c54);
+    uint64_t c56, w55 = add(w44, UINT64_C(0x3648240000001ba3), c54, &c56);
+    uint64_t c58, w57 = add(w47, UINT64_C(0x252), c56, &c58);
+    /* t3 = t2 - d: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w59 = w55 >> 11 | w57 << (64 - 11);
+    uint64_t w61, w60 = mac(UINT64_C(0xdc94c9081275e672), w59, 0, 0, &w61);
+    uint64_t w62 = w61 >> 50;
+    uint64_t w64, w63 = mac(w62, UINT64_C(0xa700000000000013), 0, 0, &w64);
+    uint64_t w66, w65 = mac(w62, UINT64_C(0x6121000000000013), 0, w64, &w66);
+    uint64_t w68, w67 = mac(w62, UINT64_C(0xba344d8000000008), 0, w66, &w68);
+    uint64_t w70, w69 = mac(w62, UINT64_C(0x2523648240000001), 0, w68, &w70);
+    uint64_t c72, w71 = sub(w49, w63, 0, &c72);
+    r[0] = w71;
+    uint64_t c74, w73 = sub(w51, w65, c72, &c74);
+    r[1] = w73;
+    uint64_t c76, w75 = sub(w53, w67, c74, &c76);
+    r[2] = w75;
+    uint64_t c78, w77 = sub(w55, w69, c76, &c78);
+    r[3] = w77;
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_62(uint64_t *r, const uint64_t *a)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    /* t1 = a + a: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c16, w15 = add(w1, UINT64_C(0x13000), 0, &c16);
+    uint64_t c18, w17 = add(w4, UINT64_C(0x1000000000013a70), c16, &c18);
+    uint64_t c20, w19 = add(w7, UINT64_C(0x44d8000000008612), c18, &c20);
+    uint64_t c22, w21 = add(w10, UINT64_C(0x3648240000001ba3), c20, &c22);
+    uint64_t c24, w23 = add(w13, UINT64_C(0x252), c22, &c24);
+    /* t1 = a + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w25 = w21 >> 11 | w23 << (64 - 11);
+    uint64_t w27, w26 = mac(UINT64_C(0xdc94c9081275e672), w25, 0, 0, &w27);
+    uint64_t w28 = w27 >> 50;
+    uint64_t w30, w29 = mac(w28, UINT64_C(0xa700000000000013), 0, 0, &w30);
+    uint64_t w32, w31 = mac(w28, UINT64_C(0x6121000000000013), 0, w30, &w32);
+    uint64_t w34, w33 = mac(w28, UINT64_C(0xba344d8000000008), 0, w32, &w34);
+    uint64_t w36, w35 = mac(w28, UINT64_C(0x2523648240000001), 0, w34, &w36);
+    uint64_t c38, w37 = sub(w15, w29, 0, &c38);
+    r[0] = w37;
+    uint64_t c40, w39 = sub(w17, w31, c38, &c40);
+    r[1] = w39;
+    uint64_t c42, w41 = sub(w19, w33, c40, &c42);
+    r[2] = w41;
+    uint64_t c44, w43 = sub(w21, w35, c42, &c44);
+    r[3] = w43;
+}
+
+/* r = t1; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_63(uint64_t *r, const uint64_t *a)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -11827,33 +12263,33 @@ static NOINLINE void fe_sum_58(uint64_t *r, const uint64_t *a)
 /* out: r < 1.02p */
 void bn254n_c_fp12_sqr(uint64_t *r)
 {
-    uint64_t frame[250];
-    /* t8 = r.c0.c1.c1 + r.c0.c2.c1 */
-    fe_sum_2(frame, r + 12, r + 20);
-    /* t10 = r.c1.c1.c1 + r.c1.c2.c1 */
-    fe_sum_2(frame + 4, r + 36, r + 44);
-    /* t47 = r.c0.c0.c0 + r.c0.c1.c0 */
-    fe_sum_2(frame + 8, r, r + 8);
-    /* t48 = r.c0.c0.c1 + r.c0.c1.c1 */
-    fe_sum_2(frame + 12, r + 4, r + 12);
-    /* t50 = r.c1.c0.c1 + r.c1.c1.c1 */
-    fe_sum_2(frame + 16, r + 28, r + 36);
-    /* t37, t43 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c1.c0.c0, r.c1.c0.c1) */
-    fe_quadratic_mul_6(frame + 20, r, r + 4, r + 24, r + 28);
+    uint64_t frame[245];
     /* t7 = r.c0.c1.c0 + r.c0.c2.c0 */
-    fe_sum_2(frame + 36, r + 8, r + 16);
+    fe_sum_2(frame, r + 8, r + 16);
+    /* t8 = r.c0.c1.c1 + r.c0.c2.c1 */
+    fe_sum_2(frame + 4, r + 12, r + 20);
     /* t9 = r.c1.c1.c0 + r.c1.c2.c0 */
-    fe_sum_2(frame + 40, r + 32, r + 40);
-    /* t49 = r.c1.c0.c0 + r.c1.c1.c0 */
-    fe_sum_2(frame + 44, r + 24, r + 32);
+    fe_sum_2(frame + 8, r + 32, r + 40);
+    /* t10 = r.c1.c1.c1 + r.c1.c2.c1 */
+    fe_sum_2(frame + 12, r + 36, r + 44);
     /* t18, t29 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c1.c1.c0, r.c1.c1.c1) */
-    fe_quadratic_mul_6(frame + 48, r + 8, r + 12, r + 32, r + 36);
+    fe_quadratic_mul_6(frame + 16, r + 8, r + 12, r + 32, r + 36);
     /* t21, t32 = quadratic_mul(r.c0.c2.c0, r.c0.c2.c1, r.c1.c2.c0, r.c1.c2.c1) */
-    fe_quadratic_mul_6(frame + 64, r + 16, r + 20, r + 40, r + 44);
+    fe_quadratic_mul_6(frame + 32, r + 16, r + 20, r + 40, r + 44);
     /* t15, t26 = quadratic_mul(t8, t7, t10, t9) */
-    fe_quadratic_mul_3(frame + 80, frame, frame + 36, frame + 4, frame + 40);
+    fe_quadratic_mul_3(frame + 48, frame + 4, frame, frame + 12, frame + 8);
+    /* t47 = r.c0.c0.c0 + r.c0.c1.c0 */
+    fe_sum_2(frame, r, r + 8);
+    /* t48 = r.c0.c0.c1 + r.c0.c1.c1 */
+    fe_sum_2(frame + 4, r + 4, r + 12);
+    /* t49 = r.c1.c0.c0 + r.c1.c1.c0 */
+    fe_sum_2(frame + 8, r + 24, r + 32);
+    /* t50 = r.c1.c0.c1 + r.c1.c1.c1 */
+    fe_sum_2(frame + 12, r + 28, r + 36);
+    /* t37, t43 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c1.c0.c0, r.c1.c0.c1) */
+    fe_quadratic_mul_6(frame + 64, r, r + 4, r + 24, r + 28);
     /* t55, t63 = quadratic_mul(t48, t47, t50, t49) */
-    fe_quadratic_mul_3(frame + 96, frame + 12, frame + 8, frame + 16, frame + 44);
+    fe_quadratic_mul_3(frame + 80, frame + 4, frame, frame + 12, frame + 8);
     /* t69 = r.c0.c0.c0 + r.c0.c2.c0 */
     fe_sum_2(frame, r, r + 16);
     /* t70 = r.c0.c0.c1 + r.c0.c2.c1 */
@@ -11863,159 +12299,153 @@ void bn254n_c_fp12_sqr(uint64_t *r)
     /* t72 = r.c1.c0.c1 + r.c1.c2.c1 */
     fe_sum_2(frame + 12, r + 28, r + 44);
     /* t95 = r.c0.c0.c0 + r.c1.c2.c0; t96 = t95 - r.c1.c2.c1 */
-    fe_sum_49(frame + 16, r, r + 40, r + 44);
+    fe_sum_49(frame + 96, r, r + 40, r + 44);
     /* t77, t84 = quadratic_mul(t70, t69, t72, t71) */
-    fe_quadratic_mul_3(frame + 112, frame + 4, frame, frame + 12, frame + 8);
-    /* t100 = r.c0.c1.c1 + r.c1.c0.c1 */
-    fe_sum_7(frame, r + 12, r + 28);
-    /* t93 = r.c0.c2.c0 + r.c1.c2.c0 */
-    fe_sum_7(frame + 4, r + 16, r + 40);
-    /* t94 = r.c0.c2.c1 + r.c1.c2.c1 */
-    fe_sum_7(frame + 8, r + 20, r + 44);
-    /* t101 = r.c0.c2.c0 + r.c1.c1.c0 */
-    fe_sum_7(frame + 12, r + 16, r + 32);
+    fe_quadratic_mul_3(frame + 100, frame + 4, frame, frame + 12, frame + 8);
     /* t97 = r.c0.c0.c1 + r.c1.c2.c0; t98 = t97 + r.c1.c2.c1 */
-    fe_sum_50(frame + 36, r + 4, r + 40, r + 44);
-    /* t89 = r.c0.c0.c0 + r.c1.c0.c0 */
-    fe_sum_7(frame + 40, r, r + 24);
-    /* t90 = r.c0.c0.c1 + r.c1.c0.c1 */
-    fe_sum_7(frame + 44, r + 4, r + 28);
+    fe_sum_50(frame, r + 4, r + 40, r + 44);
     /* t91 = r.c0.c1.c0 + r.c1.c1.c0 */
-    fe_sum_2(frame + 128, r + 8, r + 32);
+    fe_sum_2(frame + 4, r + 8, r + 32);
     /* t92 = r.c0.c1.c1 + r.c1.c1.c1 */
-    fe_sum_2(frame + 132, r + 12, r + 36);
+    fe_sum_2(frame + 8, r + 12, r + 36);
+    /* t93 = r.c0.c2.c0 + r.c1.c2.c0 */
+    fe_sum_2(frame + 12, r + 16, r + 40);
+    /* t94 = r.c0.c2.c1 + r.c1.c2.c1 */
+    fe_sum_2(frame + 116, r + 20, r + 44);
     /* t99 = r.c0.c1.c0 + r.c1.c0.c0 */
-    fe_sum_2(frame + 136, r + 8, r + 24);
+    fe_sum_2(frame + 120, r + 8, r + 24);
+    /* t100 = r.c0.c1.c1 + r.c1.c0.c1 */
+    fe_sum_2(frame + 124, r + 12, r + 28);
+    /* t101 = r.c0.c2.c0 + r.c1.c1.c0 */
+    fe_sum_2(frame + 128, r + 16, r + 32);
     /* t102 = r.c0.c2.c1 + r.c1.c1.c1 */
-    fe_sum_2(frame + 140, r + 20, r + 36);
-    /* t118 = t100 + t98 */
-    fe_sum_6(frame + 144, frame, frame + 36);
+    fe_sum_2(frame + 132, r + 20, r + 36);
+    /* t89 = r.c0.c0.c0 + r.c1.c0.c0 */
+    fe_sum_7(frame + 136, r, r + 24);
+    /* t90 = r.c0.c0.c1 + r.c1.c0.c1 */
+    fe_sum_7(frame + 140, r + 4, r + 28);
     /* t109 = t93 + t91 */
-    fe_sum_2(frame + 148, frame + 4, frame + 128);
+    fe_sum_6(frame + 144, frame + 12, frame + 4);
     /* t110 = t94 + t92 */
-    fe_sum_2(frame + 152, frame + 8, frame + 132);
+    fe_sum_6(frame + 148, frame + 116, frame + 8);
     /* t111 = t101 + t99 */
-    fe_sum_2(frame + 156, frame + 12, frame + 136);
+    fe_sum_6(frame + 152, frame + 128, frame + 120);
     /* t112 = t102 + t100 */
-    fe_sum_2(frame + 160, frame + 140, frame);
-    /* t124 = t102 + t98 */
-    fe_sum_51(frame + 164, frame + 140, frame + 36);
-    /* t129, t140 = quadratic_mul(t110, t109, t112, t111) */
-    fe_quadratic_mul_9(frame + 168, frame + 152, frame + 148, frame + 160, frame + 156);
-    /* t132, t143 = quadratic_mul(t92, t91, t100, t99) */
-    fe_quadratic_mul_3(frame + 148, frame + 132, frame + 128, frame, frame + 136);
-    /* t135, t146 = quadratic_mul(t94, t93, t102, t101) */
-    fe_quadratic_mul_3(frame + 185, frame + 8, frame + 4, frame + 140, frame + 12);
-    /* t115 = t91 + t89 */
-    fe_sum_2(frame, frame + 128, frame + 40);
-    /* t116 = t92 + t90 */
-    fe_sum_2(frame + 128, frame + 132, frame + 44);
-    /* t117 = t99 + t96 */
-    fe_sum_2(frame + 132, frame + 136, frame + 16);
-    /* t121 = t93 + t89 */
-    fe_sum_2(frame + 136, frame + 4, frame + 40);
-    /* t122 = t94 + t90 */
-    fe_sum_2(frame + 4, frame + 8, frame + 44);
-    /* t123 = t101 + t96 */
-    fe_sum_2(frame + 8, frame + 12, frame + 16);
-    /* t169, t179 = quadratic_mul(t116, t115, t118, t117) */
-    fe_quadratic_mul_9(frame + 201, frame + 128, frame, frame + 144, frame + 132);
-    /* t151, t160 = quadratic_mul(t90, t89, t98, t96) */
-    fe_quadratic_mul_3(frame + 218, frame + 44, frame + 40, frame + 36, frame + 16);
-    /* t189, t198 = quadratic_mul(t122, t121, t124, t123) */
-    fe_quadratic_mul_3(frame + 234, frame + 4, frame + 136, frame + 164, frame + 8);
+    fe_sum_6(frame + 156, frame + 132, frame + 124);
+    /* t152 = t100 + t98 */
+    fe_sum_51(frame + 160, frame + 124, frame);
+    /* t174 = t102 + t98 */
+    fe_sum_51(frame + 164, frame + 132, frame);
+    /* t149 = t91 + t89 */
+    fe_sum_2(frame + 168, frame + 4, frame + 136);
+    /* t150 = t92 + t90 */
+    fe_sum_2(frame + 172, frame + 8, frame + 140);
+    /* t151 = t99 + t96 */
+    fe_sum_2(frame + 176, frame + 120, frame + 96);
+    /* t120, t131 = quadratic_mul(t92, t91, t100, t99) */
+    fe_quadratic_mul_3(frame + 180, frame + 8, frame + 4, frame + 124, frame + 120);
+    /* t123, t134 = quadratic_mul(t94, t93, t102, t101) */
+    fe_quadratic_mul_3(frame + 196, frame + 116, frame + 12, frame + 132, frame + 128);
+    /* t117, t128 = quadratic_mul(t110, t109, t112, t111) */
+    fe_quadratic_mul_3(frame + 212, frame + 148, frame + 144, frame + 156, frame + 152);
     /* t22 = t15 - t21; t23 = t22 - t18 */
-    fe_sum_30(frame, frame + 80, frame + 64, frame + 48);
+    fe_sum_30(frame + 4, frame + 48, frame + 32, frame + 16);
     /* t33 = t26 - t32; t34 = t33 - t29 */
-    fe_sum_30(frame + 8, frame + 88, frame + 72, frame + 56);
+    fe_sum_30(frame + 48, frame + 56, frame + 40, frame + 24);
+    /* t171 = t93 + t89 */
+    fe_sum_2(frame + 56, frame + 12, frame + 136);
+    /* t172 = t94 + t90 */
+    fe_sum_2(frame + 12, frame + 116, frame + 140);
+    /* t173 = t101 + t96 */
+    fe_sum_2(frame + 60, frame + 128, frame + 96);
+    /* t157, t165 = quadratic_mul(t150, t149, t152, t151) */
+    fe_quadratic_mul_9(frame + 116, frame + 172, frame + 168, frame + 160, frame + 176);
+    /* t139, t145 = quadratic_mul(t90, t89, t98, t96) */
+    fe_quadratic_mul_3(frame + 144, frame + 140, frame + 136, frame, frame + 96);
     /* t64 = t63 + t32; t65 = t64 + t21; t66 = t65 - t43; t67 = t66 - t29 */
-    fe_sum_28(frame + 36, frame + 104, frame + 72, frame + 64, frame + 28, frame + 56);
-    /* t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18 */
-    fe_sum_29(frame + 80, frame + 96, frame + 64, frame + 20, frame + 72, frame + 48);
-    /* t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32 */
-    fe_sum_31(frame + 88, frame + 120, frame + 56, frame + 28, frame + 72);
-    /* t44 = t43 + t34; t45 = t44 + t23 */
-    fe_sum_33(frame + 97, frame + 28, frame + 8, frame);
-    /* t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21 */
-    fe_sum_32(frame + 28, frame + 112, frame + 48, frame + 20, frame + 64);
-    /* t38 = t37 + t23; t39 = t38 - t34 */
-    fe_sum_35(frame + 45, frame + 20, frame, frame + 8);
+    fe_sum_28(frame + 133, frame + 88, frame + 40, frame + 32, frame + 72, frame + 24);
     /* t68 = reduce(t67) */
-    fe_reduce_3(frame, frame + 36);
-    /* t208 = t68 + t68 */
-    fe_sum_52(r + 36, frame);
-    /* t88 = reduce(t87) */
-    fe_reduce_3(frame, frame + 88);
-    /* t210 = t88 + t88 */
-    fe_sum_52(r + 44, frame);
-    /* t40 = reduce(t39) */
-    fe_reduce_3(frame, frame + 45);
-    /* t205 = t40 + t40 */
-    fe_sum_52(r + 24, frame);
-    /* t46 = reduce(t45) */
-    fe_reduce_3(frame, frame + 97);
-    /* t206 = t46 + t46 */
-    fe_sum_52(r + 28, frame);
+    fe_reduce_3(frame + 88, frame + 133);
+    /* t179, t186 = quadratic_mul(t172, t171, t174, t173) */
+    fe_quadratic_mul_9(frame + 228, frame + 12, frame + 56, frame + 164, frame + 60);
+    /* t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18 */
+    fe_sum_29(frame + 56, frame + 80, frame + 32, frame + 64, frame + 40, frame + 16);
     /* t60 = reduce(t59) */
-    fe_reduce_1(frame, frame + 80);
-    fe_narrow_12(frame + 4, frame);
+    fe_reduce_1(frame, frame + 56);
+    fe_narrow_12(frame + 12, frame);
+    /* t44 = t43 + t34; t45 = t44 + t23 */
+    fe_sum_33(frame + 133, frame + 72, frame + 48, frame + 4);
+    /* t46 = reduce(t45) */
+    fe_reduce_3(frame + 56, frame + 133);
+    /* t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32 */
+    fe_sum_31(frame + 133, frame + 108, frame + 24, frame + 72, frame + 40);
+    /* t88 = reduce(t87) */
+    fe_reduce_3(frame + 24, frame + 133);
+    /* t38 = t37 + t23; t39 = t38 - t34 */
+    fe_sum_35(frame + 72, frame + 64, frame + 4, frame + 48);
+    /* t40 = reduce(t39) */
+    fe_reduce_3(frame, frame + 72);
+    /* t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21 */
+    fe_sum_32(frame + 40, frame + 100, frame + 16, frame + 64, frame + 32);
     /* t81 = reduce(t80) */
-    fe_reduce_1(frame, frame + 28);
-    fe_narrow_12(frame + 8, frame);
-    /* t147 = t140 - t146; t148 = t147 - t143 */
-    fe_sum_34(frame + 12, frame + 176, frame + 193, frame + 156);
-    /* t136 = t129 - t135; t137 = t136 - t132 */
-    fe_sum_30(frame + 54, frame + 168, frame + 185, frame + 148);
-    /* t180 = t179 + t146; t181 = t180 + t135; t182 = t181 - t160; t183 = t182 - t143 */
-    fe_sum_53(frame + 62, frame + 209, frame + 193, frame + 185, frame + 226, frame + 156);
-    /* t184 = t183 - t67; t185 = t184 - t45 */
-    fe_sum_37(frame + 71, frame + 62, frame + 36, frame + 97);
-    /* t186 = reduce(t185) */
-    fe_reduce_3(frame + 21, frame + 71);
-    fe_narrow_10(r + 12, frame + 21);
-    /* t170 = t169 + t135; t171 = t170 - t151; t172 = t171 - t146; t173 = t172 - t132 */
-    fe_sum_29(frame + 62, frame + 201, frame + 185, frame + 218, frame + 193, frame + 148);
-    /* t174 = t173 - t59; t175 = t174 - t39 */
-    fe_sum_54(frame + 70, frame + 62, frame + 80, frame + 45);
-    /* t176 = reduce(t175) */
-    fe_reduce_3(frame + 21, frame + 70);
-    fe_narrow_10(r + 8, frame + 21);
-    /* t199 = t198 + t143; t200 = t199 - t160; t201 = t200 - t146; t202 = t201 - t87 */
-    fe_sum_55(frame + 62, frame + 242, frame + 156, frame + 226, frame + 193, frame + 88);
-    /* t203 = t202 - t67 */
-    fe_sum_40(frame + 71, frame + 62, frame + 36);
-    /* t204 = reduce(t203) */
-    fe_reduce_3(frame + 21, frame + 71);
-    fe_narrow_10(r + 20, frame + 21);
-    /* t161 = t160 + t148; t162 = t161 + t137; t163 = t162 - t87; t164 = t163 - t80 */
-    fe_sum_56(frame + 36, frame + 226, frame + 12, frame + 54, frame + 88, frame + 28);
-    /* t165 = t164 - t45 */
-    fe_sum_40(frame + 62, frame + 36, frame + 97);
-    /* t166 = reduce(t165) */
-    fe_reduce_3(frame + 21, frame + 62);
-    fe_narrow_10(r + 4, frame + 21);
-    /* t152 = t151 + t137; t153 = t152 + t87; t154 = t153 - t148; t155 = t154 - t80 */
-    fe_sum_57(frame + 36, frame + 218, frame + 54, frame + 88, frame + 12, frame + 28);
-    /* t156 = t155 - t39 */
-    fe_sum_40(frame + 12, frame + 36, frame + 45);
-    /* t157 = reduce(t156) */
-    fe_reduce_3(frame + 21, frame + 12);
-    fe_narrow_10(r, frame + 21);
-    /* t190 = t189 + t132; t191 = t190 - t151; t192 = t191 - t135; t193 = t192 - t80 */
-    fe_sum_29(frame + 12, frame + 234, frame + 148, frame + 218, frame + 185, frame + 28);
-    /* t194 = t193 - t59 */
-    fe_sum_41(frame + 20, frame + 12, frame + 80);
-    /* t195 = reduce(t194) */
-    fe_reduce_3(frame + 12, frame + 20);
-    fe_narrow_10(r + 16, frame + 12);
+    fe_reduce_1(frame + 5, frame + 40);
+    fe_narrow_12(frame + 16, frame + 5);
+    /* t135 = t128 - t134; t136 = t135 - t131 */
+    fe_sum_52(frame + 29, frame + 220, frame + 204, frame + 188);
+    /* t124 = t117 - t123; t125 = t124 - t120 */
+    fe_sum_30(frame + 38, frame + 212, frame + 196, frame + 180);
+    /* t166 = t165 + t134; t167 = t166 + t123; t168 = t167 - t145; t169 = t168 - t131 */
+    fe_sum_53(frame + 46, frame + 124, frame + 204, frame + 196, frame + 152, frame + 188);
+    /* t170 = reduce(t169) */
+    fe_reduce_3(frame + 5, frame + 46);
+    /* t199 = t170 - t68; t200 = t199 - t46 */
+    fe_sum_54(r + 12, frame + 5, frame + 88, frame + 56);
+    /* t158 = t157 + t123; t159 = t158 - t139; t160 = t159 - t134; t161 = t160 - t120 */
+    fe_sum_38(frame + 46, frame + 116, frame + 196, frame + 144, frame + 204, frame + 180);
+    /* t162 = reduce(t161) */
+    fe_reduce_3(frame + 5, frame + 46);
+    /* t197 = t162 - t60; t198 = t197 - t40 */
+    fe_sum_55(r + 8, frame + 5, frame + 12, frame);
+    /* t187 = t186 + t131; t188 = t187 - t145; t189 = t188 - t134 */
+    fe_sum_56(frame + 46, frame + 236, frame + 188, frame + 152, frame + 204);
+    /* t190 = reduce(t189) */
+    fe_reduce_3(frame + 5, frame + 46);
+    /* t203 = t190 - t88; t204 = t203 - t68 */
+    fe_sum_54(r + 20, frame + 5, frame + 24, frame + 88);
+    /* t180 = t179 + t120; t181 = t180 - t139; t182 = t181 - t123 */
+    fe_sum_32(frame + 46, frame + 228, frame + 180, frame + 144, frame + 196);
+    /* t183 = reduce(t182) */
+    fe_reduce_2(frame + 5, frame + 46);
+    /* t201 = t183 - t81; t202 = t201 - t60 */
+    fe_sum_57(r + 16, frame + 5, frame + 16, frame + 12);
+    /* t146 = t145 + t136; t147 = t146 + t125 */
+    fe_sum_58(frame + 46, frame + 152, frame + 29, frame + 38);
+    /* t148 = reduce(t147) */
+    fe_reduce_3(frame + 5, frame + 46);
+    /* t194 = t148 - t88; t195 = t194 - t81; t196 = t195 - t46 */
+    fe_sum_59(r + 4, frame + 5, frame + 24, frame + 16, frame + 56);
+    /* t140 = t139 + t125; t141 = t140 - t136 */
+    fe_sum_60(frame + 46, frame + 144, frame + 38, frame + 29);
+    /* t142 = reduce(t141) */
+    fe_reduce_3(frame + 5, frame + 46);
+    /* t191 = t142 + t88; t192 = t191 - t81; t193 = t192 - t40 */
+    fe_sum_61(r, frame + 5, frame + 24, frame + 16, frame);
+    /* t208 = t68 + t68 */
+    fe_sum_62(r + 36, frame + 88);
+    /* t210 = t88 + t88 */
+    fe_sum_62(r + 44, frame + 24);
     /* t207 = t60 + t60 */
-    fe_sum_58(r + 32, frame + 4);
+    fe_sum_63(r + 32, frame + 12);
     /* t209 = t81 + t81 */
-    fe_sum_58(r + 40, frame + 8);
+    fe_sum_63(r + 40, frame + 16);
+    /* t205 = t40 + t40 */
+    fe_sum_62(r + 24, frame);
+    /* t206 = t46 + t46 */
+    fe_sum_62(r + 28, frame + 56);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_59(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_64(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -12107,17 +12537,17 @@ void bn254n_c_fp12_conjugate(uint64_t *r, const uint64_t *a)
     uint64_t w23 = a[23];
     r[23] = w23;
     /* t1 = - a.c1.c0.c0 */
-    fe_sum_59(r + 24, a + 24);
+    fe_sum_64(r + 24, a + 24);
     /* t2 = - a.c1.c0.c1 */
-    fe_sum_59(r + 28, a + 28);
+    fe_sum_64(r + 28, a + 28);
     /* t3 = - a.c1.c1.c0 */
-    fe_sum_59(r + 32, a + 32);
+    fe_sum_64(r + 32, a + 32);
     /* t4 = - a.c1.c1.c1 */
-    fe_sum_59(r + 36, a + 36);
+    fe_sum_64(r + 36, a + 36);
     /* t5 = - a.c1.c2.c0 */
-    fe_sum_59(r + 40, a + 40);
+    fe_sum_64(r + 40, a + 40);
     /* t6 = - a.c1.c2.c1 */
-    fe_sum_59(r + 44, a + 44);
+    fe_sum_64(r + 44, a + 44);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
@@ -12143,7 +12573,7 @@ static NOINLINE void fe_narrow_13(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_60(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_65(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -12175,7 +12605,7 @@ static NOINLINE void fe_sum_60(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_61(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a)
 {
     /* t1 = - a */
     uint64_t w0 = a[0];
@@ -12304,13 +12734,13 @@ void bn254n_c_fp12_frobenius(uint64_t *r, const uint64_t *a)
     /* t22 = a.c0.c2.c1 * 0x49b36240... */
     fe_mul_3(r + 20, a + 20, constant9);
     /* t31 = - a.c0.c0.c1 */
-    fe_sum_59(r + 4, a + 4);
+    fe_sum_64(r + 4, a + 4);
     /* t18 = t14 - t16 */
-    fe_sum_60(r + 32, frame, frame + 12);
+    fe_sum_65(r + 32, frame, frame + 12);
     /* t17 = t16 + t14 */
     fe_sum_7(r + 36, frame + 12, frame);
     /* t32 = - t10 */
-    fe_sum_61(r + 8, frame + 16);
+    fe_sum_66(r + 8, frame + 16);
 }
 
 /* r = a^(p^2) */
@@ -12358,13 +12788,13 @@ void bn254n_c_fp12_frobenius_2(uint64_t *r, const uint64_t *a)
     /* t16 = a.c1.c2.c1 * 0x25236482... */
     fe_mul_3(r + 44, a + 44, constant3);
     /* t17 = - a.c1.c1.c0 */
-    fe_sum_59(r + 32, a + 32);
+    fe_sum_64(r + 32, a + 32);
     /* t18 = - a.c1.c1.c1 */
-    fe_sum_59(r + 36, a + 36);
+    fe_sum_64(r + 36, a + 36);
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_62(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12570,141 +13000,8 @@ static NOINLINE void fe_quadratic_sqr_3(uint64_t *r, const uint64_t *a, const ui
     r[14] = w102;
 }
 
-/* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_63(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    /* t2 = t1 - c */
-    uint64_t w16 = c[0];
-    uint64_t c18, w17 = sub(w2, w16, 0, &c18);
-    uint64_t w19 = c[1];
-    uint64_t c21, w20 = sub(w6, w19, c18, &c21);
-    uint64_t w22 = c[2];
-    uint64_t c24, w23 = sub(w10, w22, c21, &c24);
-    uint64_t w25 = c[3];
-    uint64_t c27, w26 = sub(w14, w25, c24, &c27);
-    uint64_t c29, w28 = opaque(sub(0, 0, c27, &c29));
-    /* t2 = t1 - c: add 4p if negative, leaving a value < 5.02p */
-    uint64_t w30 = w28 & UINT64_C(0x9c0000000000004c);
-    uint64_t w31 = w28 & UINT64_C(0x848400000000004e);
-    uint64_t w32 = w28 & UINT64_C(0xe8d1360000000021);
-    uint64_t w33 = w28 & UINT64_C(0x948d920900000006);
-    uint64_t c35, w34 = add(w17, w30, 0, &c35);
-    uint64_t c37, w36 = add(w20, w31, c35, &c37);
-    uint64_t c39, w38 = add(w23, w32, c37, &c39);
-    uint64_t c41, w40 = add(w26, w33, c39, &c41);
-    /* t2 = t1 - c: subtract 3p unless that borrows, leaving a value < 3p */
-    uint64_t c43, w42 = sub(w34, UINT64_C(0xf500000000000039), 0, &c43);
-    uint64_t c45, w44 = sub(w36, UINT64_C(0x236300000000003a), c43, &c45);
-    uint64_t c47, w46 = sub(w38, UINT64_C(0x2e9ce88000000019), c45, &c47);
-    uint64_t c49, w48 = sub(w40, UINT64_C(0x6f6a2d86c0000005), c47, &c49);
-    uint64_t w50 = choose(c49, w42, w34);
-    r[0] = w50;
-    uint64_t w51 = choose(c49, w44, w36);
-    r[1] = w51;
-    uint64_t w52 = choose(c49, w46, w38);
-    r[2] = w52;
-    uint64_t w53 = choose(c49, w48, w40);
-    r[3] = w53;
-}
-
-/* r = t4, t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_quadratic_sqr_4(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    /* t2 = b - a */
-    uint64_t c17, w16 = sub(w1, w0, 0, &c17);
-    uint64_t c19, w18 = sub(w5, w4, c17, &c19);
-    uint64_t c21, w20 = sub(w9, w8, c19, &c21);
-    uint64_t c23, w22 = sub(w13, w12, c21, &c23);
-    /* t2 = b - a: add 4p, leaving a value < 6p */
-    uint64_t c25, w24 = add(w16, UINT64_C(0x9c0000000000004c), 0, &c25);
-    uint64_t c27, w26 = add(w18, UINT64_C(0x848400000000004e), c25, &c27);
-    uint64_t c29, w28 = add(w20, UINT64_C(0xe8d1360000000021), c27, &c29);
-    uint64_t c31, w30 = add(w22, UINT64_C(0x948d920900000006), c29, &c31);
-    /* t3 = b + b */
-    uint64_t c33, w32 = add(w1, w1, 0, &c33);
-    uint64_t c35, w34 = add(w5, w5, c33, &c35);
-    uint64_t c37, w36 = add(w9, w9, c35, &c37);
-    uint64_t c39, w38 = add(w13, w13, c37, &c39);
-    /* t4 = t1 * t2 */
-    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
-    r[0] = w40;
-    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
-    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
-    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
-    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
-    r[1] = w48;
-    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
-    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
-    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
-    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
-    r[2] = w56;
-    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
-    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
-    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
-    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
-    r[3] = w64;
-    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
-    r[4] = w66;
-    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
-    r[5] = w68;
-    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
-    r[7] = w71;
-    r[6] = w70;
-    /* t5 = t3 * a */
-    uint64_t w73, w72 = mac(w32, w0, 0, 0, &w73);
-    r[8] = w72;
-    uint64_t w75, w74 = mac(w32, w4, 0, w73, &w75);
-    uint64_t w77, w76 = mac(w32, w8, 0, w75, &w77);
-    uint64_t w79, w78 = mac(w32, w12, 0, w77, &w79);
-    uint64_t w81, w80 = mac(w34, w0, w74, 0, &w81);
-    r[9] = w80;
-    uint64_t w83, w82 = mac(w34, w4, w76, w81, &w83);
-    uint64_t w85, w84 = mac(w34, w8, w78, w83, &w85);
-    uint64_t w87, w86 = mac(w34, w12, w79, w85, &w87);
-    uint64_t w89, w88 = mac(w36, w0, w82, 0, &w89);
-    r[10] = w88;
-    uint64_t w91, w90 = mac(w36, w4, w84, w89, &w91);
-    uint64_t w93, w92 = mac(w36, w8, w86, w91, &w93);
-    uint64_t w95, w94 = mac(w36, w12, w87, w93, &w95);
-    uint64_t w97, w96 = mac(w38, w0, w90, 0, &w97);
-    r[11] = w96;
-    uint64_t w99, w98 = mac(w38, w4, w92, w97, &w99);
-    r[12] = w98;
-    uint64_t w101, w100 = mac(w38, w8, w94, w99, &w101);
-    r[13] = w100;
-    uint64_t w103, w102 = mac(w38, w12, w95, w101, &w103);
-    r[15] = w103;
-    r[14] = w102;
-}
-
 /* r = t6; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_64(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12811,80 +13108,7 @@ static NOINLINE void fe_sum_64(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_65(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
-{
-    /* t1 = a + a */
-    uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    uint64_t w12 = a[4];
-    uint64_t c14, w13 = add(w12, w12, c11, &c14);
-    uint64_t w15 = a[5];
-    uint64_t c17, w16 = add(w15, w15, c14, &c17);
-    uint64_t w18 = a[6];
-    uint64_t c20, w19 = add(w18, w18, c17, &c20);
-    uint64_t w21 = a[7];
-    uint64_t c23, w22 = add(w21, w21, c20, &c23);
-    /* t2 = t1 + b */
-    uint64_t w24 = b[0];
-    uint64_t c26, w25 = add(w1, w24, 0, &c26);
-    uint64_t w27 = b[1];
-    uint64_t c29, w28 = add(w4, w27, c26, &c29);
-    uint64_t w30 = b[2];
-    uint64_t c32, w31 = add(w7, w30, c29, &c32);
-    uint64_t w33 = b[3];
-    uint64_t c35, w34 = add(w10, w33, c32, &c35);
-    uint64_t w36 = b[4];
-    uint64_t c38, w37 = add(w13, w36, c35, &c38);
-    uint64_t w39 = b[5];
-    uint64_t c41, w40 = add(w16, w39, c38, &c41);
-    uint64_t w42 = b[6];
-    uint64_t c44, w43 = add(w19, w42, c41, &c44);
-    uint64_t w45 = b[7];
-    uint64_t c47, w46 = add(w22, w45, c44, &c47);
-    /* t3 = t2 - c */
-    uint64_t w48 = c[0];
-    uint64_t c50, w49 = sub(w25, w48, 0, &c50);
-    uint64_t w51 = c[1];
-    uint64_t c53, w52 = sub(w28, w51, c50, &c53);
-    uint64_t w54 = c[2];
-    uint64_t c56, w55 = sub(w31, w54, c53, &c56);
-    uint64_t w57 = c[3];
-    uint64_t c59, w58 = sub(w34, w57, c56, &c59);
-    uint64_t w60 = c[4];
-    uint64_t c62, w61 = sub(w37, w60, c59, &c62);
-    uint64_t w63 = c[5];
-    uint64_t c65, w64 = sub(w40, w63, c62, &c65);
-    uint64_t w66 = c[6];
-    uint64_t c68, w67 = sub(w43, w66, c65, &c68);
-    uint64_t w69 = c[7];
-    uint64_t c71, w70 = sub(w46, w69, c68, &c71);
-    /* t4 = t3 - c */
-    uint64_t c73, w72 = sub(w49, w48, 0, &c73);
-    r[0] = w72;
-    uint64_t c75, w74 = sub(w52, w51, c73, &c75);
-    r[1] = w74;
-    uint64_t c77, w76 = sub(w55, w54, c75, &c77);
-    r[2] = w76;
-    uint64_t c79, w78 = sub(w58, w57, c77, &c79);
-    r[3] = w78;
-    uint64_t c81, w80 = sub(w61, w60, c79, &c81);
-    r[4] = w80;
-    uint64_t c83, w82 = sub(w64, w63, c81, &c83);
-    r[5] = w82;
-    uint64_t c85, w84 = sub(w67, w66, c83, &c85);
-    r[6] = w84;
-    uint64_t c87, w86 = sub(w70, w69, c85, &c87);
-    r[7] = w86;
-}
-
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -12956,8 +13180,131 @@ static NOINLINE void fe_sum_66(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[7] = w86;
 }
 
+/* r = t4; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + a */
+    uint64_t w0 = a[0];
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    uint64_t w12 = a[4];
+    uint64_t c14, w13 = add(w12, w12, c11, &c14);
+    uint64_t w15 = a[5];
+    uint64_t c17, w16 = add(w15, w15, c14, &c17);
+    uint64_t w18 = a[6];
+    uint64_t c20, w19 = add(w18, w18, c17, &c20);
+    uint64_t w21 = a[7];
+    uint64_t c23, w22 = add(w21, w21, c20, &c23);
+    /* t2 = t1 + b */
+    uint64_t w24 = b[0];
+    uint64_t c26, w25 = add(w1, w24, 0, &c26);
+    uint64_t w27 = b[1];
+    uint64_t c29, w28 = add(w4, w27, c26, &c29);
+    uint64_t w30 = b[2];
+    uint64_t c32, w31 = add(w7, w30, c29, &c32);
+    uint64_t w33 = b[3];
+    uint64_t c35, w34 = add(w10, w33, c32, &c35);
+    uint64_t w36 = b[4];
+    uint64_t c38, w37 = add(w13, w36, c35, &c38);
+    uint64_t w39 = b[5];
+    uint64_t c41, w40 = add(w16, w39, c38, &c41);
+    uint64_t w42 = b[6];
+    uint64_t c44, w43 = add(w19, w42, c41, &c44);
+    uint64_t w45 = b[7];
+    uint64_t c47, w46 = add(w22, w45, c44, &c47);
+    /* t3 = t2 - c */
+    uint64_t w48 = c[0];
+    uint64_t c50, w49 = sub(w25, w48, 0, &c50);
+    uint64_t w51 = c[1];
+    uint64_t c53, w52 = sub(w28, w51, c50, &c53);
+    uint64_t w54 = c[2];
+    uint64_t c56, w55 = sub(w31, w54, c53, &c56);
+    uint64_t w57 = c[3];
+    uint64_t c59, w58 = sub(w34, w57, c56, &c59);
+    uint64_t w60 = c[4];
+    uint64_t c62, w61 = sub(w37, w60, c59, &c62);
+    uint64_t w63 = c[5];
+    uint64_t c65, w64 = sub(w40, w63, c62, &c65);
+    uint64_t w66 = c[6];
+    uint64_t c68, w67 = sub(w43, w66, c65, &c68);
+    uint64_t w69 = c[7];
+    uint64_t c71, w70 = sub(w46, w69, c68, &c71);
+    /* t4 = t3 - c */
+    uint64_t c73, w72 = sub(w49, w48, 0, &c73);
+    r[0] = w72;
+    uint64_t c75, w74 = sub(w52, w51, c73, &c75);
+    r[1] = w74;
+    uint64_t c77, w76 = sub(w55, w54, c75, &c77);
+    r[2] = w76;
+    uint64_t c79, w78 = sub(w58, w57, c77, &c79);
+    r[3] = w78;
+    uint64_t c81, w80 = sub(w61, w60, c79, &c81);
+    r[4] = w80;
+    uint64_t c83, w82 = sub(w64, w63, c81, &c83);
+    r[5] = w82;
+    uint64_t c85, w84 = sub(w67, w66, c83, &c85);
+    r[6] = w84;
+    uint64_t c87, w86 = sub(w70, w69, c85, &c87);
+    r[7] = w86;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_71(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = t1 - c */
+    uint64_t w16 = c[0];
+    uint64_t c18, w17 = sub(w2, w16, 0, &c18);
+    uint64_t w19 = c[1];
+    uint64_t c21, w20 = sub(w6, w19, c18, &c21);
+    uint64_t w22 = c[2];
+    uint64_t c24, w23 = sub(w10, w22, c21, &c24);
+    uint64_t w25 = c[3];
+    uint64_t c27, w26 = sub(w14, w25, c24, &c27);
+    uint64_t c29, w28 = opaque(sub(0, 0, c27, &c29));
+    /* t2 = t1 - c: add 4p if negative, leaving a value < 5.02p */
+    uint64_t w30 = w28 & UINT64_C(0x9c0000000000004c);
+    uint64_t w31 = w28 & UINT64_C(0x848400000000004e);
+    uint64_t w32 = w28 & UINT64_C(0xe8d1360000000021);
+    uint64_t w33 = w28 & UINT64_C(0x948d920900000006);
+    uint64_t c35, w34 = add(w17, w30, 0, &c35);
+    uint64_t c37, w36 = add(w20, w31, c35, &c37);
+    uint64_t c39, w38 = add(w23, w32, c37, &c39);
+    uint64_t c41, w40 = add(w26, w33, c39, &c41);
+    /* t2 = t1 - c: subtract 3p unless that borrows, leaving a value < 3p */
+    uint64_t c43, w42 = sub(w34, UINT64_C(0xf500000000000039), 0, &c43);
+    uint64_t c45, w44 = sub(w36, UINT64_C(0x236300000000003a), c43, &c45);
+    uint64_t c47, w46 = sub(w38, UINT64_C(0x2e9ce88000000019), c45, &c47);
+    uint64_t c49, w48 = sub(w40, UINT64_C(0x6f6a2d86c0000005), c47, &c49);
+    uint64_t w50 = choose(c49, w42, w34);
+    r[0] = w50;
+    uint64_t w51 = choose(c49, w44, w36);
+    r[1] = w51;
+    uint64_t w52 = choose(c49, w46, w38);
+    r[2] = w52;
+    uint64_t w53 = choose(c49, w48, w40);
+    r[3] = w53;
+}
+
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -13021,7 +13368,7 @@ static NOINLINE void fe_sum_67(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -13084,8 +13431,225 @@ static NOINLINE void fe_sum_68(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[7] = w70;
 }
 
+/* r = t4, t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_quadratic_sqr_4(uint64_t *r, const uint64_t *a, const uint64_t *b)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = b - a */
+    uint64_t c17, w16 = sub(w1, w0, 0, &c17);
+    uint64_t c19, w18 = sub(w5, w4, c17, &c19);
+    uint64_t c21, w20 = sub(w9, w8, c19, &c21);
+    uint64_t c23, w22 = sub(w13, w12, c21, &c23);
+    /* t2 = b - a: add 4p, leaving a value < 6p */
+    uint64_t c25, w24 = add(w16, UINT64_C(0x9c0000000000004c), 0, &c25);
+    uint64_t c27, w26 = add(w18, UINT64_C(0x848400000000004e), c25, &c27);
+    uint64_t c29, w28 = add(w20, UINT64_C(0xe8d1360000000021), c27, &c29);
+    uint64_t c31, w30 = add(w22, UINT64_C(0x948d920900000006), c29, &c31);
+    /* t3 = b + b */
+    uint64_t c33, w32 = add(w1, w1, 0, &c33);
+    uint64_t c35, w34 = add(w5, w5, c33, &c35);
+    uint64_t c37, w36 = add(w9, w9, c35, &c37);
+    uint64_t c39, w38 = add(w13, w13, c37, &c39);
+    /* t4 = t1 * t2 */
+    uint64_t w41, w40 = mac(w2, w24, 0, 0, &w41);
+    r[0] = w40;
+    uint64_t w43, w42 = mac(w2, w26, 0, w41, &w43);
+    uint64_t w45, w44 = mac(w2, w28, 0, w43, &w45);
+    uint64_t w47, w46 = mac(w2, w30, 0, w45, &w47);
+    uint64_t w49, w48 = mac(w6, w24, w42, 0, &w49);
+    r[1] = w48;
+    uint64_t w51, w50 = mac(w6, w26, w44, w49, &w51);
+    uint64_t w53, w52 = mac(w6, w28, w46, w51, &w53);
+    uint64_t w55, w54 = mac(w6, w30, w47, w53, &w55);
+    uint64_t w57, w56 = mac(w10, w24, w50, 0, &w57);
+    r[2] = w56;
+    uint64_t w59, w58 = mac(w10, w26, w52, w57, &w59);
+    uint64_t w61, w60 = mac(w10, w28, w54, w59, &w61);
+    uint64_t w63, w62 = mac(w10, w30, w55, w61, &w63);
+    uint64_t w65, w64 = mac(w14, w24, w58, 0, &w65);
+    r[3] = w64;
+    uint64_t w67, w66 = mac(w14, w26, w60, w65, &w67);
+    r[4] = w66;
+    uint64_t w69, w68 = mac(w14, w28, w62, w67, &w69);
+    r[5] = w68;
+    uint64_t w71, w70 = mac(w14, w30, w63, w69, &w71);
+    r[7] = w71;
+    r[6] = w70;
+    /* t5 = t3 * a */
+    uint64_t w73, w72 = mac(w32, w0, 0, 0, &w73);
+    r[8] = w72;
+    uint64_t w75, w74 = mac(w32, w4, 0, w73, &w75);
+    uint64_t w77, w76 = mac(w32, w8, 0, w75, &w77);
+    uint64_t w79, w78 = mac(w32, w12, 0, w77, &w79);
+    uint64_t w81, w80 = mac(w34, w0, w74, 0, &w81);
+    r[9] = w80;
+    uint64_t w83, w82 = mac(w34, w4, w76, w81, &w83);
+    uint64_t w85, w84 = mac(w34, w8, w78, w83, &w85);
+    uint64_t w87, w86 = mac(w34, w12, w79, w85, &w87);
+    uint64_t w89, w88 = mac(w36, w0, w82, 0, &w89);
+    r[10] = w88;
+    uint64_t w91, w90 = mac(w36, w4, w84, w89, &w91);
+    uint64_t w93, w92 = mac(w36, w8, w86, w91, &w93);
+    uint64_t w95, w94 = mac(w36, w12, w87, w93, &w95);
+    uint64_t w97, w96 = mac(w38, w0, w90, 0, &w97);
+    r[11] = w96;
+    uint64_t w99, w98 = mac(w38, w4, w92, w97, &w99);
+    r[12] = w98;
+    uint64_t w101, w100 = mac(w38, w8, w94, w99, &w101);
+    r[13] = w100;
+    uint64_t w103, w102 = mac(w38, w12, w95, w101, &w103);
+    r[15] = w103;
+    r[14] = w102;
+}
+
+/* r = t4; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a + b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t w17 = b[4];
+    uint64_t c19, w18 = add(w16, w17, c15, &c19);
+    uint64_t w20 = a[5];
+    uint64_t w21 = b[5];
+    uint64_t c23, w22 = add(w20, w21, c19, &c23);
+    uint64_t w24 = a[6];
+    uint64_t w25 = b[6];
+    uint64_t c27, w26 = add(w24, w25, c23, &c27);
+    uint64_t w28 = a[7];
+    uint64_t w29 = b[7];
+    uint64_t c31, w30 = add(w28, w29, c27, &c31);
+    uint64_t w32 = b[8];
+    uint64_t c34, w33 = add(0, w32, c31, &c34);
+    /* t2 = t1 + b */
+    uint64_t c36, w35 = add(w2, w1, 0, &c36);
+    uint64_t c38, w37 = add(w6, w5, c36, &c38);
+    uint64_t c40, w39 = add(w10, w9, c38, &c40);
+    uint64_t c42, w41 = add(w14, w13, c40, &c42);
+    uint64_t c44, w43 = add(w18, w17, c42, &c44);
+    uint64_t c46, w45 = add(w22, w21, c44, &c46);
+    uint64_t c48, w47 = add(w26, w25, c46, &c48);
+    uint64_t c50, w49 = add(w30, w29, c48, &c50);
+    uint64_t c52, w51 = add(w33, w32, c50, &c52);
+    /* t3 = t2 + c */
+    uint64_t w53 = c[7];
+    uint64_t w54 = opaque(sar(w53, 63));
+    uint64_t w55 = c[0];
+    uint64_t c57, w56 = add(w35, w55, 0, &c57);
+    uint64_t w58 = c[1];
+    uint64_t c60, w59 = add(w37, w58, c57, &c60);
+    uint64_t w61 = c[2];
+    uint64_t c63, w62 = add(w39, w61, c60, &c63);
+    uint64_t w64 = c[3];
+    uint64_t c66, w65 = add(w41, w64, c63, &c66);
+    uint64_t w67 = c[4];
+    uint64_t c69, w68 = add(w43, w67, c66, &c69);
+    uint64_t w70 = c[5];
+    uint64_t c72, w71 = add(w45, w70, c69, &c72);
+    uint64_t w73 = c[6];
+    uint64_t c75, w74 = add(w47, w73, c72, &c75);
+    uint64_t c77, w76 = add(w49, w53, c75, &c77);
+    uint64_t c79, w78 = add(w51, w54, c77, &c79);
+    /* t4 = t3 + c */
+    uint64_t c81, w80 = add(w56, w55, 0, &c81);
+    r[0] = w80;
+    uint64_t c83, w82 = add(w59, w58, c81, &c83);
+    r[1] = w82;
+    uint64_t c85, w84 = add(w62, w61, c83, &c85);
+    r[2] = w84;
+    uint64_t c87, w86 = add(w65, w64, c85, &c87);
+    r[3] = w86;
+    uint64_t c89, w88 = add(w68, w67, c87, &c89);
+    r[4] = w88;
+    uint64_t c91, w90 = add(w71, w70, c89, &c91);
+    r[5] = w90;
+    uint64_t c93, w92 = add(w74, w73, c91, &c93);
+    r[6] = w92;
+    uint64_t c95, w94 = add(w76, w53, c93, &c95);
+    r[7] = w94;
+    uint64_t c97, w96 = add(w78, w54, c95, &c97);
+    r[8] = w96;
+}
+
+/* r = t2; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_75(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+{
+    /* t1 = a - b */
+    uint64_t w0 = b[3];
+    uint64_t w1 = opaque(sar(w0, 63));
+    uint64_t w2 = a[0];
+    uint64_t w3 = b[0];
+    uint64_t c5, w4 = sub(w2, w3, 0, &c5);
+    uint64_t w6 = a[1];
+    uint64_t w7 = b[1];
+    uint64_t c9, w8 = sub(w6, w7, c5, &c9);
+    uint64_t w10 = a[2];
+    uint64_t w11 = b[2];
+    uint64_t c13, w12 = sub(w10, w11, c9, &c13);
+    uint64_t w14 = a[3];
+    uint64_t c16, w15 = sub(w14, w0, c13, &c16);
+    uint64_t w17 = a[4];
+    uint64_t c19, w18 = sub(w17, w1, c16, &c19);
+    /* t2 = t1 - c */
+    uint64_t w20 = c[3];
+    uint64_t w21 = opaque(sar(w20, 63));
+    uint64_t w22 = c[0];
+    uint64_t c24, w23 = sub(w4, w22, 0, &c24);
+    uint64_t w25 = c[1];
+    uint64_t c27, w26 = sub(w8, w25, c24, &c27);
+    uint64_t w28 = c[2];
+    uint64_t c30, w29 = sub(w12, w28, c27, &c30);
+    uint64_t c32, w31 = sub(w15, w20, c30, &c32);
+    uint64_t c34, w33 = sub(w18, w21, c32, &c34);
+    /* t2 = t1 - c: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c36, w35 = add(w23, UINT64_C(0x13000), 0, &c36);
+    uint64_t c38, w37 = add(w26, UINT64_C(0x1000000000013a70), c36, &c38);
+    uint64_t c40, w39 = add(w29, UINT64_C(0x44d8000000008612), c38, &c40);
+    uint64_t c42, w41 = add(w31, UINT64_C(0x3648240000001ba3), c40, &c42);
+    uint64_t c44, w43 = add(w33, UINT64_C(0x252), c42, &c44);
+    /* t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w45 = w41 >> 11 | w43 << (64 - 11);
+    uint64_t w47, w46 = mac(UINT64_C(0xdc94c9081275e672), w45, 0, 0, &w47);
+    uint64_t w48 = w47 >> 50;
+    uint64_t w50, w49 = mac(w48, UINT64_C(0xa700000000000013), 0, 0, &w50);
+    uint64_t w52, w51 = mac(w48, UINT64_C(0x6121000000000013), 0, w50, &w52);
+    uint64_t w54, w53 = mac(w48, UINT64_C(0xba344d8000000008), 0, w52, &w54);
+    uint64_t w56, w55 = mac(w48, UINT64_C(0x2523648240000001), 0, w54, &w56);
+    uint64_t c58, w57 = sub(w35, w49, 0, &c58);
+    r[0] = w57;
+    uint64_t c60, w59 = sub(w37, w51, c58, &c60);
+    r[1] = w59;
+    uint64_t c62, w61 = sub(w39, w53, c60, &c62);
+    r[2] = w61;
+    uint64_t c64, w63 = sub(w41, w55, c62, &c64);
+    r[3] = w63;
+}
+
 /* r = t6; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = b[7];
@@ -13201,7 +13765,7 @@ static NOINLINE void fe_sum_69(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t6; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -13316,126 +13880,8 @@ static NOINLINE void fe_sum_70(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[8] = w148;
 }
 
-/* r = t6; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_71(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
-{
-    /* t1 = a + b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = add(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = add(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = add(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = add(w12, w13, c11, &c15);
-    uint64_t w16 = a[4];
-    uint64_t w17 = b[4];
-    uint64_t c19, w18 = add(w16, w17, c15, &c19);
-    uint64_t w20 = a[5];
-    uint64_t w21 = b[5];
-    uint64_t c23, w22 = add(w20, w21, c19, &c23);
-    uint64_t w24 = a[6];
-    uint64_t w25 = b[6];
-    uint64_t c27, w26 = add(w24, w25, c23, &c27);
-    uint64_t w28 = a[7];
-    uint64_t w29 = b[7];
-    uint64_t c31, w30 = add(w28, w29, c27, &c31);
-    uint64_t w32 = b[8];
-    uint64_t c34, w33 = add(0, w32, c31, &c34);
-    /* t2 = t1 + b */
-    uint64_t c36, w35 = add(w2, w1, 0, &c36);
-    uint64_t c38, w37 = add(w6, w5, c36, &c38);
-    uint64_t c40, w39 = add(w10, w9, c38, &c40);
-    uint64_t c42, w41 = add(w14, w13, c40, &c42);
-    uint64_t c44, w43 = add(w18, w17, c42, &c44);
-    uint64_t c46, w45 = add(w22, w21, c44, &c46);
-    uint64_t c48, w47 = add(w26, w25, c46, &c48);
-    uint64_t c50, w49 = add(w30, w29, c48, &c50);
-    uint64_t c52, w51 = add(w33, w32, c50, &c52);
-    /* t3 = t2 + c */
-    uint64_t w53 = c[7];
-    uint64_t w54 = opaque(sar(w53, 63));
-    uint64_t w55 = c[0];
-    uint64_t c57, w56 = add(w35, w55, 0, &c57);
-    uint64_t w58 = c[1];
-    uint64_t c60, w59 = add(w37, w58, c57, &c60);
-    uint64_t w61 = c[2];
-    uint64_t c63, w62 = add(w39, w61, c60, &c63);
-    uint64_t w64 = c[3];
-    uint64_t c66, w65 = add(w41, w64, c63, &c66);
-    uint64_t w67 = c[4];
-    uint64_t c69, w68 = add(w43, w67, c66, &c69);
-    uint64_t w70 = c[5];
-    uint64_t c72, w71 = add(w45, w70, c69, &c72);
-    uint64_t w73 = c[6];
-    uint64_t c75, w74 = add(w47, w73, c72, &c75);
-    uint64_t c77, w76 = add(w49, w53, c75, &c77);
-    uint64_t c79, w78 = add(w51, w54, c77, &c79);
-    /* t4 = t3 + c */
-    uint64_t c81, w80 = add(w56, w55, 0, &c81);
-    uint64_t c83, w82 = add(w59, w58, c81, &c83);
-    uint64_t c85, w84 = add(w62, w61, c83, &c85);
-    uint64_t c87, w86 = add(w65, w64, c85, &c87);
-    uint64_t c89, w88 = add(w68, w67, c87, &c89);
-    uint64_t c91, w90 = add(w71, w70, c89, &c91);
-    uint64_t c93, w92 = add(w74, w73, c91, &c93);
-    uint64_t c95, w94 = add(w76, w53, c93, &c95);
-    uint64_t c97, w96 = add(w78, w54, c95, &c97);
-    /* t5 = t4 - d */
-    uint64_t w98 = d[7];
-    uint64_t w99 = opaque(sar(w98, 63));
-    uint64_t w100 = d[0];
-    uint64_t c102, w101 = sub(w80, w100, 0, &c102);
-    uint64_t w103 = d[1];
-    uint64_t c105, w104 = sub(w82, w103, c102, &c105);
-    uint64_t w106 = d[2];
-    uint64_t c108, w107 = sub(w84, w106, c105, &c108);
-    uint64_t w109 = d[3];
-    uint64_t c111, w110 = sub(w86, w109, c108, &c111);
-    uint64_t w112 = d[4];
-    uint64_t c114, w113 = sub(w88, w112, c111, &c114);
-    uint64_t w115 = d[5];
-    uint64_t c117, w116 = sub(w90, w115, c114, &c117);
-    uint64_t w118 = d[6];
-    uint64_t c120, w119 = sub(w92, w118, c117, &c120);
-    uint64_t c122, w121 = sub(w94, w98, c120, &c122);
-    uint64_t c124, w123 = sub(w96, w99, c122, &c124);
-    /* t6 = t5 - e */
-    uint64_t w125 = e[7];
-    uint64_t w126 = opaque(sar(w125, 63));
-    uint64_t w127 = e[0];
-    uint64_t c129, w128 = sub(w101, w127, 0, &c129);
-    r[0] = w128;
-    uint64_t w130 = e[1];
-    uint64_t c132, w131 = sub(w104, w130, c129, &c132);
-    r[1] = w131;
-    uint64_t w133 = e[2];
-    uint64_t c135, w134 = sub(w107, w133, c132, &c135);
-    r[2] = w134;
-    uint64_t w136 = e[3];
-    uint64_t c138, w137 = sub(w110, w136, c135, &c138);
-    r[3] = w137;
-    uint64_t w139 = e[4];
-    uint64_t c141, w140 = sub(w113, w139, c138, &c141);
-    r[4] = w140;
-    uint64_t w142 = e[5];
-    uint64_t c144, w143 = sub(w116, w142, c141, &c144);
-    r[5] = w143;
-    uint64_t w145 = e[6];
-    uint64_t c147, w146 = sub(w119, w145, c144, &c147);
-    r[6] = w146;
-    uint64_t c149, w148 = sub(w121, w125, c147, &c149);
-    r[7] = w148;
-    uint64_t c151, w150 = sub(w123, w126, c149, &c151);
-    r[8] = w150;
-}
-
-/* r = t6; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t4; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_78(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -13494,65 +13940,27 @@ static NOINLINE void fe_sum_72(uint64_t *r, const uint64_t *a, const uint64_t *b
     uint64_t c77, w76 = sub(w49, w75, c74, &c77);
     /* t4 = t3 - c */
     uint64_t c79, w78 = sub(w52, w51, 0, &c79);
+    r[0] = w78;
     uint64_t c81, w80 = sub(w55, w54, c79, &c81);
+    r[1] = w80;
     uint64_t c83, w82 = sub(w58, w57, c81, &c83);
+    r[2] = w82;
     uint64_t c85, w84 = sub(w61, w60, c83, &c85);
+    r[3] = w84;
     uint64_t c87, w86 = sub(w64, w63, c85, &c87);
+    r[4] = w86;
     uint64_t c89, w88 = sub(w67, w66, c87, &c89);
+    r[5] = w88;
     uint64_t c91, w90 = sub(w70, w69, c89, &c91);
+    r[6] = w90;
     uint64_t c93, w92 = sub(w73, w72, c91, &c93);
+    r[7] = w92;
     uint64_t c95, w94 = sub(w76, w75, c93, &c95);
-    /* t5 = t4 - d */
-    uint64_t w96 = d[7];
-    uint64_t w97 = opaque(sar(w96, 63));
-    uint64_t w98 = d[0];
-    uint64_t c100, w99 = sub(w78, w98, 0, &c100);
-    uint64_t w101 = d[1];
-    uint64_t c103, w102 = sub(w80, w101, c100, &c103);
-    uint64_t w104 = d[2];
-    uint64_t c106, w105 = sub(w82, w104, c103, &c106);
-    uint64_t w107 = d[3];
-    uint64_t c109, w108 = sub(w84, w107, c106, &c109);
-    uint64_t w110 = d[4];
-    uint64_t c112, w111 = sub(w86, w110, c109, &c112);
-    uint64_t w113 = d[5];
-    uint64_t c115, w114 = sub(w88, w113, c112, &c115);
-    uint64_t w116 = d[6];
-    uint64_t c118, w117 = sub(w90, w116, c115, &c118);
-    uint64_t c120, w119 = sub(w92, w96, c118, &c120);
-    uint64_t c122, w121 = sub(w94, w97, c120, &c122);
-    /* t6 = t5 - e */
-    uint64_t w123 = e[7];
-    uint64_t w124 = opaque(sar(w123, 63));
-    uint64_t w125 = e[0];
-    uint64_t c127, w126 = sub(w99, w125, 0, &c127);
-    r[0] = w126;
-    uint64_t w128 = e[1];
-    uint64_t c130, w129 = sub(w102, w128, c127, &c130);
-    r[1] = w129;
-    uint64_t w131 = e[2];
-    uint64_t c133, w132 = sub(w105, w131, c130, &c133);
-    r[2] = w132;
-    uint64_t w134 = e[3];
-    uint64_t c136, w135 = sub(w108, w134, c133, &c136);
-    r[3] = w135;
-    uint64_t w137 = e[4];
-    uint64_t c139, w138 = sub(w111, w137, c136, &c139);
-    r[4] = w138;
-    uint64_t w140 = e[5];
-    uint64_t c142, w141 = sub(w114, w140, c139, &c142);
-    r[5] = w141;
-    uint64_t w143 = e[6];
-    uint64_t c145, w144 = sub(w117, w143, c142, &c145);
-    r[6] = w144;
-    uint64_t c147, w146 = sub(w119, w123, c145, &c147);
-    r[7] = w146;
-    uint64_t c149, w148 = sub(w121, w124, c147, &c149);
-    r[8] = w148;
+    r[8] = w94;
 }
 
-/* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_79(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = b[7];
@@ -13594,72 +14002,34 @@ static NOINLINE void fe_sum_73(uint64_t *r, const uint64_t *a, const uint64_t *b
     /* t3 = t2 - c */
     uint64_t w53 = c[0];
     uint64_t c55, w54 = sub(w35, w53, 0, &c55);
+    r[0] = w54;
     uint64_t w56 = c[1];
     uint64_t c58, w57 = sub(w37, w56, c55, &c58);
+    r[1] = w57;
     uint64_t w59 = c[2];
     uint64_t c61, w60 = sub(w39, w59, c58, &c61);
+    r[2] = w60;
     uint64_t w62 = c[3];
     uint64_t c64, w63 = sub(w41, w62, c61, &c64);
+    r[3] = w63;
     uint64_t w65 = c[4];
     uint64_t c67, w66 = sub(w43, w65, c64, &c67);
+    r[4] = w66;
     uint64_t w68 = c[5];
     uint64_t c70, w69 = sub(w45, w68, c67, &c70);
+    r[5] = w69;
     uint64_t w71 = c[6];
     uint64_t c73, w72 = sub(w47, w71, c70, &c73);
+    r[6] = w72;
     uint64_t w74 = c[7];
     uint64_t c76, w75 = sub(w49, w74, c73, &c76);
+    r[7] = w75;
     uint64_t c78, w77 = sub(w51, 0, c76, &c78);
-    /* t4 = t3 - d */
-    uint64_t w79 = d[7];
-    uint64_t w80 = opaque(sar(w79, 63));
-    uint64_t w81 = d[0];
-    uint64_t c83, w82 = sub(w54, w81, 0, &c83);
-    uint64_t w84 = d[1];
-    uint64_t c86, w85 = sub(w57, w84, c83, &c86);
-    uint64_t w87 = d[2];
-    uint64_t c89, w88 = sub(w60, w87, c86, &c89);
-    uint64_t w90 = d[3];
-    uint64_t c92, w91 = sub(w63, w90, c89, &c92);
-    uint64_t w93 = d[4];
-    uint64_t c95, w94 = sub(w66, w93, c92, &c95);
-    uint64_t w96 = d[5];
-    uint64_t c98, w97 = sub(w69, w96, c95, &c98);
-    uint64_t w99 = d[6];
-    uint64_t c101, w100 = sub(w72, w99, c98, &c101);
-    uint64_t c103, w102 = sub(w75, w79, c101, &c103);
-    uint64_t c105, w104 = sub(w77, w80, c103, &c105);
-    /* t5 = t4 - e */
-    uint64_t w106 = e[7];
-    uint64_t w107 = opaque(sar(w106, 63));
-    uint64_t w108 = e[0];
-    uint64_t c110, w109 = sub(w82, w108, 0, &c110);
-    r[0] = w109;
-    uint64_t w111 = e[1];
-    uint64_t c113, w112 = sub(w85, w111, c110, &c113);
-    r[1] = w112;
-    uint64_t w114 = e[2];
-    uint64_t c116, w115 = sub(w88, w114, c113, &c116);
-    r[2] = w115;
-    uint64_t w117 = e[3];
-    uint64_t c119, w118 = sub(w91, w117, c116, &c119);
-    r[3] = w118;
-    uint64_t w120 = e[4];
-    uint64_t c122, w121 = sub(w94, w120, c119, &c122);
-    r[4] = w121;
-    uint64_t w123 = e[5];
-    uint64_t c125, w124 = sub(w97, w123, c122, &c125);
-    r[5] = w124;
-    uint64_t w126 = e[6];
-    uint64_t c128, w127 = sub(w100, w126, c125, &c128);
-    r[6] = w127;
-    uint64_t c130, w129 = sub(w102, w106, c128, &c130);
-    r[7] = w129;
-    uint64_t c132, w131 = sub(w104, w107, c130, &c132);
-    r[8] = w131;
+    r[8] = w77;
 }
 
-/* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -13701,72 +14071,34 @@ static NOINLINE void fe_sum_74(uint64_t *r, const uint64_t *a, const uint64_t *b
     /* t3 = t2 + c */
     uint64_t w53 = c[0];
     uint64_t c55, w54 = add(w28, w53, 0, &c55);
+    r[0] = w54;
     uint64_t w56 = c[1];
     uint64_t c58, w57 = add(w31, w56, c55, &c58);
+    r[1] = w57;
     uint64_t w59 = c[2];
     uint64_t c61, w60 = add(w34, w59, c58, &c61);
+    r[2] = w60;
     uint64_t w62 = c[3];
     uint64_t c64, w63 = add(w37, w62, c61, &c64);
+    r[3] = w63;
     uint64_t w65 = c[4];
     uint64_t c67, w66 = add(w40, w65, c64, &c67);
+    r[4] = w66;
     uint64_t w68 = c[5];
     uint64_t c70, w69 = add(w43, w68, c67, &c70);
+    r[5] = w69;
     uint64_t w71 = c[6];
     uint64_t c73, w72 = add(w46, w71, c70, &c73);
+    r[6] = w72;
     uint64_t w74 = c[7];
     uint64_t c76, w75 = add(w49, w74, c73, &c76);
+    r[7] = w75;
     uint64_t c78, w77 = add(w51, 0, c76, &c78);
-    /* t4 = t3 - d */
-    uint64_t w79 = d[7];
-    uint64_t w80 = opaque(sar(w79, 63));
-    uint64_t w81 = d[0];
-    uint64_t c83, w82 = sub(w54, w81, 0, &c83);
-    uint64_t w84 = d[1];
-    uint64_t c86, w85 = sub(w57, w84, c83, &c86);
-    uint64_t w87 = d[2];
-    uint64_t c89, w88 = sub(w60, w87, c86, &c89);
-    uint64_t w90 = d[3];
-    uint64_t c92, w91 = sub(w63, w90, c89, &c92);
-    uint64_t w93 = d[4];
-    uint64_t c95, w94 = sub(w66, w93, c92, &c95);
-    uint64_t w96 = d[5];
-    uint64_t c98, w97 = sub(w69, w96, c95, &c98);
-    uint64_t w99 = d[6];
-    uint64_t c101, w100 = sub(w72, w99, c98, &c101);
-    uint64_t c103, w102 = sub(w75, w79, c101, &c103);
-    uint64_t c105, w104 = sub(w77, w80, c103, &c105);
-    /* t5 = t4 - e */
-    uint64_t w106 = e[7];
-    uint64_t w107 = opaque(sar(w106, 63));
-    uint64_t w108 = e[0];
-    uint64_t c110, w109 = sub(w82, w108, 0, &c110);
-    r[0] = w109;
-    uint64_t w111 = e[1];
-    uint64_t c113, w112 = sub(w85, w111, c110, &c113);
-    r[1] = w112;
-    uint64_t w114 = e[2];
-    uint64_t c116, w115 = sub(w88, w114, c113, &c116);
-    r[2] = w115;
-    uint64_t w117 = e[3];
-    uint64_t c119, w118 = sub(w91, w117, c116, &c119);
-    r[3] = w118;
-    uint64_t w120 = e[4];
-    uint64_t c122, w121 = sub(w94, w120, c119, &c122);
-    r[4] = w121;
-    uint64_t w123 = e[5];
-    uint64_t c125, w124 = sub(w97, w123, c122, &c125);
-    r[5] = w124;
-    uint64_t w126 = e[6];
-    uint64_t c128, w127 = sub(w100, w126, c125, &c128);
-    r[6] = w127;
-    uint64_t c130, w129 = sub(w102, w106, c128, &c130);
-    r[7] = w129;
-    uint64_t c132, w131 = sub(w104, w107, c130, &c132);
-    r[8] = w131;
+    r[8] = w77;
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_75(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = b[3];
@@ -13792,7 +14124,7 @@ static NOINLINE void fe_sum_75(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[3];
@@ -13818,7 +14150,7 @@ static NOINLINE void fe_sum_76(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[3];
@@ -13861,7 +14193,7 @@ static NOINLINE void fe_sum_77(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_78(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_84(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = b[3];
@@ -13904,7 +14236,7 @@ static NOINLINE void fe_sum_78(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_79(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_85(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[3];
@@ -13947,7 +14279,7 @@ static NOINLINE void fe_sum_79(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_86(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[3];
@@ -13990,7 +14322,7 @@ static NOINLINE void fe_sum_80(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[3];
@@ -14033,7 +14365,7 @@ static NOINLINE void fe_sum_81(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = b[3];
@@ -14080,7 +14412,7 @@ static NOINLINE void fe_sum_82(uint64_t *r, const uint64_t *a, const uint64_t *b
 /* out: r, norm < 1.02p */
 void bn254n_c_fp12_conjugate_ratio(uint64_t *r, uint64_t *norm)
 {
-    uint64_t frame[274];
+    uint64_t frame[222];
     /* 0 */
     uint64_t w0 = r[24];
     norm[24] = 0;
@@ -14130,194 +14462,196 @@ void bn254n_c_fp12_conjugate_ratio(uint64_t *r, uint64_t *norm)
     norm[46] = 0;
     uint64_t w23 = r[47];
     norm[47] = 0;
-    /* t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1) */
-    frame[0] = w0;
-    frame[1] = w1;
-    frame[2] = w2;
-    frame[3] = w3;
-    frame[4] = w4;
-    frame[5] = w5;
-    frame[6] = w6;
-    frame[7] = w7;
-    frame[8] = w8;
-    frame[9] = w9;
-    frame[10] = w10;
-    frame[11] = w11;
-    frame[12] = w12;
-    frame[13] = w13;
-    frame[14] = w14;
-    frame[15] = w15;
-    fe_quadratic_mul_6(frame + 16, frame, frame + 4, frame + 8, frame + 12);
-    /* t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1) */
-    frame[32] = w16;
-    frame[33] = w17;
-    frame[34] = w18;
-    frame[35] = w19;
-    frame[36] = w20;
-    frame[37] = w21;
-    frame[38] = w22;
-    frame[39] = w23;
-    fe_quadratic_mul_6(frame + 40, frame + 8, frame + 12, frame + 32, frame + 36);
     /* t38, t47 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c0.c1.c0, r.c0.c1.c1) */
-    fe_quadratic_mul_6(frame + 56, r, r + 4, r + 8, r + 12);
+    fe_quadratic_mul_6(frame, r, r + 4, r + 8, r + 12);
     /* t21, t24 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c0.c2.c0, r.c0.c2.c1) */
-    fe_quadratic_mul_6(frame + 72, r + 8, r + 12, r + 16, r + 20);
-    /* t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0 */
-    fe_sum_49(frame + 88, frame, frame + 32, frame + 8);
+    fe_quadratic_mul_6(frame + 16, r + 8, r + 12, r + 16, r + 20);
+    /* t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1) */
+    frame[32] = w0;
+    frame[33] = w1;
+    frame[34] = w2;
+    frame[35] = w3;
+    frame[36] = w4;
+    frame[37] = w5;
+    frame[38] = w6;
+    frame[39] = w7;
+    frame[40] = w8;
+    frame[41] = w9;
+    frame[42] = w10;
+    frame[43] = w11;
+    frame[44] = w12;
+    frame[45] = w13;
+    frame[46] = w14;
+    frame[47] = w15;
+    fe_quadratic_mul_6(frame + 48, frame + 32, frame + 36, frame + 40, frame + 44);
+    /* t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1) */
+    frame[64] = w16;
+    frame[65] = w17;
+    frame[66] = w18;
+    frame[67] = w19;
+    frame[68] = w20;
+    frame[69] = w21;
+    frame[70] = w22;
+    frame[71] = w23;
+    fe_quadratic_mul_6(frame + 72, frame + 40, frame + 44, frame + 64, frame + 68);
     /* t6 = r.c0.c0.c0 + r.c0.c2.c0; t7 = t6 - r.c0.c1.c0 */
-    fe_sum_49(frame + 92, r, r + 16, r + 8);
-    /* t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1 */
-    fe_sum_62(frame + 96, frame + 4, frame + 36, frame + 12);
+    fe_sum_49(frame + 88, r, r + 16, r + 8);
+    /* t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0 */
+    fe_sum_49(frame + 92, frame + 32, frame + 64, frame + 40);
     /* t8 = r.c0.c0.c1 + r.c0.c2.c1; t9 = t8 - r.c0.c1.c1 */
-    fe_sum_62(frame + 100, r + 4, r + 20, r + 12);
-    /* t135 = r.c0.c0.c0 - r.c1.c0.c0 */
-    fe_sum_8(frame + 104, r, frame);
-    /* t140 = r.c0.c2.c1 - r.c1.c2.c1 */
-    fe_sum_8(frame + 108, r + 20, frame + 36);
-    /* t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
-    fe_quadratic_sqr_2(frame + 112, frame, frame + 4);
-    /* t119, t127 = quadratic_sqr(t76, t74) */
-    fe_quadratic_sqr_3(frame + 128, frame + 96, frame + 88);
-    /* t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
-    fe_quadratic_sqr_2(frame + 144, frame + 32, frame + 36);
-    /* t136 = r.c0.c0.c1 - r.c1.c0.c1 */
-    fe_sum_4(frame, r + 4, frame + 4);
-    /* t137 = r.c0.c1.c0 - r.c1.c1.c0 */
-    fe_sum_4(frame + 4, r + 8, frame + 8);
-    /* t138 = r.c0.c1.c1 - r.c1.c1.c1 */
-    fe_sum_4(frame + 8, r + 12, frame + 12);
-    /* t139 = r.c0.c2.c0 - r.c1.c2.c0 */
-    fe_sum_4(frame + 12, r + 16, frame + 32);
+    fe_sum_67(frame + 96, r + 4, r + 20, r + 12);
+    /* t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1 */
+    fe_sum_67(frame + 100, frame + 36, frame + 68, frame + 44);
     /* t18, t30 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1) */
-    fe_quadratic_sqr_2(frame + 160, r, r + 4);
+    fe_quadratic_sqr_2(frame + 104, r, r + 4);
     /* t52, t60 = quadratic_sqr(t9, t7) */
-    fe_quadratic_sqr_3(frame + 176, frame + 100, frame + 92);
+    fe_quadratic_sqr_3(frame + 120, frame + 96, frame + 88);
     /* t39, t40 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
-    fe_quadratic_sqr_2(frame + 88, r + 16, r + 20);
-    /* t190, t201 = quadratic_mul(t136, t135, t138, t137) */
-    fe_quadratic_mul_9(frame + 192, frame, frame + 104, frame + 8, frame + 4);
-    /* t169, t172 = quadratic_mul(t138, t137, t140, t139) */
-    fe_quadratic_mul_9(frame + 209, frame + 8, frame + 4, frame + 108, frame + 12);
-    /* t146 = t139 + t135; t147 = t146 - t137 */
-    fe_sum_63(frame + 32, frame + 12, frame + 104, frame + 4);
-    /* t148 = t140 + t136; t149 = t148 - t138 */
-    fe_sum_63(frame + 4, frame + 108, frame, frame + 8);
-    /* t166, t180 = quadratic_sqr(t136, t135) */
-    fe_quadratic_sqr_4(frame + 226, frame, frame + 104);
-    /* t208, t218 = quadratic_sqr(t149, t147) */
-    fe_quadratic_sqr_3(frame + 242, frame + 4, frame + 32);
-    /* t191, t192 = quadratic_sqr(t140, t139) */
-    fe_quadratic_sqr_1(frame + 258, frame + 108, frame + 12);
-    /* t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85 */
-    fe_sum_64(frame, frame + 128, frame + 16, frame + 40, frame + 144, frame + 112);
-    /* t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97 */
-    fe_sum_64(frame + 8, frame + 136, frame + 24, frame + 48, frame + 152, frame + 120);
+    fe_quadratic_sqr_2(frame + 136, r + 16, r + 20);
+    /* t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
+    fe_quadratic_sqr_2(frame + 152, frame + 32, frame + 36);
+    /* t119, t127 = quadratic_sqr(t76, t74) */
+    fe_quadratic_sqr_3(frame + 168, frame + 100, frame + 92);
+    /* t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
+    fe_quadratic_sqr_2(frame + 88, frame + 64, frame + 68);
+    /* t135 = r.c0.c0.c0 - r.c1.c0.c0 */
+    fe_sum_8(frame + 184, r, frame + 32);
+    /* t140 = r.c0.c2.c1 - r.c1.c2.c1 */
+    fe_sum_8(frame + 32, r + 20, frame + 68);
+    /* t136 = r.c0.c0.c1 - r.c1.c0.c1 */
+    fe_sum_4(frame + 68, r + 4, frame + 36);
+    /* t137 = r.c0.c1.c0 - r.c1.c1.c0 */
+    fe_sum_4(frame + 36, r + 8, frame + 40);
+    /* t138 = r.c0.c1.c1 - r.c1.c1.c1 */
+    fe_sum_4(frame + 40, r + 12, frame + 44);
+    /* t139 = r.c0.c2.c0 - r.c1.c2.c0 */
+    fe_sum_4(frame + 44, r + 16, frame + 64);
     /* t53 = t52 + t38; t54 = t53 + t38; t55 = t54 + t21; t56 = t55 + t21; t57 = t56 - t39; t58 = t57 - t18 */
-    fe_sum_64(frame + 32, frame + 176, frame + 56, frame + 72, frame + 88, frame + 160);
-    /* t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30 */
-    fe_sum_64(frame + 104, frame + 184, frame + 64, frame + 80, frame + 96, frame + 168);
-    /* t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24 */
-    fe_sum_65(frame + 128, frame + 72, frame + 160, frame + 80);
-    /* t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21 */
-    fe_sum_66(frame + 136, frame + 168, frame + 80, frame + 72);
-    /* t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91 */
-    fe_sum_65(frame + 72, frame + 40, frame + 112, frame + 48);
-    /* t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88 */
-    fe_sum_66(frame + 80, frame + 120, frame + 48, frame + 40);
-    /* t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40 */
-    fe_sum_67(frame + 40, frame + 88, frame + 56, frame + 96);
-    /* t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39 */
-    fe_sum_68(frame + 48, frame + 64, frame + 96, frame + 88);
-    /* t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107 */
-    fe_sum_67(frame + 56, frame + 144, frame + 16, frame + 152);
-    /* t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106 */
-    fe_sum_68(frame + 16, frame + 24, frame + 152, frame + 144);
-    /* t126 = reduce(t125) */
-    fe_reduce_1(frame + 24, frame);
-    /* t134 = reduce(t133) */
-    fe_reduce_2(frame + 64, frame + 8);
-    /* t29 = reduce(t28) */
-    fe_reduce_1(frame + 28, frame + 128);
-    /* t35 = reduce(t34) */
-    fe_reduce_1(frame + 88, frame + 136);
-    /* t44 = reduce(t43) */
-    fe_reduce_1(frame + 92, frame + 40);
-    /* t51 = reduce(t50) */
-    fe_reduce_1(frame + 96, frame + 48);
+    fe_sum_68(frame + 188, frame + 120, frame, frame + 16, frame + 136, frame + 104);
     /* t59 = reduce(t58) */
-    fe_reduce_1(frame + 100, frame + 32);
+    fe_reduce_1(frame + 64, frame + 188);
+    /* t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30 */
+    fe_sum_68(frame + 120, frame + 128, frame + 8, frame + 24, frame + 144, frame + 112);
     /* t67 = reduce(t66) */
-    fe_reduce_2(frame + 112, frame + 104);
-    /* t96 = reduce(t95) */
-    fe_reduce_1(frame + 117, frame + 72);
+    fe_reduce_2(frame + 128, frame + 120);
+    /* t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85 */
+    fe_sum_68(frame + 120, frame + 168, frame + 48, frame + 72, frame + 88, frame + 152);
+    /* t126 = reduce(t125) */
+    fe_reduce_1(frame + 168, frame + 120);
+    /* t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97 */
+    fe_sum_68(frame + 120, frame + 176, frame + 56, frame + 80, frame + 96, frame + 160);
+    /* t134 = reduce(t133) */
+    fe_reduce_2(frame + 172, frame + 120);
+    /* t178, t187 = quadratic_mul(t136, t135, t138, t137) */
+    fe_quadratic_mul_9(frame + 188, frame + 68, frame + 184, frame + 40, frame + 36);
+    /* t161, t164 = quadratic_mul(t138, t137, t140, t139) */
+    fe_quadratic_mul_9(frame + 205, frame + 40, frame + 36, frame + 32, frame + 44);
+    /* t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21 */
+    fe_sum_69(frame + 120, frame + 112, frame + 24, frame + 16);
+    /* t35 = reduce(t34) */
+    fe_reduce_1(frame + 112, frame + 120);
+    /* t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88 */
+    fe_sum_69(frame + 116, frame + 160, frame + 80, frame + 72);
     /* t102 = reduce(t101) */
-    fe_reduce_1(frame + 121, frame + 80);
+    fe_reduce_1(frame + 124, frame + 116);
+    /* t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24 */
+    fe_sum_70(frame + 116, frame + 16, frame + 104, frame + 24);
+    /* t29 = reduce(t28) */
+    fe_reduce_1(frame + 16, frame + 116);
+    /* t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91 */
+    fe_sum_70(frame + 20, frame + 72, frame + 152, frame + 80);
+    /* t96 = reduce(t95) */
+    fe_reduce_1(frame + 28, frame + 20);
+    /* t146 = t139 + t135; t147 = t146 - t137 */
+    fe_sum_71(frame + 20, frame + 44, frame + 184, frame + 36);
+    /* t148 = t140 + t136; t149 = t148 - t138 */
+    fe_sum_71(frame + 24, frame + 32, frame + 68, frame + 40);
+    /* t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40 */
+    fe_sum_72(frame + 36, frame + 136, frame, frame + 144);
+    /* t44 = reduce(t43) */
+    fe_reduce_1(frame, frame + 36);
+    /* t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39 */
+    fe_sum_73(frame + 36, frame + 8, frame + 144, frame + 136);
+    /* t51 = reduce(t50) */
+    fe_reduce_1(frame + 4, frame + 36);
+    /* t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107 */
+    fe_sum_72(frame + 8, frame + 88, frame + 48, frame + 96);
     /* t111 = reduce(t110) */
-    fe_reduce_1(frame + 144, frame + 56);
+    fe_reduce_1(frame + 36, frame + 8);
+    /* t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106 */
+    fe_sum_73(frame + 8, frame + 56, frame + 96, frame + 88);
     /* t118 = reduce(t117) */
-    fe_reduce_1(frame + 148, frame + 16);
-    /* t209 = t208 + t190; t210 = t209 + t190; t211 = t210 + t169; t212 = t211 + t169; t213 = t212 - t191; t214 = t213 - t166 */
-    fe_sum_69(frame + 152, frame + 242, frame + 192, frame + 209, frame + 258, frame + 226);
-    /* t215 = t214 - t125; t216 = t215 - t58 */
-    fe_sum_34(frame + 161, frame + 152, frame, frame + 32);
-    /* t217 = reduce(t216) */
-    fe_reduce_3(frame, frame + 161);
-    fe_narrow_10(r + 40, frame);
-    /* t219 = t218 + t201; t220 = t219 + t201; t221 = t220 + t172; t222 = t221 + t172; t223 = t222 - t192; t224 = t223 - t180 */
-    fe_sum_70(frame + 152, frame + 250, frame + 200, frame + 217, frame + 266, frame + 234);
-    /* t225 = t224 - t133; t226 = t225 - t66 */
-    fe_sum_34(frame + 161, frame + 152, frame + 8, frame + 104);
-    /* t227 = reduce(t226) */
-    fe_reduce_3(frame, frame + 161);
-    fe_narrow_10(r + 44, frame);
-    /* t181 = t180 + t172; t182 = t181 + t172; t183 = t182 + t169; t184 = t183 + t169; t185 = t184 - t101; t186 = t185 - t34 */
-    fe_sum_71(frame, frame + 234, frame + 217, frame + 209, frame + 80, frame + 136);
-    /* t187 = reduce(t186) */
-    fe_reduce_3(frame + 9, frame);
-    fe_narrow_10(r + 28, frame + 9);
-    /* t173 = t169 + t169; t174 = t173 + t166; t175 = t174 - t172; t176 = t175 - t172; t177 = t176 - t95; t178 = t177 - t28 */
-    fe_sum_72(frame, frame + 209, frame + 226, frame + 217, frame + 72, frame + 128);
-    /* t179 = reduce(t178) */
-    fe_reduce_3(frame + 9, frame);
-    fe_narrow_10(r + 24, frame + 9);
-    /* t193 = t191 + t190; t194 = t193 + t190; t195 = t194 - t192; t196 = t195 - t110; t197 = t196 - t43 */
-    fe_sum_73(frame, frame + 258, frame + 192, frame + 266, frame + 56, frame + 40);
-    /* t198 = reduce(t197) */
-    fe_reduce_3(frame + 9, frame);
-    fe_narrow_10(r + 32, frame + 9);
-    /* t202 = t201 + t201; t203 = t202 + t192; t204 = t203 + t191; t205 = t204 - t117; t206 = t205 - t50 */
-    fe_sum_74(frame, frame + 200, frame + 266, frame + 258, frame + 16, frame + 48);
+    fe_reduce_1(frame + 40, frame + 8);
+    /* t158, t170 = quadratic_sqr(t136, t135) */
+    fe_quadratic_sqr_4(frame + 48, frame + 68, frame + 184);
+    /* t192, t200 = quadratic_sqr(t149, t147) */
+    fe_quadratic_sqr_3(frame + 68, frame + 24, frame + 20);
+    /* t179, t180 = quadratic_sqr(t140, t139) */
+    fe_quadratic_sqr_1(frame + 84, frame + 32, frame + 44);
+    /* t171 = t170 + t164; t172 = t171 + t164; t173 = t172 + t161; t174 = t173 + t161 */
+    fe_sum_74(frame + 100, frame + 56, frame + 213, frame + 205);
+    /* t175 = reduce(t174) */
+    fe_reduce_3(frame + 8, frame + 100);
+    /* t218 = t175 - t102; t219 = t218 - t35 */
+    fe_sum_75(r + 28, frame + 8, frame + 124, frame + 112);
+    /* t193 = t192 + t178; t194 = t193 + t178; t195 = t194 + t161; t196 = t195 + t161; t197 = t196 - t179; t198 = t197 - t158 */
+    fe_sum_76(frame + 100, frame + 68, frame + 188, frame + 205, frame + 84, frame + 48);
+    /* t199 = reduce(t198) */
+    fe_reduce_3(frame + 8, frame + 100);
+    /* t224 = t199 - t126; t225 = t224 - t59 */
+    fe_sum_75(r + 40, frame + 8, frame + 168, frame + 64);
+    /* t201 = t200 + t187; t202 = t201 + t187; t203 = t202 + t164; t204 = t203 + t164; t205 = t204 - t180; t206 = t205 - t170 */
+    fe_sum_77(frame + 100, frame + 76, frame + 196, frame + 213, frame + 92, frame + 56);
     /* t207 = reduce(t206) */
-    fe_reduce_3(frame + 9, frame);
-    fe_narrow_10(r + 36, frame + 9);
-    /* t158 = t134 + t126 */
-    fe_sum_75(frame, frame + 64, frame + 24);
-    /* t159 = t126 - t134 */
-    fe_sum_76(frame + 5, frame + 24, frame + 64);
-    /* t162 = t96 + t44 */
-    fe_sum_77(r + 8, frame + 117, frame + 92);
-    /* t160 = t159 + t29 */
-    fe_sum_78(r, frame + 5, frame + 28);
-    /* t161 = t158 + t35 */
-    fe_sum_78(r + 4, frame, frame + 88);
-    /* t163 = t102 + t51 */
-    fe_sum_77(r + 12, frame + 121, frame + 96);
-    /* t164 = t111 + t59 */
-    fe_sum_77(r + 16, frame + 144, frame + 100);
-    /* t165 = t118 + t67 */
-    fe_sum_79(r + 20, frame + 148, frame + 112);
-    /* t228 = t29 - t159 */
-    fe_sum_80(norm, frame + 28, frame + 5);
-    /* t229 = t35 - t158 */
-    fe_sum_80(norm + 4, frame + 88, frame);
+    fe_reduce_3(frame + 8, frame + 100);
+    /* t226 = t207 - t134; t227 = t226 - t67 */
+    fe_sum_54(r + 44, frame + 8, frame + 172, frame + 128);
+    /* t165 = t161 + t161; t166 = t165 + t158; t167 = t166 - t164; t168 = t167 - t164 */
+    fe_sum_78(frame + 68, frame + 205, frame + 48, frame + 213);
+    /* t169 = reduce(t168) */
+    fe_reduce_3(frame + 8, frame + 68);
+    /* t216 = t169 - t96; t217 = t216 - t29 */
+    fe_sum_75(r + 24, frame + 8, frame + 28, frame + 16);
+    /* t181 = t179 + t178; t182 = t181 + t178; t183 = t182 - t180 */
+    fe_sum_79(frame + 44, frame + 84, frame + 188, frame + 92);
+    /* t184 = reduce(t183) */
+    fe_reduce_3(frame + 8, frame + 44);
+    /* t220 = t184 - t111; t221 = t220 - t44 */
+    fe_sum_75(r + 32, frame + 8, frame + 36, frame);
+    /* t188 = t187 + t187; t189 = t188 + t180; t190 = t189 + t179 */
+    fe_sum_80(frame + 44, frame + 196, frame + 92, frame + 84);
+    /* t191 = reduce(t190) */
+    fe_reduce_3(frame + 8, frame + 44);
+    /* t222 = t191 - t118; t223 = t222 - t51 */
+    fe_sum_75(r + 36, frame + 8, frame + 40, frame + 4);
+    /* t208 = t134 + t126 */
+    fe_sum_81(frame + 8, frame + 172, frame + 168);
+    /* t209 = t126 - t134 */
+    fe_sum_82(frame + 20, frame + 168, frame + 172);
+    /* t212 = t96 + t44 */
+    fe_sum_83(r + 8, frame + 28, frame);
+    /* t210 = t209 + t29 */
+    fe_sum_84(r, frame + 20, frame + 16);
+    /* t211 = t208 + t35 */
+    fe_sum_84(r + 4, frame + 8, frame + 112);
+    /* t213 = t102 + t51 */
+    fe_sum_83(r + 12, frame + 124, frame + 4);
+    /* t214 = t111 + t59 */
+    fe_sum_83(r + 16, frame + 36, frame + 64);
+    /* t215 = t118 + t67 */
+    fe_sum_85(r + 20, frame + 40, frame + 128);
+    /* t228 = t29 - t209 */
+    fe_sum_86(norm, frame + 16, frame + 20);
+    /* t229 = t35 - t208 */
+    fe_sum_86(norm + 4, frame + 112, frame + 8);
     /* t230 = t44 - t96 */
-    fe_sum_81(norm + 8, frame + 92, frame + 117);
+    fe_sum_87(norm + 8, frame, frame + 28);
     /* t231 = t51 - t102 */
-    fe_sum_81(norm + 12, frame + 96, frame + 121);
+    fe_sum_87(norm + 12, frame + 4, frame + 124);
     /* t232 = t59 - t111 */
-    fe_sum_81(norm + 16, frame + 100, frame + 144);
+    fe_sum_87(norm + 16, frame + 64, frame + 36);
     /* t233 = t67 - t118 */
-    fe_sum_82(norm + 20, frame + 112, frame + 148);
+    fe_sum_88(norm + 20, frame + 128, frame + 40);
 }
 
 /* r = t4, t5; the bounds noted are those of the first caller */
@@ -14413,7 +14747,7 @@ static NOINLINE void fe_quadratic_sqr_5(uint64_t *r, const uint64_t *a, const ui
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_89(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -14468,7 +14802,7 @@ static NOINLINE void fe_sum_83(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_84(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_90(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -14541,7 +14875,7 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     /* t44, t50 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1) */
     fe_quadratic_sqr_2(frame + 80, r + 8, r + 12);
     /* t13 = t12 + t6; t14 = t13 - t9 */
-    fe_sum_83(frame + 96, frame + 8, frame + 48, frame);
+    fe_sum_89(frame + 96, frame + 8, frame + 48, frame);
     /* t15 = reduce(t14) */
     fe_reduce_1(frame + 48, frame + 96);
     fe_narrow_3(frame + 52, frame + 48);
@@ -14592,7 +14926,7 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     uint64_t w23 = r[11];
     r[11] = w22;
     /* t36 = t26 + t25; t37 = t36 - t35 */
-    fe_sum_83(frame + 8, frame + 72, frame + 64, frame + 24);
+    fe_sum_89(frame + 8, frame + 72, frame + 64, frame + 24);
     /* t38 = reduce(t37) */
     fe_reduce_1(frame, frame + 8);
     fe_narrow_3(frame + 20, frame);
@@ -14677,12 +15011,12 @@ void bn254n_c_fp6_inverse_fraction(uint64_t *r, uint64_t *d)
     /* t78 = t77 + t74 */
     fe_sum_48(frame + 28, frame + 64, frame + 40);
     /* t79 = t71 + t64; t80 = t79 - t78 */
-    fe_sum_83(frame + 36, frame, frame + 12, frame + 28);
+    fe_sum_89(frame + 36, frame, frame + 12, frame + 28);
     /* t81 = reduce(t80) */
     fe_reduce_1(frame + 8, frame + 36);
     fe_narrow_5(d, frame + 8);
     /* t85 = t84 + t78; t86 = t85 + t71 */
-    fe_sum_84(frame + 8, frame + 20, frame + 28, frame);
+    fe_sum_90(frame + 8, frame + 20, frame + 28, frame);
     /* t87 = reduce(t86) */
     fe_reduce_1(frame, frame + 8);
     fe_narrow_1(d + 4, frame);
@@ -14738,126 +15072,113 @@ static NOINLINE void fe_narrow_14(uint64_t *r, const uint64_t *a)
     r[3] = w10;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_85(uint64_t *r, const uint64_t *a, const uint64_t *b)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_91(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
-    uint64_t w0 = a[3];
-    uint64_t w1 = opaque(sar(w0, 63));
-    uint64_t w2 = a[0];
-    uint64_t c4, w3 = add(w2, w2, 0, &c4);
-    uint64_t w5 = a[1];
-    uint64_t c7, w6 = add(w5, w5, c4, &c7);
+    /* t1 = a - b */
+    uint64_t w0 = a[0];
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
     uint64_t w8 = a[2];
-    uint64_t c10, w9 = add(w8, w8, c7, &c10);
-    uint64_t c12, w11 = add(w0, w0, c10, &c12);
-    uint64_t c14, w13 = add(w1, w1, c12, &c14);
-    /* t2 = t1 + a */
-    uint64_t c16, w15 = add(w3, w2, 0, &c16);
-    uint64_t c18, w17 = add(w6, w5, c16, &c18);
-    uint64_t c20, w19 = add(w9, w8, c18, &c20);
-    uint64_t c22, w21 = add(w11, w0, c20, &c22);
-    uint64_t c24, w23 = add(w13, w1, c22, &c24);
-    /* t3 = t2 - b */
-    uint64_t w25 = b[0];
-    uint64_t c27, w26 = sub(w15, w25, 0, &c27);
-    uint64_t w28 = b[1];
-    uint64_t c30, w29 = sub(w17, w28, c27, &c30);
-    uint64_t w31 = b[2];
-    uint64_t c33, w32 = sub(w19, w31, c30, &c33);
-    uint64_t w34 = b[3];
-    uint64_t c36, w35 = sub(w21, w34, c33, &c36);
-    uint64_t c38, w37 = sub(w23, 0, c36, &c38);
-    /* t4 = t3 - b */
-    uint64_t c40, w39 = sub(w26, w25, 0, &c40);
-    uint64_t c42, w41 = sub(w29, w28, c40, &c42);
-    uint64_t c44, w43 = sub(w32, w31, c42, &c44);
-    uint64_t c46, w45 = sub(w35, w34, c44, &c46);
-    uint64_t c48, w47 = sub(w37, 0, c46, &c48);
-    /* t4 = t3 - b: add a multiple of p, leaving a value < 2^267 */
-    uint64_t c50, w49 = add(w39, UINT64_C(0x13000), 0, &c50);
-    uint64_t c52, w51 = add(w41, UINT64_C(0x1000000000013a70), c50, &c52);
-    uint64_t c54, w53 = add(w43, UINT64_C(0x44d8000000008612), c52, &c54);
-    uint64_t c56, w55 = add(w45, UINT64_C(0x3648240000001ba3), c54, &c56);
-    uint64_t c58, w57 = add(w47, UINT64_C(0x252), c56, &c58);
-    /* t4 = t3 - b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w59 = w55 >> 11 | w57 << (64 - 11);
-    uint64_t w61, w60 = mac(UINT64_C(0xdc94c9081275e672), w59, 0, 0, &w61);
-    uint64_t w62 = w61 >> 50;
-    uint64_t w64, w63 = mac(w62, UINT64_C(0xa700000000000013), 0, 0, &w64);
-    uint64_t w66, w65 = mac(w62, UINT64_C(0x6121000000000013), 0, w64, &w66);
-    uint64_t w68, w67 = mac(w62, UINT64_C(0xba344d8000000008), 0, w66, &w68);
-    uint64_t w70, w69 = mac(w62, UINT64_C(0x2523648240000001), 0, w68, &w70);
-    uint64_t c72, w71 = sub(w49, w63, 0, &c72);
-    r[0] = w71;
-    uint64_t c74, w73 = sub(w51, w65, c72, &c74);
-    r[1] = w73;
-    uint64_t c76, w75 = sub(w53, w67, c74, &c76);
-    r[2] = w75;
-    uint64_t c78, w77 = sub(w55, w69, c76, &c78);
-    r[3] = w77;
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    /* t2 = t1 + t1 */
+    uint64_t w16 = opaque(sar(w14, 63));
+    uint64_t c18, w17 = add(w2, w2, 0, &c18);
+    uint64_t c20, w19 = add(w6, w6, c18, &c20);
+    uint64_t c22, w21 = add(w10, w10, c20, &c22);
+    uint64_t c24, w23 = add(w14, w14, c22, &c24);
+    uint64_t c26, w25 = add(w16, w16, c24, &c26);
+    /* t3 = t2 + a */
+    uint64_t w27 = opaque(sar(w12, 63));
+    uint64_t c29, w28 = add(w17, w0, 0, &c29);
+    uint64_t c31, w30 = add(w19, w4, c29, &c31);
+    uint64_t c33, w32 = add(w21, w8, c31, &c33);
+    uint64_t c35, w34 = add(w23, w12, c33, &c35);
+    uint64_t c37, w36 = add(w25, w27, c35, &c37);
+    /* t3 = t2 + a: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c39, w38 = add(w28, UINT64_C(0x13000), 0, &c39);
+    uint64_t c41, w40 = add(w30, UINT64_C(0x1000000000013a70), c39, &c41);
+    uint64_t c43, w42 = add(w32, UINT64_C(0x44d8000000008612), c41, &c43);
+    uint64_t c45, w44 = add(w34, UINT64_C(0x3648240000001ba3), c43, &c45);
+    uint64_t c47, w46 = add(w36, UINT64_C(0x252), c45, &c47);
+    /* t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w48 = w44 >> 11 | w46 << (64 - 11);
+    uint64_t w50, w49 = mac(UINT64_C(0xdc94c9081275e672), w48, 0, 0, &w50);
+    uint64_t w51 = w50 >> 50;
+    uint64_t w53, w52 = mac(w51, UINT64_C(0xa700000000000013), 0, 0, &w53);
+    uint64_t w55, w54 = mac(w51, UINT64_C(0x6121000000000013), 0, w53, &w55);
+    uint64_t w57, w56 = mac(w51, UINT64_C(0xba344d8000000008), 0, w55, &w57);
+    uint64_t w59, w58 = mac(w51, UINT64_C(0x2523648240000001), 0, w57, &w59);
+    uint64_t c61, w60 = sub(w38, w52, 0, &c61);
+    r[0] = w60;
+    uint64_t c63, w62 = sub(w40, w54, c61, &c63);
+    r[1] = w62;
+    uint64_t c65, w64 = sub(w42, w56, c63, &c65);
+    r[2] = w64;
+    uint64_t c67, w66 = sub(w44, w58, c65, &c67);
+    r[3] = w66;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_86(uint64_t *r, const uint64_t *a, const uint64_t *b)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_92(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
+    /* t1 = a - b */
     uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t2 = t1 + a */
-    uint64_t c13, w12 = add(w1, w0, 0, &c13);
-    uint64_t c15, w14 = add(w4, w3, c13, &c15);
-    uint64_t c17, w16 = add(w7, w6, c15, &c17);
-    uint64_t c19, w18 = add(w10, w9, c17, &c19);
-    uint64_t c21, w20 = add(0, 0, c19, &c21);
-    /* t3 = t2 - b */
-    uint64_t w22 = b[0];
-    uint64_t c24, w23 = sub(w12, w22, 0, &c24);
-    uint64_t w25 = b[1];
-    uint64_t c27, w26 = sub(w14, w25, c24, &c27);
-    uint64_t w28 = b[2];
-    uint64_t c30, w29 = sub(w16, w28, c27, &c30);
-    uint64_t w31 = b[3];
-    uint64_t c33, w32 = sub(w18, w31, c30, &c33);
-    uint64_t c35, w34 = sub(w20, 0, c33, &c35);
-    /* t4 = t3 - b */
-    uint64_t c37, w36 = sub(w23, w22, 0, &c37);
-    uint64_t c39, w38 = sub(w26, w25, c37, &c39);
-    uint64_t c41, w40 = sub(w29, w28, c39, &c41);
-    uint64_t c43, w42 = sub(w32, w31, c41, &c43);
-    uint64_t c45, w44 = sub(w34, 0, c43, &c45);
-    /* t4 = t3 - b: add a multiple of p, leaving a value < 2^267 */
-    uint64_t c47, w46 = add(w36, UINT64_C(0x13000), 0, &c47);
-    uint64_t c49, w48 = add(w38, UINT64_C(0x1000000000013a70), c47, &c49);
-    uint64_t c51, w50 = add(w40, UINT64_C(0x44d8000000008612), c49, &c51);
-    uint64_t c53, w52 = add(w42, UINT64_C(0x3648240000001ba3), c51, &c53);
-    uint64_t c55, w54 = add(w44, UINT64_C(0x252), c53, &c55);
-    /* t4 = t3 - b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w56 = w52 >> 11 | w54 << (64 - 11);
-    uint64_t w58, w57 = mac(UINT64_C(0xdc94c9081275e672), w56, 0, 0, &w58);
-    uint64_t w59 = w58 >> 50;
-    uint64_t w61, w60 = mac(w59, UINT64_C(0xa700000000000013), 0, 0, &w61);
-    uint64_t w63, w62 = mac(w59, UINT64_C(0x6121000000000013), 0, w61, &w63);
-    uint64_t w65, w64 = mac(w59, UINT64_C(0xba344d8000000008), 0, w63, &w65);
-    uint64_t w67, w66 = mac(w59, UINT64_C(0x2523648240000001), 0, w65, &w67);
-    uint64_t c69, w68 = sub(w46, w60, 0, &c69);
-    r[0] = w68;
-    uint64_t c71, w70 = sub(w48, w62, c69, &c71);
-    r[1] = w70;
-    uint64_t c73, w72 = sub(w50, w64, c71, &c73);
-    r[2] = w72;
-    uint64_t c75, w74 = sub(w52, w66, c73, &c75);
-    r[3] = w74;
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
+    /* t1 = a - b: add 2p, leaving a value < 4.52p */
+    uint64_t c17, w16 = add(w2, UINT64_C(0x4e00000000000026), 0, &c17);
+    uint64_t c19, w18 = add(w6, UINT64_C(0xc242000000000027), c17, &c19);
+    uint64_t c21, w20 = add(w10, UINT64_C(0x74689b0000000010), c19, &c21);
+    uint64_t c23, w22 = add(w14, UINT64_C(0x4a46c90480000003), c21, &c23);
+    /* t2 = t1 + t1 */
+    uint64_t c25, w24 = add(w16, w16, 0, &c25);
+    uint64_t c27, w26 = add(w18, w18, c25, &c27);
+    uint64_t c29, w28 = add(w20, w20, c27, &c29);
+    uint64_t c31, w30 = add(w22, w22, c29, &c31);
+    uint64_t c33, w32 = add(0, 0, c31, &c33);
+    /* t3 = t2 + a */
+    uint64_t c35, w34 = add(w24, w0, 0, &c35);
+    uint64_t c37, w36 = add(w26, w4, c35, &c37);
+    uint64_t c39, w38 = add(w28, w8, c37, &c39);
+    uint64_t c41, w40 = add(w30, w12, c39, &c41);
+    uint64_t c43, w42 = add(w32, 0, c41, &c43);
+    /* t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w44 = w40 >> 11 | w42 << (64 - 11);
+    uint64_t w46, w45 = mac(UINT64_C(0xdc94c9081275e672), w44, 0, 0, &w46);
+    uint64_t w47 = w46 >> 50;
+    uint64_t w49, w48 = mac(w47, UINT64_C(0xa700000000000013), 0, 0, &w49);
+    uint64_t w51, w50 = mac(w47, UINT64_C(0x6121000000000013), 0, w49, &w51);
+    uint64_t w53, w52 = mac(w47, UINT64_C(0xba344d8000000008), 0, w51, &w53);
+    uint64_t w55, w54 = mac(w47, UINT64_C(0x2523648240000001), 0, w53, &w55);
+    uint64_t c57, w56 = sub(w34, w48, 0, &c57);
+    r[0] = w56;
+    uint64_t c59, w58 = sub(w36, w50, c57, &c59);
+    r[1] = w58;
+    uint64_t c61, w60 = sub(w38, w52, c59, &c61);
+    r[2] = w60;
+    uint64_t c63, w62 = sub(w40, w54, c61, &c63);
+    r[3] = w62;
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + b */
     uint64_t w0 = a[3];
@@ -14883,7 +15204,7 @@ static NOINLINE void fe_sum_87(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = b[3];
@@ -14908,169 +15229,151 @@ static NOINLINE void fe_sum_88(uint64_t *r, const uint64_t *a, const uint64_t *b
     r[4] = w18;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_89(uint64_t *r, const uint64_t *a, const uint64_t *b)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_95(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
+    /* t1 = a + b */
     uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    uint64_t c13, w12 = add(0, 0, c11, &c13);
-    /* t2 = t1 + a */
-    uint64_t c15, w14 = add(w1, w0, 0, &c15);
-    uint64_t c17, w16 = add(w4, w3, c15, &c17);
-    uint64_t c19, w18 = add(w7, w6, c17, &c19);
-    uint64_t c21, w20 = add(w10, w9, c19, &c21);
-    uint64_t c23, w22 = add(w12, 0, c21, &c23);
-    /* t3 = t2 + b */
-    uint64_t w24 = b[0];
-    uint64_t c26, w25 = add(w14, w24, 0, &c26);
-    uint64_t w27 = b[1];
-    uint64_t c29, w28 = add(w16, w27, c26, &c29);
-    uint64_t w30 = b[2];
-    uint64_t c32, w31 = add(w18, w30, c29, &c32);
-    uint64_t w33 = b[3];
-    uint64_t c35, w34 = add(w20, w33, c32, &c35);
-    uint64_t c37, w36 = add(w22, 0, c35, &c37);
-    /* t4 = t3 + b */
-    uint64_t c39, w38 = add(w25, w24, 0, &c39);
-    uint64_t c41, w40 = add(w28, w27, c39, &c41);
-    uint64_t c43, w42 = add(w31, w30, c41, &c43);
-    uint64_t c45, w44 = add(w34, w33, c43, &c45);
-    uint64_t c47, w46 = add(w36, 0, c45, &c47);
-    /* t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w48 = w44 >> 11 | w46 << (64 - 11);
-    uint64_t w50, w49 = mac(UINT64_C(0xdc94c9081275e672), w48, 0, 0, &w50);
-    uint64_t w51 = w50 >> 50;
-    uint64_t w53, w52 = mac(w51, UINT64_C(0xa700000000000013), 0, 0, &w53);
-    uint64_t w55, w54 = mac(w51, UINT64_C(0x6121000000000013), 0, w53, &w55);
-    uint64_t w57, w56 = mac(w51, UINT64_C(0xba344d8000000008), 0, w55, &w57);
-    uint64_t w59, w58 = mac(w51, UINT64_C(0x2523648240000001), 0, w57, &w59);
-    uint64_t c61, w60 = sub(w38, w52, 0, &c61);
-    r[0] = w60;
-    uint64_t c63, w62 = sub(w40, w54, c61, &c63);
-    r[1] = w62;
-    uint64_t c65, w64 = sub(w42, w56, c63, &c65);
-    r[2] = w64;
-    uint64_t c67, w66 = sub(w44, w58, c65, &c67);
-    r[3] = w66;
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t c17, w16 = add(0, 0, c15, &c17);
+    /* t2 = t1 + t1 */
+    uint64_t c19, w18 = add(w2, w2, 0, &c19);
+    uint64_t c21, w20 = add(w6, w6, c19, &c21);
+    uint64_t c23, w22 = add(w10, w10, c21, &c23);
+    uint64_t c25, w24 = add(w14, w14, c23, &c25);
+    uint64_t c27, w26 = add(w16, w16, c25, &c27);
+    /* t3 = t2 + a */
+    uint64_t c29, w28 = add(w18, w0, 0, &c29);
+    uint64_t c31, w30 = add(w20, w4, c29, &c31);
+    uint64_t c33, w32 = add(w22, w8, c31, &c33);
+    uint64_t c35, w34 = add(w24, w12, c33, &c35);
+    uint64_t c37, w36 = add(w26, 0, c35, &c37);
+    /* t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w38 = w34 >> 11 | w36 << (64 - 11);
+    uint64_t w40, w39 = mac(UINT64_C(0xdc94c9081275e672), w38, 0, 0, &w40);
+    uint64_t w41 = w40 >> 50;
+    uint64_t w43, w42 = mac(w41, UINT64_C(0xa700000000000013), 0, 0, &w43);
+    uint64_t w45, w44 = mac(w41, UINT64_C(0x6121000000000013), 0, w43, &w45);
+    uint64_t w47, w46 = mac(w41, UINT64_C(0xba344d8000000008), 0, w45, &w47);
+    uint64_t w49, w48 = mac(w41, UINT64_C(0x2523648240000001), 0, w47, &w49);
+    uint64_t c51, w50 = sub(w28, w42, 0, &c51);
+    r[0] = w50;
+    uint64_t c53, w52 = sub(w30, w44, c51, &c53);
+    r[1] = w52;
+    uint64_t c55, w54 = sub(w32, w46, c53, &c55);
+    r[2] = w54;
+    uint64_t c57, w56 = sub(w34, w48, c55, &c57);
+    r[3] = w56;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_90(uint64_t *r, const uint64_t *a, const uint64_t *b)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_96(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
+    /* t1 = a + b */
     uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t2 = t1 + a */
-    uint64_t c13, w12 = add(w1, w0, 0, &c13);
-    uint64_t c15, w14 = add(w4, w3, c13, &c15);
-    uint64_t c17, w16 = add(w7, w6, c15, &c17);
-    uint64_t c19, w18 = add(w10, w9, c17, &c19);
-    uint64_t c21, w20 = add(0, 0, c19, &c21);
-    /* t3 = t2 + b */
-    uint64_t w22 = b[0];
-    uint64_t c24, w23 = add(w12, w22, 0, &c24);
-    uint64_t w25 = b[1];
-    uint64_t c27, w26 = add(w14, w25, c24, &c27);
-    uint64_t w28 = b[2];
-    uint64_t c30, w29 = add(w16, w28, c27, &c30);
-    uint64_t w31 = b[3];
-    uint64_t c33, w32 = add(w18, w31, c30, &c33);
-    uint64_t c35, w34 = add(w20, 0, c33, &c35);
-    /* t4 = t3 + b */
-    uint64_t c37, w36 = add(w23, w22, 0, &c37);
-    uint64_t c39, w38 = add(w26, w25, c37, &c39);
-    uint64_t c41, w40 = add(w29, w28, c39, &c41);
-    uint64_t c43, w42 = add(w32, w31, c41, &c43);
-    uint64_t c45, w44 = add(w34, 0, c43, &c45);
-    /* t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w46 = w42 >> 11 | w44 << (64 - 11);
-    uint64_t w48, w47 = mac(UINT64_C(0xdc94c9081275e672), w46, 0, 0, &w48);
-    uint64_t w49 = w48 >> 50;
-    uint64_t w51, w50 = mac(w49, UINT64_C(0xa700000000000013), 0, 0, &w51);
-    uint64_t w53, w52 = mac(w49, UINT64_C(0x6121000000000013), 0, w51, &w53);
-    uint64_t w55, w54 = mac(w49, UINT64_C(0xba344d8000000008), 0, w53, &w55);
-    uint64_t w57, w56 = mac(w49, UINT64_C(0x2523648240000001), 0, w55, &w57);
-    uint64_t c59, w58 = sub(w36, w50, 0, &c59);
-    r[0] = w58;
-    uint64_t c61, w60 = sub(w38, w52, c59, &c61);
-    r[1] = w60;
-    uint64_t c63, w62 = sub(w40, w54, c61, &c63);
-    r[2] = w62;
-    uint64_t c65, w64 = sub(w42, w56, c63, &c65);
-    r[3] = w64;
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    /* t2 = t1 + t1 */
+    uint64_t c17, w16 = add(w2, w2, 0, &c17);
+    uint64_t c19, w18 = add(w6, w6, c17, &c19);
+    uint64_t c21, w20 = add(w10, w10, c19, &c21);
+    uint64_t c23, w22 = add(w14, w14, c21, &c23);
+    uint64_t c25, w24 = add(0, 0, c23, &c25);
+    /* t3 = t2 + a */
+    uint64_t c27, w26 = add(w16, w0, 0, &c27);
+    uint64_t c29, w28 = add(w18, w4, c27, &c29);
+    uint64_t c31, w30 = add(w20, w8, c29, &c31);
+    uint64_t c33, w32 = add(w22, w12, c31, &c33);
+    uint64_t c35, w34 = add(w24, 0, c33, &c35);
+    /* t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w36 = w32 >> 11 | w34 << (64 - 11);
+    uint64_t w38, w37 = mac(UINT64_C(0xdc94c9081275e672), w36, 0, 0, &w38);
+    uint64_t w39 = w38 >> 50;
+    uint64_t w41, w40 = mac(w39, UINT64_C(0xa700000000000013), 0, 0, &w41);
+    uint64_t w43, w42 = mac(w39, UINT64_C(0x6121000000000013), 0, w41, &w43);
+    uint64_t w45, w44 = mac(w39, UINT64_C(0xba344d8000000008), 0, w43, &w45);
+    uint64_t w47, w46 = mac(w39, UINT64_C(0x2523648240000001), 0, w45, &w47);
+    uint64_t c49, w48 = sub(w26, w40, 0, &c49);
+    r[0] = w48;
+    uint64_t c51, w50 = sub(w28, w42, c49, &c51);
+    r[1] = w50;
+    uint64_t c53, w52 = sub(w30, w44, c51, &c53);
+    r[2] = w52;
+    uint64_t c55, w54 = sub(w32, w46, c53, &c55);
+    r[3] = w54;
 }
 
-/* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_91(uint64_t *r, const uint64_t *a, const uint64_t *b)
+/* r = t3; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_97(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a + a */
+    /* t1 = a + b */
     uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    uint64_t w12 = a[4];
-    uint64_t c14, w13 = add(w12, w12, c11, &c14);
-    /* t2 = t1 + a */
-    uint64_t c16, w15 = add(w1, w0, 0, &c16);
-    uint64_t c18, w17 = add(w4, w3, c16, &c18);
-    uint64_t c20, w19 = add(w7, w6, c18, &c20);
-    uint64_t c22, w21 = add(w10, w9, c20, &c22);
-    uint64_t c24, w23 = add(w13, w12, c22, &c24);
-    /* t3 = t2 + b */
-    uint64_t w25 = b[0];
-    uint64_t c27, w26 = add(w15, w25, 0, &c27);
-    uint64_t w28 = b[1];
-    uint64_t c30, w29 = add(w17, w28, c27, &c30);
-    uint64_t w31 = b[2];
-    uint64_t c33, w32 = add(w19, w31, c30, &c33);
-    uint64_t w34 = b[3];
-    uint64_t c36, w35 = add(w21, w34, c33, &c36);
-    uint64_t c38, w37 = add(w23, 0, c36, &c38);
-    /* t4 = t3 + b */
-    uint64_t c40, w39 = add(w26, w25, 0, &c40);
-    uint64_t c42, w41 = add(w29, w28, c40, &c42);
-    uint64_t c44, w43 = add(w32, w31, c42, &c44);
-    uint64_t c46, w45 = add(w35, w34, c44, &c46);
-    uint64_t c48, w47 = add(w37, 0, c46, &c48);
-    /* t4 = t3 + b: add a multiple of p, leaving a value < 2^267 */
-    uint64_t c50, w49 = add(w39, UINT64_C(0x13000), 0, &c50);
-    uint64_t c52, w51 = add(w41, UINT64_C(0x1000000000013a70), c50, &c52);
-    uint64_t c54, w53 = add(w43, UINT64_C(0x44d8000000008612), c52, &c54);
-    uint64_t c56, w55 = add(w45, UINT64_C(0x3648240000001ba3), c54, &c56);
-    uint64_t c58, w57 = add(w47, UINT64_C(0x252), c56, &c58);
-    /* t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p */
-    uint64_t w59 = w55 >> 11 | w57 << (64 - 11);
-    uint64_t w61, w60 = mac(UINT64_C(0xdc94c9081275e672), w59, 0, 0, &w61);
-    uint64_t w62 = w61 >> 50;
-    uint64_t w64, w63 = mac(w62, UINT64_C(0xa700000000000013), 0, 0, &w64);
-    uint64_t w66, w65 = mac(w62, UINT64_C(0x6121000000000013), 0, w64, &w66);
-    uint64_t w68, w67 = mac(w62, UINT64_C(0xba344d8000000008), 0, w66, &w68);
-    uint64_t w70, w69 = mac(w62, UINT64_C(0x2523648240000001), 0, w68, &w70);
-    uint64_t c72, w71 = sub(w49, w63, 0, &c72);
-    r[0] = w71;
-    uint64_t c74, w73 = sub(w51, w65, c72, &c74);
-    r[1] = w73;
-    uint64_t c76, w75 = sub(w53, w67, c74, &c76);
-    r[2] = w75;
-    uint64_t c78, w77 = sub(w55, w69, c76, &c78);
-    r[3] = w77;
+    uint64_t w1 = b[0];
+    uint64_t c3, w2 = add(w0, w1, 0, &c3);
+    uint64_t w4 = a[1];
+    uint64_t w5 = b[1];
+    uint64_t c7, w6 = add(w4, w5, c3, &c7);
+    uint64_t w8 = a[2];
+    uint64_t w9 = b[2];
+    uint64_t c11, w10 = add(w8, w9, c7, &c11);
+    uint64_t w12 = a[3];
+    uint64_t w13 = b[3];
+    uint64_t c15, w14 = add(w12, w13, c11, &c15);
+    uint64_t w16 = a[4];
+    uint64_t c18, w17 = add(w16, 0, c15, &c18);
+    /* t2 = t1 + t1 */
+    uint64_t c20, w19 = add(w2, w2, 0, &c20);
+    uint64_t c22, w21 = add(w6, w6, c20, &c22);
+    uint64_t c24, w23 = add(w10, w10, c22, &c24);
+    uint64_t c26, w25 = add(w14, w14, c24, &c26);
+    uint64_t c28, w27 = add(w17, w17, c26, &c28);
+    /* t3 = t2 + a */
+    uint64_t c30, w29 = add(w19, w0, 0, &c30);
+    uint64_t c32, w31 = add(w21, w4, c30, &c32);
+    uint64_t c34, w33 = add(w23, w8, c32, &c34);
+    uint64_t c36, w35 = add(w25, w12, c34, &c36);
+    uint64_t c38, w37 = add(w27, w16, c36, &c38);
+    /* t3 = t2 + a: add a multiple of p, leaving a value < 2^267 */
+    uint64_t c40, w39 = add(w29, UINT64_C(0x13000), 0, &c40);
+    uint64_t c42, w41 = add(w31, UINT64_C(0x1000000000013a70), c40, &c42);
+    uint64_t c44, w43 = add(w33, UINT64_C(0x44d8000000008612), c42, &c44);
+    uint64_t c46, w45 = add(w35, UINT64_C(0x3648240000001ba3), c44, &c46);
+    uint64_t c48, w47 = add(w37, UINT64_C(0x252), c46, &c48);
+    /* t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p */
+    uint64_t w49 = w45 >> 11 | w47 << (64 - 11);
+    uint64_t w51, w50 = mac(UINT64_C(0xdc94c9081275e672), w49, 0, 0, &w51);
+    uint64_t w52 = w51 >> 50;
+    uint64_t w54, w53 = mac(w52, UINT64_C(0xa700000000000013), 0, 0, &w54);
+    uint64_t w56, w55 = mac(w52, UINT64_C(0x6121000000000013), 0, w54, &w56);
+    uint64_t w58, w57 = mac(w52, UINT64_C(0xba344d8000000008), 0, w56, &w58);
+    uint64_t w60, w59 = mac(w52, UINT64_C(0x2523648240000001), 0, w58, &w60);
+    uint64_t c62, w61 = sub(w39, w53, 0, &c62);
+    r[0] = w61;
+    uint64_t c64, w63 = sub(w41, w55, c62, &c64);
+    r[1] = w63;
+    uint64_t c66, w65 = sub(w43, w57, c64, &c66);
+    r[2] = w65;
+    uint64_t c68, w67 = sub(w45, w59, c66, &c68);
+    r[3] = w67;
 }
 
 /* squares a cyclotomic r, n times */
@@ -15080,25 +15383,25 @@ void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n)
 {
     uint64_t frame[164];
     for (uint64_t i = 0; i < n; i++) {
-        /* t52, t58 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
+        /* t48, t54 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1) */
         fe_quadratic_sqr_2(frame, r + 24, r + 28);
-        /* t53, t54 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
+        /* t49, t50 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1) */
         fe_quadratic_sqr_2(frame + 16, r + 16, r + 20);
-        /* t91 = r.c0.c1.c0 + r.c1.c2.c0 */
+        /* t87 = r.c0.c1.c0 + r.c1.c2.c0 */
         fe_sum_2(frame + 32, r + 8, r + 40);
-        /* t92 = r.c0.c1.c1 + r.c1.c2.c1 */
+        /* t88 = r.c0.c1.c1 + r.c1.c2.c1 */
         fe_sum_2(frame + 36, r + 12, r + 44);
-        /* t62 = r.c1.c0.c0 + r.c0.c2.c0 */
+        /* t58 = r.c1.c0.c0 + r.c0.c2.c0 */
         fe_sum_2(frame + 40, r + 24, r + 16);
-        /* t63 = r.c1.c0.c1 + r.c0.c2.c1 */
+        /* t59 = r.c1.c0.c1 + r.c0.c2.c1 */
         fe_sum_2(frame + 44, r + 28, r + 20);
-        /* t81, t87 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1) */
+        /* t77, t83 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1) */
         fe_quadratic_sqr_2(frame + 48, r + 8, r + 12);
-        /* t82, t83 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
+        /* t78, t79 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1) */
         fe_quadratic_sqr_2(frame + 64, r + 40, r + 44);
-        /* t96, t100 = quadratic_sqr(t92, t91) */
+        /* t92, t96 = quadratic_sqr(t88, t87) */
         fe_quadratic_sqr_3(frame + 80, frame + 36, frame + 32);
-        /* t67, t71 = quadratic_sqr(t63, t62) */
+        /* t63, t67 = quadratic_sqr(t59, t58) */
         fe_quadratic_sqr_3(frame + 96, frame + 44, frame + 40);
         /* t7, t13 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1) */
         fe_quadratic_sqr_2(frame + 32, r, r + 4);
@@ -15108,49 +15411,49 @@ void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n)
         fe_sum_2(frame + 128, r, r + 32);
         /* t18 = r.c0.c0.c1 + r.c1.c1.c1 */
         fe_sum_2(frame + 132, r + 4, r + 36);
-        /* t55 = t53 + t52; t56 = t55 - t54 */
-        fe_sum_83(frame + 136, frame + 16, frame, frame + 24);
-        /* t57 = reduce(t56) */
+        /* t51 = t49 + t48; t52 = t51 - t50 */
+        fe_sum_89(frame + 136, frame + 16, frame, frame + 24);
+        /* t53 = reduce(t52) */
         fe_reduce_1(frame + 144, frame + 136);
         /* t22, t26 = quadratic_sqr(t18, t17) */
         fe_quadratic_sqr_3(frame + 148, frame + 132, frame + 128);
-        /* t59 = t58 + t54; t60 = t59 + t53 */
-        fe_sum_84(frame + 128, frame + 8, frame + 24, frame + 16);
-        /* t61 = reduce(t60) */
+        /* t55 = t54 + t50; t56 = t55 + t49 */
+        fe_sum_90(frame + 128, frame + 8, frame + 24, frame + 16);
+        /* t57 = reduce(t56) */
         fe_reduce_1(frame + 136, frame + 128);
-        /* t97 = t96 - t82; t98 = t97 - t81 */
+        /* t93 = t92 - t78; t94 = t93 - t77 */
         fe_sum_30(frame + 128, frame + 80, frame + 64, frame + 48);
-        /* t99 = reduce(t98) */
+        /* t95 = reduce(t94) */
         fe_reduce_2(frame + 80, frame + 128);
-        /* t101 = t100 - t87; t102 = t101 - t83 */
+        /* t97 = t96 - t83; t98 = t97 - t79 */
         fe_sum_30(frame + 128, frame + 88, frame + 56, frame + 72);
-        /* t103 = reduce(t102) */
+        /* t99 = reduce(t98) */
         fe_reduce_1(frame + 85, frame + 128);
-        /* t68 = t67 - t53; t69 = t68 - t52 */
+        /* t64 = t63 - t49; t65 = t64 - t48 */
         fe_sum_30(frame + 128, frame + 96, frame + 16, frame);
-        /* t70 = reduce(t69) */
+        /* t66 = reduce(t65) */
         fe_reduce_2(frame, frame + 128);
         fe_narrow_14(frame + 16, frame);
-        /* t72 = t71 - t58; t73 = t72 - t54 */
+        /* t68 = t67 - t54; t69 = t68 - t50 */
         fe_sum_30(frame, frame + 104, frame + 8, frame + 24);
-        /* t74 = reduce(t73) */
+        /* t70 = reduce(t69) */
         fe_reduce_1(frame + 8, frame);
         fe_narrow_9(frame + 12, frame + 8);
         /* t10 = t8 + t7; t11 = t10 - t9 */
-        fe_sum_83(frame, frame + 112, frame + 32, frame + 120);
+        fe_sum_89(frame, frame + 112, frame + 32, frame + 120);
         /* t12 = reduce(t11) */
         fe_reduce_1(frame + 8, frame);
-        /* t84 = t82 + t81; t85 = t84 - t83 */
-        fe_sum_83(frame, frame + 64, frame + 48, frame + 72);
-        /* t86 = reduce(t85) */
+        /* t80 = t78 + t77; t81 = t80 - t79 */
+        fe_sum_89(frame, frame + 64, frame + 48, frame + 72);
+        /* t82 = reduce(t81) */
         fe_reduce_1(frame + 20, frame);
         /* t14 = t13 + t9; t15 = t14 + t8 */
-        fe_sum_84(frame, frame + 40, frame + 120, frame + 112);
+        fe_sum_90(frame, frame + 40, frame + 120, frame + 112);
         /* t16 = reduce(t15) */
         fe_reduce_1(frame + 24, frame);
-        /* t88 = t87 + t83; t89 = t88 + t82 */
-        fe_sum_84(frame, frame + 56, frame + 72, frame + 64);
-        /* t90 = reduce(t89) */
+        /* t84 = t83 + t79; t85 = t84 + t78 */
+        fe_sum_90(frame, frame + 56, frame + 72, frame + 64);
+        /* t86 = reduce(t85) */
         fe_reduce_1(frame + 28, frame);
         /* t23 = t22 - t8; t24 = t23 - t7 */
         fe_sum_30(frame, frame + 148, frame + 112, frame + 32);
@@ -15162,34 +15465,34 @@ void bn254n_c_cyclotomic_sqr_n(uint64_t *r, uint64_t n)
         /* t29 = reduce(t28) */
         fe_reduce_1(frame + 32, frame);
         fe_narrow_9(frame + 36, frame + 32);
-        /* t122 = t57 + t57; t123 = t122 + t57; t124 = t123 - r.c0.c1.c0; t125 = t124 - r.c0.c1.c0 */
-        fe_sum_85(r + 8, frame + 144, r + 8);
-        /* t126 = t61 + t61; t127 = t126 + t61; t128 = t127 - r.c0.c1.c1; t129 = t128 - r.c0.c1.c1 */
-        fe_sum_86(r + 12, frame + 136, r + 12);
-        /* t104 = t103 + t99 */
-        fe_sum_87(frame, frame + 85, frame + 80);
-        /* t105 = t99 - t103 */
-        fe_sum_88(frame + 40, frame + 80, frame + 85);
-        /* t130 = t70 + t70; t131 = t130 + t70; t132 = t131 + r.c1.c2.c0; t133 = t132 + r.c1.c2.c0 */
-        fe_sum_89(r + 40, frame + 16, r + 40);
-        /* t134 = t74 + t74; t135 = t134 + t74; t136 = t135 + r.c1.c2.c1; t137 = t136 + r.c1.c2.c1 */
-        fe_sum_90(r + 44, frame + 12, r + 44);
-        /* t30 = t12 + t12; t31 = t30 + t12; t32 = t31 - r.c0.c0.c0; t33 = t32 - r.c0.c0.c0 */
-        fe_sum_85(r, frame + 8, r);
-        /* t106 = t105 + t105; t107 = t106 + t105; t108 = t107 + r.c1.c0.c0; t109 = t108 + r.c1.c0.c0 */
-        fe_sum_91(r + 24, frame + 40, r + 24);
-        /* t110 = t104 + t104; t111 = t110 + t104; t112 = t111 + r.c1.c0.c1; t113 = t112 + r.c1.c0.c1 */
-        fe_sum_91(r + 28, frame, r + 28);
-        /* t114 = t86 + t86; t115 = t114 + t86; t116 = t115 - r.c0.c2.c0; t117 = t116 - r.c0.c2.c0 */
-        fe_sum_85(r + 16, frame + 20, r + 16);
-        /* t34 = t16 + t16; t35 = t34 + t16; t36 = t35 - r.c0.c0.c1; t37 = t36 - r.c0.c0.c1 */
-        fe_sum_86(r + 4, frame + 24, r + 4);
-        /* t118 = t90 + t90; t119 = t118 + t90; t120 = t119 - r.c0.c2.c1; t121 = t120 - r.c0.c2.c1 */
-        fe_sum_86(r + 20, frame + 28, r + 20);
-        /* t38 = t25 + t25; t39 = t38 + t25; t40 = t39 + r.c1.c1.c0; t41 = t40 + r.c1.c1.c0 */
-        fe_sum_89(r + 32, frame + 48, r + 32);
-        /* t42 = t29 + t29; t43 = t42 + t29; t44 = t43 + r.c1.c1.c1; t45 = t44 + r.c1.c1.c1 */
-        fe_sum_90(r + 36, frame + 36, r + 36);
+        /* t114 = t53 - r.c0.c1.c0; t116 = t114 + t114; t117 = t116 + t53 */
+        fe_sum_91(r + 8, frame + 144, r + 8);
+        /* t115 = t57 - r.c0.c1.c1; t118 = t115 + t115; t119 = t118 + t57 */
+        fe_sum_92(r + 12, frame + 136, r + 12);
+        /* t100 = t99 + t95 */
+        fe_sum_93(frame, frame + 85, frame + 80);
+        /* t101 = t95 - t99 */
+        fe_sum_94(frame + 40, frame + 80, frame + 85);
+        /* t120 = t66 + r.c1.c2.c0; t122 = t120 + t120; t123 = t122 + t66 */
+        fe_sum_95(r + 40, frame + 16, r + 40);
+        /* t121 = t70 + r.c1.c2.c1; t124 = t121 + t121; t125 = t124 + t70 */
+        fe_sum_96(r + 44, frame + 12, r + 44);
+        /* t102 = t101 + r.c1.c0.c0; t104 = t102 + t102; t105 = t104 + t101 */
+        fe_sum_97(r + 24, frame + 40, r + 24);
+        /* t103 = t100 + r.c1.c0.c1; t106 = t103 + t103; t107 = t106 + t100 */
+        fe_sum_97(r + 28, frame, r + 28);
+        /* t30 = t12 - r.c0.c0.c0; t32 = t30 + t30; t33 = t32 + t12 */
+        fe_sum_91(r, frame + 8, r);
+        /* t108 = t82 - r.c0.c2.c0; t110 = t108 + t108; t111 = t110 + t82 */
+        fe_sum_91(r + 16, frame + 20, r + 16);
+        /* t31 = t16 - r.c0.c0.c1; t34 = t31 + t31; t35 = t34 + t16 */
+        fe_sum_92(r + 4, frame + 24, r + 4);
+        /* t109 = t86 - r.c0.c2.c1; t112 = t109 + t109; t113 = t112 + t86 */
+        fe_sum_92(r + 20, frame + 28, r + 20);
+        /* t36 = t25 + r.c1.c1.c0; t38 = t36 + t36; t39 = t38 + t25 */
+        fe_sum_95(r + 32, frame + 48, r + 32);
+        /* t37 = t29 + r.c1.c1.c1; t40 = t37 + t37; t41 = t40 + t29 */
+        fe_sum_96(r + 36, frame + 36, r + 36);
     }
 }
 
@@ -15221,11 +15524,11 @@ void bn254n_c_compressed_sqr_n(uint64_t *g, uint64_t n)
         /* t22, t26 = quadratic_sqr(t18, t17) */
         fe_quadratic_sqr_3(frame + 96, frame + 44, frame + 40);
         /* t10 = t8 + t7; t11 = t10 - t9 */
-        fe_sum_83(frame + 32, frame + 16, frame, frame + 24);
+        fe_sum_89(frame + 32, frame + 16, frame, frame + 24);
         /* t12 = reduce(t11) */
         fe_reduce_1(frame + 40, frame + 32);
         /* t14 = t13 + t9; t15 = t14 + t8 */
-        fe_sum_84(frame + 32, frame + 8, frame + 24, frame + 16);
+        fe_sum_90(frame + 32, frame + 8, frame + 24, frame + 16);
         /* t16 = reduce(t15) */
         fe_reduce_1(frame + 44, frame + 32);
         /* t52 = t51 - t37; t53 = t52 - t36 */
@@ -15247,38 +15550,38 @@ void bn254n_c_compressed_sqr_n(uint64_t *g, uint64_t n)
         fe_reduce_1(frame + 8, frame);
         fe_narrow_9(frame + 12, frame + 8);
         /* t39 = t37 + t36; t40 = t39 - t38 */
-        fe_sum_83(frame, frame + 64, frame + 48, frame + 72);
+        fe_sum_89(frame, frame + 64, frame + 48, frame + 72);
         /* t41 = reduce(t40) */
         fe_reduce_1(frame + 8, frame);
         /* t43 = t42 + t38; t44 = t43 + t37 */
-        fe_sum_84(frame, frame + 56, frame + 72, frame + 64);
+        fe_sum_90(frame, frame + 56, frame + 72, frame + 64);
         /* t45 = reduce(t44) */
         fe_reduce_1(frame + 20, frame);
-        /* t77 = t12 + t12; t78 = t77 + t12; t79 = t78 - g.g4.c0; t80 = t79 - g.g4.c0 */
-        fe_sum_85(g + 16, frame + 40, g + 16);
-        /* t81 = t16 + t16; t82 = t81 + t16; t83 = t82 - g.g4.c1; t84 = t83 - g.g4.c1 */
-        fe_sum_86(g + 20, frame + 44, g + 20);
+        /* t73 = t12 - g.g4.c0; t75 = t73 + t73; t76 = t75 + t12 */
+        fe_sum_91(g + 16, frame + 40, g + 16);
+        /* t74 = t16 - g.g4.c1; t77 = t74 + t74; t78 = t77 + t16 */
+        fe_sum_92(g + 20, frame + 44, g + 20);
         /* t59 = t58 + t54 */
-        fe_sum_87(frame, frame + 85, frame + 80);
+        fe_sum_93(frame, frame + 85, frame + 80);
         /* t60 = t54 - t58 */
-        fe_sum_88(frame + 24, frame + 80, frame + 85);
-        /* t85 = t25 + t25; t86 = t85 + t25; t87 = t86 + g.g5.c0; t88 = t87 + g.g5.c0 */
-        fe_sum_89(g + 24, frame + 16, g + 24);
-        /* t89 = t29 + t29; t90 = t89 + t29; t91 = t90 + g.g5.c1; t92 = t91 + g.g5.c1 */
-        fe_sum_90(g + 28, frame + 12, g + 28);
-        /* t61 = t60 + t60; t62 = t61 + t60; t63 = t62 + g.g2.c0; t64 = t63 + g.g2.c0 */
-        fe_sum_91(g, frame + 24, g);
-        /* t65 = t59 + t59; t66 = t65 + t59; t67 = t66 + g.g2.c1; t68 = t67 + g.g2.c1 */
-        fe_sum_91(g + 4, frame, g + 4);
-        /* t69 = t41 + t41; t70 = t69 + t41; t71 = t70 - g.g3.c0; t72 = t71 - g.g3.c0 */
-        fe_sum_85(g + 8, frame + 8, g + 8);
-        /* t73 = t45 + t45; t74 = t73 + t45; t75 = t74 - g.g3.c1; t76 = t75 - g.g3.c1 */
-        fe_sum_86(g + 12, frame + 20, g + 12);
+        fe_sum_94(frame + 24, frame + 80, frame + 85);
+        /* t79 = t25 + g.g5.c0; t81 = t79 + t79; t82 = t81 + t25 */
+        fe_sum_95(g + 24, frame + 16, g + 24);
+        /* t80 = t29 + g.g5.c1; t83 = t80 + t80; t84 = t83 + t29 */
+        fe_sum_96(g + 28, frame + 12, g + 28);
+        /* t61 = t60 + g.g2.c0; t63 = t61 + t61; t64 = t63 + t60 */
+        fe_sum_97(g, frame + 24, g);
+        /* t62 = t59 + g.g2.c1; t65 = t62 + t62; t66 = t65 + t59 */
+        fe_sum_97(g + 4, frame, g + 4);
+        /* t67 = t41 - g.g3.c0; t69 = t67 + t67; t70 = t69 + t41 */
+        fe_sum_91(g + 8, frame + 8, g + 8);
+        /* t68 = t45 - g.g3.c1; t71 = t68 + t68; t72 = t71 + t45 */
+        fe_sum_92(g + 12, frame + 20, g + 12);
     }
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_92(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_98(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -15351,7 +15654,7 @@ static NOINLINE void fe_sum_92(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_99(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -15424,7 +15727,7 @@ static NOINLINE void fe_sum_93(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_100(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -15451,7 +15754,7 @@ static NOINLINE void fe_sum_94(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_95(uint64_t *r, const uint64_t *a)
+static NOINLINE void fe_sum_101(uint64_t *r, const uint64_t *a)
 {
     /* t1 = 4*a */
     uint64_t w0 = a[0];
@@ -15481,15 +15784,15 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     /* t31, t33 = quadratic_mul(g.g4.c0, g.g4.c1, g.g5.c0, g.g5.c1) */
     fe_quadratic_mul_1(frame + 32, g + 16, g + 20, g + 24, g + 28);
     /* t18 = t17 + t17; t19 = t18 + t17; t20 = t19 + t8; t21 = t20 + t7 */
-    fe_sum_92(frame + 48, frame + 8, frame + 24, frame + 16);
+    fe_sum_98(frame + 48, frame + 8, frame + 24, frame + 16);
     /* t22 = reduce(t21) */
     fe_reduce_1(frame + 8, frame + 48);
     /* t10 = t9 + t9; t11 = t10 + t9; t12 = t11 + t7; t13 = t12 - t8 */
-    fe_sum_93(frame + 48, frame, frame + 16, frame + 24);
+    fe_sum_99(frame + 48, frame, frame + 16, frame + 24);
     /* t14 = reduce(t13) */
     fe_reduce_1(frame, frame + 48);
     /* t15 = t14 - g.g3.c0; t16 = t15 - g.g3.c0 */
-    fe_sum_94(frame + 4, frame, g + 8);
+    fe_sum_100(frame + 4, frame, g + 8);
     /* t34 = reduce(t33) */
     fe_reduce_1(frame, frame + 40);
     /* t35 = t34 + t34 */
@@ -15533,7 +15836,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w38 = choose(c34, w33, w25);
     n[3] = w38;
     /* t23 = t22 - g.g3.c1; t24 = t23 - g.g3.c1 */
-    fe_sum_94(frame, frame + 8, g + 12);
+    fe_sum_100(frame, frame + 8, g + 12);
     /* t32 = reduce(t31) */
     fe_reduce_1(frame + 4, frame + 32);
     /* t37 = t32 + t32 */
@@ -15576,7 +15879,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w76 = choose(c72, w71, w63);
     n[7] = w76;
     /* t39 = 4*g.g2.c0 */
-    fe_sum_95(frame, g);
+    fe_sum_101(frame, g);
     /* t40 = g2_is_zero ? g.g3.c0 : t39 */
     uint64_t c77 = nonzero(w0 & 1);
     uint64_t w78 = frame[0];
@@ -15614,7 +15917,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
     uint64_t w113 = choose(c109, w108, w101);
     d[3] = w113;
     /* t41 = 4*g.g2.c1 */
-    fe_sum_95(frame, g + 4);
+    fe_sum_101(frame, g + 4);
     /* t42 = g2_is_zero ? g.g3.c1 : t41 */
     uint64_t c114 = nonzero(w0 & 1);
     uint64_t w115 = frame[0];
@@ -15654,7 +15957,7 @@ void bn254n_c_compressed_fraction(uint64_t *n, uint64_t *d, const uint64_t *g, u
 }
 
 /* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_96(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_102(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -15736,7 +16039,7 @@ static NOINLINE void fe_sum_96(uint64_t *r, const uint64_t *a, const uint64_t *b
 }
 
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_97(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_103(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[3];
@@ -15882,17 +16185,17 @@ void bn254n_c_compressed_expand(uint64_t *r, const uint64_t *g, const uint64_t *
     /* t18, t31 = quadratic_sqr(t10, t8) */
     fe_quadratic_sqr_2(frame + 32, r + 32, r + 36);
     /* t25 = t21 + t18; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24; t29 = t28 - t24 */
-    fe_sum_96(frame + 48, frame + 16, frame + 32, frame);
+    fe_sum_102(frame + 48, frame + 16, frame + 32, frame);
     /* t30 = reduce(t29) */
     fe_reduce_1(frame, frame + 48);
     /* t38 = t34 + t31; t39 = t38 + t31; t40 = t39 - t37; t41 = t40 - t37; t42 = t41 - t37 */
-    fe_sum_96(frame + 16, frame + 24, frame + 40, frame + 8);
+    fe_sum_102(frame + 16, frame + 24, frame + 40, frame + 8);
     /* t43 = reduce(t42) */
     fe_reduce_1(frame + 4, frame + 16);
     /* t45 = t30 - t43; t46 = t45 + 1 */
-    fe_sum_97(r, frame, frame + 4, constant0);
+    fe_sum_103(r, frame, frame + 4, constant0);
     /* t44 = t43 + t30 */
-    fe_sum_77(r + 4, frame + 4, frame);
+    fe_sum_83(r + 4, frame + 4, frame);
 }
 
 /* p = (-x, y) * inverse, or (0, 0) if skip is 1 */
@@ -15921,7 +16224,7 @@ void bn254n_c_miller_ready_p(uint64_t *p, const uint64_t *x, const uint64_t *y, 
     /* t5 = y * t1 */
     fe_mul_3(p + 4, y, frame);
     /* t6 = - t3 */
-    fe_sum_61(p, frame + 4);
+    fe_sum_66(p, frame + 4);
 }
 
 /* q = (x, y) * inverse, and t = -q */
@@ -15973,13 +16276,13 @@ void bn254n_c_miller_ready_q(uint64_t *q, uint64_t *t, const uint64_t *x, const 
     uint64_t w7 = q[3];
     t[3] = w7;
     /* t22 = - t18 */
-    fe_sum_59(t + 12, q + 12);
+    fe_sum_64(t + 12, q + 12);
     /* t21 = - t20 */
-    fe_sum_61(t + 8, q + 8);
+    fe_sum_66(t + 8, q + 8);
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_98(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_104(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -16078,41 +16381,77 @@ static NOINLINE void fe_mul_5(uint64_t *r, const uint64_t *a, const uint64_t *b)
     r[3] = w104;
 }
 
-/* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_99(uint64_t *r, const uint64_t *a)
+/* r = t5; the bounds noted are those of the first caller */
+static NOINLINE void fe_sum_105(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
-    /* t1 = a / 2 */
+    /* t1 = a + a */
     uint64_t w0 = a[0];
-    uint64_t w1 = w0 & 1;
-    uint64_t c3, w2 = opaque(sub(0, w1, 0, &c3));
-    uint64_t w4 = w2 & UINT64_C(0xa700000000000013);
-    uint64_t w5 = w2 & UINT64_C(0x6121000000000013);
-    uint64_t w6 = w2 & UINT64_C(0xba344d8000000008);
-    uint64_t w7 = w2 & UINT64_C(0x2523648240000001);
-    uint64_t c9, w8 = add(w0, w4, 0, &c9);
-    uint64_t w10 = a[1];
-    uint64_t c12, w11 = add(w10, w5, c9, &c12);
-    uint64_t w13 = a[2];
-    uint64_t c15, w14 = add(w13, w6, c12, &c15);
-    uint64_t w16 = a[3];
-    uint64_t c18, w17 = add(w16, w7, c15, &c18);
-    uint64_t w19 = opaque(sar(w17, 1));
-    uint64_t w20 = w8 >> 1 | w11 << (64 - 1);
-    uint64_t w21 = w11 >> 1 | w14 << (64 - 1);
-    uint64_t w22 = w14 >> 1 | w17 << (64 - 1);
-    /* t1 = a / 2: add p, leaving a value < 2.1p */
-    uint64_t c24, w23 = add(w20, UINT64_C(0xa700000000000013), 0, &c24);
-    r[0] = w23;
-    uint64_t c26, w25 = add(w21, UINT64_C(0x6121000000000013), c24, &c26);
-    r[1] = w25;
-    uint64_t c28, w27 = add(w22, UINT64_C(0xba344d8000000008), c26, &c28);
-    r[2] = w27;
-    uint64_t c30, w29 = add(w19, UINT64_C(0x2523648240000001), c28, &c30);
-    r[3] = w29;
+    uint64_t c2, w1 = add(w0, w0, 0, &c2);
+    uint64_t w3 = a[1];
+    uint64_t c5, w4 = add(w3, w3, c2, &c5);
+    uint64_t w6 = a[2];
+    uint64_t c8, w7 = add(w6, w6, c5, &c8);
+    uint64_t w9 = a[3];
+    uint64_t c11, w10 = add(w9, w9, c8, &c11);
+    /* t2 = t1 + a */
+    uint64_t c13, w12 = add(w1, w0, 0, &c13);
+    uint64_t c15, w14 = add(w4, w3, c13, &c15);
+    uint64_t c17, w16 = add(w7, w6, c15, &c17);
+    uint64_t c19, w18 = add(w10, w9, c17, &c19);
+    /* t2 = t1 + a: subtract p unless that borrows, leaving a value < 2p */
+    uint64_t c21, w20 = sub(w12, UINT64_C(0xa700000000000013), 0, &c21);
+    uint64_t c23, w22 = sub(w14, UINT64_C(0x6121000000000013), c21, &c23);
+    uint64_t c25, w24 = sub(w16, UINT64_C(0xba344d8000000008), c23, &c25);
+    uint64_t c27, w26 = sub(w18, UINT64_C(0x2523648240000001), c25, &c27);
+    uint64_t w28 = choose(c27, w20, w12);
+    uint64_t w29 = choose(c27, w22, w14);
+    uint64_t w30 = choose(c27, w24, w16);
+    uint64_t w31 = choose(c27, w26, w18);
+    /* t2 = t1 + a: subtract p unless that borrows, leaving a value < p */
+    uint64_t c33, w32 = sub(w28, UINT64_C(0xa700000000000013), 0, &c33);
+    uint64_t c35, w34 = sub(w29, UINT64_C(0x6121000000000013), c33, &c35);
+    uint64_t c37, w36 = sub(w30, UINT64_C(0xba344d8000000008), c35, &c37);
+    uint64_t c39, w38 = sub(w31, UINT64_C(0x2523648240000001), c37, &c39);
+    uint64_t w40 = choose(c39, w32, w28);
+    uint64_t w41 = choose(c39, w34, w29);
+    uint64_t w42 = choose(c39, w36, w30);
+    uint64_t w43 = choose(c39, w38, w31);
+    /* t3 = t2 + b */
+    uint64_t w44 = b[0];
+    uint64_t c46, w45 = add(w40, w44, 0, &c46);
+    uint64_t w47 = b[1];
+    uint64_t c49, w48 = add(w41, w47, c46, &c49);
+    uint64_t w50 = b[2];
+    uint64_t c52, w51 = add(w42, w50, c49, &c52);
+    uint64_t w53 = b[3];
+    uint64_t c55, w54 = add(w43, w53, c52, &c55);
+    /* t4 = t3 + b */
+    uint64_t c57, w56 = add(w45, w44, 0, &c57);
+    uint64_t c59, w58 = add(w48, w47, c57, &c59);
+    uint64_t c61, w60 = add(w51, w50, c59, &c61);
+    uint64_t c63, w62 = add(w54, w53, c61, &c63);
+    /* t5 = t4 + b */
+    uint64_t c65, w64 = add(w56, w44, 0, &c65);
+    uint64_t c67, w66 = add(w58, w47, c65, &c67);
+    uint64_t c69, w68 = add(w60, w50, c67, &c69);
+    uint64_t c71, w70 = add(w62, w53, c69, &c71);
+    /* t5 = t4 + b: subtract 2p unless that borrows, leaving a value < 2p */
+    uint64_t c73, w72 = sub(w64, UINT64_C(0x4e00000000000026), 0, &c73);
+    uint64_t c75, w74 = sub(w66, UINT64_C(0xc242000000000027), c73, &c75);
+    uint64_t c77, w76 = sub(w68, UINT64_C(0x74689b0000000010), c75, &c77);
+    uint64_t c79, w78 = sub(w70, UINT64_C(0x4a46c90480000003), c77, &c79);
+    uint64_t w80 = choose(c79, w72, w64);
+    r[0] = w80;
+    uint64_t w81 = choose(c79, w74, w66);
+    r[1] = w81;
+    uint64_t w82 = choose(c79, w76, w68);
+    r[2] = w82;
+    uint64_t w83 = choose(c79, w78, w70);
+    r[3] = w83;
 }
 
 /* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_100(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_106(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a + a */
     uint64_t w0 = a[0];
@@ -16191,77 +16530,8 @@ static NOINLINE void fe_sum_100(uint64_t *r, const uint64_t *a, const uint64_t *
     r[3] = w97;
 }
 
-/* r = t5; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_101(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + a */
-    uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t2 = t1 + a */
-    uint64_t c13, w12 = add(w1, w0, 0, &c13);
-    uint64_t c15, w14 = add(w4, w3, c13, &c15);
-    uint64_t c17, w16 = add(w7, w6, c15, &c17);
-    uint64_t c19, w18 = add(w10, w9, c17, &c19);
-    /* t2 = t1 + a: subtract p unless that borrows, leaving a value < 2p */
-    uint64_t c21, w20 = sub(w12, UINT64_C(0xa700000000000013), 0, &c21);
-    uint64_t c23, w22 = sub(w14, UINT64_C(0x6121000000000013), c21, &c23);
-    uint64_t c25, w24 = sub(w16, UINT64_C(0xba344d8000000008), c23, &c25);
-    uint64_t c27, w26 = sub(w18, UINT64_C(0x2523648240000001), c25, &c27);
-    uint64_t w28 = choose(c27, w20, w12);
-    uint64_t w29 = choose(c27, w22, w14);
-    uint64_t w30 = choose(c27, w24, w16);
-    uint64_t w31 = choose(c27, w26, w18);
-    /* t2 = t1 + a: subtract p unless that borrows, leaving a value < p */
-    uint64_t c33, w32 = sub(w28, UINT64_C(0xa700000000000013), 0, &c33);
-    uint64_t c35, w34 = sub(w29, UINT64_C(0x6121000000000013), c33, &c35);
-    uint64_t c37, w36 = sub(w30, UINT64_C(0xba344d8000000008), c35, &c37);
-    uint64_t c39, w38 = sub(w31, UINT64_C(0x2523648240000001), c37, &c39);
-    uint64_t w40 = choose(c39, w32, w28);
-    uint64_t w41 = choose(c39, w34, w29);
-    uint64_t w42 = choose(c39, w36, w30);
-    uint64_t w43 = choose(c39, w38, w31);
-    /* t3 = t2 + b */
-    uint64_t w44 = b[0];
-    uint64_t c46, w45 = add(w40, w44, 0, &c46);
-    uint64_t w47 = b[1];
-    uint64_t c49, w48 = add(w41, w47, c46, &c49);
-    uint64_t w50 = b[2];
-    uint64_t c52, w51 = add(w42, w50, c49, &c52);
-    uint64_t w53 = b[3];
-    uint64_t c55, w54 = add(w43, w53, c52, &c55);
-    /* t4 = t3 + b */
-    uint64_t c57, w56 = add(w45, w44, 0, &c57);
-    uint64_t c59, w58 = add(w48, w47, c57, &c59);
-    uint64_t c61, w60 = add(w51, w50, c59, &c61);
-    uint64_t c63, w62 = add(w54, w53, c61, &c63);
-    /* t5 = t4 + b */
-    uint64_t c65, w64 = add(w56, w44, 0, &c65);
-    uint64_t c67, w66 = add(w58, w47, c65, &c67);
-    uint64_t c69, w68 = add(w60, w50, c67, &c69);
-    uint64_t c71, w70 = add(w62, w53, c69, &c71);
-    /* t5 = t4 + b: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c73, w72 = sub(w64, UINT64_C(0x4e00000000000026), 0, &c73);
-    uint64_t c75, w74 = sub(w66, UINT64_C(0xc242000000000027), c73, &c75);
-    uint64_t c77, w76 = sub(w68, UINT64_C(0x74689b0000000010), c75, &c77);
-    uint64_t c79, w78 = sub(w70, UINT64_C(0x4a46c90480000003), c77, &c79);
-    uint64_t w80 = choose(c79, w72, w64);
-    r[0] = w80;
-    uint64_t w81 = choose(c79, w74, w66);
-    r[1] = w81;
-    uint64_t w82 = choose(c79, w76, w68);
-    r[2] = w82;
-    uint64_t w83 = choose(c79, w78, w70);
-    r[3] = w83;
-}
-
 /* r = t2; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_102(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_107(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -16430,174 +16700,6 @@ static NOINLINE void fe_quadratic_mul_10(uint64_t *r, const uint64_t *a, const u
     r[15] = w186;
 }
 
-/* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_103(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a - b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    /* t2 = t1 - b */
-    uint64_t w16 = opaque(sar(w14, 63));
-    uint64_t c18, w17 = sub(w2, w1, 0, &c18);
-    uint64_t c20, w19 = sub(w6, w5, c18, &c20);
-    uint64_t c22, w21 = sub(w10, w9, c20, &c22);
-    uint64_t c24, w23 = sub(w14, w13, c22, &c24);
-    uint64_t c26, w25 = sub(w16, 0, c24, &c26);
-    /* t3 = t2 - b */
-    uint64_t c28, w27 = sub(w17, w1, 0, &c28);
-    uint64_t c30, w29 = sub(w19, w5, c28, &c30);
-    uint64_t c32, w31 = sub(w21, w9, c30, &c32);
-    uint64_t c34, w33 = sub(w23, w13, c32, &c34);
-    uint64_t c36, w35 = sub(w25, 0, c34, &c36);
-    /* t3 = t2 - b: add 6p if negative, leaving a value < 6p */
-    uint64_t w37 = w35 & UINT64_C(0xea00000000000072);
-    uint64_t w38 = w35 & UINT64_C(0x46c6000000000075);
-    uint64_t w39 = w35 & UINT64_C(0x5d39d10000000032);
-    uint64_t w40 = w35 & UINT64_C(0xded45b0d8000000a);
-    uint64_t c42, w41 = add(w27, w37, 0, &c42);
-    uint64_t c44, w43 = add(w29, w38, c42, &c44);
-    uint64_t c46, w45 = add(w31, w39, c44, &c46);
-    uint64_t c48, w47 = add(w33, w40, c46, &c48);
-    /* t3 = t2 - b: subtract 3p unless that borrows, leaving a value < 3p */
-    uint64_t c50, w49 = sub(w41, UINT64_C(0xf500000000000039), 0, &c50);
-    uint64_t c52, w51 = sub(w43, UINT64_C(0x236300000000003a), c50, &c52);
-    uint64_t c54, w53 = sub(w45, UINT64_C(0x2e9ce88000000019), c52, &c54);
-    uint64_t c56, w55 = sub(w47, UINT64_C(0x6f6a2d86c0000005), c54, &c56);
-    uint64_t w57 = choose(c56, w49, w41);
-    r[0] = w57;
-    uint64_t w58 = choose(c56, w51, w43);
-    r[1] = w58;
-    uint64_t w59 = choose(c56, w53, w45);
-    r[2] = w59;
-    uint64_t w60 = choose(c56, w55, w47);
-    r[3] = w60;
-}
-
-/* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_104(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a - b */
-    uint64_t w0 = a[0];
-    uint64_t w1 = b[0];
-    uint64_t c3, w2 = sub(w0, w1, 0, &c3);
-    uint64_t w4 = a[1];
-    uint64_t w5 = b[1];
-    uint64_t c7, w6 = sub(w4, w5, c3, &c7);
-    uint64_t w8 = a[2];
-    uint64_t w9 = b[2];
-    uint64_t c11, w10 = sub(w8, w9, c7, &c11);
-    uint64_t w12 = a[3];
-    uint64_t w13 = b[3];
-    uint64_t c15, w14 = sub(w12, w13, c11, &c15);
-    /* t2 = t1 - b */
-    uint64_t c17, w16 = sub(w2, w1, 0, &c17);
-    uint64_t c19, w18 = sub(w6, w5, c17, &c19);
-    uint64_t c21, w20 = sub(w10, w9, c19, &c21);
-    uint64_t c23, w22 = sub(w14, w13, c21, &c23);
-    /* t3 = t2 - b */
-    uint64_t c25, w24 = sub(w16, w1, 0, &c25);
-    uint64_t c27, w26 = sub(w18, w5, c25, &c27);
-    uint64_t c29, w28 = sub(w20, w9, c27, &c29);
-    uint64_t c31, w30 = sub(w22, w13, c29, &c31);
-    /* t3 = t2 - b: add 3p if negative, leaving a value < 3p */
-    uint64_t w32 = opaque(sar(w30, 63));
-    uint64_t w33 = w32 & UINT64_C(0xf500000000000039);
-    uint64_t w34 = w32 & UINT64_C(0x236300000000003a);
-    uint64_t w35 = w32 & UINT64_C(0x2e9ce88000000019);
-    uint64_t w36 = w32 & UINT64_C(0x6f6a2d86c0000005);
-    uint64_t c38, w37 = add(w24, w33, 0, &c38);
-    r[0] = w37;
-    uint64_t c40, w39 = add(w26, w34, c38, &c40);
-    r[1] = w39;
-    uint64_t c42, w41 = add(w28, w35, c40, &c42);
-    r[2] = w41;
-    uint64_t c44, w43 = add(w30, w36, c42, &c44);
-    r[3] = w43;
-}
-
-/* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_105(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + a */
-    uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t1 = a + a: subtract 2p unless that borrows, leaving a value < 2p */
-    uint64_t c13, w12 = sub(w1, UINT64_C(0x4e00000000000026), 0, &c13);
-    uint64_t c15, w14 = sub(w4, UINT64_C(0xc242000000000027), c13, &c15);
-    uint64_t c17, w16 = sub(w7, UINT64_C(0x74689b0000000010), c15, &c17);
-    uint64_t c19, w18 = sub(w10, UINT64_C(0x4a46c90480000003), c17, &c19);
-    uint64_t w20 = choose(c19, w12, w1);
-    uint64_t w21 = choose(c19, w14, w4);
-    uint64_t w22 = choose(c19, w16, w7);
-    uint64_t w23 = choose(c19, w18, w10);
-    /* t2 = t1 + a */
-    uint64_t c25, w24 = add(w20, w0, 0, &c25);
-    uint64_t c27, w26 = add(w21, w3, c25, &c27);
-    uint64_t c29, w28 = add(w22, w6, c27, &c29);
-    uint64_t c31, w30 = add(w23, w9, c29, &c31);
-    /* t3 = t2 + b */
-    uint64_t w32 = b[0];
-    uint64_t c34, w33 = add(w24, w32, 0, &c34);
-    r[0] = w33;
-    uint64_t w35 = b[1];
-    uint64_t c37, w36 = add(w26, w35, c34, &c37);
-    r[1] = w36;
-    uint64_t w38 = b[2];
-    uint64_t c40, w39 = add(w28, w38, c37, &c40);
-    r[2] = w39;
-    uint64_t w41 = b[3];
-    uint64_t c43, w42 = add(w30, w41, c40, &c43);
-    r[3] = w42;
-}
-
-/* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_106(uint64_t *r, const uint64_t *a, const uint64_t *b)
-{
-    /* t1 = a + a */
-    uint64_t w0 = a[0];
-    uint64_t c2, w1 = add(w0, w0, 0, &c2);
-    uint64_t w3 = a[1];
-    uint64_t c5, w4 = add(w3, w3, c2, &c5);
-    uint64_t w6 = a[2];
-    uint64_t c8, w7 = add(w6, w6, c5, &c8);
-    uint64_t w9 = a[3];
-    uint64_t c11, w10 = add(w9, w9, c8, &c11);
-    /* t2 = t1 + a */
-    uint64_t c13, w12 = add(w1, w0, 0, &c13);
-    uint64_t c15, w14 = add(w4, w3, c13, &c15);
-    uint64_t c17, w16 = add(w7, w6, c15, &c17);
-    uint64_t c19, w18 = add(w10, w9, c17, &c19);
-    /* t3 = t2 + b */
-    uint64_t w20 = b[0];
-    uint64_t c22, w21 = add(w12, w20, 0, &c22);
-    r[0] = w21;
-    uint64_t w23 = b[1];
-    uint64_t c25, w24 = add(w14, w23, c22, &c25);
-    r[1] = w24;
-    uint64_t w26 = b[2];
-    uint64_t c28, w27 = add(w16, w26, c25, &c28);
-    r[2] = w27;
-    uint64_t w29 = b[3];
-    uint64_t c31, w30 = add(w18, w29, c28, &c31);
-    r[3] = w30;
-}
-
 /* r = t4, t5; the bounds noted are those of the first caller */
 static NOINLINE void fe_quadratic_sqr_6(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
@@ -16682,7 +16784,7 @@ static NOINLINE void fe_quadratic_sqr_6(uint64_t *r, const uint64_t *a, const ui
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_107(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_108(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -16742,7 +16844,7 @@ static NOINLINE void fe_sum_107(uint64_t *r, const uint64_t *a, const uint64_t *
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_108(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_109(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -16802,140 +16904,153 @@ static NOINLINE void fe_sum_108(uint64_t *r, const uint64_t *a, const uint64_t *
 /* out: t, line.c.c0, line.c.c1 < 1.02p; line.a.c0, line.a.c1, line.b.c0, line.b.c1 < 2^256 */
 void bn254n_c_miller_double(uint64_t *t, uint64_t *line)
 {
-    uint64_t frame[113];
+    uint64_t frame[100];
     /* t9 = t.z.c0 - t.z.c1 */
     fe_sum_4(frame, t + 16, t + 20);
-    /* t44, t46 = quadratic_mul(t.x.c0, t.x.c1, t.y.c0, t.y.c1) */
-    fe_quadratic_mul_1(frame + 4, t, t + 4, t + 8, t + 12);
     /* t8 = t.z.c0 + t.z.c1 */
-    fe_sum_2(frame + 20, t + 16, t + 20);
+    fe_sum_2(frame + 4, t + 16, t + 20);
     /* t12 = t.z.c0 + t.z.c0 */
-    fe_sum_3(frame + 24, t + 16);
-    /* t25 = t.y.c0 + t.z.c0 */
-    fe_sum_7(frame + 28, t + 8, t + 16);
+    fe_sum_3(frame + 8, t + 16);
+    /* t50, t52 = quadratic_mul(t.x.c0, t.x.c1, t.y.c0, t.y.c1) */
+    fe_quadratic_mul_1(frame + 12, t, t + 4, t + 8, t + 12);
     /* t11 = t8 * t9 */
-    fe_mul_3(frame + 32, frame + 20, frame);
+    fe_mul_3(frame + 28, frame + 4, frame);
     /* t14 = t12 * t.z.c1 */
-    fe_mul_3(frame, frame + 24, t + 20);
+    fe_mul_3(frame, frame + 8, t + 20);
+    /* t25 = t.y.c0 + t.z.c0 */
+    fe_sum_7(frame + 4, t + 8, t + 16);
     /* t2 = t.y.c0 - t.y.c1 */
-    fe_sum_4(frame + 20, t + 8, t + 12);
-    /* t1 = t.y.c0 + t.y.c1 */
-    fe_sum_2(frame + 24, t + 8, t + 12);
+    fe_sum_4(frame + 8, t + 8, t + 12);
     /* t26 = t.y.c1 + t.z.c1 */
-    fe_sum_2(frame + 36, t + 12, t + 20);
+    fe_sum_2(frame + 32, t + 12, t + 20);
+    /* t1 = t.y.c0 + t.y.c1 */
+    fe_sum_2(frame + 36, t + 8, t + 12);
     /* t5 = t.y.c0 + t.y.c0 */
     fe_sum_3(frame + 40, t + 8);
-    /* t31 = t25 + t25 */
-    fe_sum_3(frame + 44, frame + 28);
-    /* t4 = t1 * t2 */
-    fe_mul_3(frame + 48, frame + 24, frame + 20);
+    /* t51 = reduce(t50) */
+    fe_reduce_1(frame + 44, frame + 12);
+    fe_narrow_9(frame + 48, frame + 44);
     /* t28 = t25 - t26 */
-    fe_sum_98(frame + 20, frame + 28, frame + 36);
+    fe_sum_104(frame + 12, frame + 4, frame + 32);
+    /* t4 = t1 * t2 */
+    fe_mul_3(frame + 16, frame + 36, frame + 8);
     /* t27 = t26 + t25 */
-    fe_sum_2(frame + 24, frame + 36, frame + 28);
+    fe_sum_2(frame + 8, frame + 32, frame + 4);
+    /* t31 = t25 + t25 */
+    fe_sum_3(frame + 36, frame + 4);
     /* t7 = t5 * t.y.c1 */
-    fe_mul_3(frame + 28, frame + 40, t + 12);
+    fe_mul_3(frame + 4, frame + 40, t + 12);
     /* t30 = t27 * t28 */
-    fe_mul_5(frame + 40, frame + 24, frame + 20);
+    fe_mul_5(frame + 40, frame + 8, frame + 12);
     /* t33 = t31 * t26 */
-    fe_mul_3(frame + 20, frame + 44, frame + 36);
-    /* t47 = reduce(t46) */
-    fe_reduce_1(frame + 24, frame + 12);
-    /* t48 = t47 / 2 */
-    fe_sum_99(frame + 12, frame + 24);
-    /* t45 = reduce(t44) */
-    fe_reduce_1(frame + 16, frame + 4);
-    fe_narrow_9(frame + 24, frame + 16);
-    /* t15 = t14 + t14; t16 = t15 + t14; t17 = t16 - t11; t18 = t17 - t11; t19 = t18 - t11 */
-    fe_sum_100(frame + 4, frame, frame + 32);
+    fe_mul_3(frame + 8, frame + 36, frame + 32);
+    /* t53 = reduce(t52) */
+    fe_reduce_1(frame + 12, frame + 20);
+    fe_narrow_9(frame + 32, frame + 12);
     /* t20 = t14 + t14; t21 = t20 + t14; t22 = t21 + t11; t23 = t22 + t11; t24 = t23 + t11 */
-    fe_sum_101(frame + 8, frame, frame + 32);
+    fe_sum_105(frame + 12, frame, frame + 28);
+    /* t15 = t14 + t14; t16 = t15 + t14; t17 = t16 - t11; t18 = t17 - t11; t19 = t18 - t11 */
+    fe_sum_106(frame + 20, frame, frame + 28);
     /* t34 = t30 - t11; t35 = t34 - t4 */
-    fe_sum_102(line, frame + 40, frame + 32, frame + 48);
+    fe_sum_107(line, frame + 40, frame + 28, frame + 16);
     /* t36 = t33 - t14; t37 = t36 - t7 */
-    fe_sum_102(line + 4, frame + 20, frame, frame + 28);
-    /* t103 = t.x.c0 - t.x.c1 */
+    fe_sum_107(line + 4, frame + 8, frame, frame + 4);
+    /* t95 = t.x.c0 - t.x.c1 */
     fe_sum_4(frame, t, t + 4);
-    /* t102 = t.x.c0 + t.x.c1 */
-    fe_sum_2(frame + 16, t, t + 4);
-    /* t106 = t.x.c0 + t.x.c0 */
-    fe_sum_3(frame + 20, t);
-    /* t98, t100 = quadratic_mul(t7, t4, t37, t35) */
-    fe_quadratic_mul_10(frame + 32, frame + 28, frame + 48, line + 4, line);
-    /* t50 = t4 - t24; t51 = t50 - t24; t52 = t51 - t24 */
-    fe_sum_103(frame + 52, frame + 48, frame + 8);
-    /* t53 = t7 - t19; t54 = t53 - t19; t55 = t54 - t19 */
-    fe_sum_104(frame + 56, frame + 28, frame + 4);
-    /* t49 = t45 / 2 */
-    fe_sum_5(frame + 60, frame + 24);
-    /* t66 = t24 + t24; t67 = t66 + t24; t68 = t67 + t4 */
-    fe_sum_105(frame + 24, frame + 8, frame + 48);
-    /* t72 = t68 / 2 */
-    fe_sum_5(frame + 64, frame + 24);
-    /* t69 = t19 + t19; t70 = t69 + t19; t71 = t70 + t7 */
-    fe_sum_106(frame + 24, frame + 4, frame + 28);
-    /* t73 = t71 / 2 */
-    fe_sum_5(frame + 68, frame + 24);
-    /* t62, t64 = quadratic_mul(t49, t48, t55, t52) */
-    fe_quadratic_mul_7(frame + 72, frame + 60, frame + 12, frame + 56, frame + 52);
-    /* t80, t86 = quadratic_sqr(t73, t72) */
-    fe_quadratic_sqr_3(frame + 88, frame + 68, frame + 64);
-    /* t81, t87 = quadratic_sqr(t24, t19) */
-    fe_quadratic_sqr_6(frame + 52, frame + 8, frame + 4);
-    /* t99 = reduce(t98) */
-    fe_reduce_1(frame + 12, frame + 32);
-    fe_narrow_8(t + 20, frame + 12);
-    /* t82 = t80 - t81; t83 = t82 - t81; t84 = t83 - t81 */
-    fe_sum_107(frame + 104, frame + 88, frame + 52);
-    /* t85 = reduce(t84) */
-    fe_reduce_3(frame + 32, frame + 104);
-    fe_narrow_10(t + 8, frame + 32);
-    /* t88 = t86 - t87; t89 = t88 - t87; t90 = t89 - t87 */
-    fe_sum_108(frame + 32, frame + 96, frame + 60);
+    /* t94 = t.x.c0 + t.x.c1 */
+    fe_sum_2(frame + 8, t, t + 4);
+    /* t38 = t4 - t24 */
+    fe_sum_1(line + 16, frame + 16, frame + 12);
+    /* t90, t92 = quadratic_mul(t7, t4, t37, t35) */
+    fe_quadratic_mul_10(frame + 52, frame + 4, frame + 16, line + 4, line);
+    /* t39 = t7 - t19 */
+    fe_sum_65(line + 20, frame + 4, frame + 20);
+    /* t40 = t38 / 2 */
+    fe_sum_5(frame + 24, line + 16);
+    /* t42 = t40 - t24 */
+    fe_sum_8(frame + 28, frame + 24, frame + 12);
+    /* t73, t79 = quadratic_sqr(t24, t19) */
+    fe_quadratic_sqr_6(frame + 68, frame + 12, frame + 20);
+    /* t41 = t39 / 2 */
+    fe_sum_5(frame + 12, line + 20);
+    /* t43 = t41 - t19 */
+    fe_sum_14(frame + 24, frame + 12, frame + 20);
+    /* t64 = t4 - t42 */
+    fe_sum_4(frame + 12, frame + 16, frame + 28);
     /* t91 = reduce(t90) */
-    fe_reduce_1(frame + 12, frame + 32);
-    fe_narrow_11(t + 12, frame + 12);
-    /* t101 = reduce(t100) */
-    fe_reduce_1(frame + 12, frame + 40);
-    fe_narrow_8(t + 16, frame + 12);
-    /* t63 = reduce(t62) */
-    fe_reduce_2(frame + 32, frame + 72);
-    fe_narrow_10(frame + 12, frame + 32);
-    uint64_t w0 = frame[12];
+    fe_reduce_1(frame + 16, frame + 52);
+    fe_narrow_8(t + 20, frame + 16);
+    /* t60, t62 = quadratic_mul(t53, t51, t43, t42) */
+    fe_quadratic_mul_2(frame + 84, frame + 32, frame + 48, frame + 24, frame + 28);
+    /* t65 = t7 - t43 */
+    fe_sum_4(frame + 16, frame + 4, frame + 24);
+    /* t93 = reduce(t92) */
+    fe_reduce_1(frame + 4, frame + 60);
+    fe_narrow_8(t + 16, frame + 4);
+    /* t72, t78 = quadratic_sqr(t65, t64) */
+    fe_quadratic_sqr_3(frame + 20, frame + 16, frame + 12);
+    /* t61 = reduce(t60) */
+    fe_reduce_2(frame + 12, frame + 84);
+    fe_narrow_10(frame + 4, frame + 12);
+    uint64_t w0 = frame[4];
     uint64_t w1 = t[4];
     t[4] = w0;
-    uint64_t w2 = frame[13];
+    uint64_t w2 = frame[5];
     uint64_t w3 = t[5];
     t[5] = w2;
-    uint64_t w4 = frame[14];
+    uint64_t w4 = frame[6];
     uint64_t w5 = t[6];
     t[6] = w4;
-    uint64_t w6 = frame[15];
+    uint64_t w6 = frame[7];
     uint64_t w7 = t[7];
     t[7] = w6;
-    /* t65 = reduce(t64) */
-    fe_reduce_1(frame + 24, frame + 80);
-    fe_narrow_8(t, frame + 24);
-    /* t105 = t102 * t103 */
-    fe_mul_3(frame + 24, frame + 16, frame);
-    /* t108 = t106 * t.x.c1 */
+    /* t74 = t72 - t73; t75 = t74 - t73; t76 = t75 - t73 */
+    fe_sum_108(frame + 36, frame + 20, frame + 68);
+    /* t77 = reduce(t76) */
+    fe_reduce_3(frame + 12, frame + 36);
+    fe_narrow_10(t + 8, frame + 12);
+    /* t80 = t78 - t79; t81 = t80 - t79; t82 = t81 - t79 */
+    fe_sum_109(frame + 12, frame + 28, frame + 76);
+    /* t83 = reduce(t82) */
+    fe_reduce_2(frame + 20, frame + 12);
+    fe_narrow_10(t + 12, frame + 20);
+    /* t63 = reduce(t62) */
+    fe_reduce_1(frame + 12, frame + 92);
+    fe_narrow_8(frame + 16, frame + 12);
+    uint64_t w8 = frame[16];
+    uint64_t w9 = t[0];
+    t[0] = w8;
+    uint64_t w10 = frame[17];
+    uint64_t w11 = t[1];
+    t[1] = w10;
+    uint64_t w12 = frame[18];
+    uint64_t w13 = t[2];
+    t[2] = w12;
+    uint64_t w14 = frame[19];
+    uint64_t w15 = t[3];
+    t[3] = w14;
+    /* t98 = t.x.c0 + t.x.c0 */
+    frame[12] = w9;
+    frame[13] = w11;
+    frame[14] = w13;
+    frame[15] = w15;
+    fe_sum_3(frame + 20, frame + 12);
+    /* t97 = t94 * t95 */
+    fe_mul_3(frame + 12, frame + 8, frame);
+    /* t100 = t98 * t.x.c1 */
     frame[0] = w1;
     frame[1] = w3;
     frame[2] = w5;
     frame[3] = w7;
-    fe_mul_3(frame + 16, frame + 20, frame);
-    /* t109 = t4 - t24 */
-    fe_sum_1(line + 16, frame + 48, frame + 8);
-    /* t110 = t7 - t19 */
-    fe_sum_60(line + 20, frame + 28, frame + 4);
-    /* t111 = t105 + t105; t112 = t111 + t105 */
-    fe_sum_15(line + 8, frame + 24);
-    /* t113 = t108 + t108; t114 = t113 + t108 */
-    fe_sum_15(line + 12, frame + 16);
+    fe_mul_3(frame + 8, frame + 20, frame);
+    /* t101 = t97 + t97; t102 = t101 + t97 */
+    fe_sum_15(line + 8, frame + 12);
+    /* t103 = t100 + t100; t104 = t103 + t100 */
+    fe_sum_15(line + 12, frame + 8);
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_109(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_110(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -16993,7 +17108,7 @@ static NOINLINE void fe_sum_109(uint64_t *r, const uint64_t *a, const uint64_t *
 }
 
 /* r = t3; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_110(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
+static NOINLINE void fe_sum_111(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -17049,7 +17164,7 @@ static NOINLINE void fe_sum_110(uint64_t *r, const uint64_t *a, const uint64_t *
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_111(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_112(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -17200,13 +17315,13 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t70 = reduce(t69) */
     fe_reduce_1(frame + 16, frame + 92);
     /* t76 = t70 - t53; t77 = t76 - t53; t78 = t77 + t43 */
-    fe_sum_109(frame + 20, frame + 16, frame, frame + 4);
+    fe_sum_110(frame + 20, frame + 16, frame, frame + 4);
     /* t117, t119 = quadratic_mul(t.z.c0, t.z.c1, t45, t43) */
     fe_quadratic_mul_1(frame + 60, t + 16, t + 20, frame + 12, frame + 4);
     /* t72 = reduce(t71) */
     fe_reduce_1(frame + 16, frame + 100);
     /* t73 = t72 - t55; t74 = t73 - t55; t75 = t74 + t45 */
-    fe_sum_110(frame + 24, frame + 16, frame + 8, frame + 12);
+    fe_sum_111(frame + 24, frame + 16, frame + 8, frame + 12);
     /* t118 = reduce(t117) */
     fe_reduce_1(frame + 16, frame + 60);
     fe_narrow_3(t + 20, frame + 16);
@@ -17216,9 +17331,9 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
     /* t85, t87 = quadratic_mul(t28, t27, t78, t75) */
     fe_quadratic_mul_7(frame + 60, line + 4, line, frame + 20, frame + 24);
     /* t89 = t55 - t75 */
-    fe_sum_111(frame + 16, frame + 8, frame + 24);
+    fe_sum_112(frame + 16, frame + 8, frame + 24);
     /* t90 = t53 - t78 */
-    fe_sum_111(frame + 8, frame, frame + 20);
+    fe_sum_112(frame + 8, frame, frame + 20);
     /* t100, t108 = quadratic_mul(t.y.c0, t.y.c1, t45, t43) */
     fe_quadratic_mul_6(frame + 76, t + 8, t + 12, frame + 12, frame + 4);
     /* t97, t105 = quadratic_mul(t16, t15, t90, t89) */
@@ -17252,7 +17367,7 @@ void bn254n_c_miller_add(uint64_t *t, uint64_t *line, const uint64_t *q, uint64_
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_112(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_113(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -17341,7 +17456,7 @@ static NOINLINE void fe_sum_112(uint64_t *r, const uint64_t *a, const uint64_t *
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_113(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_114(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a + b */
     uint64_t w0 = a[0];
@@ -17430,7 +17545,7 @@ static NOINLINE void fe_sum_113(uint64_t *r, const uint64_t *a, const uint64_t *
 }
 
 /* r = t4; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_114(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
+static NOINLINE void fe_sum_115(uint64_t *r, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d, const uint64_t *e)
 {
     /* t1 = a - b */
     uint64_t w0 = b[7];
@@ -17630,11 +17745,11 @@ void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t 
     /* t171, t178 = quadratic_mul(t36, t35, t38, t37) */
     fe_quadratic_mul_3(frame, frame + 132, frame + 48, frame + 44, frame + 40);
     /* t91 = t90 + t84; t92 = t91 - t87 */
-    fe_sum_83(frame + 32, frame + 52, frame + 84, frame + 92);
+    fe_sum_89(frame + 32, frame + 52, frame + 84, frame + 92);
     /* t111 = t110 - t90; t112 = t111 - t61 */
     fe_sum_30(frame + 40, frame + 100, frame + 52, frame + 68);
     /* t101 = t100 + t87; t102 = t101 + t84 */
-    fe_sum_84(frame + 48, frame + 60, frame + 92, frame + 84);
+    fe_sum_90(frame + 48, frame + 60, frame + 92, frame + 84);
     /* t121 = t120 - t100; t122 = t121 - t68 */
     fe_sum_30(frame + 84, frame + 108, frame + 60, frame + 76);
     /* t134 = t133 + t127; t135 = t134 - t130; t136 = t135 - t92; t137 = t136 - t55 */
@@ -17643,7 +17758,7 @@ void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t 
     fe_reduce_1(frame + 64, frame + 56);
     fe_narrow_11(f + 24, frame + 64);
     /* t153 = t149 - t152; t154 = t153 - t133; t155 = t154 - t112; t156 = t155 - t81 */
-    fe_sum_112(frame + 56, frame + 152, frame + 185, frame + 169, frame + 40, frame + 116);
+    fe_sum_113(frame + 56, frame + 152, frame + 185, frame + 169, frame + 40, frame + 116);
     /* t157 = reduce(t156) */
     fe_reduce_2(frame + 92, frame + 56);
     fe_narrow_10(f + 32, frame + 92);
@@ -17652,22 +17767,22 @@ void bn254n_c_miller_multiply(uint64_t *f, const uint64_t *line, const uint64_t 
     /* t69 = t68 + t65 */
     fe_sum_48(frame + 16, frame + 76, frame + 24);
     /* t142 = t141 + t130; t143 = t142 + t127; t144 = t143 - t102; t145 = t144 - t75 */
-    fe_sum_113(frame + 24, frame + 177, frame + 209, frame + 201, frame + 48, frame + 144);
+    fe_sum_114(frame + 24, frame + 177, frame + 209, frame + 201, frame + 48, frame + 144);
     /* t146 = reduce(t145) */
     fe_reduce_2(frame + 64, frame + 24);
     fe_narrow_10(f + 28, frame + 64);
     /* t164 = t160 - t163; t165 = t164 - t141; t166 = t165 - t122; t167 = t166 - t97 */
-    fe_sum_114(frame + 64, frame + 160, frame + 193, frame + 177, frame + 84, frame + 124);
+    fe_sum_115(frame + 64, frame + 160, frame + 193, frame + 177, frame + 84, frame + 124);
     /* t168 = reduce(t167) */
     fe_reduce_3(frame + 24, frame + 64);
     fe_narrow_10(f + 36, frame + 24);
     /* t70 = t62 + t55; t71 = t70 - t69 */
-    fe_sum_83(frame + 24, frame + 56, frame + 136, frame + 16);
+    fe_sum_89(frame + 24, frame + 56, frame + 136, frame + 16);
     /* t72 = reduce(t71) */
     fe_reduce_1(frame + 64, frame + 24);
     fe_narrow_11(f, frame + 64);
     /* t76 = t75 + t69; t77 = t76 + t62 */
-    fe_sum_84(frame + 24, frame + 144, frame + 16, frame + 56);
+    fe_sum_90(frame + 24, frame + 144, frame + 16, frame + 56);
     /* t78 = reduce(t77) */
     fe_reduce_1(frame + 64, frame + 24);
     fe_narrow_11(f + 4, frame + 64);
@@ -17723,11 +17838,11 @@ void bn254n_c_miller_psi(uint64_t *r, const uint64_t *q)
     /* t4 = q.x.c0 * 0x25236482... */
     fe_mul_3(r + 4, q, constant3);
     /* t10 = t6 - t8 */
-    fe_sum_60(r + 8, frame, frame + 4);
+    fe_sum_65(r + 8, frame, frame + 4);
     /* t9 = t8 + t6 */
     fe_sum_7(r + 12, frame + 4, frame);
     /* t11 = - t2 */
-    fe_sum_61(r, frame + 8);
+    fe_sum_66(r, frame + 8);
 }
 
 /* r = psi(psi(q)) */
@@ -17742,9 +17857,9 @@ void bn254n_c_miller_psi_2(uint64_t *r, const uint64_t *q)
     /* t4 = q.x.c1 * 0x49b36240... */
     fe_mul_3(r + 4, q + 4, constant0);
     /* t5 = - q.y.c0 */
-    fe_sum_59(r + 8, q + 8);
+    fe_sum_64(r + 8, q + 8);
     /* t6 = - q.y.c1 */
-    fe_sum_59(r + 12, q + 12);
+    fe_sum_64(r + 12, q + 12);
 }
 
 /* r = t5, t8; the bounds noted are those of the first caller */
@@ -17914,7 +18029,7 @@ static NOINLINE void fe_narrow_15(uint64_t *r, const uint64_t *a)
 }
 
 /* r = t1; the bounds noted are those of the first caller */
-static NOINLINE void fe_sum_115(uint64_t *r, const uint64_t *a, const uint64_t *b)
+static NOINLINE void fe_sum_116(uint64_t *r, const uint64_t *a, const uint64_t *b)
 {
     /* t1 = a - b */
     uint64_t w0 = a[0];
@@ -18115,23 +18230,23 @@ void bn254n_c_miller_two_lines(uint64_t *f, const uint64_t *first, const uint64_
     fe_reduce_2(frame + 16, frame);
     fe_narrow_10(f + 36, frame + 16);
     /* t101 = t70 + t46; t102 = t101 - t79 */
-    fe_sum_83(frame, frame + 96, frame + 48, frame + 104);
+    fe_sum_89(frame, frame + 96, frame + 48, frame + 104);
     /* t103 = reduce(t102) */
     fe_reduce_1(frame + 16, frame);
     fe_narrow_8(f, frame + 16);
     /* t104 = t79 + t70; t105 = t104 + t55 */
-    fe_sum_84(frame, frame + 104, frame + 96, frame + 56);
+    fe_sum_90(frame, frame + 104, frame + 96, frame + 56);
     /* t106 = reduce(t105) */
     fe_reduce_1(frame + 16, frame);
     fe_narrow_3(f + 4, frame + 16);
     /* t58 = t57 - t30 */
-    fe_sum_115(f + 28, frame + 12, f + 12);
+    fe_sum_116(f + 28, frame + 12, f + 12);
     /* t100 = t99 - t30 */
-    fe_sum_115(f + 20, frame + 8, f + 12);
+    fe_sum_116(f + 20, frame + 8, f + 12);
     /* t49 = t48 - t32 */
-    fe_sum_60(f + 24, frame + 36, f + 8);
+    fe_sum_65(f + 24, frame + 36, f + 8);
     /* t94 = t93 - t32 */
-    fe_sum_60(f + 16, frame + 40, f + 8);
+    fe_sum_65(f + 16, frame + 40, f + 8);
 }
 
 /* 59 divsteps: updates zeta and writes their matrix (u v; q r) */

@@ -12935,6 +12935,227 @@ bn254n_asm_point_rescale:
 %endif
 .end:
 
+; point_co_z_begin_affine(s, p): s = 2p and p, with one Z, where p.z is 1
+; in: p < 2p
+; out: s < 2p
+; constant time; 176 bytes of stack
+kernel bn254n_asm_point_co_z_begin_affine
+align 32, int3
+bn254n_asm_point_co_z_begin_affine:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+%endif
+    ; p.y
+    mov     rax, [rsi+32]
+    mov     [rdi+128], rax
+    mov     rax, [rsi+40]
+    mov     [rdi+136], rax
+    mov     rax, [rsi+48]
+    mov     [rdi+144], rax
+    mov     rax, [rsi+56]
+    mov     [rdi+152], rax
+    ; t2 = p.y^2
+    mov     [rsp+96], rdi
+    mov     [rsp+104], rsi
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+104]
+    add     rsi, 32
+    call    bn254n_asm_fe_sqr_1
+    ; t4 = p.x^2
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+104]
+    call    bn254n_asm_fe_sqr_1
+    ; t10 = p.x * t2
+    mov     rdi, [rsp+96]
+    add     rdi, 64
+    mov     rsi, [rsp+104]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_mul_1
+    ; t7 = t4 / 2
+    mov     rax, [rsp+32]
+    and     rax, 1
+    neg     rax
+    mov     rcx, [bn254n_asm_constants+72]
+    and     rcx, rax
+    mov     rsi, [bn254n_asm_constants+80]
+    and     rsi, rax
+    mov     rdi, [bn254n_asm_constants+88]
+    and     rdi, rax
+    and     rax, [bn254n_asm_constants+96]
+    add     rcx, [rsp+32]
+    adc     rsi, [rsp+40]
+    adc     rdi, [rsp+48]
+    adc     rax, [rsp+56]                   ; result < 2^255
+    shr     rax, 1
+    rcr     rdi, 1
+    rcr     rsi, 1
+    rcr     rcx, 1
+    ; t8 = t7 + t4
+    add     rcx, [rsp+32]
+    mov     [rsp+64], rcx
+    adc     rsi, [rsp+40]
+    mov     [rsp+72], rsi
+    adc     rdi, [rsp+48]
+    mov     [rsp+80], rdi
+    adc     rax, [rsp+56]                   ; result < 2^255
+    mov     [rsp+88], rax
+    ; t6 = t2^2
+    mov     rdi, [rsp+96]
+    add     rdi, 96
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_sqr_1
+    ; t12 = t8^2
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_sqr_2
+    ; t13 = t12 - t10
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp]
+    sub     rcx, [rax+64]
+    mov     rsi, [rsp+8]
+    sbb     rsi, [rax+72]
+    mov     rdi, [rsp+16]
+    sbb     rdi, [rax+80]
+    mov     r8, [rsp+24]
+    sbb     r8, [rax+88]                    ; result in [-2^254, 2^254)
+    ; t14 = t13 - t10
+    sub     rcx, [rax+64]
+    sbb     rsi, [rax+72]
+    sbb     rdi, [rax+80]
+    sbb     r8, [rax+88]                    ; result in [-2^255, 2^254)
+    ; t14 = t13 - t10: add 4p if negative, leaving a value < 4p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r10, [bn254n_asm_constants+280]
+    and     r10, r9
+    mov     r11, [bn254n_asm_constants+288]
+    and     r11, r9
+    mov     rbx, [bn254n_asm_constants+296]
+    and     rbx, r9
+    and     r9, [bn254n_asm_constants+304]
+    add     rcx, r10
+    adc     rsi, r11
+    adc     rdi, rbx
+    adc     r8, r9                          ; result < 2^256
+    ; t14 = t13 - t10: subtract 2p unless that borrows, leaving a value < 2p
+    mov     r9, rcx
+    sub     r9, [bn254n_asm_constants]
+    mov     r10, rsi
+    sbb     r10, [bn254n_asm_constants+8]
+    mov     r11, rdi
+    sbb     r11, [bn254n_asm_constants+16]
+    mov     rbx, r8
+    sbb     rbx, [bn254n_asm_constants+24]
+    cmovc   r9, rcx
+    mov     [rax], r9
+    cmovc   r10, rsi
+    mov     [rax+8], r10
+    cmovc   r11, rdi
+    mov     [rax+16], r11
+    cmovc   rbx, r8
+    mov     [rax+24], rbx
+    ; t15 = t10 - t14
+    mov     rcx, [rax+64]
+    sub     rcx, r9
+    mov     rsi, [rax+72]
+    sbb     rsi, r10
+    mov     rdi, [rax+80]
+    sbb     rdi, r11
+    mov     r8, [rax+88]
+    sbb     r8, rbx                         ; result in [-2^255, 2^254)
+    ; t15 = t10 - t14: add 2p if negative, leaving a value < 2p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r10, [bn254n_asm_constants]
+    and     r10, r9
+    mov     r11, [bn254n_asm_constants+8]
+    and     r11, r9
+    mov     rbx, [bn254n_asm_constants+16]
+    and     rbx, r9
+    and     r9, [bn254n_asm_constants+24]
+    add     rcx, r10
+    mov     [rsp], rcx
+    adc     rsi, r11
+    mov     [rsp+8], rsi
+    adc     rdi, rbx
+    mov     [rsp+16], rdi
+    adc     r8, r9                          ; result < 2^255
+    mov     [rsp+24], r8
+    ; t17 = t8 * t15
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_mul_1
+    ; t18 = t17 - t6
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp+32]
+    sub     rcx, [rax+96]
+    mov     rsi, [rsp+40]
+    sbb     rsi, [rax+104]
+    mov     rdi, [rsp+48]
+    sbb     rdi, [rax+112]
+    mov     r8, [rsp+56]
+    sbb     r8, [rax+120]                   ; result in [-2^254, 2^255)
+    ; t18 = t17 - t6: add 2p if negative, leaving a value < 2p
+    mov     r9, r8
+    sar     r9, 63
+    mov     r10, [bn254n_asm_constants]
+    and     r10, r9
+    mov     r11, [bn254n_asm_constants+8]
+    and     r11, r9
+    mov     rbx, [bn254n_asm_constants+16]
+    and     rbx, r9
+    and     r9, [bn254n_asm_constants+24]
+    add     rcx, r10
+    mov     [rax+32], rcx
+    adc     rsi, r11
+    mov     [rax+40], rsi
+    adc     rdi, rbx
+    mov     [rax+48], rdi
+    adc     r8, r9                          ; result < 2^255
+    mov     [rax+56], r8
+%ifdef WINDOWS_ABI
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
 ; fe2_add(r, a, b): r = a + b
 ; in: a, b < 2p
 ; out: r < 2p
@@ -22863,6 +23084,282 @@ bn254n_asm_g2_co_z_begin:
 %endif
 .end:
 
+; g2_co_z_begin_affine(s, p): s = 2p and p, with one Z, where p.z is 1
+; in: p < 2p
+; out: s < 2p
+; constant time; 544 bytes of stack
+kernel bn254n_asm_g2_co_z_begin_affine
+align 32, int3
+bn254n_asm_g2_co_z_begin_affine:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 336
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 336
+%endif
+    ; p.y.c0
+    mov     rax, [rsi+64]
+    mov     [rdi+256], rax
+    mov     rax, [rsi+72]
+    mov     [rdi+264], rax
+    mov     rax, [rsi+80]
+    mov     [rdi+272], rax
+    mov     rax, [rsi+88]
+    mov     [rdi+280], rax
+    ; p.y.c1
+    mov     rax, [rsi+96]
+    mov     [rdi+288], rax
+    mov     rax, [rsi+104]
+    mov     [rdi+296], rax
+    mov     rax, [rsi+112]
+    mov     [rdi+304], rax
+    mov     rax, [rsi+120]
+    mov     [rdi+312], rax
+    ; t2 = p.y.c0 - p.y.c1
+    mov     [rsp+320], rdi
+    mov     [rsp+328], rsi
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+328]
+    add     rsi, 64
+    mov     rcx, [rsp+328]
+    add     rcx, 96
+    call    bn254n_asm_fe_sum_1
+    ; t1 = p.y.c0 + p.y.c1
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+328]
+    add     rsi, 64
+    mov     rcx, [rsp+328]
+    add     rcx, 96
+    call    bn254n_asm_fe_sum_2
+    ; t5 = p.y.c0 + p.y.c0
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+328]
+    add     rsi, 64
+    call    bn254n_asm_fe_sum_3
+    ; t9 = p.x.c0 - p.x.c1
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+328]
+    mov     rcx, [rsp+328]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_4
+    ; t7 = t5 * p.y.c1
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+64]
+    mov     rcx, [rsp+328]
+    add     rcx, 96
+    call    bn254n_asm_fe_mul_4
+    ; t4 = t1 * t2
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_mul_1
+    ; t8 = p.x.c0 + p.x.c1
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+328]
+    mov     rcx, [rsp+328]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_2
+    ; t12 = p.x.c0 + p.x.c0
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+328]
+    call    bn254n_asm_fe_sum_3
+    ; t11 = t8 * t9
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_mul_3
+    ; t14 = t12 * p.x.c1
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+32]
+    mov     rcx, [rsp+328]
+    add     rcx, 32
+    call    bn254n_asm_fe_mul_4
+    ; t32, t34 = quadratic_mul(p.x.c0, p.x.c1, t7, t4)
+    lea     rdi, [rsp+192]
+    mov     rsi, [rsp+328]
+    mov     rcx, [rsp+328]
+    add     rcx, 32
+    lea     r8, [rsp+128]
+    lea     r9, [rsp+64]
+    call    bn254n_asm_fe_quadratic_mul_2
+    ; t22 = t11 / 2
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+160]
+    call    bn254n_asm_fe_sum_5
+    ; t23 = t22 + t11
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_6
+    ; t24 = t14 / 2
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_sum_5
+    ; t25 = t24 + t14
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_7
+    ; t35 = reduce(t34)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+256]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+320]
+    add     rdi, 128
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_narrow_2
+    ; t37 = t23 - t25
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+96]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_8
+    ; t36 = t25 + t23
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_2
+    ; t40 = t23 + t23
+    lea     rdi, [rsp+256]
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_sum_3
+    ; t33 = reduce(t32)
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+192]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+320]
+    add     rdi, 160
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_narrow_3
+    ; t39 = t36 * t37
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_mul_1
+    ; t42 = t40 * t25
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_mul_1
+    ; t43 = t39 - t35; t44 = t43 - t35
+    mov     rdi, [rsp+320]
+    lea     rsi, [rsp+192]
+    mov     rcx, [rsp+320]
+    add     rcx, 128
+    call    bn254n_asm_fe_sum_9
+    ; t19 = t4 + t4
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_sum_3
+    ; t16 = t4 - t7
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+128]
+    call    bn254n_asm_fe_sum_4
+    ; t21 = t19 * t7
+    mov     rdi, [rsp+320]
+    add     rdi, 224
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+128]
+    call    bn254n_asm_fe_mul_1
+    ; t45 = t42 - t33; t46 = t45 - t33
+    mov     rdi, [rsp+320]
+    add     rdi, 32
+    lea     rsi, [rsp]
+    mov     rcx, [rsp+320]
+    add     rcx, 160
+    call    bn254n_asm_fe_sum_10
+    ; t47 = t35 - t44
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+320]
+    add     rsi, 128
+    mov     rcx, [rsp+320]
+    call    bn254n_asm_fe_sum_8
+    ; t15 = t7 + t4
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_2
+    ; t18 = t15 * t16
+    mov     rdi, [rsp+320]
+    add     rdi, 192
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+192]
+    call    bn254n_asm_fe_mul_4
+    ; t48 = t33 - t46
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+320]
+    add     rsi, 160
+    mov     rcx, [rsp+320]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_8
+    ; t55, t57 = quadratic_mul(t25, t23, t48, t47)
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+96]
+    lea     r8, [rsp+32]
+    lea     r9, [rsp]
+    call    bn254n_asm_fe_quadratic_mul_7
+    ; t56 = reduce(t55)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+192]
+    call    bn254n_asm_fe_reduce_1
+    ; t60 = t56 - t21
+    mov     rdi, [rsp+320]
+    add     rdi, 96
+    lea     rsi, [rsp]
+    mov     rcx, [rsp+320]
+    add     rcx, 224
+    call    bn254n_asm_fe_sum_11
+    ; t58 = reduce(t57)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+256]
+    call    bn254n_asm_fe_reduce_1
+    ; t59 = t58 - t18
+    mov     rdi, [rsp+320]
+    add     rdi, 64
+    lea     rsi, [rsp]
+    mov     rcx, [rsp+320]
+    add     rcx, 192
+    call    bn254n_asm_fe_sum_8
+%ifdef WINDOWS_ABI
+    add     rsp, 336
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 336
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
 ; g2_co_z_step(s, ratio): adds 2P to the latest multiple; ratio.h is the new Z over the old
 ; in: s < 2p
 ; out: s, ratio < 2p
@@ -27830,11 +28327,603 @@ bn254n_asm_fe_sum_51:
     ret
 .end:
 
-; fe_sum_52(r, a): r = t1; the bounds noted are those of the first caller
+; fe_narrow_12(r, a): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_narrow_12
+align 32, int3
+bn254n_asm_fe_narrow_12:
+    ; t1 = a: add 2p, leaving a value < 4.38p
+    mov     rax, [rsi]
+    add     rax, [bn254n_asm_constants]
+    mov     [rdi], rax
+    mov     rax, [rsi+8]
+    adc     rax, [bn254n_asm_constants+8]
+    mov     [rdi+8], rax
+    mov     rax, [rsi+16]
+    adc     rax, [bn254n_asm_constants+16]
+    mov     [rdi+16], rax
+    mov     rax, [rsi+24]
+    adc     rax, [bn254n_asm_constants+24]  ; result < 2^256
+    mov     [rdi+24], rax
+    ret
+.end:
+
+; fe_sum_52(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
 subroutine bn254n_asm_fe_sum_52
 align 32, int3
 bn254n_asm_fe_sum_52:
+    ; t1 = a - b
+    mov     rax, [rsi+56]
+    sar     rax, 63
+    mov     r9, [rcx+56]
+    sar     r9, 63
+    mov     r10, [rsi]
+    sub     r10, [rcx]
+    mov     r11, [rsi+8]
+    sbb     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    sbb     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    sbb     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    sbb     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    sbb     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    sbb     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    sbb     r15, [rcx+56]
+    sbb     rax, r9                         ; result in [-2^512, 2^512)
+    ; t2 = t1 - c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
+    sub     r10, [r8]
+    mov     [rdi], r10
+    sbb     r11, [r8+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r8+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r8+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r8+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r8+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r8+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r8+56]
+    mov     [rdi+56], r15
+    sbb     rax, rcx                        ; result in [-2^512, 2^512)
+    mov     [rdi+64], rax
+    ret
+.end:
+
+; fe_sum_53(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; preserves no register; 16 bytes of stack
+subroutine bn254n_asm_fe_sum_53
+align 32, int3
+bn254n_asm_fe_sum_53:
+    sub     rsp, 8
+    ; t1 = a + b
+    mov     rax, [rcx+56]
+    sar     rax, 63
+    mov     r11, [rsi]
+    add     r11, [rcx]
+    mov     rbx, [rsi+8]
+    adc     rbx, [rcx+8]
+    mov     rbp, [rsi+16]
+    adc     rbp, [rcx+16]
+    mov     r12, [rsi+24]
+    adc     r12, [rcx+24]
+    mov     r13, [rsi+32]
+    adc     r13, [rcx+32]
+    mov     r14, [rsi+40]
+    adc     r14, [rcx+40]
+    mov     r15, [rsi+48]
+    adc     r15, [rcx+48]
+    mov     [rsp], rdi
+    mov     rdi, [rsi+56]
+    adc     rdi, [rcx+56]
+    adc     rax, [rsi+64]                   ; result in [-2^512, 2^513)
+    ; t2 = t1 + c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
+    add     r11, [r8]
+    adc     rbx, [r8+8]
+    adc     rbp, [r8+16]
+    adc     r12, [r8+24]
+    adc     r13, [r8+32]
+    adc     r14, [r8+40]
+    adc     r15, [r8+48]
+    adc     rdi, [r8+56]
+    adc     rax, rcx                        ; result in [-2^512, 2^513)
+    ; t3 = t2 - d
+    mov     rcx, [r9+56]
+    sar     rcx, 63
+    sub     r11, [r9]
+    sbb     rbx, [r9+8]
+    sbb     rbp, [r9+16]
+    sbb     r12, [r9+24]
+    sbb     r13, [r9+32]
+    sbb     r14, [r9+40]
+    sbb     r15, [r9+48]
+    sbb     rdi, [r9+56]
+    sbb     rax, rcx                        ; result in [-2^512, 2^513)
+    ; t4 = t3 - e
+    mov     rcx, [r10+56]
+    sar     rcx, 63
+    sub     r11, [r10]
+    mov     rsi, [rsp]
+    mov     [rsi], r11
+    sbb     rbx, [r10+8]
+    mov     [rsi+8], rbx
+    sbb     rbp, [r10+16]
+    mov     [rsi+16], rbp
+    sbb     r12, [r10+24]
+    mov     [rsi+24], r12
+    sbb     r13, [r10+32]
+    mov     [rsi+32], r13
+    sbb     r14, [r10+40]
+    mov     [rsi+40], r14
+    sbb     r15, [r10+48]
+    mov     [rsi+48], r15
+    sbb     rdi, [r10+56]
+    mov     [rsi+56], rdi
+    sbb     rax, rcx                        ; result in [-2^513, 2^513)
+    mov     [rsi+64], rax
+    add     rsp, 8
+    ret
+.end:
+
+; fe_sum_54(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_54
+align 32, int3
+bn254n_asm_fe_sum_54:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    sbb     rbx, [rcx+32]                   ; result in [-2^257, 2^258)
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rbx, [r8+32]                    ; result in [-2^258, 2^258)
+    ; t2 = t1 - c: add a multiple of p, leaving a value < 2^267
+    add     rax, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rbx, 594                        ; result < 2^267
+    ; t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, r11
+    shr     rcx, 11
+    shl     rbx, 53
+    or      rcx, rbx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    r8, rbx, [bn254n_asm_constants+80]
+    add     rbx, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     rax, rsi
+    mov     [rdi], rax
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_55(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_55
+align 32, int3
+bn254n_asm_fe_sum_55:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    mov     rcx, [rsi+32]
+    sbb     rcx, 0                          ; result in [-2^257, 2^256)
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rcx, [r8+32]                    ; result in [-2^258, 2^257)
+    ; t2 = t1 - c: add a multiple of p, leaving a value < 2^267
+    add     rax, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rcx, 594                        ; result < 2^267
+    ; t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r11
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
+    mulx    r8, rbx, [bn254n_asm_constants+80]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+96]
+    adc     r12, rsi
+    sub     rax, rcx
+    mov     [rdi], rax
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_56(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_56
+align 32, int3
+bn254n_asm_fe_sum_56:
+    ; t1 = a + b
+    mov     rax, [rcx+56]
+    sar     rax, 63
+    mov     r10, [rsi]
+    add     r10, [rcx]
+    mov     r11, [rsi+8]
+    adc     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    adc     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    adc     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    adc     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    adc     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    adc     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    adc     r15, [rcx+56]
+    adc     rax, [rsi+64]                   ; result in [-2^512, 2^513)
+    ; t2 = t1 - c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
+    sub     r10, [r8]
+    sbb     r11, [r8+8]
+    sbb     rbx, [r8+16]
+    sbb     rbp, [r8+24]
+    sbb     r12, [r8+32]
+    sbb     r13, [r8+40]
+    sbb     r14, [r8+48]
+    sbb     r15, [r8+56]
+    sbb     rax, rcx                        ; result in [-2^512, 2^513)
+    ; t3 = t2 - d
+    mov     rcx, [r9+56]
+    sar     rcx, 63
+    sub     r10, [r9]
+    mov     [rdi], r10
+    sbb     r11, [r9+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r9+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r9+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r9+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r9+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r9+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r9+56]
+    mov     [rdi+56], r15
+    sbb     rax, rcx                        ; result in [-2^513, 2^513)
+    mov     [rdi+64], rax
+    ret
+.end:
+
+; fe_sum_57(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_57
+align 32, int3
+bn254n_asm_fe_sum_57:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r9, [rsi+8]
+    sbb     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    sbb     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    sbb     r11, [rcx+24]
+    mov     rcx, [rsi+32]
+    sbb     rcx, 0                          ; result in [-2^256, 2^256)
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rcx, 0                          ; result in [-2^257, 2^256)
+    ; t2 = t1 - c: add a multiple of p, leaving a value < 2^267
+    add     rax, 0x13000
+    adc     r9, [bn254n_asm_constants+704]
+    adc     r10, [bn254n_asm_constants+712]
+    adc     r11, [bn254n_asm_constants+720]
+    adc     rcx, 594                        ; result < 2^267
+    ; t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r11
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
+    mulx    r8, rbx, [bn254n_asm_constants+80]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+96]
+    adc     r12, rsi
+    sub     rax, rcx
+    mov     [rdi], rax
+    sbb     r9, rbx
+    mov     [rdi+8], r9
+    sbb     r10, rbp
+    mov     [rdi+16], r10
+    sbb     r11, r12                        ; result < 2^254
+    mov     [rdi+24], r11
+    ret
+.end:
+
+; fe_sum_58(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_58
+align 32, int3
+bn254n_asm_fe_sum_58:
+    ; t1 = a + b
+    mov     rax, [rsi+56]
+    sar     rax, 63
+    mov     r9, [rsi]
+    add     r9, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]
+    mov     rbp, [rsi+32]
+    adc     rbp, [rcx+32]
+    mov     r12, [rsi+40]
+    adc     r12, [rcx+40]
+    mov     r13, [rsi+48]
+    adc     r13, [rcx+48]
+    mov     r14, [rsi+56]
+    adc     r14, [rcx+56]
+    adc     rax, [rcx+64]                   ; result in [-2^512, 2^512)
+    ; t2 = t1 + c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
+    add     r9, [r8]
+    mov     [rdi], r9
+    adc     r10, [r8+8]
+    mov     [rdi+8], r10
+    adc     r11, [r8+16]
+    mov     [rdi+16], r11
+    adc     rbx, [r8+24]
+    mov     [rdi+24], rbx
+    adc     rbp, [r8+32]
+    mov     [rdi+32], rbp
+    adc     r12, [r8+40]
+    mov     [rdi+40], r12
+    adc     r13, [r8+48]
+    mov     [rdi+48], r13
+    adc     r14, [r8+56]
+    mov     [rdi+56], r14
+    adc     rax, rcx                        ; result in [-2^513, 2^513)
+    mov     [rdi+64], rax
+    ret
+.end:
+
+; fe_sum_59(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_59
+align 32, int3
+bn254n_asm_fe_sum_59:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r10, [rsi+8]
+    sbb     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    sbb     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    sbb     rbx, [rcx+24]
+    mov     rbp, [rsi+32]
+    sbb     rbp, [rcx+32]                   ; result in [-2^257, 2^257)
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r10, [r8+8]
+    sbb     r11, [r8+16]
+    sbb     rbx, [r8+24]
+    sbb     rbp, 0                          ; result in [-2^258, 2^257)
+    ; t3 = t2 - d
+    sub     rax, [r9]
+    sbb     r10, [r9+8]
+    sbb     r11, [r9+16]
+    sbb     rbx, [r9+24]
+    sbb     rbp, [r9+32]                    ; result in [-2^258, 2^258)
+    ; t3 = t2 - d: add a multiple of p, leaving a value < 2^267
+    add     rax, 0x13000
+    adc     r10, [bn254n_asm_constants+704]
+    adc     r11, [bn254n_asm_constants+712]
+    adc     rbx, [bn254n_asm_constants+720]
+    adc     rbp, 594                        ; result < 2^267
+    ; t3 = t2 - d: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, rbx
+    shr     rcx, 11
+    shl     rbp, 53
+    or      rcx, rbp
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    r8, r9, [bn254n_asm_constants+80]
+    add     r9, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     rax, rsi
+    mov     [rdi], rax
+    sbb     r10, r9
+    mov     [rdi+8], r10
+    sbb     r11, rbp
+    mov     [rdi+16], r11
+    sbb     rbx, r12                        ; result < 2^254
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_60(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_60
+align 32, int3
+bn254n_asm_fe_sum_60:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    adc     rbx, [rcx+32]
+    mov     rbp, [rsi+40]
+    adc     rbp, [rcx+40]
+    mov     r12, [rsi+48]
+    adc     r12, [rcx+48]
+    mov     r13, [rsi+56]
+    adc     r13, [rcx+56]                   ; result in [-2^511, 2^511)
+    ; t2 = t1 - c
+    mov     rcx, r13
+    sar     rcx, 63
+    sub     rax, [r8]
+    mov     [rdi], rax
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]
+    mov     [rdi+56], r13
+    sbb     rcx, [r8+64]                    ; result in [-2^513, 2^513)
+    mov     [rdi+64], rcx
+    ret
+.end:
+
+; fe_sum_61(r, a, b, c, d): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_61
+align 32, int3
+bn254n_asm_fe_sum_61:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]
+    mov     rbp, [rsi+32]
+    adc     rbp, [rcx+32]                   ; result in [-2^257, 2^257)
+    ; t2 = t1 - c
+    sub     rax, [r8]
+    sbb     r10, [r8+8]
+    sbb     r11, [r8+16]
+    sbb     rbx, [r8+24]
+    sbb     rbp, 0                          ; result in [-2^258, 2^257)
+    ; t3 = t2 - d
+    sub     rax, [r9]
+    sbb     r10, [r9+8]
+    sbb     r11, [r9+16]
+    sbb     rbx, [r9+24]
+    sbb     rbp, [r9+32]                    ; result in [-2^258, 2^258)
+    ; t3 = t2 - d: add a multiple of p, leaving a value < 2^267
+    add     rax, 0x13000
+    adc     r10, [bn254n_asm_constants+704]
+    adc     r11, [bn254n_asm_constants+712]
+    adc     rbx, [bn254n_asm_constants+720]
+    adc     rbp, 594                        ; result < 2^267
+    ; t3 = t2 - d: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rcx, rbx
+    shr     rcx, 11
+    shl     rbp, 53
+    or      rcx, rbp
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rcx, rcx, rcx
+    shr     rcx, 50
+    mov     rdx, rcx
+    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    r8, r9, [bn254n_asm_constants+80]
+    add     r9, rcx
+    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r8
+    mulx    r8, r12, [bn254n_asm_constants+96]
+    adc     r12, rcx
+    sub     rax, rsi
+    mov     [rdi], rax
+    sbb     r10, r9
+    mov     [rdi+8], r10
+    sbb     r11, rbp
+    mov     [rdi+16], r11
+    sbb     rbx, r12                        ; result < 2^254
+    mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_62(r, a): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_62
+align 32, int3
+bn254n_asm_fe_sum_62:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -27879,381 +28968,11 @@ bn254n_asm_fe_sum_52:
     ret
 .end:
 
-; fe_narrow_12(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_63(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_narrow_12
+subroutine bn254n_asm_fe_sum_63
 align 32, int3
-bn254n_asm_fe_narrow_12:
-    ; t1 = a: add 2p, leaving a value < 4.38p
-    mov     rax, [rsi]
-    add     rax, [bn254n_asm_constants]
-    mov     [rdi], rax
-    mov     rax, [rsi+8]
-    adc     rax, [bn254n_asm_constants+8]
-    mov     [rdi+8], rax
-    mov     rax, [rsi+16]
-    adc     rax, [bn254n_asm_constants+16]
-    mov     [rdi+16], rax
-    mov     rax, [rsi+24]
-    adc     rax, [bn254n_asm_constants+24]  ; result < 2^256
-    mov     [rdi+24], rax
-    ret
-.end:
-
-; fe_sum_53(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
-; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_53
-align 32, int3
-bn254n_asm_fe_sum_53:
-    sub     rsp, 8
-    ; t1 = a + b
-    mov     rax, [rcx+56]
-    sar     rax, 63
-    mov     r11, [rsi]
-    add     r11, [rcx]
-    mov     rbx, [rsi+8]
-    adc     rbx, [rcx+8]
-    mov     rbp, [rsi+16]
-    adc     rbp, [rcx+16]
-    mov     r12, [rsi+24]
-    adc     r12, [rcx+24]
-    mov     r13, [rsi+32]
-    adc     r13, [rcx+32]
-    mov     r14, [rsi+40]
-    adc     r14, [rcx+40]
-    mov     r15, [rsi+48]
-    adc     r15, [rcx+48]
-    mov     [rsp], rdi
-    mov     rdi, [rsi+56]
-    adc     rdi, [rcx+56]
-    adc     rax, [rsi+64]                   ; result in [-2^511, 2^512)
-    ; t2 = t1 + c
-    mov     rcx, [r8+56]
-    sar     rcx, 63
-    add     r11, [r8]
-    adc     rbx, [r8+8]
-    adc     rbp, [r8+16]
-    adc     r12, [r8+24]
-    adc     r13, [r8+32]
-    adc     r14, [r8+40]
-    adc     r15, [r8+48]
-    adc     rdi, [r8+56]
-    adc     rax, rcx                        ; result in [-2^511, 2^512)
-    ; t3 = t2 - d
-    mov     rcx, [r9+56]
-    sar     rcx, 63
-    sub     r11, [r9]
-    sbb     rbx, [r9+8]
-    sbb     rbp, [r9+16]
-    sbb     r12, [r9+24]
-    sbb     r13, [r9+32]
-    sbb     r14, [r9+40]
-    sbb     r15, [r9+48]
-    sbb     rdi, [r9+56]
-    sbb     rax, rcx                        ; result in [-2^512, 2^512)
-    ; t4 = t3 - e
-    mov     rcx, [r10+56]
-    sar     rcx, 63
-    sub     r11, [r10]
-    mov     rsi, [rsp]
-    mov     [rsi], r11
-    sbb     rbx, [r10+8]
-    mov     [rsi+8], rbx
-    sbb     rbp, [r10+16]
-    mov     [rsi+16], rbp
-    sbb     r12, [r10+24]
-    mov     [rsi+24], r12
-    sbb     r13, [r10+32]
-    mov     [rsi+32], r13
-    sbb     r14, [r10+40]
-    mov     [rsi+40], r14
-    sbb     r15, [r10+48]
-    mov     [rsi+48], r15
-    sbb     rdi, [r10+56]
-    mov     [rsi+56], rdi
-    sbb     rax, rcx                        ; result in [-2^512, 2^513)
-    mov     [rsi+64], rax
-    add     rsp, 8
-    ret
-.end:
-
-; fe_sum_54(r, a, b, c): r = t2; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_54
-align 32, int3
-bn254n_asm_fe_sum_54:
-    ; t1 = a - b
-    mov     rax, [rsi+56]
-    sar     rax, 63
-    mov     r9, [rcx+56]
-    sar     r9, 63
-    mov     r10, [rsi]
-    sub     r10, [rcx]
-    mov     r11, [rsi+8]
-    sbb     r11, [rcx+8]
-    mov     rbx, [rsi+16]
-    sbb     rbx, [rcx+16]
-    mov     rbp, [rsi+24]
-    sbb     rbp, [rcx+24]
-    mov     r12, [rsi+32]
-    sbb     r12, [rcx+32]
-    mov     r13, [rsi+40]
-    sbb     r13, [rcx+40]
-    mov     r14, [rsi+48]
-    sbb     r14, [rcx+48]
-    mov     r15, [rsi+56]
-    sbb     r15, [rcx+56]
-    sbb     rax, r9                         ; result in [-2^512, 2^512)
-    ; t2 = t1 - c
-    sub     r10, [r8]
-    mov     [rdi], r10
-    sbb     r11, [r8+8]
-    mov     [rdi+8], r11
-    sbb     rbx, [r8+16]
-    mov     [rdi+16], rbx
-    sbb     rbp, [r8+24]
-    mov     [rdi+24], rbp
-    sbb     r12, [r8+32]
-    mov     [rdi+32], r12
-    sbb     r13, [r8+40]
-    mov     [rdi+40], r13
-    sbb     r14, [r8+48]
-    mov     [rdi+48], r14
-    sbb     r15, [r8+56]
-    mov     [rdi+56], r15
-    sbb     rax, [r8+64]                    ; result in [-2^513, 2^513)
-    mov     [rdi+64], rax
-    ret
-.end:
-
-; fe_sum_55(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
-; preserves no register; 24 bytes of stack
-subroutine bn254n_asm_fe_sum_55
-align 32, int3
-bn254n_asm_fe_sum_55:
-    sub     rsp, 16
-    ; t1 = a + b
-    mov     rax, [rsi+56]
-    sar     rax, 63
-    mov     r11, [rcx+56]
-    sar     r11, 63
-    mov     rbx, [rsi]
-    add     rbx, [rcx]
-    mov     rbp, [rsi+8]
-    adc     rbp, [rcx+8]
-    mov     r12, [rsi+16]
-    adc     r12, [rcx+16]
-    mov     r13, [rsi+24]
-    adc     r13, [rcx+24]
-    mov     r14, [rsi+32]
-    adc     r14, [rcx+32]
-    mov     r15, [rsi+40]
-    adc     r15, [rcx+40]
-    mov     [rsp], rdi
-    mov     rdi, [rsi+48]
-    adc     rdi, [rcx+48]
-    mov     [rsp+8], r10
-    mov     r10, [rsi+56]
-    adc     r10, [rcx+56]
-    adc     rax, r11                        ; result in [-2^511, 2^512)
-    ; t2 = t1 - c
-    mov     rcx, [r8+56]
-    sar     rcx, 63
-    sub     rbx, [r8]
-    sbb     rbp, [r8+8]
-    sbb     r12, [r8+16]
-    sbb     r13, [r8+24]
-    sbb     r14, [r8+32]
-    sbb     r15, [r8+40]
-    sbb     rdi, [r8+48]
-    sbb     r10, [r8+56]
-    sbb     rax, rcx                        ; result in [-2^512, 2^512)
-    ; t3 = t2 - d
-    mov     rcx, [r9+56]
-    sar     rcx, 63
-    sub     rbx, [r9]
-    sbb     rbp, [r9+8]
-    sbb     r12, [r9+16]
-    sbb     r13, [r9+24]
-    sbb     r14, [r9+32]
-    sbb     r15, [r9+40]
-    sbb     rdi, [r9+48]
-    sbb     r10, [r9+56]
-    sbb     rax, rcx                        ; result in [-2^512, 2^512)
-    ; t4 = t3 - e
-    mov     rcx, [rsp+8]
-    sub     rbx, [rcx]
-    mov     rsi, [rsp]
-    mov     [rsi], rbx
-    sbb     rbp, [rcx+8]
-    mov     [rsi+8], rbp
-    sbb     r12, [rcx+16]
-    mov     [rsi+16], r12
-    sbb     r13, [rcx+24]
-    mov     [rsi+24], r13
-    sbb     r14, [rcx+32]
-    mov     [rsi+32], r14
-    sbb     r15, [rcx+40]
-    mov     [rsi+40], r15
-    sbb     rdi, [rcx+48]
-    mov     [rsi+48], rdi
-    sbb     r10, [rcx+56]
-    mov     [rsi+56], r10
-    sbb     rax, [rcx+64]                   ; result in [-2^513, 2^513)
-    mov     [rsi+64], rax
-    add     rsp, 16
-    ret
-.end:
-
-; fe_sum_56(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
-; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_56
-align 32, int3
-bn254n_asm_fe_sum_56:
-    sub     rsp, 8
-    ; t1 = a + b
-    mov     rax, [rsi+56]
-    sar     rax, 63
-    mov     r11, [rsi]
-    add     r11, [rcx]
-    mov     rbx, [rsi+8]
-    adc     rbx, [rcx+8]
-    mov     rbp, [rsi+16]
-    adc     rbp, [rcx+16]
-    mov     r12, [rsi+24]
-    adc     r12, [rcx+24]
-    mov     r13, [rsi+32]
-    adc     r13, [rcx+32]
-    mov     r14, [rsi+40]
-    adc     r14, [rcx+40]
-    mov     r15, [rsi+48]
-    adc     r15, [rcx+48]
-    mov     [rsp], rdi
-    mov     rdi, [rsi+56]
-    adc     rdi, [rcx+56]
-    adc     rax, [rcx+64]                   ; result in [-2^512, 2^513)
-    ; t2 = t1 + c
-    mov     rcx, [r8+56]
-    sar     rcx, 63
-    add     r11, [r8]
-    adc     rbx, [r8+8]
-    adc     rbp, [r8+16]
-    adc     r12, [r8+24]
-    adc     r13, [r8+32]
-    adc     r14, [r8+40]
-    adc     r15, [r8+48]
-    adc     rdi, [r8+56]
-    adc     rax, rcx                        ; result in [-2^513, 2^513)
-    ; t3 = t2 - d
-    sub     r11, [r9]
-    sbb     rbx, [r9+8]
-    sbb     rbp, [r9+16]
-    sbb     r12, [r9+24]
-    sbb     r13, [r9+32]
-    sbb     r14, [r9+40]
-    sbb     r15, [r9+48]
-    sbb     rdi, [r9+56]
-    sbb     rax, [r9+64]                    ; result in [-2^513, 2^513)
-    ; t4 = t3 - e
-    mov     rcx, [r10+56]
-    sar     rcx, 63
-    sub     r11, [r10]
-    mov     rsi, [rsp]
-    mov     [rsi], r11
-    sbb     rbx, [r10+8]
-    mov     [rsi+8], rbx
-    sbb     rbp, [r10+16]
-    mov     [rsi+16], rbp
-    sbb     r12, [r10+24]
-    mov     [rsi+24], r12
-    sbb     r13, [r10+32]
-    mov     [rsi+32], r13
-    sbb     r14, [r10+40]
-    mov     [rsi+40], r14
-    sbb     r15, [r10+48]
-    mov     [rsi+48], r15
-    sbb     rdi, [r10+56]
-    mov     [rsi+56], rdi
-    sbb     rax, rcx                        ; result in [-2^513, 2^513)
-    mov     [rsi+64], rax
-    add     rsp, 8
-    ret
-.end:
-
-; fe_sum_57(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_57
-align 32, int3
-bn254n_asm_fe_sum_57:
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r11, [rsi+8]
-    adc     r11, [rcx+8]
-    mov     rbx, [rsi+16]
-    adc     rbx, [rcx+16]
-    mov     rbp, [rsi+24]
-    adc     rbp, [rcx+24]
-    mov     r12, [rsi+32]
-    adc     r12, [rcx+32]
-    mov     r13, [rsi+40]
-    adc     r13, [rcx+40]
-    mov     r14, [rsi+48]
-    adc     r14, [rcx+48]
-    mov     r15, [rsi+56]
-    adc     r15, [rcx+56]                   ; result in [-2^511, 2^511)
-    ; t4 = t3 - e
-    mov     rcx, [r10+56]
-    sar     rcx, 63
-    ; t2 = t1 + c
-    mov     rsi, r15
-    sar     rsi, 63
-    add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]
-    adc     rsi, [r8+64]                    ; result in [-2^512, 2^512)
-    ; t3 = t2 - d
-    sub     rax, [r9]
-    sbb     r11, [r9+8]
-    sbb     rbx, [r9+16]
-    sbb     rbp, [r9+24]
-    sbb     r12, [r9+32]
-    sbb     r13, [r9+40]
-    sbb     r14, [r9+48]
-    sbb     r15, [r9+56]
-    sbb     rsi, [r9+64]                    ; result in [-2^513, 2^513)
-    ; t4 = t3 - e
-    sub     rax, [r10]
-    mov     [rdi], rax
-    sbb     r11, [r10+8]
-    mov     [rdi+8], r11
-    sbb     rbx, [r10+16]
-    mov     [rdi+16], rbx
-    sbb     rbp, [r10+24]
-    mov     [rdi+24], rbp
-    sbb     r12, [r10+32]
-    mov     [rdi+32], r12
-    sbb     r13, [r10+40]
-    mov     [rdi+40], r13
-    sbb     r14, [r10+48]
-    mov     [rdi+48], r14
-    sbb     r15, [r10+56]
-    mov     [rdi+56], r15
-    sbb     rsi, rcx                        ; result in [-2^513, 2^513)
-    mov     [rdi+64], rsi
-    ret
-.end:
-
-; fe_sum_58(r, a): r = t1; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_58
-align 32, int3
-bn254n_asm_fe_sum_58:
+bn254n_asm_fe_sum_63:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -28295,7 +29014,7 @@ bn254n_asm_fe_sum_58:
 ; fp12_sqr(r): r = r^2
 ; in: r < 1.02p
 ; out: r < 1.02p
-; constant time; 2224 bytes of stack
+; constant time; 2184 bytes of stack
 kernel bn254n_asm_fp12_sqr
 align 32, int3
 bn254n_asm_fp12_sqr:
@@ -28308,7 +29027,7 @@ bn254n_asm_fp12_sqr:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 2008
+    sub     rsp, 1968
     mov     rdi, rcx
 %else
     endbr64
@@ -28318,587 +29037,569 @@ bn254n_asm_fp12_sqr:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 2008
+    sub     rsp, 1968
 %endif
-    ; t8 = r.c0.c1.c1 + r.c0.c2.c1
-    mov     [rsp+2000], rdi
-    lea     rdi, [rsp]
-    mov     rsi, [rsp+2000]
-    add     rsi, 96
-    mov     rcx, [rsp+2000]
-    add     rcx, 160
-    call    bn254n_asm_fe_sum_2
-    ; t10 = r.c1.c1.c1 + r.c1.c2.c1
-    lea     rdi, [rsp+32]
-    mov     rsi, [rsp+2000]
-    add     rsi, 288
-    mov     rcx, [rsp+2000]
-    add     rcx, 352
-    call    bn254n_asm_fe_sum_2
-    ; t47 = r.c0.c0.c0 + r.c0.c1.c0
-    lea     rdi, [rsp+64]
-    mov     rsi, [rsp+2000]
-    mov     rcx, [rsp+2000]
-    add     rcx, 64
-    call    bn254n_asm_fe_sum_2
-    ; t48 = r.c0.c0.c1 + r.c0.c1.c1
-    lea     rdi, [rsp+96]
-    mov     rsi, [rsp+2000]
-    add     rsi, 32
-    mov     rcx, [rsp+2000]
-    add     rcx, 96
-    call    bn254n_asm_fe_sum_2
-    ; t50 = r.c1.c0.c1 + r.c1.c1.c1
-    lea     rdi, [rsp+128]
-    mov     rsi, [rsp+2000]
-    add     rsi, 224
-    mov     rcx, [rsp+2000]
-    add     rcx, 288
-    call    bn254n_asm_fe_sum_2
-    ; t37, t43 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c1.c0.c0, r.c1.c0.c1)
-    lea     rdi, [rsp+160]
-    mov     rsi, [rsp+2000]
-    mov     rcx, [rsp+2000]
-    add     rcx, 32
-    mov     r8, [rsp+2000]
-    add     r8, 192
-    mov     r9, [rsp+2000]
-    add     r9, 224
-    call    bn254n_asm_fe_quadratic_mul_6
     ; t7 = r.c0.c1.c0 + r.c0.c2.c0
-    lea     rdi, [rsp+288]
-    mov     rsi, [rsp+2000]
+    mov     [rsp+1960], rdi
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+1960]
     add     rsi, 64
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 128
     call    bn254n_asm_fe_sum_2
+    ; t8 = r.c0.c1.c1 + r.c0.c2.c1
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+1960]
+    add     rsi, 96
+    mov     rcx, [rsp+1960]
+    add     rcx, 160
+    call    bn254n_asm_fe_sum_2
     ; t9 = r.c1.c1.c0 + r.c1.c2.c0
-    lea     rdi, [rsp+320]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+1960]
     add     rsi, 256
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 320
     call    bn254n_asm_fe_sum_2
-    ; t49 = r.c1.c0.c0 + r.c1.c1.c0
-    lea     rdi, [rsp+352]
-    mov     rsi, [rsp+2000]
-    add     rsi, 192
-    mov     rcx, [rsp+2000]
-    add     rcx, 256
+    ; t10 = r.c1.c1.c1 + r.c1.c2.c1
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+1960]
+    add     rsi, 288
+    mov     rcx, [rsp+1960]
+    add     rcx, 352
     call    bn254n_asm_fe_sum_2
     ; t18, t29 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c1.c1.c0, r.c1.c1.c1)
-    lea     rdi, [rsp+384]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+128]
+    mov     rsi, [rsp+1960]
     add     rsi, 64
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 96
-    mov     r8, [rsp+2000]
+    mov     r8, [rsp+1960]
     add     r8, 256
-    mov     r9, [rsp+2000]
+    mov     r9, [rsp+1960]
     add     r9, 288
     call    bn254n_asm_fe_quadratic_mul_6
     ; t21, t32 = quadratic_mul(r.c0.c2.c0, r.c0.c2.c1, r.c1.c2.c0, r.c1.c2.c1)
-    lea     rdi, [rsp+512]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+256]
+    mov     rsi, [rsp+1960]
     add     rsi, 128
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 160
-    mov     r8, [rsp+2000]
+    mov     r8, [rsp+1960]
     add     r8, 320
-    mov     r9, [rsp+2000]
+    mov     r9, [rsp+1960]
     add     r9, 352
     call    bn254n_asm_fe_quadratic_mul_6
     ; t15, t26 = quadratic_mul(t8, t7, t10, t9)
-    lea     rdi, [rsp+640]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+288]
-    lea     r8, [rsp+32]
-    lea     r9, [rsp+320]
-    call    bn254n_asm_fe_quadratic_mul_3
-    ; t55, t63 = quadratic_mul(t48, t47, t50, t49)
-    lea     rdi, [rsp+768]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp+64]
-    lea     r8, [rsp+128]
-    lea     r9, [rsp+352]
-    call    bn254n_asm_fe_quadratic_mul_3
-    ; t69 = r.c0.c0.c0 + r.c0.c2.c0
-    lea     rdi, [rsp]
-    mov     rsi, [rsp+2000]
-    mov     rcx, [rsp+2000]
-    add     rcx, 128
-    call    bn254n_asm_fe_sum_2
-    ; t70 = r.c0.c0.c1 + r.c0.c2.c1
-    lea     rdi, [rsp+32]
-    mov     rsi, [rsp+2000]
-    add     rsi, 32
-    mov     rcx, [rsp+2000]
-    add     rcx, 160
-    call    bn254n_asm_fe_sum_2
-    ; t71 = r.c1.c0.c0 + r.c1.c2.c0
-    lea     rdi, [rsp+64]
-    mov     rsi, [rsp+2000]
-    add     rsi, 192
-    mov     rcx, [rsp+2000]
-    add     rcx, 320
-    call    bn254n_asm_fe_sum_2
-    ; t72 = r.c1.c0.c1 + r.c1.c2.c1
-    lea     rdi, [rsp+96]
-    mov     rsi, [rsp+2000]
-    add     rsi, 224
-    mov     rcx, [rsp+2000]
-    add     rcx, 352
-    call    bn254n_asm_fe_sum_2
-    ; t95 = r.c0.c0.c0 + r.c1.c2.c0; t96 = t95 - r.c1.c2.c1
-    lea     rdi, [rsp+128]
-    mov     rsi, [rsp+2000]
-    mov     rcx, [rsp+2000]
-    add     rcx, 320
-    mov     r8, [rsp+2000]
-    add     r8, 352
-    call    bn254n_asm_fe_sum_49
-    ; t77, t84 = quadratic_mul(t70, t69, t72, t71)
-    lea     rdi, [rsp+896]
+    lea     rdi, [rsp+384]
     lea     rsi, [rsp+32]
     lea     rcx, [rsp]
     lea     r8, [rsp+96]
     lea     r9, [rsp+64]
     call    bn254n_asm_fe_quadratic_mul_3
-    ; t100 = r.c0.c1.c1 + r.c1.c0.c1
+    ; t47 = r.c0.c0.c0 + r.c0.c1.c0
     lea     rdi, [rsp]
-    mov     rsi, [rsp+2000]
-    add     rsi, 96
-    mov     rcx, [rsp+2000]
-    add     rcx, 224
-    call    bn254n_asm_fe_sum_7
-    ; t93 = r.c0.c2.c0 + r.c1.c2.c0
+    mov     rsi, [rsp+1960]
+    mov     rcx, [rsp+1960]
+    add     rcx, 64
+    call    bn254n_asm_fe_sum_2
+    ; t48 = r.c0.c0.c1 + r.c0.c1.c1
     lea     rdi, [rsp+32]
-    mov     rsi, [rsp+2000]
-    add     rsi, 128
-    mov     rcx, [rsp+2000]
-    add     rcx, 320
-    call    bn254n_asm_fe_sum_7
-    ; t94 = r.c0.c2.c1 + r.c1.c2.c1
-    lea     rdi, [rsp+64]
-    mov     rsi, [rsp+2000]
-    add     rsi, 160
-    mov     rcx, [rsp+2000]
-    add     rcx, 352
-    call    bn254n_asm_fe_sum_7
-    ; t101 = r.c0.c2.c0 + r.c1.c1.c0
-    lea     rdi, [rsp+96]
-    mov     rsi, [rsp+2000]
-    add     rsi, 128
-    mov     rcx, [rsp+2000]
-    add     rcx, 256
-    call    bn254n_asm_fe_sum_7
-    ; t97 = r.c0.c0.c1 + r.c1.c2.c0; t98 = t97 + r.c1.c2.c1
-    lea     rdi, [rsp+288]
-    mov     rsi, [rsp+2000]
+    mov     rsi, [rsp+1960]
     add     rsi, 32
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
+    add     rcx, 96
+    call    bn254n_asm_fe_sum_2
+    ; t49 = r.c1.c0.c0 + r.c1.c1.c0
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+1960]
+    add     rsi, 192
+    mov     rcx, [rsp+1960]
+    add     rcx, 256
+    call    bn254n_asm_fe_sum_2
+    ; t50 = r.c1.c0.c1 + r.c1.c1.c1
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+1960]
+    add     rsi, 224
+    mov     rcx, [rsp+1960]
+    add     rcx, 288
+    call    bn254n_asm_fe_sum_2
+    ; t37, t43 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c1.c0.c0, r.c1.c0.c1)
+    lea     rdi, [rsp+512]
+    mov     rsi, [rsp+1960]
+    mov     rcx, [rsp+1960]
+    add     rcx, 32
+    mov     r8, [rsp+1960]
+    add     r8, 192
+    mov     r9, [rsp+1960]
+    add     r9, 224
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t55, t63 = quadratic_mul(t48, t47, t50, t49)
+    lea     rdi, [rsp+640]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+96]
+    lea     r9, [rsp+64]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t69 = r.c0.c0.c0 + r.c0.c2.c0
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+1960]
+    mov     rcx, [rsp+1960]
+    add     rcx, 128
+    call    bn254n_asm_fe_sum_2
+    ; t70 = r.c0.c0.c1 + r.c0.c2.c1
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+1960]
+    add     rsi, 32
+    mov     rcx, [rsp+1960]
+    add     rcx, 160
+    call    bn254n_asm_fe_sum_2
+    ; t71 = r.c1.c0.c0 + r.c1.c2.c0
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+1960]
+    add     rsi, 192
+    mov     rcx, [rsp+1960]
     add     rcx, 320
-    mov     r8, [rsp+2000]
+    call    bn254n_asm_fe_sum_2
+    ; t72 = r.c1.c0.c1 + r.c1.c2.c1
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+1960]
+    add     rsi, 224
+    mov     rcx, [rsp+1960]
+    add     rcx, 352
+    call    bn254n_asm_fe_sum_2
+    ; t95 = r.c0.c0.c0 + r.c1.c2.c0; t96 = t95 - r.c1.c2.c1
+    lea     rdi, [rsp+768]
+    mov     rsi, [rsp+1960]
+    mov     rcx, [rsp+1960]
+    add     rcx, 320
+    mov     r8, [rsp+1960]
+    add     r8, 352
+    call    bn254n_asm_fe_sum_49
+    ; t77, t84 = quadratic_mul(t70, t69, t72, t71)
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+96]
+    lea     r9, [rsp+64]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t97 = r.c0.c0.c1 + r.c1.c2.c0; t98 = t97 + r.c1.c2.c1
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+1960]
+    add     rsi, 32
+    mov     rcx, [rsp+1960]
+    add     rcx, 320
+    mov     r8, [rsp+1960]
     add     r8, 352
     call    bn254n_asm_fe_sum_50
-    ; t89 = r.c0.c0.c0 + r.c1.c0.c0
-    lea     rdi, [rsp+320]
-    mov     rsi, [rsp+2000]
-    mov     rcx, [rsp+2000]
-    add     rcx, 192
-    call    bn254n_asm_fe_sum_7
-    ; t90 = r.c0.c0.c1 + r.c1.c0.c1
-    lea     rdi, [rsp+352]
-    mov     rsi, [rsp+2000]
-    add     rsi, 32
-    mov     rcx, [rsp+2000]
-    add     rcx, 224
-    call    bn254n_asm_fe_sum_7
     ; t91 = r.c0.c1.c0 + r.c1.c1.c0
-    lea     rdi, [rsp+1024]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+1960]
     add     rsi, 64
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 256
     call    bn254n_asm_fe_sum_2
     ; t92 = r.c0.c1.c1 + r.c1.c1.c1
-    lea     rdi, [rsp+1056]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+1960]
     add     rsi, 96
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 288
+    call    bn254n_asm_fe_sum_2
+    ; t93 = r.c0.c2.c0 + r.c1.c2.c0
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+1960]
+    add     rsi, 128
+    mov     rcx, [rsp+1960]
+    add     rcx, 320
+    call    bn254n_asm_fe_sum_2
+    ; t94 = r.c0.c2.c1 + r.c1.c2.c1
+    lea     rdi, [rsp+928]
+    mov     rsi, [rsp+1960]
+    add     rsi, 160
+    mov     rcx, [rsp+1960]
+    add     rcx, 352
     call    bn254n_asm_fe_sum_2
     ; t99 = r.c0.c1.c0 + r.c1.c0.c0
-    lea     rdi, [rsp+1088]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+960]
+    mov     rsi, [rsp+1960]
     add     rsi, 64
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 192
     call    bn254n_asm_fe_sum_2
+    ; t100 = r.c0.c1.c1 + r.c1.c0.c1
+    lea     rdi, [rsp+992]
+    mov     rsi, [rsp+1960]
+    add     rsi, 96
+    mov     rcx, [rsp+1960]
+    add     rcx, 224
+    call    bn254n_asm_fe_sum_2
+    ; t101 = r.c0.c2.c0 + r.c1.c1.c0
+    lea     rdi, [rsp+1024]
+    mov     rsi, [rsp+1960]
+    add     rsi, 128
+    mov     rcx, [rsp+1960]
+    add     rcx, 256
+    call    bn254n_asm_fe_sum_2
     ; t102 = r.c0.c2.c1 + r.c1.c1.c1
-    lea     rdi, [rsp+1120]
-    mov     rsi, [rsp+2000]
+    lea     rdi, [rsp+1056]
+    mov     rsi, [rsp+1960]
     add     rsi, 160
-    mov     rcx, [rsp+2000]
+    mov     rcx, [rsp+1960]
     add     rcx, 288
     call    bn254n_asm_fe_sum_2
-    ; t118 = t100 + t98
-    lea     rdi, [rsp+1152]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_6
+    ; t89 = r.c0.c0.c0 + r.c1.c0.c0
+    lea     rdi, [rsp+1088]
+    mov     rsi, [rsp+1960]
+    mov     rcx, [rsp+1960]
+    add     rcx, 192
+    call    bn254n_asm_fe_sum_7
+    ; t90 = r.c0.c0.c1 + r.c1.c0.c1
+    lea     rdi, [rsp+1120]
+    mov     rsi, [rsp+1960]
+    add     rsi, 32
+    mov     rcx, [rsp+1960]
+    add     rcx, 224
+    call    bn254n_asm_fe_sum_7
     ; t109 = t93 + t91
-    lea     rdi, [rsp+1184]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+1024]
-    call    bn254n_asm_fe_sum_2
-    ; t110 = t94 + t92
-    lea     rdi, [rsp+1216]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+1056]
-    call    bn254n_asm_fe_sum_2
-    ; t111 = t101 + t99
-    lea     rdi, [rsp+1248]
+    lea     rdi, [rsp+1152]
     lea     rsi, [rsp+96]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_6
+    ; t110 = t94 + t92
+    lea     rdi, [rsp+1184]
+    lea     rsi, [rsp+928]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_6
+    ; t111 = t101 + t99
+    lea     rdi, [rsp+1216]
+    lea     rsi, [rsp+1024]
+    lea     rcx, [rsp+960]
+    call    bn254n_asm_fe_sum_6
+    ; t112 = t102 + t100
+    lea     rdi, [rsp+1248]
+    lea     rsi, [rsp+1056]
+    lea     rcx, [rsp+992]
+    call    bn254n_asm_fe_sum_6
+    ; t152 = t100 + t98
+    lea     rdi, [rsp+1280]
+    lea     rsi, [rsp+992]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_51
+    ; t174 = t102 + t98
+    lea     rdi, [rsp+1312]
+    lea     rsi, [rsp+1056]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_51
+    ; t149 = t91 + t89
+    lea     rdi, [rsp+1344]
+    lea     rsi, [rsp+32]
     lea     rcx, [rsp+1088]
     call    bn254n_asm_fe_sum_2
-    ; t112 = t102 + t100
-    lea     rdi, [rsp+1280]
-    lea     rsi, [rsp+1120]
-    lea     rcx, [rsp]
+    ; t150 = t92 + t90
+    lea     rdi, [rsp+1376]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+1120]
     call    bn254n_asm_fe_sum_2
-    ; t124 = t102 + t98
-    lea     rdi, [rsp+1312]
-    lea     rsi, [rsp+1120]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_51
-    ; t129, t140 = quadratic_mul(t110, t109, t112, t111)
-    lea     rdi, [rsp+1344]
-    lea     rsi, [rsp+1216]
-    lea     rcx, [rsp+1184]
-    lea     r8, [rsp+1280]
-    lea     r9, [rsp+1248]
-    call    bn254n_asm_fe_quadratic_mul_9
-    ; t132, t143 = quadratic_mul(t92, t91, t100, t99)
-    lea     rdi, [rsp+1184]
-    lea     rsi, [rsp+1056]
-    lea     rcx, [rsp+1024]
-    lea     r8, [rsp]
-    lea     r9, [rsp+1088]
-    call    bn254n_asm_fe_quadratic_mul_3
-    ; t135, t146 = quadratic_mul(t94, t93, t102, t101)
-    lea     rdi, [rsp+1480]
+    ; t151 = t99 + t96
+    lea     rdi, [rsp+1408]
+    lea     rsi, [rsp+960]
+    lea     rcx, [rsp+768]
+    call    bn254n_asm_fe_sum_2
+    ; t120, t131 = quadratic_mul(t92, t91, t100, t99)
+    lea     rdi, [rsp+1440]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+32]
-    lea     r8, [rsp+1120]
-    lea     r9, [rsp+96]
+    lea     r8, [rsp+992]
+    lea     r9, [rsp+960]
     call    bn254n_asm_fe_quadratic_mul_3
-    ; t115 = t91 + t89
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1024]
-    lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_sum_2
-    ; t116 = t92 + t90
-    lea     rdi, [rsp+1024]
-    lea     rsi, [rsp+1056]
-    lea     rcx, [rsp+352]
-    call    bn254n_asm_fe_sum_2
-    ; t117 = t99 + t96
-    lea     rdi, [rsp+1056]
-    lea     rsi, [rsp+1088]
-    lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_sum_2
-    ; t121 = t93 + t89
-    lea     rdi, [rsp+1088]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+320]
-    call    bn254n_asm_fe_sum_2
-    ; t122 = t94 + t90
-    lea     rdi, [rsp+32]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+352]
-    call    bn254n_asm_fe_sum_2
-    ; t123 = t101 + t96
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp+128]
-    call    bn254n_asm_fe_sum_2
-    ; t169, t179 = quadratic_mul(t116, t115, t118, t117)
-    lea     rdi, [rsp+1608]
-    lea     rsi, [rsp+1024]
-    lea     rcx, [rsp]
-    lea     r8, [rsp+1152]
-    lea     r9, [rsp+1056]
-    call    bn254n_asm_fe_quadratic_mul_9
-    ; t151, t160 = quadratic_mul(t90, t89, t98, t96)
-    lea     rdi, [rsp+1744]
-    lea     rsi, [rsp+352]
-    lea     rcx, [rsp+320]
-    lea     r8, [rsp+288]
-    lea     r9, [rsp+128]
+    ; t123, t134 = quadratic_mul(t94, t93, t102, t101)
+    lea     rdi, [rsp+1568]
+    lea     rsi, [rsp+928]
+    lea     rcx, [rsp+96]
+    lea     r8, [rsp+1056]
+    lea     r9, [rsp+1024]
     call    bn254n_asm_fe_quadratic_mul_3
-    ; t189, t198 = quadratic_mul(t122, t121, t124, t123)
-    lea     rdi, [rsp+1872]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+1088]
-    lea     r8, [rsp+1312]
-    lea     r9, [rsp+64]
+    ; t117, t128 = quadratic_mul(t110, t109, t112, t111)
+    lea     rdi, [rsp+1696]
+    lea     rsi, [rsp+1184]
+    lea     rcx, [rsp+1152]
+    lea     r8, [rsp+1248]
+    lea     r9, [rsp+1216]
     call    bn254n_asm_fe_quadratic_mul_3
     ; t22 = t15 - t21; t23 = t22 - t18
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+640]
-    lea     rcx, [rsp+512]
-    lea     r8, [rsp+384]
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+384]
+    lea     rcx, [rsp+256]
+    lea     r8, [rsp+128]
     call    bn254n_asm_fe_sum_30
     ; t33 = t26 - t32; t34 = t33 - t29
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+704]
-    lea     rcx, [rsp+576]
-    lea     r8, [rsp+448]
+    lea     rdi, [rsp+384]
+    lea     rsi, [rsp+448]
+    lea     rcx, [rsp+320]
+    lea     r8, [rsp+192]
     call    bn254n_asm_fe_sum_30
-    ; t64 = t63 + t32; t65 = t64 + t21; t66 = t65 - t43; t67 = t66 - t29
-    lea     rdi, [rsp+288]
-    lea     rsi, [rsp+832]
-    lea     rcx, [rsp+576]
-    lea     r8, [rsp+512]
-    lea     r9, [rsp+224]
-    lea     r10, [rsp+448]
-    call    bn254n_asm_fe_sum_28
-    ; t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18
-    lea     rdi, [rsp+640]
-    lea     rsi, [rsp+768]
-    lea     rcx, [rsp+512]
-    lea     r8, [rsp+160]
-    lea     r9, [rsp+576]
-    lea     r10, [rsp+384]
-    call    bn254n_asm_fe_sum_29
-    ; t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32
-    lea     rdi, [rsp+704]
-    lea     rsi, [rsp+960]
-    lea     rcx, [rsp+448]
-    lea     r8, [rsp+224]
-    lea     r9, [rsp+576]
-    call    bn254n_asm_fe_sum_31
-    ; t44 = t43 + t34; t45 = t44 + t23
-    lea     rdi, [rsp+776]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+64]
+    ; t171 = t93 + t89
+    lea     rdi, [rsp+448]
+    lea     rsi, [rsp+96]
+    lea     rcx, [rsp+1088]
+    call    bn254n_asm_fe_sum_2
+    ; t172 = t94 + t90
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+928]
+    lea     rcx, [rsp+1120]
+    call    bn254n_asm_fe_sum_2
+    ; t173 = t101 + t96
+    lea     rdi, [rsp+480]
+    lea     rsi, [rsp+1024]
+    lea     rcx, [rsp+768]
+    call    bn254n_asm_fe_sum_2
+    ; t157, t165 = quadratic_mul(t150, t149, t152, t151)
+    lea     rdi, [rsp+928]
+    lea     rsi, [rsp+1376]
+    lea     rcx, [rsp+1344]
+    lea     r8, [rsp+1280]
+    lea     r9, [rsp+1408]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t139, t145 = quadratic_mul(t90, t89, t98, t96)
+    lea     rdi, [rsp+1152]
+    lea     rsi, [rsp+1120]
+    lea     rcx, [rsp+1088]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_33
-    ; t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21
-    lea     rdi, [rsp+224]
-    lea     rsi, [rsp+896]
-    lea     rcx, [rsp+384]
-    lea     r8, [rsp+160]
-    lea     r9, [rsp+512]
-    call    bn254n_asm_fe_sum_32
-    ; t38 = t37 + t23; t39 = t38 - t34
-    lea     rdi, [rsp+360]
-    lea     rsi, [rsp+160]
-    lea     rcx, [rsp]
-    lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_35
-    ; t68 = reduce(t67)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+288]
-    call    bn254n_asm_fe_reduce_3
-    ; t208 = t68 + t68
-    mov     rdi, [rsp+2000]
-    add     rdi, 288
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_52
-    ; t88 = reduce(t87)
-    lea     rdi, [rsp]
+    lea     r9, [rsp+768]
+    call    bn254n_asm_fe_quadratic_mul_3
+    ; t64 = t63 + t32; t65 = t64 + t21; t66 = t65 - t43; t67 = t66 - t29
+    lea     rdi, [rsp+1064]
     lea     rsi, [rsp+704]
+    lea     rcx, [rsp+320]
+    lea     r8, [rsp+256]
+    lea     r9, [rsp+576]
+    lea     r10, [rsp+192]
+    call    bn254n_asm_fe_sum_28
+    ; t68 = reduce(t67)
+    lea     rdi, [rsp+704]
+    lea     rsi, [rsp+1064]
     call    bn254n_asm_fe_reduce_3
-    ; t210 = t88 + t88
-    mov     rdi, [rsp+2000]
-    add     rdi, 352
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_52
-    ; t40 = reduce(t39)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+360]
-    call    bn254n_asm_fe_reduce_3
-    ; t205 = t40 + t40
-    mov     rdi, [rsp+2000]
-    add     rdi, 192
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_52
-    ; t46 = reduce(t45)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+776]
-    call    bn254n_asm_fe_reduce_3
-    ; t206 = t46 + t46
-    mov     rdi, [rsp+2000]
-    add     rdi, 224
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_sum_52
+    ; t179, t186 = quadratic_mul(t172, t171, t174, t173)
+    lea     rdi, [rsp+1824]
+    lea     rsi, [rsp+96]
+    lea     rcx, [rsp+448]
+    lea     r8, [rsp+1312]
+    lea     r9, [rsp+480]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t56 = t55 + t21; t57 = t56 - t37; t58 = t57 - t32; t59 = t58 - t18
+    lea     rdi, [rsp+448]
+    lea     rsi, [rsp+640]
+    lea     rcx, [rsp+256]
+    lea     r8, [rsp+512]
+    lea     r9, [rsp+320]
+    lea     r10, [rsp+128]
+    call    bn254n_asm_fe_sum_29
     ; t60 = reduce(t59)
     lea     rdi, [rsp]
-    lea     rsi, [rsp+640]
+    lea     rsi, [rsp+448]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+32]
+    lea     rdi, [rsp+96]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_narrow_12
-    ; t81 = reduce(t80)
+    ; t44 = t43 + t34; t45 = t44 + t23
+    lea     rdi, [rsp+1064]
+    lea     rsi, [rsp+576]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+32]
+    call    bn254n_asm_fe_sum_33
+    ; t46 = reduce(t45)
+    lea     rdi, [rsp+448]
+    lea     rsi, [rsp+1064]
+    call    bn254n_asm_fe_reduce_3
+    ; t85 = t84 + t29; t86 = t85 - t43; t87 = t86 - t32
+    lea     rdi, [rsp+1064]
+    lea     rsi, [rsp+864]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+576]
+    lea     r9, [rsp+320]
+    call    bn254n_asm_fe_sum_31
+    ; t88 = reduce(t87)
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+1064]
+    call    bn254n_asm_fe_reduce_3
+    ; t38 = t37 + t23; t39 = t38 - t34
+    lea     rdi, [rsp+576]
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+32]
+    lea     r8, [rsp+384]
+    call    bn254n_asm_fe_sum_35
+    ; t40 = reduce(t39)
     lea     rdi, [rsp]
-    lea     rsi, [rsp+224]
+    lea     rsi, [rsp+576]
+    call    bn254n_asm_fe_reduce_3
+    ; t78 = t77 + t18; t79 = t78 - t37; t80 = t79 - t21
+    lea     rdi, [rsp+320]
+    lea     rsi, [rsp+800]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+512]
+    lea     r9, [rsp+256]
+    call    bn254n_asm_fe_sum_32
+    ; t81 = reduce(t80)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+320]
     call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp]
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+40]
     call    bn254n_asm_fe_narrow_12
-    ; t147 = t140 - t146; t148 = t147 - t143
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+1408]
-    lea     rcx, [rsp+1544]
-    lea     r8, [rsp+1248]
-    call    bn254n_asm_fe_sum_34
-    ; t136 = t129 - t135; t137 = t136 - t132
-    lea     rdi, [rsp+432]
-    lea     rsi, [rsp+1344]
-    lea     rcx, [rsp+1480]
-    lea     r8, [rsp+1184]
+    ; t135 = t128 - t134; t136 = t135 - t131
+    lea     rdi, [rsp+232]
+    lea     rsi, [rsp+1760]
+    lea     rcx, [rsp+1632]
+    lea     r8, [rsp+1504]
+    call    bn254n_asm_fe_sum_52
+    ; t124 = t117 - t123; t125 = t124 - t120
+    lea     rdi, [rsp+304]
+    lea     rsi, [rsp+1696]
+    lea     rcx, [rsp+1568]
+    lea     r8, [rsp+1440]
     call    bn254n_asm_fe_sum_30
-    ; t180 = t179 + t146; t181 = t180 + t135; t182 = t181 - t160; t183 = t182 - t143
-    lea     rdi, [rsp+496]
-    lea     rsi, [rsp+1672]
-    lea     rcx, [rsp+1544]
-    lea     r8, [rsp+1480]
-    lea     r9, [rsp+1808]
-    lea     r10, [rsp+1248]
+    ; t166 = t165 + t134; t167 = t166 + t123; t168 = t167 - t145; t169 = t168 - t131
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+992]
+    lea     rcx, [rsp+1632]
+    lea     r8, [rsp+1568]
+    lea     r9, [rsp+1216]
+    lea     r10, [rsp+1504]
     call    bn254n_asm_fe_sum_53
-    ; t184 = t183 - t67; t185 = t184 - t45
-    lea     rdi, [rsp+568]
-    lea     rsi, [rsp+496]
-    lea     rcx, [rsp+288]
-    lea     r8, [rsp+776]
-    call    bn254n_asm_fe_sum_37
-    ; t186 = reduce(t185)
-    lea     rdi, [rsp+168]
-    lea     rsi, [rsp+568]
+    ; t170 = reduce(t169)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
     call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
+    ; t199 = t170 - t68; t200 = t199 - t46
+    mov     rdi, [rsp+1960]
     add     rdi, 96
-    lea     rsi, [rsp+168]
-    call    bn254n_asm_fe_narrow_10
-    ; t170 = t169 + t135; t171 = t170 - t151; t172 = t171 - t146; t173 = t172 - t132
-    lea     rdi, [rsp+496]
-    lea     rsi, [rsp+1608]
-    lea     rcx, [rsp+1480]
-    lea     r8, [rsp+1744]
-    lea     r9, [rsp+1544]
-    lea     r10, [rsp+1184]
-    call    bn254n_asm_fe_sum_29
-    ; t174 = t173 - t59; t175 = t174 - t39
-    lea     rdi, [rsp+560]
-    lea     rsi, [rsp+496]
-    lea     rcx, [rsp+640]
-    lea     r8, [rsp+360]
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+704]
+    lea     r8, [rsp+448]
     call    bn254n_asm_fe_sum_54
-    ; t176 = reduce(t175)
-    lea     rdi, [rsp+168]
-    lea     rsi, [rsp+560]
+    ; t158 = t157 + t123; t159 = t158 - t139; t160 = t159 - t134; t161 = t160 - t120
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+928]
+    lea     rcx, [rsp+1568]
+    lea     r8, [rsp+1152]
+    lea     r9, [rsp+1632]
+    lea     r10, [rsp+1440]
+    call    bn254n_asm_fe_sum_38
+    ; t162 = reduce(t161)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
     call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
+    ; t197 = t162 - t60; t198 = t197 - t40
+    mov     rdi, [rsp+1960]
     add     rdi, 64
-    lea     rsi, [rsp+168]
-    call    bn254n_asm_fe_narrow_10
-    ; t199 = t198 + t143; t200 = t199 - t160; t201 = t200 - t146; t202 = t201 - t87
-    lea     rdi, [rsp+496]
-    lea     rsi, [rsp+1936]
-    lea     rcx, [rsp+1248]
-    lea     r8, [rsp+1808]
-    lea     r9, [rsp+1544]
-    lea     r10, [rsp+704]
-    call    bn254n_asm_fe_sum_55
-    ; t203 = t202 - t67
-    lea     rdi, [rsp+568]
-    lea     rsi, [rsp+496]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_40
-    ; t204 = reduce(t203)
-    lea     rdi, [rsp+168]
-    lea     rsi, [rsp+568]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
-    add     rdi, 160
-    lea     rsi, [rsp+168]
-    call    bn254n_asm_fe_narrow_10
-    ; t161 = t160 + t148; t162 = t161 + t137; t163 = t162 - t87; t164 = t163 - t80
-    lea     rdi, [rsp+288]
-    lea     rsi, [rsp+1808]
+    lea     rsi, [rsp+40]
     lea     rcx, [rsp+96]
-    lea     r8, [rsp+432]
-    lea     r9, [rsp+704]
-    lea     r10, [rsp+224]
+    lea     r8, [rsp]
+    call    bn254n_asm_fe_sum_55
+    ; t187 = t186 + t131; t188 = t187 - t145; t189 = t188 - t134
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+1888]
+    lea     rcx, [rsp+1504]
+    lea     r8, [rsp+1216]
+    lea     r9, [rsp+1632]
     call    bn254n_asm_fe_sum_56
-    ; t165 = t164 - t45
-    lea     rdi, [rsp+496]
-    lea     rsi, [rsp+288]
-    lea     rcx, [rsp+776]
-    call    bn254n_asm_fe_sum_40
-    ; t166 = reduce(t165)
-    lea     rdi, [rsp+168]
-    lea     rsi, [rsp+496]
+    ; t190 = reduce(t189)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
     call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
-    add     rdi, 32
-    lea     rsi, [rsp+168]
-    call    bn254n_asm_fe_narrow_10
-    ; t152 = t151 + t137; t153 = t152 + t87; t154 = t153 - t148; t155 = t154 - t80
-    lea     rdi, [rsp+288]
-    lea     rsi, [rsp+1744]
-    lea     rcx, [rsp+432]
+    ; t203 = t190 - t88; t204 = t203 - t68
+    mov     rdi, [rsp+1960]
+    add     rdi, 160
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+192]
     lea     r8, [rsp+704]
-    lea     r9, [rsp+96]
-    lea     r10, [rsp+224]
-    call    bn254n_asm_fe_sum_57
-    ; t156 = t155 - t39
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+288]
-    lea     rcx, [rsp+360]
-    call    bn254n_asm_fe_sum_40
-    ; t157 = reduce(t156)
-    lea     rdi, [rsp+168]
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
-    lea     rsi, [rsp+168]
-    call    bn254n_asm_fe_narrow_10
-    ; t190 = t189 + t132; t191 = t190 - t151; t192 = t191 - t135; t193 = t192 - t80
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+1872]
-    lea     rcx, [rsp+1184]
-    lea     r8, [rsp+1744]
-    lea     r9, [rsp+1480]
-    lea     r10, [rsp+224]
-    call    bn254n_asm_fe_sum_29
-    ; t194 = t193 - t59
-    lea     rdi, [rsp+160]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_41
-    ; t195 = reduce(t194)
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+160]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2000]
+    call    bn254n_asm_fe_sum_54
+    ; t180 = t179 + t120; t181 = t180 - t139; t182 = t181 - t123
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+1824]
+    lea     rcx, [rsp+1440]
+    lea     r8, [rsp+1152]
+    lea     r9, [rsp+1568]
+    call    bn254n_asm_fe_sum_32
+    ; t183 = reduce(t182)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
+    call    bn254n_asm_fe_reduce_2
+    ; t201 = t183 - t81; t202 = t201 - t60
+    mov     rdi, [rsp+1960]
     add     rdi, 128
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_narrow_10
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+128]
+    lea     r8, [rsp+96]
+    call    bn254n_asm_fe_sum_57
+    ; t146 = t145 + t136; t147 = t146 + t125
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+1216]
+    lea     rcx, [rsp+232]
+    lea     r8, [rsp+304]
+    call    bn254n_asm_fe_sum_58
+    ; t148 = reduce(t147)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
+    call    bn254n_asm_fe_reduce_3
+    ; t194 = t148 - t88; t195 = t194 - t81; t196 = t195 - t46
+    mov     rdi, [rsp+1960]
+    add     rdi, 32
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+128]
+    lea     r9, [rsp+448]
+    call    bn254n_asm_fe_sum_59
+    ; t140 = t139 + t125; t141 = t140 - t136
+    lea     rdi, [rsp+368]
+    lea     rsi, [rsp+1152]
+    lea     rcx, [rsp+304]
+    lea     r8, [rsp+232]
+    call    bn254n_asm_fe_sum_60
+    ; t142 = reduce(t141)
+    lea     rdi, [rsp+40]
+    lea     rsi, [rsp+368]
+    call    bn254n_asm_fe_reduce_3
+    ; t191 = t142 + t88; t192 = t191 - t81; t193 = t192 - t40
+    mov     rdi, [rsp+1960]
+    lea     rsi, [rsp+40]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+128]
+    lea     r9, [rsp]
+    call    bn254n_asm_fe_sum_61
+    ; t208 = t68 + t68
+    mov     rdi, [rsp+1960]
+    add     rdi, 288
+    lea     rsi, [rsp+704]
+    call    bn254n_asm_fe_sum_62
+    ; t210 = t88 + t88
+    mov     rdi, [rsp+1960]
+    add     rdi, 352
+    lea     rsi, [rsp+192]
+    call    bn254n_asm_fe_sum_62
     ; t207 = t60 + t60
-    mov     rdi, [rsp+2000]
+    mov     rdi, [rsp+1960]
     add     rdi, 256
-    lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_sum_58
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_sum_63
     ; t209 = t81 + t81
-    mov     rdi, [rsp+2000]
+    mov     rdi, [rsp+1960]
     add     rdi, 320
-    lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_sum_58
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_sum_63
+    ; t205 = t40 + t40
+    mov     rdi, [rsp+1960]
+    add     rdi, 192
+    lea     rsi, [rsp]
+    call    bn254n_asm_fe_sum_62
+    ; t206 = t46 + t46
+    mov     rdi, [rsp+1960]
+    add     rdi, 224
+    lea     rsi, [rsp+448]
+    call    bn254n_asm_fe_sum_62
 %ifdef WINDOWS_ABI
-    add     rsp, 2008
+    add     rsp, 1968
     pop     r15
     pop     r14
     pop     r13
@@ -28909,7 +29610,7 @@ bn254n_asm_fp12_sqr:
     pop     rdi
     ret
 %else
-    add     rsp, 2008
+    add     rsp, 1968
     pop     r15
     pop     r14
     pop     r13
@@ -28920,11 +29621,11 @@ bn254n_asm_fp12_sqr:
 %endif
 .end:
 
-; fe_sum_59(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_64(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_59
+subroutine bn254n_asm_fe_sum_64
 align 32, int3
-bn254n_asm_fe_sum_59:
+bn254n_asm_fe_sum_64:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -29050,37 +29751,37 @@ bn254n_asm_fp12_conjugate:
     add     rdi, 192
     mov     rsi, [rsp+8]
     add     rsi, 192
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t2 = - a.c1.c0.c1
     mov     rdi, [rsp]
     add     rdi, 224
     mov     rsi, [rsp+8]
     add     rsi, 224
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t3 = - a.c1.c1.c0
     mov     rdi, [rsp]
     add     rdi, 256
     mov     rsi, [rsp+8]
     add     rsi, 256
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t4 = - a.c1.c1.c1
     mov     rdi, [rsp]
     add     rdi, 288
     mov     rsi, [rsp+8]
     add     rsi, 288
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t5 = - a.c1.c2.c0
     mov     rdi, [rsp]
     add     rdi, 320
     mov     rsi, [rsp+8]
     add     rsi, 320
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t6 = - a.c1.c2.c1
     mov     rdi, [rsp]
     add     rdi, 352
     mov     rsi, [rsp+8]
     add     rsi, 352
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
 %ifdef WINDOWS_ABI
     add     rsp, 16
     pop     r15
@@ -29129,11 +29830,11 @@ bn254n_asm_fe_narrow_13:
     ret
 .end:
 
-; fe_sum_60(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_65(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_60
+subroutine bn254n_asm_fe_sum_65
 align 32, int3
-bn254n_asm_fe_sum_60:
+bn254n_asm_fe_sum_65:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -29164,11 +29865,11 @@ bn254n_asm_fe_sum_60:
     ret
 .end:
 
-; fe_sum_61(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_66(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_61
+subroutine bn254n_asm_fe_sum_66
 align 32, int3
-bn254n_asm_fe_sum_61:
+bn254n_asm_fe_sum_66:
     ; t1 = - a
     mov     rax, [rsi]
     neg     rax
@@ -29423,13 +30124,13 @@ bn254n_asm_fp12_frobenius:
     add     rdi, 32
     mov     rsi, [rsp+296]
     add     rsi, 32
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t18 = t14 - t16
     mov     rdi, [rsp+288]
     add     rdi, 256
     lea     rsi, [rsp]
     lea     rcx, [rsp+96]
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_65
     ; t17 = t16 + t14
     mov     rdi, [rsp+288]
     add     rdi, 288
@@ -29440,7 +30141,7 @@ bn254n_asm_fp12_frobenius:
     mov     rdi, [rsp+288]
     add     rdi, 64
     lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_66
 %ifdef WINDOWS_ABI
     add     rsp, 336
     pop     r15
@@ -29575,13 +30276,13 @@ bn254n_asm_fp12_frobenius_2:
     add     rdi, 256
     mov     rsi, [rsp+8]
     add     rsi, 256
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t18 = - a.c1.c1.c1
     mov     rdi, [rsp]
     add     rdi, 288
     mov     rsi, [rsp+8]
     add     rsi, 288
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
 %ifdef WINDOWS_ABI
     add     rsp, 16
     pop     r15
@@ -29605,11 +30306,11 @@ bn254n_asm_fp12_frobenius_2:
 %endif
 .end:
 
-; fe_sum_62(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_67(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_62
+subroutine bn254n_asm_fe_sum_67
 align 32, int3
-bn254n_asm_fe_sum_62:
+bn254n_asm_fe_sum_67:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -29991,11 +30692,209 @@ bn254n_asm_fe_quadratic_sqr_3:
     ret
 .end:
 
-; fe_sum_63(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_68(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_63
+subroutine bn254n_asm_fe_sum_68
 align 32, int3
-bn254n_asm_fe_sum_63:
+bn254n_asm_fe_sum_68:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r11, [rsi+8]
+    adc     r11, [rcx+8]
+    mov     rbx, [rsi+16]
+    adc     rbx, [rcx+16]
+    mov     rbp, [rsi+24]
+    adc     rbp, [rcx+24]
+    mov     r12, [rsi+32]
+    adc     r12, [rcx+32]
+    mov     r13, [rsi+40]
+    adc     r13, [rcx+40]
+    mov     r14, [rsi+48]
+    adc     r14, [rcx+48]
+    mov     r15, [rsi+56]
+    adc     r15, [rcx+56]                   ; result in [-2^507, 2^511)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r11, [rcx+8]
+    adc     rbx, [rcx+16]
+    adc     rbp, [rcx+24]
+    adc     r12, [rcx+32]
+    adc     r13, [rcx+40]
+    adc     r14, [rcx+48]
+    adc     r15, [rcx+56]                   ; result in [-2^508, 2^511)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    adc     r11, [r8+8]
+    adc     rbx, [r8+16]
+    adc     rbp, [r8+24]
+    adc     r12, [r8+32]
+    adc     r13, [r8+40]
+    adc     r14, [r8+48]
+    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
+    ; t5 = t4 - d
+    sub     rax, [r9]
+    sbb     r11, [r9+8]
+    sbb     rbx, [r9+16]
+    sbb     rbp, [r9+24]
+    sbb     r12, [r9+32]
+    sbb     r13, [r9+40]
+    sbb     r14, [r9+48]
+    sbb     r15, [r9+56]                    ; result in [-2^510, 2^511)
+    ; t6 = t5 - e
+    sub     rax, [r10]
+    mov     [rdi], rax
+    sbb     r11, [r10+8]
+    mov     [rdi+8], r11
+    sbb     rbx, [r10+16]
+    mov     [rdi+16], rbx
+    sbb     rbp, [r10+24]
+    mov     [rdi+24], rbp
+    sbb     r12, [r10+32]
+    mov     [rdi+32], r12
+    sbb     r13, [r10+40]
+    mov     [rdi+40], r13
+    sbb     r14, [r10+48]
+    mov     [rdi+48], r14
+    sbb     r15, [r10+56]                   ; result in [-2^511, 2^511)
+    mov     [rdi+56], r15
+    ret
+.end:
+
+; fe_sum_69(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_69
+align 32, int3
+bn254n_asm_fe_sum_69:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    adc     rbx, [rcx+32]
+    mov     rbp, [rsi+40]
+    adc     rbp, [rcx+40]
+    mov     r12, [rsi+48]
+    adc     r12, [rcx+48]
+    mov     r13, [rsi+56]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    adc     r9, [r8+8]
+    adc     r10, [r8+16]
+    adc     r11, [r8+24]
+    adc     rbx, [r8+32]
+    adc     rbp, [r8+40]
+    adc     r12, [r8+48]
+    adc     r13, [r8+56]                    ; result in [-2^509, 2^510)
+    ; t4 = t3 + c
+    add     rax, [r8]
+    mov     [rdi], rax
+    adc     r9, [r8+8]
+    mov     [rdi+8], r9
+    adc     r10, [r8+16]
+    mov     [rdi+16], r10
+    adc     r11, [r8+24]
+    mov     [rdi+24], r11
+    adc     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    adc     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    adc     r12, [r8+48]
+    mov     [rdi+48], r12
+    adc     r13, [r8+56]                    ; result in [-2^510, 2^511)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_70(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_70
+align 32, int3
+bn254n_asm_fe_sum_70:
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
+    adc     r11, r11
+    mov     rbx, [rsi+32]
+    adc     rbx, rbx
+    mov     rbp, [rsi+40]
+    adc     rbp, rbp
+    mov     r12, [rsi+48]
+    adc     r12, r12
+    mov     r13, [rsi+56]
+    adc     r13, r13                        ; result in [-2^508, 2^508)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rbx, [r8+32]
+    sbb     rbp, [r8+40]
+    sbb     r12, [r8+48]
+    sbb     r13, [r8+56]                    ; result in [-2^510, 2^510)
+    ; t4 = t3 - c
+    sub     rax, [r8]
+    mov     [rdi], rax
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]                    ; result in [-2^510, 2^511)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_71(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_71
+align 32, int3
+bn254n_asm_fe_sum_71:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -30040,6 +30939,108 @@ bn254n_asm_fe_sum_63:
     mov     [rdi+16], r8
     cmovc   rbx, r11
     mov     [rdi+24], rbx
+    ret
+.end:
+
+; fe_sum_72(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_72
+align 32, int3
+bn254n_asm_fe_sum_72:
+    ; t1 = a + b
+    mov     rax, [rsi]
+    add     rax, [rcx]
+    mov     r9, [rsi+8]
+    adc     r9, [rcx+8]
+    mov     r10, [rsi+16]
+    adc     r10, [rcx+16]
+    mov     r11, [rsi+24]
+    adc     r11, [rcx+24]
+    mov     rbx, [rsi+32]
+    adc     rbx, [rcx+32]
+    mov     rbp, [rsi+40]
+    adc     rbp, [rcx+40]
+    mov     r12, [rsi+48]
+    adc     r12, [rcx+48]
+    mov     r13, [rsi+56]
+    adc     r13, [rcx+56]                   ; result in [-2^507, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    mov     [rdi], rax
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]                    ; result in [-2^509, 2^510)
+    mov     [rdi+56], r13
+    ret
+.end:
+
+; fe_sum_73(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_73
+align 32, int3
+bn254n_asm_fe_sum_73:
+    ; t1 = a + a
+    mov     rax, [rsi]
+    add     rax, rax
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
+    adc     r11, r11
+    mov     rbx, [rsi+32]
+    adc     rbx, rbx
+    mov     rbp, [rsi+40]
+    adc     rbp, rbp
+    mov     r12, [rsi+48]
+    adc     r12, r12
+    mov     r13, [rsi+56]
+    adc     r13, r13                        ; result in [-2^509, 2^510)
+    ; t2 = t1 + b
+    add     rax, [rcx]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
+    ; t3 = t2 + c
+    add     rax, [r8]
+    mov     [rdi], rax
+    adc     r9, [r8+8]
+    mov     [rdi+8], r9
+    adc     r10, [r8+16]
+    mov     [rdi+16], r10
+    adc     r11, [r8+24]
+    mov     [rdi+24], r11
+    adc     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    adc     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    adc     r12, [r8+48]
+    mov     [rdi+48], r12
+    adc     r13, [r8+56]                    ; result in [-2^509, 2^511)
+    mov     [rdi+56], r13
     ret
 .end:
 
@@ -30216,149 +31217,11 @@ bn254n_asm_fe_quadratic_sqr_4:
     ret
 .end:
 
-; fe_sum_64(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; fe_sum_74(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_64
+subroutine bn254n_asm_fe_sum_74
 align 32, int3
-bn254n_asm_fe_sum_64:
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r11, [rsi+8]
-    adc     r11, [rcx+8]
-    mov     rbx, [rsi+16]
-    adc     rbx, [rcx+16]
-    mov     rbp, [rsi+24]
-    adc     rbp, [rcx+24]
-    mov     r12, [rsi+32]
-    adc     r12, [rcx+32]
-    mov     r13, [rsi+40]
-    adc     r13, [rcx+40]
-    mov     r14, [rsi+48]
-    adc     r14, [rcx+48]
-    mov     r15, [rsi+56]
-    adc     r15, [rcx+56]                   ; result in [-2^507, 2^511)
-    ; t2 = t1 + b
-    add     rax, [rcx]
-    adc     r11, [rcx+8]
-    adc     rbx, [rcx+16]
-    adc     rbp, [rcx+24]
-    adc     r12, [rcx+32]
-    adc     r13, [rcx+40]
-    adc     r14, [rcx+48]
-    adc     r15, [rcx+56]                   ; result in [-2^508, 2^511)
-    ; t3 = t2 + c
-    add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
-    ; t4 = t3 + c
-    add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]                    ; result in [-2^509, 2^511)
-    ; t5 = t4 - d
-    sub     rax, [r9]
-    sbb     r11, [r9+8]
-    sbb     rbx, [r9+16]
-    sbb     rbp, [r9+24]
-    sbb     r12, [r9+32]
-    sbb     r13, [r9+40]
-    sbb     r14, [r9+48]
-    sbb     r15, [r9+56]                    ; result in [-2^510, 2^511)
-    ; t6 = t5 - e
-    sub     rax, [r10]
-    mov     [rdi], rax
-    sbb     r11, [r10+8]
-    mov     [rdi+8], r11
-    sbb     rbx, [r10+16]
-    mov     [rdi+16], rbx
-    sbb     rbp, [r10+24]
-    mov     [rdi+24], rbp
-    sbb     r12, [r10+32]
-    mov     [rdi+32], r12
-    sbb     r13, [r10+40]
-    mov     [rdi+40], r13
-    sbb     r14, [r10+48]
-    mov     [rdi+48], r14
-    sbb     r15, [r10+56]                   ; result in [-2^511, 2^511)
-    mov     [rdi+56], r15
-    ret
-.end:
-
-; fe_sum_65(r, a, b, c): r = t4; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_65
-align 32, int3
-bn254n_asm_fe_sum_65:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r9, [rsi+8]
-    adc     r9, r9
-    mov     r10, [rsi+16]
-    adc     r10, r10
-    mov     r11, [rsi+24]
-    adc     r11, r11
-    mov     rbx, [rsi+32]
-    adc     rbx, rbx
-    mov     rbp, [rsi+40]
-    adc     rbp, rbp
-    mov     r12, [rsi+48]
-    adc     r12, r12
-    mov     r13, [rsi+56]
-    adc     r13, r13                        ; result in [-2^508, 2^508)
-    ; t2 = t1 + b
-    add     rax, [rcx]
-    adc     r9, [rcx+8]
-    adc     r10, [rcx+16]
-    adc     r11, [rcx+24]
-    adc     rbx, [rcx+32]
-    adc     rbp, [rcx+40]
-    adc     r12, [rcx+48]
-    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
-    ; t3 = t2 - c
-    sub     rax, [r8]
-    sbb     r9, [r8+8]
-    sbb     r10, [r8+16]
-    sbb     r11, [r8+24]
-    sbb     rbx, [r8+32]
-    sbb     rbp, [r8+40]
-    sbb     r12, [r8+48]
-    sbb     r13, [r8+56]                    ; result in [-2^510, 2^510)
-    ; t4 = t3 - c
-    sub     rax, [r8]
-    mov     [rdi], rax
-    sbb     r9, [r8+8]
-    mov     [rdi+8], r9
-    sbb     r10, [r8+16]
-    mov     [rdi+16], r10
-    sbb     r11, [r8+24]
-    mov     [rdi+24], r11
-    sbb     rbx, [r8+32]
-    mov     [rdi+32], rbx
-    sbb     rbp, [r8+40]
-    mov     [rdi+40], rbp
-    sbb     r12, [r8+48]
-    mov     [rdi+48], r12
-    sbb     r13, [r8+56]                    ; result in [-2^510, 2^511)
-    mov     [rdi+56], r13
-    ret
-.end:
-
-; fe_sum_66(r, a, b, c): r = t4; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_66
-align 32, int3
-bn254n_asm_fe_sum_66:
+bn254n_asm_fe_sum_74:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -30375,7 +31238,9 @@ bn254n_asm_fe_sum_66:
     mov     r12, [rsi+48]
     adc     r12, [rcx+48]
     mov     r13, [rsi+56]
-    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
+    adc     r13, [rcx+56]
+    mov     rsi, [rcx+64]
+    adc     rsi, 0                          ; result in [-2^511, 2^512)
     ; t2 = t1 + b
     add     rax, [rcx]
     adc     r9, [rcx+8]
@@ -30384,8 +31249,11 @@ bn254n_asm_fe_sum_66:
     adc     rbx, [rcx+32]
     adc     rbp, [rcx+40]
     adc     r12, [rcx+48]
-    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
+    adc     r13, [rcx+56]
+    adc     rsi, [rcx+64]                   ; result in [-2^512, 2^513)
     ; t3 = t2 + c
+    mov     rcx, [r8+56]
+    sar     rcx, 63
     add     rax, [r8]
     adc     r9, [r8+8]
     adc     r10, [r8+16]
@@ -30393,7 +31261,8 @@ bn254n_asm_fe_sum_66:
     adc     rbx, [r8+32]
     adc     rbp, [r8+40]
     adc     r12, [r8+48]
-    adc     r13, [r8+56]                    ; result in [-2^509, 2^510)
+    adc     r13, [r8+56]
+    adc     rsi, rcx                        ; result in [-2^512, 2^513)
     ; t4 = t3 + c
     add     rax, [r8]
     mov     [rdi], rax
@@ -30409,118 +31278,77 @@ bn254n_asm_fe_sum_66:
     mov     [rdi+40], rbp
     adc     r12, [r8+48]
     mov     [rdi+48], r12
-    adc     r13, [r8+56]                    ; result in [-2^510, 2^511)
+    adc     r13, [r8+56]
     mov     [rdi+56], r13
+    adc     rsi, rcx                        ; result in [-2^512, 2^513)
+    mov     [rdi+64], rsi
     ret
 .end:
 
-; fe_sum_67(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_75(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_67
+subroutine bn254n_asm_fe_sum_75
 align 32, int3
-bn254n_asm_fe_sum_67:
-    ; t1 = a + b
-    mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r9, [rsi+8]
-    adc     r9, [rcx+8]
-    mov     r10, [rsi+16]
-    adc     r10, [rcx+16]
-    mov     r11, [rsi+24]
-    adc     r11, [rcx+24]
-    mov     rbx, [rsi+32]
-    adc     rbx, [rcx+32]
-    mov     rbp, [rsi+40]
-    adc     rbp, [rcx+40]
-    mov     r12, [rsi+48]
-    adc     r12, [rcx+48]
-    mov     r13, [rsi+56]
-    adc     r13, [rcx+56]                   ; result in [-2^507, 2^510)
-    ; t2 = t1 + b
-    add     rax, [rcx]
-    adc     r9, [rcx+8]
-    adc     r10, [rcx+16]
-    adc     r11, [rcx+24]
-    adc     rbx, [rcx+32]
-    adc     rbp, [rcx+40]
-    adc     r12, [rcx+48]
-    adc     r13, [rcx+56]                   ; result in [-2^508, 2^510)
-    ; t3 = t2 - c
-    sub     rax, [r8]
-    mov     [rdi], rax
-    sbb     r9, [r8+8]
-    mov     [rdi+8], r9
-    sbb     r10, [r8+16]
-    mov     [rdi+16], r10
-    sbb     r11, [r8+24]
-    mov     [rdi+24], r11
-    sbb     rbx, [r8+32]
-    mov     [rdi+32], rbx
-    sbb     rbp, [r8+40]
-    mov     [rdi+40], rbp
-    sbb     r12, [r8+48]
-    mov     [rdi+48], r12
-    sbb     r13, [r8+56]                    ; result in [-2^509, 2^510)
-    mov     [rdi+56], r13
+bn254n_asm_fe_sum_75:
+    ; t1 = a - b
+    mov     rax, [rcx+24]
+    sar     rax, 63
+    mov     r9, [rsi]
+    sub     r9, [rcx]
+    mov     r10, [rsi+8]
+    sbb     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    sbb     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    sbb     rbx, [rcx+24]
+    mov     rcx, [rsi+32]
+    sbb     rcx, rax                        ; result in [-2^257, 2^258)
+    ; t2 = t1 - c
+    mov     rax, [r8+24]
+    sar     rax, 63
+    sub     r9, [r8]
+    sbb     r10, [r8+8]
+    sbb     r11, [r8+16]
+    sbb     rbx, [r8+24]
+    sbb     rcx, rax                        ; result in [-2^257, 2^258)
+    ; t2 = t1 - c: add a multiple of p, leaving a value < 2^267
+    add     r9, 0x13000
+    adc     r10, [bn254n_asm_constants+704]
+    adc     r11, [bn254n_asm_constants+712]
+    adc     rbx, [bn254n_asm_constants+720]
+    adc     rcx, 594                        ; result < 2^267
+    ; t2 = t1 - c: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rax, rbx
+    shr     rax, 11
+    shl     rcx, 53
+    or      rax, rcx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rax, rax, rax
+    shr     rax, 50
+    mov     rdx, rax
+    mulx    rax, rcx, [bn254n_asm_constants+72]
+    mulx    rsi, r8, [bn254n_asm_constants+80]
+    add     r8, rax
+    mulx    rax, rbp, [bn254n_asm_constants+88]
+    adc     rbp, rsi
+    mulx    rsi, r12, [bn254n_asm_constants+96]
+    adc     r12, rax
+    sub     r9, rcx
+    mov     [rdi], r9
+    sbb     r10, r8
+    mov     [rdi+8], r10
+    sbb     r11, rbp
+    mov     [rdi+16], r11
+    sbb     rbx, r12                        ; result < 2^254
+    mov     [rdi+24], rbx
     ret
 .end:
 
-; fe_sum_68(r, a, b, c): r = t3; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_68
-align 32, int3
-bn254n_asm_fe_sum_68:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r9, [rsi+8]
-    adc     r9, r9
-    mov     r10, [rsi+16]
-    adc     r10, r10
-    mov     r11, [rsi+24]
-    adc     r11, r11
-    mov     rbx, [rsi+32]
-    adc     rbx, rbx
-    mov     rbp, [rsi+40]
-    adc     rbp, rbp
-    mov     r12, [rsi+48]
-    adc     r12, r12
-    mov     r13, [rsi+56]
-    adc     r13, r13                        ; result in [-2^509, 2^510)
-    ; t2 = t1 + b
-    add     rax, [rcx]
-    adc     r9, [rcx+8]
-    adc     r10, [rcx+16]
-    adc     r11, [rcx+24]
-    adc     rbx, [rcx+32]
-    adc     rbp, [rcx+40]
-    adc     r12, [rcx+48]
-    adc     r13, [rcx+56]                   ; result in [-2^509, 2^510)
-    ; t3 = t2 + c
-    add     rax, [r8]
-    mov     [rdi], rax
-    adc     r9, [r8+8]
-    mov     [rdi+8], r9
-    adc     r10, [r8+16]
-    mov     [rdi+16], r10
-    adc     r11, [r8+24]
-    mov     [rdi+24], r11
-    adc     rbx, [r8+32]
-    mov     [rdi+32], rbx
-    adc     rbp, [r8+40]
-    mov     [rdi+40], rbp
-    adc     r12, [r8+48]
-    mov     [rdi+48], r12
-    adc     r13, [r8+56]                    ; result in [-2^509, 2^511)
-    mov     [rdi+56], r13
-    ret
-.end:
-
-; fe_sum_69(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; fe_sum_76(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_69
+subroutine bn254n_asm_fe_sum_76
 align 32, int3
-bn254n_asm_fe_sum_69:
+bn254n_asm_fe_sum_76:
     sub     rsp, 8
     ; t1 = a + b
     mov     rax, [rcx+56]
@@ -30610,11 +31438,11 @@ bn254n_asm_fe_sum_69:
     ret
 .end:
 
-; fe_sum_70(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; fe_sum_77(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_70
+subroutine bn254n_asm_fe_sum_77
 align 32, int3
-bn254n_asm_fe_sum_70:
+bn254n_asm_fe_sum_77:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -30696,370 +31524,191 @@ bn254n_asm_fe_sum_70:
     ret
 .end:
 
-; fe_sum_71(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
+; fe_sum_78(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_71
+subroutine bn254n_asm_fe_sum_78
 align 32, int3
-bn254n_asm_fe_sum_71:
-    ; t1 = a + b
+bn254n_asm_fe_sum_78:
+    ; t1 = a + a
     mov     rax, [rsi]
-    add     rax, [rcx]
-    mov     r11, [rsi+8]
-    adc     r11, [rcx+8]
-    mov     rbx, [rsi+16]
-    adc     rbx, [rcx+16]
-    mov     rbp, [rsi+24]
-    adc     rbp, [rcx+24]
-    mov     r12, [rsi+32]
-    adc     r12, [rcx+32]
-    mov     r13, [rsi+40]
-    adc     r13, [rcx+40]
-    mov     r14, [rsi+48]
-    adc     r14, [rcx+48]
-    mov     r15, [rsi+56]
-    adc     r15, [rcx+56]
-    mov     rsi, [rcx+64]
-    adc     rsi, 0                          ; result in [-2^511, 2^512)
+    add     rax, rax
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
+    adc     r11, r11
+    mov     rbx, [rsi+32]
+    adc     rbx, rbx
+    mov     rbp, [rsi+40]
+    adc     rbp, rbp
+    mov     r12, [rsi+48]
+    adc     r12, r12
+    mov     r13, [rsi+56]
+    adc     r13, r13                        ; result in [-2^511, 2^511)
     ; t2 = t1 + b
+    mov     rsi, r13
+    sar     rsi, 63
     add     rax, [rcx]
-    adc     r11, [rcx+8]
-    adc     rbx, [rcx+16]
-    adc     rbp, [rcx+24]
-    adc     r12, [rcx+32]
-    adc     r13, [rcx+40]
-    adc     r14, [rcx+48]
-    adc     r15, [rcx+56]
-    adc     rsi, [rcx+64]                   ; result in [-2^512, 2^513)
-    ; t3 = t2 + c
-    mov     rcx, [r8+56]
-    sar     rcx, 63
-    add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]
-    adc     rsi, rcx                        ; result in [-2^512, 2^513)
-    ; t4 = t3 + c
-    add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]
-    adc     rsi, rcx                        ; result in [-2^512, 2^513)
-    ; t5 = t4 - d
-    mov     rcx, [r9+56]
-    sar     rcx, 63
-    sub     rax, [r9]
-    sbb     r11, [r9+8]
-    sbb     rbx, [r9+16]
-    sbb     rbp, [r9+24]
-    sbb     r12, [r9+32]
-    sbb     r13, [r9+40]
-    sbb     r14, [r9+48]
-    sbb     r15, [r9+56]
-    sbb     rsi, rcx                        ; result in [-2^513, 2^514)
-    ; t6 = t5 - e
-    mov     rcx, [r10+56]
-    sar     rcx, 63
-    sub     rax, [r10]
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]
+    adc     rsi, 0                          ; result in [-2^511, 2^513)
+    ; t3 = t2 - c
+    sub     rax, [r8]
+    sbb     r9, [r8+8]
+    sbb     r10, [r8+16]
+    sbb     r11, [r8+24]
+    sbb     rbx, [r8+32]
+    sbb     rbp, [r8+40]
+    sbb     r12, [r8+48]
+    sbb     r13, [r8+56]
+    sbb     rsi, [r8+64]                    ; result in [-2^512, 2^513)
+    ; t4 = t3 - c
+    sub     rax, [r8]
     mov     [rdi], rax
-    sbb     r11, [r10+8]
-    mov     [rdi+8], r11
-    sbb     rbx, [r10+16]
-    mov     [rdi+16], rbx
-    sbb     rbp, [r10+24]
-    mov     [rdi+24], rbp
-    sbb     r12, [r10+32]
-    mov     [rdi+32], r12
-    sbb     r13, [r10+40]
-    mov     [rdi+40], r13
-    sbb     r14, [r10+48]
-    mov     [rdi+48], r14
-    sbb     r15, [r10+56]
-    mov     [rdi+56], r15
-    sbb     rsi, rcx                        ; result in [-2^513, 2^514)
+    sbb     r9, [r8+8]
+    mov     [rdi+8], r9
+    sbb     r10, [r8+16]
+    mov     [rdi+16], r10
+    sbb     r11, [r8+24]
+    mov     [rdi+24], r11
+    sbb     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    sbb     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    sbb     r12, [r8+48]
+    mov     [rdi+48], r12
+    sbb     r13, [r8+56]
+    mov     [rdi+56], r13
+    sbb     rsi, [r8+64]                    ; result in [-2^513, 2^513)
     mov     [rdi+64], rsi
     ret
 .end:
 
-; fe_sum_72(r, a, b, c, d, e): r = t6; the bounds noted are those of the first caller
-; preserves no register; 24 bytes of stack
-subroutine bn254n_asm_fe_sum_72
+; fe_sum_79(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_79
 align 32, int3
-bn254n_asm_fe_sum_72:
-    sub     rsp, 16
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r11, [rsi+8]
-    adc     r11, r11
-    mov     rbx, [rsi+16]
-    adc     rbx, rbx
-    mov     rbp, [rsi+24]
-    adc     rbp, rbp
-    mov     r12, [rsi+32]
-    adc     r12, r12
-    mov     r13, [rsi+40]
-    adc     r13, r13
-    mov     r14, [rsi+48]
-    adc     r14, r14
-    mov     r15, [rsi+56]
-    adc     r15, r15                        ; result in [-2^511, 2^511)
-    ; t5 = t4 - d
-    mov     rsi, [r9+56]
-    sar     rsi, 63
-    ; t6 = t5 - e
-    mov     [rsp], rdi
-    mov     rdi, [r10+56]
-    sar     rdi, 63
-    ; t2 = t1 + b
-    mov     [rsp+8], rdi
-    mov     rdi, r15
-    sar     rdi, 63
-    add     rax, [rcx]
-    adc     r11, [rcx+8]
-    adc     rbx, [rcx+16]
-    adc     rbp, [rcx+24]
-    adc     r12, [rcx+32]
-    adc     r13, [rcx+40]
-    adc     r14, [rcx+48]
-    adc     r15, [rcx+56]
-    adc     rdi, 0                          ; result in [-2^511, 2^513)
-    ; t3 = t2 - c
-    sub     rax, [r8]
-    sbb     r11, [r8+8]
-    sbb     rbx, [r8+16]
-    sbb     rbp, [r8+24]
-    sbb     r12, [r8+32]
-    sbb     r13, [r8+40]
-    sbb     r14, [r8+48]
-    sbb     r15, [r8+56]
-    sbb     rdi, [r8+64]                    ; result in [-2^512, 2^513)
-    ; t4 = t3 - c
-    sub     rax, [r8]
-    sbb     r11, [r8+8]
-    sbb     rbx, [r8+16]
-    sbb     rbp, [r8+24]
-    sbb     r12, [r8+32]
-    sbb     r13, [r8+40]
-    sbb     r14, [r8+48]
-    sbb     r15, [r8+56]
-    sbb     rdi, [r8+64]                    ; result in [-2^513, 2^513)
-    ; t5 = t4 - d
-    sub     rax, [r9]
-    sbb     r11, [r9+8]
-    sbb     rbx, [r9+16]
-    sbb     rbp, [r9+24]
-    sbb     r12, [r9+32]
-    sbb     r13, [r9+40]
-    sbb     r14, [r9+48]
-    sbb     r15, [r9+56]
-    sbb     rdi, rsi                        ; result in [-2^513, 2^513)
-    ; t6 = t5 - e
-    sub     rax, [r10]
-    mov     rcx, [rsp]
-    mov     [rcx], rax
-    sbb     r11, [r10+8]
-    mov     [rcx+8], r11
-    sbb     rbx, [r10+16]
-    mov     [rcx+16], rbx
-    sbb     rbp, [r10+24]
-    mov     [rcx+24], rbp
-    sbb     r12, [r10+32]
-    mov     [rcx+32], r12
-    sbb     r13, [r10+40]
-    mov     [rcx+40], r13
-    sbb     r14, [r10+48]
-    mov     [rcx+48], r14
-    sbb     r15, [r10+56]
-    mov     [rcx+56], r15
-    sbb     rdi, [rsp+8]                    ; result in [-2^514, 2^514)
-    mov     [rcx+64], rdi
-    add     rsp, 16
-    ret
-.end:
-
-; fe_sum_73(r, a, b, c, d, e): r = t5; the bounds noted are those of the first caller
-; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_73
-align 32, int3
-bn254n_asm_fe_sum_73:
-    sub     rsp, 8
+bn254n_asm_fe_sum_79:
     ; t1 = a + b
     mov     rax, [rcx+56]
     sar     rax, 63
-    mov     r11, [rsi]
-    add     r11, [rcx]
-    mov     rbx, [rsi+8]
-    adc     rbx, [rcx+8]
-    mov     rbp, [rsi+16]
-    adc     rbp, [rcx+16]
-    mov     r12, [rsi+24]
-    adc     r12, [rcx+24]
-    mov     r13, [rsi+32]
-    adc     r13, [rcx+32]
-    mov     r14, [rsi+40]
-    adc     r14, [rcx+40]
-    mov     r15, [rsi+48]
-    adc     r15, [rcx+48]
-    mov     [rsp], rdi
-    mov     rdi, [rsi+56]
-    adc     rdi, [rcx+56]
+    mov     r9, [rsi]
+    add     r9, [rcx]
+    mov     r10, [rsi+8]
+    adc     r10, [rcx+8]
+    mov     r11, [rsi+16]
+    adc     r11, [rcx+16]
+    mov     rbx, [rsi+24]
+    adc     rbx, [rcx+24]
+    mov     rbp, [rsi+32]
+    adc     rbp, [rcx+32]
+    mov     r12, [rsi+40]
+    adc     r12, [rcx+40]
+    mov     r13, [rsi+48]
+    adc     r13, [rcx+48]
+    mov     r14, [rsi+56]
+    adc     r14, [rcx+56]
     mov     rsi, rax
     adc     rsi, 0                          ; result in [-2^510, 2^512)
     ; t2 = t1 + b
-    add     r11, [rcx]
-    adc     rbx, [rcx+8]
-    adc     rbp, [rcx+16]
-    adc     r12, [rcx+24]
-    adc     r13, [rcx+32]
-    adc     r14, [rcx+40]
-    adc     r15, [rcx+48]
-    adc     rdi, [rcx+56]
+    add     r9, [rcx]
+    adc     r10, [rcx+8]
+    adc     r11, [rcx+16]
+    adc     rbx, [rcx+24]
+    adc     rbp, [rcx+32]
+    adc     r12, [rcx+40]
+    adc     r13, [rcx+48]
+    adc     r14, [rcx+56]
     adc     rsi, rax                        ; result in [-2^511, 2^512)
     ; t3 = t2 - c
-    sub     r11, [r8]
-    sbb     rbx, [r8+8]
-    sbb     rbp, [r8+16]
-    sbb     r12, [r8+24]
-    sbb     r13, [r8+32]
-    sbb     r14, [r8+40]
-    sbb     r15, [r8+48]
-    sbb     rdi, [r8+56]
+    sub     r9, [r8]
+    mov     [rdi], r9
+    sbb     r10, [r8+8]
+    mov     [rdi+8], r10
+    sbb     r11, [r8+16]
+    mov     [rdi+16], r11
+    sbb     rbx, [r8+24]
+    mov     [rdi+24], rbx
+    sbb     rbp, [r8+32]
+    mov     [rdi+32], rbp
+    sbb     r12, [r8+40]
+    mov     [rdi+40], r12
+    sbb     r13, [r8+48]
+    mov     [rdi+48], r13
+    sbb     r14, [r8+56]
+    mov     [rdi+56], r14
     sbb     rsi, 0                          ; result in [-2^512, 2^512)
-    ; t4 = t3 - d
-    mov     rax, [r9+56]
-    sar     rax, 63
-    sub     r11, [r9]
-    sbb     rbx, [r9+8]
-    sbb     rbp, [r9+16]
-    sbb     r12, [r9+24]
-    sbb     r13, [r9+32]
-    sbb     r14, [r9+40]
-    sbb     r15, [r9+48]
-    sbb     rdi, [r9+56]
-    sbb     rsi, rax                        ; result in [-2^512, 2^512)
-    ; t5 = t4 - e
-    mov     rax, [r10+56]
-    sar     rax, 63
-    sub     r11, [r10]
-    mov     rcx, [rsp]
-    mov     [rcx], r11
-    sbb     rbx, [r10+8]
-    mov     [rcx+8], rbx
-    sbb     rbp, [r10+16]
-    mov     [rcx+16], rbp
-    sbb     r12, [r10+24]
-    mov     [rcx+24], r12
-    sbb     r13, [r10+32]
-    mov     [rcx+32], r13
-    sbb     r14, [r10+40]
-    mov     [rcx+40], r14
-    sbb     r15, [r10+48]
-    mov     [rcx+48], r15
-    sbb     rdi, [r10+56]
-    mov     [rcx+56], rdi
-    sbb     rsi, rax                        ; result in [-2^512, 2^512)
-    mov     [rcx+64], rsi
-    add     rsp, 8
+    mov     [rdi+64], rsi
     ret
 .end:
 
-; fe_sum_74(r, a, b, c, d, e): r = t5; the bounds noted are those of the first caller
-; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_74
+; fe_sum_80(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_80
 align 32, int3
-bn254n_asm_fe_sum_74:
-    sub     rsp, 8
+bn254n_asm_fe_sum_80:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
-    mov     r11, [rsi+8]
+    mov     r9, [rsi+8]
+    adc     r9, r9
+    mov     r10, [rsi+16]
+    adc     r10, r10
+    mov     r11, [rsi+24]
     adc     r11, r11
-    mov     rbx, [rsi+16]
+    mov     rbx, [rsi+32]
     adc     rbx, rbx
-    mov     rbp, [rsi+24]
+    mov     rbp, [rsi+40]
     adc     rbp, rbp
-    mov     r12, [rsi+32]
+    mov     r12, [rsi+48]
     adc     r12, r12
-    mov     r13, [rsi+40]
+    mov     r13, [rsi+56]
     adc     r13, r13
-    mov     r14, [rsi+48]
-    adc     r14, r14
-    mov     r15, [rsi+56]
-    adc     r15, r15
-    mov     [rsp], rdi
-    mov     rdi, [rsi+64]
-    adc     rdi, rdi                        ; result in [-2^512, 2^513)
+    mov     r14, [rsi+64]
+    adc     r14, r14                        ; result in [-2^512, 2^513)
     ; t2 = t1 + b
     add     rax, [rcx]
-    adc     r11, [rcx+8]
-    adc     rbx, [rcx+16]
-    adc     rbp, [rcx+24]
-    adc     r12, [rcx+32]
-    adc     r13, [rcx+40]
-    adc     r14, [rcx+48]
-    adc     r15, [rcx+56]
-    adc     rdi, 0                          ; result in [-2^512, 2^513)
+    adc     r9, [rcx+8]
+    adc     r10, [rcx+16]
+    adc     r11, [rcx+24]
+    adc     rbx, [rcx+32]
+    adc     rbp, [rcx+40]
+    adc     r12, [rcx+48]
+    adc     r13, [rcx+56]
+    adc     r14, 0                          ; result in [-2^512, 2^513)
     ; t3 = t2 + c
     add     rax, [r8]
-    adc     r11, [r8+8]
-    adc     rbx, [r8+16]
-    adc     rbp, [r8+24]
-    adc     r12, [r8+32]
-    adc     r13, [r8+40]
-    adc     r14, [r8+48]
-    adc     r15, [r8+56]
-    adc     rdi, 0                          ; result in [-2^512, 2^514)
-    ; t4 = t3 - d
-    mov     rcx, [r9+56]
-    sar     rcx, 63
-    sub     rax, [r9]
-    sbb     r11, [r9+8]
-    sbb     rbx, [r9+16]
-    sbb     rbp, [r9+24]
-    sbb     r12, [r9+32]
-    sbb     r13, [r9+40]
-    sbb     r14, [r9+48]
-    sbb     r15, [r9+56]
-    sbb     rdi, rcx                        ; result in [-2^512, 2^514)
-    ; t5 = t4 - e
-    mov     rcx, [r10+56]
-    sar     rcx, 63
-    sub     rax, [r10]
-    mov     rsi, [rsp]
-    mov     [rsi], rax
-    sbb     r11, [r10+8]
-    mov     [rsi+8], r11
-    sbb     rbx, [r10+16]
-    mov     [rsi+16], rbx
-    sbb     rbp, [r10+24]
-    mov     [rsi+24], rbp
-    sbb     r12, [r10+32]
-    mov     [rsi+32], r12
-    sbb     r13, [r10+40]
-    mov     [rsi+40], r13
-    sbb     r14, [r10+48]
-    mov     [rsi+48], r14
-    sbb     r15, [r10+56]
-    mov     [rsi+56], r15
-    sbb     rdi, rcx                        ; result in [-2^513, 2^514)
-    mov     [rsi+64], rdi
-    add     rsp, 8
+    mov     [rdi], rax
+    adc     r9, [r8+8]
+    mov     [rdi+8], r9
+    adc     r10, [r8+16]
+    mov     [rdi+16], r10
+    adc     r11, [r8+24]
+    mov     [rdi+24], r11
+    adc     rbx, [r8+32]
+    mov     [rdi+32], rbx
+    adc     rbp, [r8+40]
+    mov     [rdi+40], rbp
+    adc     r12, [r8+48]
+    mov     [rdi+48], r12
+    adc     r13, [r8+56]
+    mov     [rdi+56], r13
+    adc     r14, 0                          ; result in [-2^512, 2^514)
+    mov     [rdi+64], r14
     ret
 .end:
 
-; fe_sum_75(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_81(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_75
+subroutine bn254n_asm_fe_sum_81
 align 32, int3
-bn254n_asm_fe_sum_75:
+bn254n_asm_fe_sum_81:
     ; t1 = a + b
     mov     rax, [rcx+24]
     sar     rax, 63
@@ -31080,11 +31729,11 @@ bn254n_asm_fe_sum_75:
     ret
 .end:
 
-; fe_sum_76(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_82(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_76
+subroutine bn254n_asm_fe_sum_82
 align 32, int3
-bn254n_asm_fe_sum_76:
+bn254n_asm_fe_sum_82:
     ; t1 = a - b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31105,11 +31754,11 @@ bn254n_asm_fe_sum_76:
     ret
 .end:
 
-; fe_sum_77(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_83(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_77
+subroutine bn254n_asm_fe_sum_83
 align 32, int3
-bn254n_asm_fe_sum_77:
+bn254n_asm_fe_sum_83:
     ; t1 = a + b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31157,11 +31806,11 @@ bn254n_asm_fe_sum_77:
     ret
 .end:
 
-; fe_sum_78(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_84(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_78
+subroutine bn254n_asm_fe_sum_84
 align 32, int3
-bn254n_asm_fe_sum_78:
+bn254n_asm_fe_sum_84:
     ; t1 = a + b
     mov     rax, [rcx+24]
     sar     rax, 63
@@ -31207,11 +31856,11 @@ bn254n_asm_fe_sum_78:
     ret
 .end:
 
-; fe_sum_79(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_85(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_79
+subroutine bn254n_asm_fe_sum_85
 align 32, int3
-bn254n_asm_fe_sum_79:
+bn254n_asm_fe_sum_85:
     ; t1 = a + b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31257,11 +31906,11 @@ bn254n_asm_fe_sum_79:
     ret
 .end:
 
-; fe_sum_80(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_86(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_80
+subroutine bn254n_asm_fe_sum_86
 align 32, int3
-bn254n_asm_fe_sum_80:
+bn254n_asm_fe_sum_86:
     ; t1 = a - b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31307,11 +31956,11 @@ bn254n_asm_fe_sum_80:
     ret
 .end:
 
-; fe_sum_81(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_87(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_81
+subroutine bn254n_asm_fe_sum_87
 align 32, int3
-bn254n_asm_fe_sum_81:
+bn254n_asm_fe_sum_87:
     ; t1 = a - b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -31359,11 +32008,11 @@ bn254n_asm_fe_sum_81:
     ret
 .end:
 
-; fe_sum_82(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_88(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_82
+subroutine bn254n_asm_fe_sum_88
 align 32, int3
-bn254n_asm_fe_sum_82:
+bn254n_asm_fe_sum_88:
     ; t1 = a - b
     mov     rax, [rcx+24]
     sar     rax, 63
@@ -31413,7 +32062,7 @@ bn254n_asm_fe_sum_82:
 ; fp12_conjugate_ratio(r, norm): replaces r by its conjugate's square, and gives its norm to Fp6
 ; in: r < 1.02p
 ; out: r, norm < 1.02p
-; constant time; 2504 bytes of stack
+; constant time; 2200 bytes of stack
 kernel bn254n_asm_fp12_conjugate_ratio
 align 32, int3
 bn254n_asm_fp12_conjugate_ratio:
@@ -31426,7 +32075,7 @@ bn254n_asm_fp12_conjugate_ratio:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 2288
+    sub     rsp, 1984
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -31437,7 +32086,7 @@ bn254n_asm_fp12_conjugate_ratio:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 2288
+    sub     rsp, 1984
 %endif
     ; 0
     mov     rax, [rdi+192]
@@ -31464,573 +32113,593 @@ bn254n_asm_fp12_conjugate_ratio:
     mov     qword [rsi+272], 0
     mov     r15, [rdi+280]
     mov     qword [rsi+280], 0
-    mov     [rsp+2192], r15
+    mov     [rsp+1776], r15
     mov     r15, [rdi+288]
     mov     qword [rsi+288], 0
-    mov     [rsp+2200], r15
+    mov     [rsp+1784], r15
     mov     r15, [rdi+296]
     mov     qword [rsi+296], 0
-    mov     [rsp+2208], r15
+    mov     [rsp+1792], r15
     mov     r15, [rdi+304]
     mov     qword [rsi+304], 0
-    mov     [rsp+2216], r15
+    mov     [rsp+1800], r15
     mov     r15, [rdi+312]
     mov     qword [rsi+312], 0
-    mov     [rsp+2224], r15
+    mov     [rsp+1808], r15
     mov     r15, [rdi+320]
     mov     qword [rsi+320], 0
-    mov     [rsp+2232], r15
+    mov     [rsp+1816], r15
     mov     r15, [rdi+328]
     mov     qword [rsi+328], 0
-    mov     [rsp+2240], r15
+    mov     [rsp+1824], r15
     mov     r15, [rdi+336]
     mov     qword [rsi+336], 0
-    mov     [rsp+2248], r15
+    mov     [rsp+1832], r15
     mov     r15, [rdi+344]
     mov     qword [rsi+344], 0
-    mov     [rsp+2256], r15
+    mov     [rsp+1840], r15
     mov     r15, [rdi+352]
     mov     qword [rsi+352], 0
-    mov     [rsp+2264], r15
+    mov     [rsp+1848], r15
     mov     r15, [rdi+360]
     mov     qword [rsi+360], 0
-    mov     [rsp+2272], r15
+    mov     [rsp+1856], r15
     mov     r15, [rdi+368]
     mov     qword [rsi+368], 0
-    mov     [rsp+2280], r15
+    mov     [rsp+1864], r15
     mov     r15, [rdi+376]
     mov     qword [rsi+376], 0
-    ; t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1)
-    mov     [rsp], rax
-    mov     [rsp+8], rcx
-    mov     [rsp+16], r8
-    mov     [rsp+24], r9
-    mov     [rsp+32], r10
-    mov     [rsp+40], r11
-    mov     [rsp+48], rbx
-    mov     [rsp+56], rbp
-    mov     [rsp+64], r12
-    mov     [rsp+72], r13
-    mov     [rsp+80], r14
-    mov     rax, [rsp+2192]
-    mov     [rsp+88], rax
-    mov     rax, [rsp+2200]
-    mov     [rsp+96], rax
-    mov     rax, [rsp+2208]
-    mov     [rsp+104], rax
-    mov     rax, [rsp+2216]
-    mov     [rsp+112], rax
-    mov     rax, [rsp+2224]
-    mov     [rsp+120], rax
-    mov     [rsp+2224], rdi
-    mov     [rsp+2216], rsi
-    mov     [rsp+2208], r15
-    lea     rdi, [rsp+128]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+32]
-    lea     r8, [rsp+64]
-    lea     r9, [rsp+96]
-    call    bn254n_asm_fe_quadratic_mul_6
-    ; t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1)
-    mov     rax, [rsp+2232]
-    mov     [rsp+256], rax
-    mov     rax, [rsp+2240]
-    mov     [rsp+264], rax
-    mov     rax, [rsp+2248]
-    mov     [rsp+272], rax
-    mov     rax, [rsp+2256]
-    mov     [rsp+280], rax
-    mov     rax, [rsp+2264]
-    mov     [rsp+288], rax
-    mov     rax, [rsp+2272]
-    mov     [rsp+296], rax
-    mov     rax, [rsp+2280]
-    mov     [rsp+304], rax
-    mov     rax, [rsp+2208]
-    mov     [rsp+312], rax
-    lea     rdi, [rsp+320]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+96]
-    lea     r8, [rsp+256]
-    lea     r9, [rsp+288]
-    call    bn254n_asm_fe_quadratic_mul_6
     ; t38, t47 = quadratic_mul(r.c0.c0.c0, r.c0.c0.c1, r.c0.c1.c0, r.c0.c1.c1)
-    lea     rdi, [rsp+448]
-    mov     rsi, [rsp+2224]
-    mov     rcx, [rsp+2224]
+    mov     [rsp+1872], rdi
+    mov     [rsp+1880], rsi
+    mov     [rsp+1888], rax
+    mov     [rsp+1896], rcx
+    mov     [rsp+1904], r8
+    mov     [rsp+1912], r9
+    mov     [rsp+1920], r10
+    mov     [rsp+1928], r11
+    mov     [rsp+1936], rbx
+    mov     [rsp+1944], rbp
+    mov     [rsp+1952], r12
+    mov     [rsp+1960], r13
+    mov     [rsp+1968], r14
+    mov     [rsp+1976], r15
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+1872]
+    mov     rcx, [rsp+1872]
     add     rcx, 32
-    mov     r8, [rsp+2224]
+    mov     r8, [rsp+1872]
     add     r8, 64
-    mov     r9, [rsp+2224]
+    mov     r9, [rsp+1872]
     add     r9, 96
     call    bn254n_asm_fe_quadratic_mul_6
     ; t21, t24 = quadratic_mul(r.c0.c1.c0, r.c0.c1.c1, r.c0.c2.c0, r.c0.c2.c1)
-    lea     rdi, [rsp+576]
-    mov     rsi, [rsp+2224]
+    lea     rdi, [rsp+128]
+    mov     rsi, [rsp+1872]
     add     rsi, 64
-    mov     rcx, [rsp+2224]
+    mov     rcx, [rsp+1872]
     add     rcx, 96
-    mov     r8, [rsp+2224]
+    mov     r8, [rsp+1872]
     add     r8, 128
-    mov     r9, [rsp+2224]
+    mov     r9, [rsp+1872]
     add     r9, 160
     call    bn254n_asm_fe_quadratic_mul_6
-    ; t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0
-    lea     rdi, [rsp+704]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+256]
-    lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_49
-    ; t6 = r.c0.c0.c0 + r.c0.c2.c0; t7 = t6 - r.c0.c1.c0
-    lea     rdi, [rsp+736]
-    mov     rsi, [rsp+2224]
-    mov     rcx, [rsp+2224]
-    add     rcx, 128
-    mov     r8, [rsp+2224]
-    add     r8, 64
-    call    bn254n_asm_fe_sum_49
-    ; t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1
-    lea     rdi, [rsp+768]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+288]
-    lea     r8, [rsp+96]
-    call    bn254n_asm_fe_sum_62
-    ; t8 = r.c0.c0.c1 + r.c0.c2.c1; t9 = t8 - r.c0.c1.c1
-    lea     rdi, [rsp+800]
-    mov     rsi, [rsp+2224]
-    add     rsi, 32
-    mov     rcx, [rsp+2224]
-    add     rcx, 160
-    mov     r8, [rsp+2224]
-    add     r8, 96
-    call    bn254n_asm_fe_sum_62
-    ; t135 = r.c0.c0.c0 - r.c1.c0.c0
-    lea     rdi, [rsp+832]
-    mov     rsi, [rsp+2224]
-    lea     rcx, [rsp]
-    call    bn254n_asm_fe_sum_8
-    ; t140 = r.c0.c2.c1 - r.c1.c2.c1
-    lea     rdi, [rsp+864]
-    mov     rsi, [rsp+2224]
-    add     rsi, 160
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_8
-    ; t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1)
-    lea     rdi, [rsp+896]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_quadratic_sqr_2
-    ; t119, t127 = quadratic_sqr(t76, t74)
-    lea     rdi, [rsp+1024]
-    lea     rsi, [rsp+768]
-    lea     rcx, [rsp+704]
-    call    bn254n_asm_fe_quadratic_sqr_3
-    ; t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
-    lea     rdi, [rsp+1152]
+    ; t105, t114 = quadratic_mul(r.c1.c0.c0, r.c1.c0.c1, r.c1.c1.c0, r.c1.c1.c1)
+    mov     rax, [rsp+1888]
+    mov     [rsp+256], rax
+    mov     rax, [rsp+1896]
+    mov     [rsp+264], rax
+    mov     rax, [rsp+1904]
+    mov     [rsp+272], rax
+    mov     rax, [rsp+1912]
+    mov     [rsp+280], rax
+    mov     rax, [rsp+1920]
+    mov     [rsp+288], rax
+    mov     rax, [rsp+1928]
+    mov     [rsp+296], rax
+    mov     rax, [rsp+1936]
+    mov     [rsp+304], rax
+    mov     rax, [rsp+1944]
+    mov     [rsp+312], rax
+    mov     rax, [rsp+1952]
+    mov     [rsp+320], rax
+    mov     rax, [rsp+1960]
+    mov     [rsp+328], rax
+    mov     rax, [rsp+1968]
+    mov     [rsp+336], rax
+    mov     rax, [rsp+1776]
+    mov     [rsp+344], rax
+    mov     rax, [rsp+1784]
+    mov     [rsp+352], rax
+    mov     rax, [rsp+1792]
+    mov     [rsp+360], rax
+    mov     rax, [rsp+1800]
+    mov     [rsp+368], rax
+    mov     rax, [rsp+1808]
+    mov     [rsp+376], rax
+    lea     rdi, [rsp+384]
     lea     rsi, [rsp+256]
     lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_quadratic_sqr_2
-    ; t136 = r.c0.c0.c1 - r.c1.c0.c1
-    lea     rdi, [rsp]
-    mov     rsi, [rsp+2224]
+    lea     r8, [rsp+320]
+    lea     r9, [rsp+352]
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t88, t91 = quadratic_mul(r.c1.c1.c0, r.c1.c1.c1, r.c1.c2.c0, r.c1.c2.c1)
+    mov     rax, [rsp+1816]
+    mov     [rsp+512], rax
+    mov     rax, [rsp+1824]
+    mov     [rsp+520], rax
+    mov     rax, [rsp+1832]
+    mov     [rsp+528], rax
+    mov     rax, [rsp+1840]
+    mov     [rsp+536], rax
+    mov     rax, [rsp+1848]
+    mov     [rsp+544], rax
+    mov     rax, [rsp+1856]
+    mov     [rsp+552], rax
+    mov     rax, [rsp+1864]
+    mov     [rsp+560], rax
+    mov     rax, [rsp+1976]
+    mov     [rsp+568], rax
+    lea     rdi, [rsp+576]
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+352]
+    lea     r8, [rsp+512]
+    lea     r9, [rsp+544]
+    call    bn254n_asm_fe_quadratic_mul_6
+    ; t6 = r.c0.c0.c0 + r.c0.c2.c0; t7 = t6 - r.c0.c1.c0
+    lea     rdi, [rsp+704]
+    mov     rsi, [rsp+1872]
+    mov     rcx, [rsp+1872]
+    add     rcx, 128
+    mov     r8, [rsp+1872]
+    add     r8, 64
+    call    bn254n_asm_fe_sum_49
+    ; t73 = r.c1.c0.c0 + r.c1.c2.c0; t74 = t73 - r.c1.c1.c0
+    lea     rdi, [rsp+736]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+512]
+    lea     r8, [rsp+320]
+    call    bn254n_asm_fe_sum_49
+    ; t8 = r.c0.c0.c1 + r.c0.c2.c1; t9 = t8 - r.c0.c1.c1
+    lea     rdi, [rsp+768]
+    mov     rsi, [rsp+1872]
     add     rsi, 32
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_4
-    ; t137 = r.c0.c1.c0 - r.c1.c1.c0
-    lea     rdi, [rsp+32]
-    mov     rsi, [rsp+2224]
-    add     rsi, 64
-    lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_4
-    ; t138 = r.c0.c1.c1 - r.c1.c1.c1
-    lea     rdi, [rsp+64]
-    mov     rsi, [rsp+2224]
-    add     rsi, 96
-    lea     rcx, [rsp+96]
-    call    bn254n_asm_fe_sum_4
-    ; t139 = r.c0.c2.c0 - r.c1.c2.c0
-    lea     rdi, [rsp+96]
-    mov     rsi, [rsp+2224]
-    add     rsi, 128
-    lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_4
+    mov     rcx, [rsp+1872]
+    add     rcx, 160
+    mov     r8, [rsp+1872]
+    add     r8, 96
+    call    bn254n_asm_fe_sum_67
+    ; t75 = r.c1.c0.c1 + r.c1.c2.c1; t76 = t75 - r.c1.c1.c1
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+544]
+    lea     r8, [rsp+352]
+    call    bn254n_asm_fe_sum_67
     ; t18, t30 = quadratic_sqr(r.c0.c0.c0, r.c0.c0.c1)
-    lea     rdi, [rsp+1280]
-    mov     rsi, [rsp+2224]
-    mov     rcx, [rsp+2224]
+    lea     rdi, [rsp+832]
+    mov     rsi, [rsp+1872]
+    mov     rcx, [rsp+1872]
     add     rcx, 32
     call    bn254n_asm_fe_quadratic_sqr_2
     ; t52, t60 = quadratic_sqr(t9, t7)
-    lea     rdi, [rsp+1408]
-    lea     rsi, [rsp+800]
-    lea     rcx, [rsp+736]
+    lea     rdi, [rsp+960]
+    lea     rsi, [rsp+768]
+    lea     rcx, [rsp+704]
     call    bn254n_asm_fe_quadratic_sqr_3
     ; t39, t40 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
-    lea     rdi, [rsp+704]
-    mov     rsi, [rsp+2224]
+    lea     rdi, [rsp+1088]
+    mov     rsi, [rsp+1872]
     add     rsi, 128
-    mov     rcx, [rsp+2224]
+    mov     rcx, [rsp+1872]
     add     rcx, 160
     call    bn254n_asm_fe_quadratic_sqr_2
-    ; t190, t201 = quadratic_mul(t136, t135, t138, t137)
-    lea     rdi, [rsp+1536]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+832]
-    lea     r8, [rsp+64]
-    lea     r9, [rsp+32]
-    call    bn254n_asm_fe_quadratic_mul_9
-    ; t169, t172 = quadratic_mul(t138, t137, t140, t139)
-    lea     rdi, [rsp+1672]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+32]
-    lea     r8, [rsp+864]
-    lea     r9, [rsp+96]
-    call    bn254n_asm_fe_quadratic_mul_9
-    ; t146 = t139 + t135; t147 = t146 - t137
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+96]
-    lea     rcx, [rsp+832]
-    lea     r8, [rsp+32]
-    call    bn254n_asm_fe_sum_63
-    ; t148 = t140 + t136; t149 = t148 - t138
-    lea     rdi, [rsp+32]
-    lea     rsi, [rsp+864]
-    lea     rcx, [rsp]
-    lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_63
-    ; t166, t180 = quadratic_sqr(t136, t135)
-    lea     rdi, [rsp+1808]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+832]
-    call    bn254n_asm_fe_quadratic_sqr_4
-    ; t208, t218 = quadratic_sqr(t149, t147)
-    lea     rdi, [rsp+1936]
-    lea     rsi, [rsp+32]
-    lea     rcx, [rsp+256]
+    ; t85, t97 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1)
+    lea     rdi, [rsp+1216]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t119, t127 = quadratic_sqr(t76, t74)
+    lea     rdi, [rsp+1344]
+    lea     rsi, [rsp+800]
+    lea     rcx, [rsp+736]
     call    bn254n_asm_fe_quadratic_sqr_3
-    ; t191, t192 = quadratic_sqr(t140, t139)
-    lea     rdi, [rsp+2064]
-    lea     rsi, [rsp+864]
-    lea     rcx, [rsp+96]
-    call    bn254n_asm_fe_quadratic_sqr_1
-    ; t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85
-    lea     rdi, [rsp]
+    ; t106, t107 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
+    lea     rdi, [rsp+704]
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+544]
+    call    bn254n_asm_fe_quadratic_sqr_2
+    ; t135 = r.c0.c0.c0 - r.c1.c0.c0
+    lea     rdi, [rsp+1472]
+    mov     rsi, [rsp+1872]
+    lea     rcx, [rsp+256]
+    call    bn254n_asm_fe_sum_8
+    ; t140 = r.c0.c2.c1 - r.c1.c2.c1
+    lea     rdi, [rsp+256]
+    mov     rsi, [rsp+1872]
+    add     rsi, 160
+    lea     rcx, [rsp+544]
+    call    bn254n_asm_fe_sum_8
+    ; t136 = r.c0.c0.c1 - r.c1.c0.c1
+    lea     rdi, [rsp+544]
+    mov     rsi, [rsp+1872]
+    add     rsi, 32
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_sum_4
+    ; t137 = r.c0.c1.c0 - r.c1.c1.c0
+    lea     rdi, [rsp+288]
+    mov     rsi, [rsp+1872]
+    add     rsi, 64
+    lea     rcx, [rsp+320]
+    call    bn254n_asm_fe_sum_4
+    ; t138 = r.c0.c1.c1 - r.c1.c1.c1
+    lea     rdi, [rsp+320]
+    mov     rsi, [rsp+1872]
+    add     rsi, 96
+    lea     rcx, [rsp+352]
+    call    bn254n_asm_fe_sum_4
+    ; t139 = r.c0.c2.c0 - r.c1.c2.c0
+    lea     rdi, [rsp+352]
+    mov     rsi, [rsp+1872]
+    add     rsi, 128
+    lea     rcx, [rsp+512]
+    call    bn254n_asm_fe_sum_4
+    ; t53 = t52 + t38; t54 = t53 + t38; t55 = t54 + t21; t56 = t55 + t21; t57 = t56 - t39; t58 = t57 - t18
+    lea     rdi, [rsp+1504]
+    lea     rsi, [rsp+960]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+128]
+    lea     r9, [rsp+1088]
+    lea     r10, [rsp+832]
+    call    bn254n_asm_fe_sum_68
+    ; t59 = reduce(t58)
+    lea     rdi, [rsp+512]
+    lea     rsi, [rsp+1504]
+    call    bn254n_asm_fe_reduce_1
+    ; t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30
+    lea     rdi, [rsp+960]
     lea     rsi, [rsp+1024]
-    lea     rcx, [rsp+128]
-    lea     r8, [rsp+320]
+    lea     rcx, [rsp+64]
+    lea     r8, [rsp+192]
     lea     r9, [rsp+1152]
     lea     r10, [rsp+896]
-    call    bn254n_asm_fe_sum_64
-    ; t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97
-    lea     rdi, [rsp+64]
-    lea     rsi, [rsp+1088]
-    lea     rcx, [rsp+192]
-    lea     r8, [rsp+384]
-    lea     r9, [rsp+1216]
-    lea     r10, [rsp+960]
-    call    bn254n_asm_fe_sum_64
-    ; t53 = t52 + t38; t54 = t53 + t38; t55 = t54 + t21; t56 = t55 + t21; t57 = t56 - t39; t58 = t57 - t18
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+1408]
-    lea     rcx, [rsp+448]
+    call    bn254n_asm_fe_sum_68
+    ; t67 = reduce(t66)
+    lea     rdi, [rsp+1024]
+    lea     rsi, [rsp+960]
+    call    bn254n_asm_fe_reduce_2
+    ; t120 = t119 + t105; t121 = t120 + t105; t122 = t121 + t88; t123 = t122 + t88; t124 = t123 - t106; t125 = t124 - t85
+    lea     rdi, [rsp+960]
+    lea     rsi, [rsp+1344]
+    lea     rcx, [rsp+384]
     lea     r8, [rsp+576]
     lea     r9, [rsp+704]
-    lea     r10, [rsp+1280]
-    call    bn254n_asm_fe_sum_64
-    ; t61 = t60 + t47; t62 = t61 + t47; t63 = t62 + t24; t64 = t63 + t24; t65 = t64 - t40; t66 = t65 - t30
-    lea     rdi, [rsp+832]
-    lea     rsi, [rsp+1472]
-    lea     rcx, [rsp+512]
-    lea     r8, [rsp+640]
-    lea     r9, [rsp+768]
-    lea     r10, [rsp+1344]
-    call    bn254n_asm_fe_sum_64
-    ; t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24
-    lea     rdi, [rsp+1024]
-    lea     rsi, [rsp+576]
-    lea     rcx, [rsp+1280]
-    lea     r8, [rsp+640]
-    call    bn254n_asm_fe_sum_65
-    ; t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21
-    lea     rdi, [rsp+1088]
-    lea     rsi, [rsp+1344]
-    lea     rcx, [rsp+640]
-    lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_66
-    ; t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91
-    lea     rdi, [rsp+576]
-    lea     rsi, [rsp+320]
-    lea     rcx, [rsp+896]
-    lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_65
-    ; t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88
-    lea     rdi, [rsp+640]
-    lea     rsi, [rsp+960]
-    lea     rcx, [rsp+384]
-    lea     r8, [rsp+320]
-    call    bn254n_asm_fe_sum_66
-    ; t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40
-    lea     rdi, [rsp+320]
-    lea     rsi, [rsp+704]
-    lea     rcx, [rsp+448]
-    lea     r8, [rsp+768]
-    call    bn254n_asm_fe_sum_67
-    ; t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39
-    lea     rdi, [rsp+384]
-    lea     rsi, [rsp+512]
-    lea     rcx, [rsp+768]
-    lea     r8, [rsp+704]
-    call    bn254n_asm_fe_sum_68
-    ; t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107
-    lea     rdi, [rsp+448]
-    lea     rsi, [rsp+1152]
-    lea     rcx, [rsp+128]
-    lea     r8, [rsp+1216]
-    call    bn254n_asm_fe_sum_67
-    ; t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106
-    lea     rdi, [rsp+128]
-    lea     rsi, [rsp+192]
-    lea     rcx, [rsp+1216]
-    lea     r8, [rsp+1152]
+    lea     r10, [rsp+1216]
     call    bn254n_asm_fe_sum_68
     ; t126 = reduce(t125)
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp]
+    lea     rdi, [rsp+1344]
+    lea     rsi, [rsp+960]
     call    bn254n_asm_fe_reduce_1
+    ; t128 = t127 + t114; t129 = t128 + t114; t130 = t129 + t91; t131 = t130 + t91; t132 = t131 - t107; t133 = t132 - t97
+    lea     rdi, [rsp+960]
+    lea     rsi, [rsp+1408]
+    lea     rcx, [rsp+448]
+    lea     r8, [rsp+640]
+    lea     r9, [rsp+768]
+    lea     r10, [rsp+1280]
+    call    bn254n_asm_fe_sum_68
     ; t134 = reduce(t133)
-    lea     rdi, [rsp+512]
-    lea     rsi, [rsp+64]
+    lea     rdi, [rsp+1376]
+    lea     rsi, [rsp+960]
     call    bn254n_asm_fe_reduce_2
-    ; t29 = reduce(t28)
-    lea     rdi, [rsp+224]
-    lea     rsi, [rsp+1024]
-    call    bn254n_asm_fe_reduce_1
-    ; t35 = reduce(t34)
-    lea     rdi, [rsp+704]
-    lea     rsi, [rsp+1088]
-    call    bn254n_asm_fe_reduce_1
-    ; t44 = reduce(t43)
-    lea     rdi, [rsp+736]
+    ; t178, t187 = quadratic_mul(t136, t135, t138, t137)
+    lea     rdi, [rsp+1504]
+    lea     rsi, [rsp+544]
+    lea     rcx, [rsp+1472]
+    lea     r8, [rsp+320]
+    lea     r9, [rsp+288]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t161, t164 = quadratic_mul(t138, t137, t140, t139)
+    lea     rdi, [rsp+1640]
     lea     rsi, [rsp+320]
-    call    bn254n_asm_fe_reduce_1
-    ; t51 = reduce(t50)
-    lea     rdi, [rsp+768]
-    lea     rsi, [rsp+384]
-    call    bn254n_asm_fe_reduce_1
-    ; t59 = reduce(t58)
-    lea     rdi, [rsp+800]
-    lea     rsi, [rsp+256]
-    call    bn254n_asm_fe_reduce_1
-    ; t67 = reduce(t66)
-    lea     rdi, [rsp+896]
-    lea     rsi, [rsp+832]
-    call    bn254n_asm_fe_reduce_2
-    ; t96 = reduce(t95)
-    lea     rdi, [rsp+936]
-    lea     rsi, [rsp+576]
-    call    bn254n_asm_fe_reduce_1
-    ; t102 = reduce(t101)
-    lea     rdi, [rsp+968]
-    lea     rsi, [rsp+640]
-    call    bn254n_asm_fe_reduce_1
-    ; t111 = reduce(t110)
-    lea     rdi, [rsp+1152]
-    lea     rsi, [rsp+448]
-    call    bn254n_asm_fe_reduce_1
-    ; t118 = reduce(t117)
-    lea     rdi, [rsp+1184]
-    lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_reduce_1
-    ; t209 = t208 + t190; t210 = t209 + t190; t211 = t210 + t169; t212 = t211 + t169; t213 = t212 - t191; t214 = t213 - t166
-    lea     rdi, [rsp+1216]
-    lea     rsi, [rsp+1936]
-    lea     rcx, [rsp+1536]
-    lea     r8, [rsp+1672]
-    lea     r9, [rsp+2064]
-    lea     r10, [rsp+1808]
-    call    bn254n_asm_fe_sum_69
-    ; t215 = t214 - t125; t216 = t215 - t58
-    lea     rdi, [rsp+1288]
-    lea     rsi, [rsp+1216]
-    lea     rcx, [rsp]
+    lea     rcx, [rsp+288]
     lea     r8, [rsp+256]
-    call    bn254n_asm_fe_sum_34
-    ; t217 = reduce(t216)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1288]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 320
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_narrow_10
-    ; t219 = t218 + t201; t220 = t219 + t201; t221 = t220 + t172; t222 = t221 + t172; t223 = t222 - t192; t224 = t223 - t180
-    lea     rdi, [rsp+1216]
-    lea     rsi, [rsp+2000]
-    lea     rcx, [rsp+1600]
-    lea     r8, [rsp+1736]
-    lea     r9, [rsp+2128]
-    lea     r10, [rsp+1872]
-    call    bn254n_asm_fe_sum_70
-    ; t225 = t224 - t133; t226 = t225 - t66
-    lea     rdi, [rsp+1288]
-    lea     rsi, [rsp+1216]
-    lea     rcx, [rsp+64]
-    lea     r8, [rsp+832]
-    call    bn254n_asm_fe_sum_34
-    ; t227 = reduce(t226)
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1288]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 352
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_narrow_10
-    ; t181 = t180 + t172; t182 = t181 + t172; t183 = t182 + t169; t184 = t183 + t169; t185 = t184 - t101; t186 = t185 - t34
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1872]
-    lea     rcx, [rsp+1736]
-    lea     r8, [rsp+1672]
-    lea     r9, [rsp+640]
-    lea     r10, [rsp+1088]
-    call    bn254n_asm_fe_sum_71
-    ; t187 = reduce(t186)
-    lea     rdi, [rsp+72]
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 224
-    lea     rsi, [rsp+72]
-    call    bn254n_asm_fe_narrow_10
-    ; t173 = t169 + t169; t174 = t173 + t166; t175 = t174 - t172; t176 = t175 - t172; t177 = t176 - t95; t178 = t177 - t28
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1672]
-    lea     rcx, [rsp+1808]
-    lea     r8, [rsp+1736]
-    lea     r9, [rsp+576]
-    lea     r10, [rsp+1024]
-    call    bn254n_asm_fe_sum_72
-    ; t179 = reduce(t178)
-    lea     rdi, [rsp+72]
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 192
-    lea     rsi, [rsp+72]
-    call    bn254n_asm_fe_narrow_10
-    ; t193 = t191 + t190; t194 = t193 + t190; t195 = t194 - t192; t196 = t195 - t110; t197 = t196 - t43
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+2064]
-    lea     rcx, [rsp+1536]
-    lea     r8, [rsp+2128]
-    lea     r9, [rsp+448]
-    lea     r10, [rsp+320]
-    call    bn254n_asm_fe_sum_73
-    ; t198 = reduce(t197)
-    lea     rdi, [rsp+72]
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 256
-    lea     rsi, [rsp+72]
-    call    bn254n_asm_fe_narrow_10
-    ; t202 = t201 + t201; t203 = t202 + t192; t204 = t203 + t191; t205 = t204 - t117; t206 = t205 - t50
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+1600]
-    lea     rcx, [rsp+2128]
-    lea     r8, [rsp+2064]
-    lea     r9, [rsp+128]
-    lea     r10, [rsp+384]
-    call    bn254n_asm_fe_sum_74
-    ; t207 = reduce(t206)
-    lea     rdi, [rsp+72]
-    lea     rsi, [rsp]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+2224]
-    add     rdi, 288
-    lea     rsi, [rsp+72]
-    call    bn254n_asm_fe_narrow_10
-    ; t158 = t134 + t126
-    lea     rdi, [rsp]
-    lea     rsi, [rsp+512]
-    lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_75
-    ; t159 = t126 - t134
-    lea     rdi, [rsp+40]
-    lea     rsi, [rsp+192]
-    lea     rcx, [rsp+512]
-    call    bn254n_asm_fe_sum_76
-    ; t162 = t96 + t44
-    mov     rdi, [rsp+2224]
-    add     rdi, 64
-    lea     rsi, [rsp+936]
-    lea     rcx, [rsp+736]
-    call    bn254n_asm_fe_sum_77
-    ; t160 = t159 + t29
-    mov     rdi, [rsp+2224]
-    lea     rsi, [rsp+40]
-    lea     rcx, [rsp+224]
-    call    bn254n_asm_fe_sum_78
-    ; t161 = t158 + t35
-    mov     rdi, [rsp+2224]
-    add     rdi, 32
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+704]
-    call    bn254n_asm_fe_sum_78
-    ; t163 = t102 + t51
-    mov     rdi, [rsp+2224]
-    add     rdi, 96
-    lea     rsi, [rsp+968]
-    lea     rcx, [rsp+768]
-    call    bn254n_asm_fe_sum_77
-    ; t164 = t111 + t59
-    mov     rdi, [rsp+2224]
-    add     rdi, 128
-    lea     rsi, [rsp+1152]
-    lea     rcx, [rsp+800]
-    call    bn254n_asm_fe_sum_77
-    ; t165 = t118 + t67
-    mov     rdi, [rsp+2224]
-    add     rdi, 160
-    lea     rsi, [rsp+1184]
-    lea     rcx, [rsp+896]
-    call    bn254n_asm_fe_sum_79
-    ; t228 = t29 - t159
-    mov     rdi, [rsp+2216]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+40]
-    call    bn254n_asm_fe_sum_80
-    ; t229 = t35 - t158
-    mov     rdi, [rsp+2216]
-    add     rdi, 32
-    lea     rsi, [rsp+704]
-    lea     rcx, [rsp]
-    call    bn254n_asm_fe_sum_80
-    ; t230 = t44 - t96
-    mov     rdi, [rsp+2216]
-    add     rdi, 64
-    lea     rsi, [rsp+736]
-    lea     rcx, [rsp+936]
-    call    bn254n_asm_fe_sum_81
-    ; t231 = t51 - t102
-    mov     rdi, [rsp+2216]
-    add     rdi, 96
-    lea     rsi, [rsp+768]
-    lea     rcx, [rsp+968]
-    call    bn254n_asm_fe_sum_81
-    ; t232 = t59 - t111
-    mov     rdi, [rsp+2216]
-    add     rdi, 128
-    lea     rsi, [rsp+800]
-    lea     rcx, [rsp+1152]
-    call    bn254n_asm_fe_sum_81
-    ; t233 = t67 - t118
-    mov     rdi, [rsp+2216]
-    add     rdi, 160
+    lea     r9, [rsp+352]
+    call    bn254n_asm_fe_quadratic_mul_9
+    ; t31 = t30 + t24; t32 = t31 + t24; t33 = t32 + t21; t34 = t33 + t21
+    lea     rdi, [rsp+960]
     lea     rsi, [rsp+896]
-    lea     rcx, [rsp+1184]
+    lea     rcx, [rsp+192]
+    lea     r8, [rsp+128]
+    call    bn254n_asm_fe_sum_69
+    ; t35 = reduce(t34)
+    lea     rdi, [rsp+896]
+    lea     rsi, [rsp+960]
+    call    bn254n_asm_fe_reduce_1
+    ; t98 = t97 + t91; t99 = t98 + t91; t100 = t99 + t88; t101 = t100 + t88
+    lea     rdi, [rsp+928]
+    lea     rsi, [rsp+1280]
+    lea     rcx, [rsp+640]
+    lea     r8, [rsp+576]
+    call    bn254n_asm_fe_sum_69
+    ; t102 = reduce(t101)
+    lea     rdi, [rsp+992]
+    lea     rsi, [rsp+928]
+    call    bn254n_asm_fe_reduce_1
+    ; t25 = t21 + t21; t26 = t25 + t18; t27 = t26 - t24; t28 = t27 - t24
+    lea     rdi, [rsp+928]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+832]
+    lea     r8, [rsp+192]
+    call    bn254n_asm_fe_sum_70
+    ; t29 = reduce(t28)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+928]
+    call    bn254n_asm_fe_reduce_1
+    ; t92 = t88 + t88; t93 = t92 + t85; t94 = t93 - t91; t95 = t94 - t91
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+576]
+    lea     rcx, [rsp+1216]
+    lea     r8, [rsp+640]
+    call    bn254n_asm_fe_sum_70
+    ; t96 = reduce(t95)
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+160]
+    call    bn254n_asm_fe_reduce_1
+    ; t146 = t139 + t135; t147 = t146 - t137
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+352]
+    lea     rcx, [rsp+1472]
+    lea     r8, [rsp+288]
+    call    bn254n_asm_fe_sum_71
+    ; t148 = t140 + t136; t149 = t148 - t138
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+544]
+    lea     r8, [rsp+320]
+    call    bn254n_asm_fe_sum_71
+    ; t41 = t39 + t38; t42 = t41 + t38; t43 = t42 - t40
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+1088]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+1152]
+    call    bn254n_asm_fe_sum_72
+    ; t44 = reduce(t43)
+    lea     rdi, [rsp]
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_reduce_1
+    ; t48 = t47 + t47; t49 = t48 + t40; t50 = t49 + t39
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+1152]
+    lea     r8, [rsp+1088]
+    call    bn254n_asm_fe_sum_73
+    ; t51 = reduce(t50)
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_reduce_1
+    ; t108 = t106 + t105; t109 = t108 + t105; t110 = t109 - t107
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+704]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+768]
+    call    bn254n_asm_fe_sum_72
+    ; t111 = reduce(t110)
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_reduce_1
+    ; t115 = t114 + t114; t116 = t115 + t107; t117 = t116 + t106
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+448]
+    lea     rcx, [rsp+768]
+    lea     r8, [rsp+704]
+    call    bn254n_asm_fe_sum_73
+    ; t118 = reduce(t117)
+    lea     rdi, [rsp+320]
+    lea     rsi, [rsp+64]
+    call    bn254n_asm_fe_reduce_1
+    ; t158, t170 = quadratic_sqr(t136, t135)
+    lea     rdi, [rsp+384]
+    lea     rsi, [rsp+544]
+    lea     rcx, [rsp+1472]
+    call    bn254n_asm_fe_quadratic_sqr_4
+    ; t192, t200 = quadratic_sqr(t149, t147)
+    lea     rdi, [rsp+544]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_quadratic_sqr_3
+    ; t179, t180 = quadratic_sqr(t140, t139)
+    lea     rdi, [rsp+672]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+352]
+    call    bn254n_asm_fe_quadratic_sqr_1
+    ; t171 = t170 + t164; t172 = t171 + t164; t173 = t172 + t161; t174 = t173 + t161
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+448]
+    lea     rcx, [rsp+1704]
+    lea     r8, [rsp+1640]
+    call    bn254n_asm_fe_sum_74
+    ; t175 = reduce(t174)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+800]
+    call    bn254n_asm_fe_reduce_3
+    ; t218 = t175 - t102; t219 = t218 - t35
+    mov     rdi, [rsp+1872]
+    add     rdi, 224
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+992]
+    lea     r8, [rsp+896]
+    call    bn254n_asm_fe_sum_75
+    ; t193 = t192 + t178; t194 = t193 + t178; t195 = t194 + t161; t196 = t195 + t161; t197 = t196 - t179; t198 = t197 - t158
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+544]
+    lea     rcx, [rsp+1504]
+    lea     r8, [rsp+1640]
+    lea     r9, [rsp+672]
+    lea     r10, [rsp+384]
+    call    bn254n_asm_fe_sum_76
+    ; t199 = reduce(t198)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+800]
+    call    bn254n_asm_fe_reduce_3
+    ; t224 = t199 - t126; t225 = t224 - t59
+    mov     rdi, [rsp+1872]
+    add     rdi, 320
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+1344]
+    lea     r8, [rsp+512]
+    call    bn254n_asm_fe_sum_75
+    ; t201 = t200 + t187; t202 = t201 + t187; t203 = t202 + t164; t204 = t203 + t164; t205 = t204 - t180; t206 = t205 - t170
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+608]
+    lea     rcx, [rsp+1568]
+    lea     r8, [rsp+1704]
+    lea     r9, [rsp+736]
+    lea     r10, [rsp+448]
+    call    bn254n_asm_fe_sum_77
+    ; t207 = reduce(t206)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+800]
+    call    bn254n_asm_fe_reduce_3
+    ; t226 = t207 - t134; t227 = t226 - t67
+    mov     rdi, [rsp+1872]
+    add     rdi, 352
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+1376]
+    lea     r8, [rsp+1024]
+    call    bn254n_asm_fe_sum_54
+    ; t165 = t161 + t161; t166 = t165 + t158; t167 = t166 - t164; t168 = t167 - t164
+    lea     rdi, [rsp+544]
+    lea     rsi, [rsp+1640]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+1704]
+    call    bn254n_asm_fe_sum_78
+    ; t169 = reduce(t168)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+544]
+    call    bn254n_asm_fe_reduce_3
+    ; t216 = t169 - t96; t217 = t216 - t29
+    mov     rdi, [rsp+1872]
+    add     rdi, 192
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+224]
+    lea     r8, [rsp+128]
+    call    bn254n_asm_fe_sum_75
+    ; t181 = t179 + t178; t182 = t181 + t178; t183 = t182 - t180
+    lea     rdi, [rsp+352]
+    lea     rsi, [rsp+672]
+    lea     rcx, [rsp+1504]
+    lea     r8, [rsp+736]
+    call    bn254n_asm_fe_sum_79
+    ; t184 = reduce(t183)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+352]
+    call    bn254n_asm_fe_reduce_3
+    ; t220 = t184 - t111; t221 = t220 - t44
+    mov     rdi, [rsp+1872]
+    add     rdi, 256
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+288]
+    lea     r8, [rsp]
+    call    bn254n_asm_fe_sum_75
+    ; t188 = t187 + t187; t189 = t188 + t180; t190 = t189 + t179
+    lea     rdi, [rsp+352]
+    lea     rsi, [rsp+1568]
+    lea     rcx, [rsp+736]
+    lea     r8, [rsp+672]
+    call    bn254n_asm_fe_sum_80
+    ; t191 = reduce(t190)
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+352]
+    call    bn254n_asm_fe_reduce_3
+    ; t222 = t191 - t118; t223 = t222 - t51
+    mov     rdi, [rsp+1872]
+    add     rdi, 288
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+320]
+    lea     r8, [rsp+32]
+    call    bn254n_asm_fe_sum_75
+    ; t208 = t134 + t126
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+1376]
+    lea     rcx, [rsp+1344]
+    call    bn254n_asm_fe_sum_81
+    ; t209 = t126 - t134
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+1344]
+    lea     rcx, [rsp+1376]
     call    bn254n_asm_fe_sum_82
+    ; t212 = t96 + t44
+    mov     rdi, [rsp+1872]
+    add     rdi, 64
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp]
+    call    bn254n_asm_fe_sum_83
+    ; t210 = t209 + t29
+    mov     rdi, [rsp+1872]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+128]
+    call    bn254n_asm_fe_sum_84
+    ; t211 = t208 + t35
+    mov     rdi, [rsp+1872]
+    add     rdi, 32
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+896]
+    call    bn254n_asm_fe_sum_84
+    ; t213 = t102 + t51
+    mov     rdi, [rsp+1872]
+    add     rdi, 96
+    lea     rsi, [rsp+992]
+    lea     rcx, [rsp+32]
+    call    bn254n_asm_fe_sum_83
+    ; t214 = t111 + t59
+    mov     rdi, [rsp+1872]
+    add     rdi, 128
+    lea     rsi, [rsp+288]
+    lea     rcx, [rsp+512]
+    call    bn254n_asm_fe_sum_83
+    ; t215 = t118 + t67
+    mov     rdi, [rsp+1872]
+    add     rdi, 160
+    lea     rsi, [rsp+320]
+    lea     rcx, [rsp+1024]
+    call    bn254n_asm_fe_sum_85
+    ; t228 = t29 - t209
+    mov     rdi, [rsp+1880]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_86
+    ; t229 = t35 - t208
+    mov     rdi, [rsp+1880]
+    add     rdi, 32
+    lea     rsi, [rsp+896]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_sum_86
+    ; t230 = t44 - t96
+    mov     rdi, [rsp+1880]
+    add     rdi, 64
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+224]
+    call    bn254n_asm_fe_sum_87
+    ; t231 = t51 - t102
+    mov     rdi, [rsp+1880]
+    add     rdi, 96
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+992]
+    call    bn254n_asm_fe_sum_87
+    ; t232 = t59 - t111
+    mov     rdi, [rsp+1880]
+    add     rdi, 128
+    lea     rsi, [rsp+512]
+    lea     rcx, [rsp+288]
+    call    bn254n_asm_fe_sum_87
+    ; t233 = t67 - t118
+    mov     rdi, [rsp+1880]
+    add     rdi, 160
+    lea     rsi, [rsp+1024]
+    lea     rcx, [rsp+320]
+    call    bn254n_asm_fe_sum_88
 %ifdef WINDOWS_ABI
-    add     rsp, 2288
+    add     rsp, 1984
     pop     r15
     pop     r14
     pop     r13
@@ -32041,7 +32710,7 @@ bn254n_asm_fp12_conjugate_ratio:
     pop     rdi
     ret
 %else
-    add     rsp, 2288
+    add     rsp, 1984
     pop     r15
     pop     r14
     pop     r13
@@ -32238,11 +32907,11 @@ bn254n_asm_fe_quadratic_sqr_5:
     ret
 .end:
 
-; fe_sum_83(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_89(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_83
+subroutine bn254n_asm_fe_sum_89
 align 32, int3
-bn254n_asm_fe_sum_83:
+bn254n_asm_fe_sum_89:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -32280,11 +32949,11 @@ bn254n_asm_fe_sum_83:
     ret
 .end:
 
-; fe_sum_84(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_90(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_84
+subroutine bn254n_asm_fe_sum_90
 align 32, int3
-bn254n_asm_fe_sum_84:
+bn254n_asm_fe_sum_90:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -32409,7 +33078,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+384]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t15 = reduce(t14)
     lea     rdi, [rsp+384]
     lea     rsi, [rsp+768]
@@ -32499,7 +33168,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+576]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t38 = reduce(t37)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -32658,7 +33327,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp]
     lea     rcx, [rsp+96]
     lea     r8, [rsp+224]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t81 = reduce(t80)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+288]
@@ -32671,7 +33340,7 @@ bn254n_asm_fp6_inverse_fraction:
     lea     rsi, [rsp+160]
     lea     rcx, [rsp+224]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t87 = reduce(t86)
     lea     rdi, [rsp]
     lea     rsi, [rsp+64]
@@ -32854,119 +33523,48 @@ bn254n_asm_fe_narrow_14:
     ret
 .end:
 
-; fe_sum_85(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_91(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_85
+subroutine bn254n_asm_fe_sum_91
 align 32, int3
-bn254n_asm_fe_sum_85:
-    ; t1 = a + a
-    mov     rax, [rsi+24]
-    sar     rax, 63
-    mov     r8, [rsi]
-    add     r8, r8
-    mov     r9, [rsi+8]
-    adc     r9, r9
-    mov     r10, [rsi+16]
-    adc     r10, r10
-    mov     r11, [rsi+24]
-    adc     r11, r11
-    mov     rbx, rax
-    adc     rbx, rbx                        ; result in [-2^253, 2^256)
-    ; t2 = t1 + a
-    add     r8, [rsi]
-    adc     r9, [rsi+8]
-    adc     r10, [rsi+16]
-    adc     r11, [rsi+24]
-    adc     rbx, rax                        ; result in [-2^254, 2^257)
-    ; t3 = t2 - b
-    sub     r8, [rcx]
-    sbb     r9, [rcx+8]
-    sbb     r10, [rcx+16]
-    sbb     r11, [rcx+24]
-    sbb     rbx, 0                          ; result in [-2^255, 2^257)
-    ; t4 = t3 - b
-    sub     r8, [rcx]
-    sbb     r9, [rcx+8]
-    sbb     r10, [rcx+16]
-    sbb     r11, [rcx+24]
-    sbb     rbx, 0                          ; result in [-2^255, 2^257)
-    ; t4 = t3 - b: add a multiple of p, leaving a value < 2^267
-    add     r8, 0x13000
-    adc     r9, [bn254n_asm_constants+704]
-    adc     r10, [bn254n_asm_constants+712]
-    adc     r11, [bn254n_asm_constants+720]
-    adc     rbx, 594                        ; result < 2^267
-    ; t4 = t3 - b: subtract p times an estimate of the quotient, leaving a value < 1.01p
-    mov     rax, r11
-    shr     rax, 11
-    shl     rbx, 53
-    or      rax, rbx
-    mov     rdx, [bn254n_asm_constants+728]
-    mulx    rax, rax, rax
-    shr     rax, 50
-    mov     rdx, rax
-    mulx    rax, rcx, [bn254n_asm_constants+72]
-    mulx    rsi, rbx, [bn254n_asm_constants+80]
-    add     rbx, rax
-    mulx    rax, rbp, [bn254n_asm_constants+88]
-    adc     rbp, rsi
-    mulx    rsi, r12, [bn254n_asm_constants+96]
-    adc     r12, rax
-    sub     r8, rcx
-    mov     [rdi], r8
-    sbb     r9, rbx
-    mov     [rdi+8], r9
-    sbb     r10, rbp
-    mov     [rdi+16], r10
-    sbb     r11, r12                        ; result < 2^254
-    mov     [rdi+24], r11
-    ret
-.end:
-
-; fe_sum_86(r, a, b): r = t4; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_86
-align 32, int3
-bn254n_asm_fe_sum_86:
-    ; t1 = a + a
+bn254n_asm_fe_sum_91:
+    ; t1 = a - b
     mov     rax, [rsi]
-    add     rax, rax
+    sub     rax, [rcx]
     mov     r8, [rsi+8]
-    adc     r8, r8
+    sbb     r8, [rcx+8]
     mov     r9, [rsi+16]
-    adc     r9, r9
+    sbb     r9, [rcx+16]
     mov     r10, [rsi+24]
-    adc     r10, r10                        ; result < 2^256
-    ; t2 = t1 + a
+    sbb     r10, [rcx+24]                   ; result in [-2^254, 2^255)
+    ; t3 = t2 + a
+    mov     rcx, [rsi+24]
+    sar     rcx, 63
+    ; t2 = t1 + t1
+    mov     r11, r10
+    sar     r11, 63
+    add     rax, rax
+    adc     r8, r8
+    adc     r9, r9
+    adc     r10, r10
+    adc     r11, r11                        ; result in [-2^255, 2^256)
+    ; t3 = t2 + a
     add     rax, [rsi]
     adc     r8, [rsi+8]
     adc     r9, [rsi+16]
     adc     r10, [rsi+24]
-    mov     esi, 0
-    adc     rsi, 0
-    ; t3 = t2 - b
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]
-    sbb     rsi, 0                          ; result in [-2^254, 2^257)
-    ; t4 = t3 - b
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]
-    sbb     rsi, 0                          ; result in [-2^255, 2^257)
-    ; t4 = t3 - b: add a multiple of p, leaving a value < 2^267
+    adc     r11, rcx                        ; result in [-2^255, 2^257)
+    ; t3 = t2 + a: add a multiple of p, leaving a value < 2^267
     add     rax, 0x13000
     adc     r8, [bn254n_asm_constants+704]
     adc     r9, [bn254n_asm_constants+712]
     adc     r10, [bn254n_asm_constants+720]
-    adc     rsi, 594                        ; result < 2^267
-    ; t4 = t3 - b: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    adc     r11, 594                        ; result < 2^267
+    ; t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p
     mov     rcx, r10
     shr     rcx, 11
-    shl     rsi, 53
-    or      rcx, rsi
+    shl     r11, 53
+    or      rcx, r11
     mov     rdx, [bn254n_asm_constants+728]
     mulx    rcx, rcx, rcx
     shr     rcx, 50
@@ -32989,11 +33587,70 @@ bn254n_asm_fe_sum_86:
     ret
 .end:
 
-; fe_sum_87(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_92(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_87
+subroutine bn254n_asm_fe_sum_92
 align 32, int3
-bn254n_asm_fe_sum_87:
+bn254n_asm_fe_sum_92:
+    ; t1 = a - b
+    mov     rax, [rsi]
+    sub     rax, [rcx]
+    mov     r8, [rsi+8]
+    sbb     r8, [rcx+8]
+    mov     r9, [rsi+16]
+    sbb     r9, [rcx+16]
+    mov     r10, [rsi+24]
+    sbb     r10, [rcx+24]                   ; result in [-2^254, 2^255)
+    ; t1 = a - b: add 2p, leaving a value < 4.52p
+    add     rax, [bn254n_asm_constants]
+    adc     r8, [bn254n_asm_constants+8]
+    adc     r9, [bn254n_asm_constants+16]
+    adc     r10, [bn254n_asm_constants+24]  ; result < 2^256
+    ; t2 = t1 + t1
+    add     rax, rax
+    adc     r8, r8
+    adc     r9, r9
+    adc     r10, r10
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t3 = t2 + a
+    add     rax, [rsi]
+    adc     r8, [rsi+8]
+    adc     r9, [rsi+16]
+    adc     r10, [rsi+24]
+    adc     rcx, 0                          ; result < 2^257
+    ; t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r10
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
+    mov     rdx, [bn254n_asm_constants+728]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
+    mulx    r11, rbx, [bn254n_asm_constants+80]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
+    adc     rbp, r11
+    mulx    r11, r12, [bn254n_asm_constants+96]
+    adc     r12, rsi
+    sub     rax, rcx
+    mov     [rdi], rax
+    sbb     r8, rbx
+    mov     [rdi+8], r8
+    sbb     r9, rbp
+    mov     [rdi+16], r9
+    sbb     r10, r12                        ; result < 2^254
+    mov     [rdi+24], r10
+    ret
+.end:
+
+; fe_sum_93(r, a, b): r = t1; the bounds noted are those of the first caller
+; preserves no register; 8 bytes of stack
+subroutine bn254n_asm_fe_sum_93
+align 32, int3
+bn254n_asm_fe_sum_93:
     ; t1 = a + b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -33014,11 +33671,11 @@ bn254n_asm_fe_sum_87:
     ret
 .end:
 
-; fe_sum_88(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_94(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_88
+subroutine bn254n_asm_fe_sum_94
 align 32, int3
-bn254n_asm_fe_sum_88:
+bn254n_asm_fe_sum_94:
     ; t1 = a - b
     mov     rax, [rcx+24]
     sar     rax, 63
@@ -33040,57 +33697,51 @@ bn254n_asm_fe_sum_88:
     ret
 .end:
 
-; fe_sum_89(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_95(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_89
+subroutine bn254n_asm_fe_sum_95
 align 32, int3
-bn254n_asm_fe_sum_89:
-    ; t1 = a + a
+bn254n_asm_fe_sum_95:
+    ; t1 = a + b
     mov     rax, [rsi]
-    add     rax, rax
+    add     rax, [rcx]
     mov     r8, [rsi+8]
-    adc     r8, r8
+    adc     r8, [rcx+8]
     mov     r9, [rsi+16]
-    adc     r9, r9
+    adc     r9, [rcx+16]
     mov     r10, [rsi+24]
+    adc     r10, [rcx+24]
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t2 = t1 + t1
+    add     rax, rax
+    adc     r8, r8
+    adc     r9, r9
     adc     r10, r10
-    mov     r11d, 0
-    adc     r11, 0
-    ; t2 = t1 + a
+    adc     rcx, rcx                        ; result < 2^258
+    ; t3 = t2 + a
     add     rax, [rsi]
     adc     r8, [rsi+8]
     adc     r9, [rsi+16]
     adc     r10, [rsi+24]
-    adc     r11, 0                          ; result < 2^258
-    ; t3 = t2 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     r11, 0                          ; result < 2^258
-    ; t4 = t3 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     r11, 0                          ; result < 2^258
-    ; t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
-    mov     rcx, r10
-    shr     rcx, 11
-    shl     r11, 53
-    or      rcx, r11
+    adc     rcx, 0                          ; result < 2^258
+    ; t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r10
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
     mov     rdx, [bn254n_asm_constants+728]
-    mulx    rcx, rcx, rcx
-    shr     rcx, 50
-    mov     rdx, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
     mulx    r11, rbx, [bn254n_asm_constants+80]
-    add     rbx, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
     adc     rbp, r11
     mulx    r11, r12, [bn254n_asm_constants+96]
-    adc     r12, rcx
-    sub     rax, rsi
+    adc     r12, rsi
+    sub     rax, rcx
     mov     [rdi], rax
     sbb     r8, rbx
     mov     [rdi+8], r8
@@ -33101,56 +33752,50 @@ bn254n_asm_fe_sum_89:
     ret
 .end:
 
-; fe_sum_90(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_96(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_90
+subroutine bn254n_asm_fe_sum_96
 align 32, int3
-bn254n_asm_fe_sum_90:
-    ; t1 = a + a
+bn254n_asm_fe_sum_96:
+    ; t1 = a + b
     mov     rax, [rsi]
-    add     rax, rax
+    add     rax, [rcx]
     mov     r8, [rsi+8]
-    adc     r8, r8
+    adc     r8, [rcx+8]
     mov     r9, [rsi+16]
-    adc     r9, r9
+    adc     r9, [rcx+16]
     mov     r10, [rsi+24]
-    adc     r10, r10                        ; result < 2^256
-    ; t2 = t1 + a
+    adc     r10, [rcx+24]                   ; result < 2^256
+    ; t2 = t1 + t1
+    add     rax, rax
+    adc     r8, r8
+    adc     r9, r9
+    adc     r10, r10
+    mov     ecx, 0
+    adc     rcx, 0
+    ; t3 = t2 + a
     add     rax, [rsi]
     adc     r8, [rsi+8]
     adc     r9, [rsi+16]
     adc     r10, [rsi+24]
-    mov     esi, 0
-    adc     rsi, 0
-    ; t3 = t2 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     rsi, 0                          ; result < 2^257
-    ; t4 = t3 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     rsi, 0                          ; result < 2^257
-    ; t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
-    mov     rcx, r10
-    shr     rcx, 11
-    shl     rsi, 53
-    or      rcx, rsi
+    adc     rcx, 0                          ; result < 2^257
+    ; t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r10
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
     mov     rdx, [bn254n_asm_constants+728]
-    mulx    rcx, rcx, rcx
-    shr     rcx, 50
-    mov     rdx, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
     mulx    r11, rbx, [bn254n_asm_constants+80]
-    add     rbx, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
     adc     rbp, r11
     mulx    r11, r12, [bn254n_asm_constants+96]
-    adc     r12, rcx
-    sub     rax, rsi
+    adc     r12, rsi
+    sub     rax, rcx
     mov     [rdi], rax
     sbb     r8, rbx
     mov     [rdi+8], r8
@@ -33161,63 +33806,57 @@ bn254n_asm_fe_sum_90:
     ret
 .end:
 
-; fe_sum_91(r, a, b): r = t4; the bounds noted are those of the first caller
+; fe_sum_97(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_91
+subroutine bn254n_asm_fe_sum_97
 align 32, int3
-bn254n_asm_fe_sum_91:
-    ; t1 = a + a
+bn254n_asm_fe_sum_97:
+    ; t1 = a + b
     mov     rax, [rsi]
-    add     rax, rax
+    add     rax, [rcx]
     mov     r8, [rsi+8]
-    adc     r8, r8
+    adc     r8, [rcx+8]
     mov     r9, [rsi+16]
-    adc     r9, r9
+    adc     r9, [rcx+16]
     mov     r10, [rsi+24]
+    adc     r10, [rcx+24]
+    mov     rcx, [rsi+32]
+    adc     rcx, 0                          ; result in [-2^256, 2^256)
+    ; t2 = t1 + t1
+    add     rax, rax
+    adc     r8, r8
+    adc     r9, r9
     adc     r10, r10
-    mov     r11, [rsi+32]
-    adc     r11, r11                        ; result in [-2^257, 2^257)
-    ; t2 = t1 + a
+    adc     rcx, rcx                        ; result in [-2^257, 2^257)
+    ; t3 = t2 + a
     add     rax, [rsi]
     adc     r8, [rsi+8]
     adc     r9, [rsi+16]
     adc     r10, [rsi+24]
-    adc     r11, [rsi+32]                   ; result in [-2^257, 2^258)
-    ; t3 = t2 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     r11, 0                          ; result in [-2^257, 2^258)
-    ; t4 = t3 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]
-    adc     r11, 0                          ; result in [-2^257, 2^258)
-    ; t4 = t3 + b: add a multiple of p, leaving a value < 2^267
+    adc     rcx, [rsi+32]                   ; result in [-2^257, 2^258)
+    ; t3 = t2 + a: add a multiple of p, leaving a value < 2^267
     add     rax, 0x13000
     adc     r8, [bn254n_asm_constants+704]
     adc     r9, [bn254n_asm_constants+712]
     adc     r10, [bn254n_asm_constants+720]
-    adc     r11, 594                        ; result < 2^267
-    ; t4 = t3 + b: subtract p times an estimate of the quotient, leaving a value < 1.01p
-    mov     rcx, r10
-    shr     rcx, 11
-    shl     r11, 53
-    or      rcx, r11
+    adc     rcx, 594                        ; result < 2^267
+    ; t3 = t2 + a: subtract p times an estimate of the quotient, leaving a value < 1.01p
+    mov     rsi, r10
+    shr     rsi, 11
+    shl     rcx, 53
+    or      rsi, rcx
     mov     rdx, [bn254n_asm_constants+728]
-    mulx    rcx, rcx, rcx
-    shr     rcx, 50
-    mov     rdx, rcx
-    mulx    rcx, rsi, [bn254n_asm_constants+72]
+    mulx    rsi, rsi, rsi
+    shr     rsi, 50
+    mov     rdx, rsi
+    mulx    rsi, rcx, [bn254n_asm_constants+72]
     mulx    r11, rbx, [bn254n_asm_constants+80]
-    add     rbx, rcx
-    mulx    rcx, rbp, [bn254n_asm_constants+88]
+    add     rbx, rsi
+    mulx    rsi, rbp, [bn254n_asm_constants+88]
     adc     rbp, r11
     mulx    r11, r12, [bn254n_asm_constants+96]
-    adc     r12, rcx
-    sub     rax, rsi
+    adc     r12, rsi
+    sub     rax, rcx
     mov     [rdi], rax
     sbb     r8, rbx
     mov     [rdi+8], r8
@@ -33260,68 +33899,68 @@ bn254n_asm_cyclotomic_sqr_n:
     mov     [rsp+1312], rdi
     mov     [rsp+1320], rsi
 .loop0:
-    ; t52, t58 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1)
+    ; t48, t54 = quadratic_sqr(r.c1.c0.c0, r.c1.c0.c1)
     lea     rdi, [rsp]
     mov     rsi, [rsp+1312]
     add     rsi, 192
     mov     rcx, [rsp+1312]
     add     rcx, 224
     call    bn254n_asm_fe_quadratic_sqr_2
-    ; t53, t54 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
+    ; t49, t50 = quadratic_sqr(r.c0.c2.c0, r.c0.c2.c1)
     lea     rdi, [rsp+128]
     mov     rsi, [rsp+1312]
     add     rsi, 128
     mov     rcx, [rsp+1312]
     add     rcx, 160
     call    bn254n_asm_fe_quadratic_sqr_2
-    ; t91 = r.c0.c1.c0 + r.c1.c2.c0
+    ; t87 = r.c0.c1.c0 + r.c1.c2.c0
     lea     rdi, [rsp+256]
     mov     rsi, [rsp+1312]
     add     rsi, 64
     mov     rcx, [rsp+1312]
     add     rcx, 320
     call    bn254n_asm_fe_sum_2
-    ; t92 = r.c0.c1.c1 + r.c1.c2.c1
+    ; t88 = r.c0.c1.c1 + r.c1.c2.c1
     lea     rdi, [rsp+288]
     mov     rsi, [rsp+1312]
     add     rsi, 96
     mov     rcx, [rsp+1312]
     add     rcx, 352
     call    bn254n_asm_fe_sum_2
-    ; t62 = r.c1.c0.c0 + r.c0.c2.c0
+    ; t58 = r.c1.c0.c0 + r.c0.c2.c0
     lea     rdi, [rsp+320]
     mov     rsi, [rsp+1312]
     add     rsi, 192
     mov     rcx, [rsp+1312]
     add     rcx, 128
     call    bn254n_asm_fe_sum_2
-    ; t63 = r.c1.c0.c1 + r.c0.c2.c1
+    ; t59 = r.c1.c0.c1 + r.c0.c2.c1
     lea     rdi, [rsp+352]
     mov     rsi, [rsp+1312]
     add     rsi, 224
     mov     rcx, [rsp+1312]
     add     rcx, 160
     call    bn254n_asm_fe_sum_2
-    ; t81, t87 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1)
+    ; t77, t83 = quadratic_sqr(r.c0.c1.c0, r.c0.c1.c1)
     lea     rdi, [rsp+384]
     mov     rsi, [rsp+1312]
     add     rsi, 64
     mov     rcx, [rsp+1312]
     add     rcx, 96
     call    bn254n_asm_fe_quadratic_sqr_2
-    ; t82, t83 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
+    ; t78, t79 = quadratic_sqr(r.c1.c2.c0, r.c1.c2.c1)
     lea     rdi, [rsp+512]
     mov     rsi, [rsp+1312]
     add     rsi, 320
     mov     rcx, [rsp+1312]
     add     rcx, 352
     call    bn254n_asm_fe_quadratic_sqr_2
-    ; t96, t100 = quadratic_sqr(t92, t91)
+    ; t92, t96 = quadratic_sqr(t88, t87)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+288]
     lea     rcx, [rsp+256]
     call    bn254n_asm_fe_quadratic_sqr_3
-    ; t67, t71 = quadratic_sqr(t63, t62)
+    ; t63, t67 = quadratic_sqr(t59, t58)
     lea     rdi, [rsp+768]
     lea     rsi, [rsp+352]
     lea     rcx, [rsp+320]
@@ -33352,13 +33991,13 @@ bn254n_asm_cyclotomic_sqr_n:
     mov     rcx, [rsp+1312]
     add     rcx, 288
     call    bn254n_asm_fe_sum_2
-    ; t55 = t53 + t52; t56 = t55 - t54
+    ; t51 = t49 + t48; t52 = t51 - t50
     lea     rdi, [rsp+1088]
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_83
-    ; t57 = reduce(t56)
+    call    bn254n_asm_fe_sum_89
+    ; t53 = reduce(t52)
     lea     rdi, [rsp+1152]
     lea     rsi, [rsp+1088]
     call    bn254n_asm_fe_reduce_1
@@ -33367,56 +34006,56 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+1056]
     lea     rcx, [rsp+1024]
     call    bn254n_asm_fe_quadratic_sqr_3
-    ; t59 = t58 + t54; t60 = t59 + t53
+    ; t55 = t54 + t50; t56 = t55 + t49
     lea     rdi, [rsp+1024]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_84
-    ; t61 = reduce(t60)
+    call    bn254n_asm_fe_sum_90
+    ; t57 = reduce(t56)
     lea     rdi, [rsp+1088]
     lea     rsi, [rsp+1024]
     call    bn254n_asm_fe_reduce_1
-    ; t97 = t96 - t82; t98 = t97 - t81
+    ; t93 = t92 - t78; t94 = t93 - t77
     lea     rdi, [rsp+1024]
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+512]
     lea     r8, [rsp+384]
     call    bn254n_asm_fe_sum_30
-    ; t99 = reduce(t98)
+    ; t95 = reduce(t94)
     lea     rdi, [rsp+640]
     lea     rsi, [rsp+1024]
     call    bn254n_asm_fe_reduce_2
-    ; t101 = t100 - t87; t102 = t101 - t83
+    ; t97 = t96 - t83; t98 = t97 - t79
     lea     rdi, [rsp+1024]
     lea     rsi, [rsp+704]
     lea     rcx, [rsp+448]
     lea     r8, [rsp+576]
     call    bn254n_asm_fe_sum_30
-    ; t103 = reduce(t102)
+    ; t99 = reduce(t98)
     lea     rdi, [rsp+680]
     lea     rsi, [rsp+1024]
     call    bn254n_asm_fe_reduce_1
-    ; t68 = t67 - t53; t69 = t68 - t52
+    ; t64 = t63 - t49; t65 = t64 - t48
     lea     rdi, [rsp+1024]
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+128]
     lea     r8, [rsp]
     call    bn254n_asm_fe_sum_30
-    ; t70 = reduce(t69)
+    ; t66 = reduce(t65)
     lea     rdi, [rsp]
     lea     rsi, [rsp+1024]
     call    bn254n_asm_fe_reduce_2
     lea     rdi, [rsp+128]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_narrow_14
-    ; t72 = t71 - t58; t73 = t72 - t54
+    ; t68 = t67 - t54; t69 = t68 - t50
     lea     rdi, [rsp]
     lea     rsi, [rsp+832]
     lea     rcx, [rsp+64]
     lea     r8, [rsp+192]
     call    bn254n_asm_fe_sum_30
-    ; t74 = reduce(t73)
+    ; t70 = reduce(t69)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
@@ -33428,18 +34067,18 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+896]
     lea     rcx, [rsp+256]
     lea     r8, [rsp+960]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t12 = reduce(t11)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t84 = t82 + t81; t85 = t84 - t83
+    ; t80 = t78 + t77; t81 = t80 - t79
     lea     rdi, [rsp]
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_83
-    ; t86 = reduce(t85)
+    call    bn254n_asm_fe_sum_89
+    ; t82 = reduce(t81)
     lea     rdi, [rsp+160]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
@@ -33448,18 +34087,18 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rsi, [rsp+320]
     lea     rcx, [rsp+960]
     lea     r8, [rsp+896]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t16 = reduce(t15)
     lea     rdi, [rsp+192]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t88 = t87 + t83; t89 = t88 + t82
+    ; t84 = t83 + t79; t85 = t84 + t78
     lea     rdi, [rsp]
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+512]
-    call    bn254n_asm_fe_sum_84
-    ; t90 = reduce(t89)
+    call    bn254n_asm_fe_sum_90
+    ; t86 = reduce(t85)
     lea     rdi, [rsp+224]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
@@ -33489,98 +34128,98 @@ bn254n_asm_cyclotomic_sqr_n:
     lea     rdi, [rsp+288]
     lea     rsi, [rsp+256]
     call    bn254n_asm_fe_narrow_9
-    ; t122 = t57 + t57; t123 = t122 + t57; t124 = t123 - r.c0.c1.c0; t125 = t124 - r.c0.c1.c0
+    ; t114 = t53 - r.c0.c1.c0; t116 = t114 + t114; t117 = t116 + t53
     mov     rdi, [rsp+1312]
     add     rdi, 64
     lea     rsi, [rsp+1152]
     mov     rcx, [rsp+1312]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_85
-    ; t126 = t61 + t61; t127 = t126 + t61; t128 = t127 - r.c0.c1.c1; t129 = t128 - r.c0.c1.c1
+    call    bn254n_asm_fe_sum_91
+    ; t115 = t57 - r.c0.c1.c1; t118 = t115 + t115; t119 = t118 + t57
     mov     rdi, [rsp+1312]
     add     rdi, 96
     lea     rsi, [rsp+1088]
     mov     rcx, [rsp+1312]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_86
-    ; t104 = t103 + t99
+    call    bn254n_asm_fe_sum_92
+    ; t100 = t99 + t95
     lea     rdi, [rsp]
     lea     rsi, [rsp+680]
     lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_87
-    ; t105 = t99 - t103
+    call    bn254n_asm_fe_sum_93
+    ; t101 = t95 - t99
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+680]
-    call    bn254n_asm_fe_sum_88
-    ; t130 = t70 + t70; t131 = t130 + t70; t132 = t131 + r.c1.c2.c0; t133 = t132 + r.c1.c2.c0
+    call    bn254n_asm_fe_sum_94
+    ; t120 = t66 + r.c1.c2.c0; t122 = t120 + t120; t123 = t122 + t66
     mov     rdi, [rsp+1312]
     add     rdi, 320
     lea     rsi, [rsp+128]
     mov     rcx, [rsp+1312]
     add     rcx, 320
-    call    bn254n_asm_fe_sum_89
-    ; t134 = t74 + t74; t135 = t134 + t74; t136 = t135 + r.c1.c2.c1; t137 = t136 + r.c1.c2.c1
+    call    bn254n_asm_fe_sum_95
+    ; t121 = t70 + r.c1.c2.c1; t124 = t121 + t121; t125 = t124 + t70
     mov     rdi, [rsp+1312]
     add     rdi, 352
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+1312]
     add     rcx, 352
-    call    bn254n_asm_fe_sum_90
-    ; t30 = t12 + t12; t31 = t30 + t12; t32 = t31 - r.c0.c0.c0; t33 = t32 - r.c0.c0.c0
-    mov     rdi, [rsp+1312]
-    lea     rsi, [rsp+64]
-    mov     rcx, [rsp+1312]
-    call    bn254n_asm_fe_sum_85
-    ; t106 = t105 + t105; t107 = t106 + t105; t108 = t107 + r.c1.c0.c0; t109 = t108 + r.c1.c0.c0
+    call    bn254n_asm_fe_sum_96
+    ; t102 = t101 + r.c1.c0.c0; t104 = t102 + t102; t105 = t104 + t101
     mov     rdi, [rsp+1312]
     add     rdi, 192
     lea     rsi, [rsp+320]
     mov     rcx, [rsp+1312]
     add     rcx, 192
-    call    bn254n_asm_fe_sum_91
-    ; t110 = t104 + t104; t111 = t110 + t104; t112 = t111 + r.c1.c0.c1; t113 = t112 + r.c1.c0.c1
+    call    bn254n_asm_fe_sum_97
+    ; t103 = t100 + r.c1.c0.c1; t106 = t103 + t103; t107 = t106 + t100
     mov     rdi, [rsp+1312]
     add     rdi, 224
     lea     rsi, [rsp]
     mov     rcx, [rsp+1312]
     add     rcx, 224
+    call    bn254n_asm_fe_sum_97
+    ; t30 = t12 - r.c0.c0.c0; t32 = t30 + t30; t33 = t32 + t12
+    mov     rdi, [rsp+1312]
+    lea     rsi, [rsp+64]
+    mov     rcx, [rsp+1312]
     call    bn254n_asm_fe_sum_91
-    ; t114 = t86 + t86; t115 = t114 + t86; t116 = t115 - r.c0.c2.c0; t117 = t116 - r.c0.c2.c0
+    ; t108 = t82 - r.c0.c2.c0; t110 = t108 + t108; t111 = t110 + t82
     mov     rdi, [rsp+1312]
     add     rdi, 128
     lea     rsi, [rsp+160]
     mov     rcx, [rsp+1312]
     add     rcx, 128
-    call    bn254n_asm_fe_sum_85
-    ; t34 = t16 + t16; t35 = t34 + t16; t36 = t35 - r.c0.c0.c1; t37 = t36 - r.c0.c0.c1
+    call    bn254n_asm_fe_sum_91
+    ; t31 = t16 - r.c0.c0.c1; t34 = t31 + t31; t35 = t34 + t16
     mov     rdi, [rsp+1312]
     add     rdi, 32
     lea     rsi, [rsp+192]
     mov     rcx, [rsp+1312]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_86
-    ; t118 = t90 + t90; t119 = t118 + t90; t120 = t119 - r.c0.c2.c1; t121 = t120 - r.c0.c2.c1
+    call    bn254n_asm_fe_sum_92
+    ; t109 = t86 - r.c0.c2.c1; t112 = t109 + t109; t113 = t112 + t86
     mov     rdi, [rsp+1312]
     add     rdi, 160
     lea     rsi, [rsp+224]
     mov     rcx, [rsp+1312]
     add     rcx, 160
-    call    bn254n_asm_fe_sum_86
-    ; t38 = t25 + t25; t39 = t38 + t25; t40 = t39 + r.c1.c1.c0; t41 = t40 + r.c1.c1.c0
+    call    bn254n_asm_fe_sum_92
+    ; t36 = t25 + r.c1.c1.c0; t38 = t36 + t36; t39 = t38 + t25
     mov     rdi, [rsp+1312]
     add     rdi, 256
     lea     rsi, [rsp+384]
     mov     rcx, [rsp+1312]
     add     rcx, 256
-    call    bn254n_asm_fe_sum_89
-    ; t42 = t29 + t29; t43 = t42 + t29; t44 = t43 + r.c1.c1.c1; t45 = t44 + r.c1.c1.c1
+    call    bn254n_asm_fe_sum_95
+    ; t37 = t29 + r.c1.c1.c1; t40 = t37 + t37; t41 = t40 + t29
     mov     rdi, [rsp+1312]
     add     rdi, 288
     lea     rsi, [rsp+288]
     mov     rcx, [rsp+1312]
     add     rcx, 288
-    call    bn254n_asm_fe_sum_90
+    call    bn254n_asm_fe_sum_96
     sub     qword [rsp+1320], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -33707,7 +34346,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t12 = reduce(t11)
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+256]
@@ -33717,7 +34356,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t16 = reduce(t15)
     lea     rdi, [rsp+352]
     lea     rsi, [rsp+256]
@@ -33773,7 +34412,7 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+512]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+576]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t41 = reduce(t40)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
@@ -33783,75 +34422,75 @@ bn254n_asm_compressed_sqr_n:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+576]
     lea     r8, [rsp+512]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t45 = reduce(t44)
     lea     rdi, [rsp+160]
     lea     rsi, [rsp]
     call    bn254n_asm_fe_reduce_1
-    ; t77 = t12 + t12; t78 = t77 + t12; t79 = t78 - g.g4.c0; t80 = t79 - g.g4.c0
+    ; t73 = t12 - g.g4.c0; t75 = t73 + t73; t76 = t75 + t12
     mov     rdi, [rsp+896]
     add     rdi, 128
     lea     rsi, [rsp+320]
     mov     rcx, [rsp+896]
     add     rcx, 128
-    call    bn254n_asm_fe_sum_85
-    ; t81 = t16 + t16; t82 = t81 + t16; t83 = t82 - g.g4.c1; t84 = t83 - g.g4.c1
+    call    bn254n_asm_fe_sum_91
+    ; t74 = t16 - g.g4.c1; t77 = t74 + t74; t78 = t77 + t16
     mov     rdi, [rsp+896]
     add     rdi, 160
     lea     rsi, [rsp+352]
     mov     rcx, [rsp+896]
     add     rcx, 160
-    call    bn254n_asm_fe_sum_86
+    call    bn254n_asm_fe_sum_92
     ; t59 = t58 + t54
     lea     rdi, [rsp]
     lea     rsi, [rsp+680]
     lea     rcx, [rsp+640]
-    call    bn254n_asm_fe_sum_87
+    call    bn254n_asm_fe_sum_93
     ; t60 = t54 - t58
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+640]
     lea     rcx, [rsp+680]
-    call    bn254n_asm_fe_sum_88
-    ; t85 = t25 + t25; t86 = t85 + t25; t87 = t86 + g.g5.c0; t88 = t87 + g.g5.c0
+    call    bn254n_asm_fe_sum_94
+    ; t79 = t25 + g.g5.c0; t81 = t79 + t79; t82 = t81 + t25
     mov     rdi, [rsp+896]
     add     rdi, 192
     lea     rsi, [rsp+128]
     mov     rcx, [rsp+896]
     add     rcx, 192
-    call    bn254n_asm_fe_sum_89
-    ; t89 = t29 + t29; t90 = t89 + t29; t91 = t90 + g.g5.c1; t92 = t91 + g.g5.c1
+    call    bn254n_asm_fe_sum_95
+    ; t80 = t29 + g.g5.c1; t83 = t80 + t80; t84 = t83 + t29
     mov     rdi, [rsp+896]
     add     rdi, 224
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+896]
     add     rcx, 224
-    call    bn254n_asm_fe_sum_90
-    ; t61 = t60 + t60; t62 = t61 + t60; t63 = t62 + g.g2.c0; t64 = t63 + g.g2.c0
+    call    bn254n_asm_fe_sum_96
+    ; t61 = t60 + g.g2.c0; t63 = t61 + t61; t64 = t63 + t60
     mov     rdi, [rsp+896]
     lea     rsi, [rsp+192]
     mov     rcx, [rsp+896]
-    call    bn254n_asm_fe_sum_91
-    ; t65 = t59 + t59; t66 = t65 + t59; t67 = t66 + g.g2.c1; t68 = t67 + g.g2.c1
+    call    bn254n_asm_fe_sum_97
+    ; t62 = t59 + g.g2.c1; t65 = t62 + t62; t66 = t65 + t59
     mov     rdi, [rsp+896]
     add     rdi, 32
     lea     rsi, [rsp]
     mov     rcx, [rsp+896]
     add     rcx, 32
-    call    bn254n_asm_fe_sum_91
-    ; t69 = t41 + t41; t70 = t69 + t41; t71 = t70 - g.g3.c0; t72 = t71 - g.g3.c0
+    call    bn254n_asm_fe_sum_97
+    ; t67 = t41 - g.g3.c0; t69 = t67 + t67; t70 = t69 + t41
     mov     rdi, [rsp+896]
     add     rdi, 64
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+896]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_85
-    ; t73 = t45 + t45; t74 = t73 + t45; t75 = t74 - g.g3.c1; t76 = t75 - g.g3.c1
+    call    bn254n_asm_fe_sum_91
+    ; t68 = t45 - g.g3.c1; t71 = t68 + t68; t72 = t71 + t45
     mov     rdi, [rsp+896]
     add     rdi, 96
     lea     rsi, [rsp+160]
     mov     rcx, [rsp+896]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_86
+    call    bn254n_asm_fe_sum_92
     sub     qword [rsp+904], 1
     jnz     .loop0
 %ifdef WINDOWS_ABI
@@ -33877,11 +34516,11 @@ bn254n_asm_compressed_sqr_n:
 %endif
 .end:
 
-; fe_sum_92(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; fe_sum_98(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_92
+subroutine bn254n_asm_fe_sum_98
 align 32, int3
-bn254n_asm_fe_sum_92:
+bn254n_asm_fe_sum_98:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -33937,11 +34576,11 @@ bn254n_asm_fe_sum_92:
     ret
 .end:
 
-; fe_sum_93(r, a, b, c): r = t4; the bounds noted are those of the first caller
+; fe_sum_99(r, a, b, c): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_93
+subroutine bn254n_asm_fe_sum_99
 align 32, int3
-bn254n_asm_fe_sum_93:
+bn254n_asm_fe_sum_99:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -33997,11 +34636,11 @@ bn254n_asm_fe_sum_93:
     ret
 .end:
 
-; fe_sum_94(r, a, b): r = t2; the bounds noted are those of the first caller
+; fe_sum_100(r, a, b): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_94
+subroutine bn254n_asm_fe_sum_100
 align 32, int3
-bn254n_asm_fe_sum_94:
+bn254n_asm_fe_sum_100:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -34023,11 +34662,11 @@ bn254n_asm_fe_sum_94:
     ret
 .end:
 
-; fe_sum_95(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_101(r, a): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_95
+subroutine bn254n_asm_fe_sum_101
 align 32, int3
-bn254n_asm_fe_sum_95:
+bn254n_asm_fe_sum_101:
     ; t1 = 4*a
     mov     edx, 4
     mulx    rax, rcx, [rsi]
@@ -34110,7 +34749,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_92
+    call    bn254n_asm_fe_sum_98
     ; t22 = reduce(t21)
     lea     rdi, [rsp+64]
     lea     rsi, [rsp+384]
@@ -34120,7 +34759,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp]
     lea     rcx, [rsp+128]
     lea     r8, [rsp+192]
-    call    bn254n_asm_fe_sum_93
+    call    bn254n_asm_fe_sum_99
     ; t14 = reduce(t13)
     lea     rdi, [rsp]
     lea     rsi, [rsp+384]
@@ -34130,7 +34769,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp]
     mov     rcx, [rsp+472]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_94
+    call    bn254n_asm_fe_sum_100
     ; t34 = reduce(t33)
     lea     rdi, [rsp]
     lea     rsi, [rsp+320]
@@ -34186,7 +34825,7 @@ bn254n_asm_compressed_fraction:
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+472]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_94
+    call    bn254n_asm_fe_sum_100
     ; t32 = reduce(t31)
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+256]
@@ -34240,7 +34879,7 @@ bn254n_asm_compressed_fraction:
     ; t39 = 4*g.g2.c0
     lea     rdi, [rsp]
     mov     rsi, [rsp+472]
-    call    bn254n_asm_fe_sum_95
+    call    bn254n_asm_fe_sum_101
     ; t40 = g2_is_zero ? g.g3.c0 : t39
     test    qword [rsp+464], 1
     mov     rax, [rsp+472]
@@ -34287,7 +34926,7 @@ bn254n_asm_compressed_fraction:
     lea     rdi, [rsp]
     mov     rsi, [rsp+472]
     add     rsi, 32
-    call    bn254n_asm_fe_sum_95
+    call    bn254n_asm_fe_sum_101
     ; t42 = g2_is_zero ? g.g3.c1 : t41
     test    qword [rsp+464], 1
     mov     rax, [rsp+472]
@@ -34353,11 +34992,11 @@ bn254n_asm_compressed_fraction:
 %endif
 .end:
 
-; fe_sum_96(r, a, b, c): r = t5; the bounds noted are those of the first caller
+; fe_sum_102(r, a, b, c): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_96
+subroutine bn254n_asm_fe_sum_102
 align 32, int3
-bn254n_asm_fe_sum_96:
+bn254n_asm_fe_sum_102:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -34422,11 +35061,11 @@ bn254n_asm_fe_sum_96:
     ret
 .end:
 
-; fe_sum_97(r, a, b, c): r = t2; the bounds noted are those of the first caller
+; fe_sum_103(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_97
+subroutine bn254n_asm_fe_sum_103
 align 32, int3
-bn254n_asm_fe_sum_97:
+bn254n_asm_fe_sum_103:
     ; t1 = a - b
     mov     rax, [rsi+24]
     sar     rax, 63
@@ -34646,7 +35285,7 @@ bn254n_asm_compressed_expand:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+256]
     lea     r8, [rsp]
-    call    bn254n_asm_fe_sum_96
+    call    bn254n_asm_fe_sum_102
     ; t30 = reduce(t29)
     lea     rdi, [rsp]
     lea     rsi, [rsp+384]
@@ -34656,7 +35295,7 @@ bn254n_asm_compressed_expand:
     lea     rsi, [rsp+192]
     lea     rcx, [rsp+320]
     lea     r8, [rsp+64]
-    call    bn254n_asm_fe_sum_96
+    call    bn254n_asm_fe_sum_102
     ; t43 = reduce(t42)
     lea     rdi, [rsp+32]
     lea     rsi, [rsp+128]
@@ -34666,13 +35305,13 @@ bn254n_asm_compressed_expand:
     lea     rsi, [rsp]
     lea     rcx, [rsp+32]
     lea     r8, [bn254n_asm_constants+640]
-    call    bn254n_asm_fe_sum_97
+    call    bn254n_asm_fe_sum_103
     ; t44 = t43 + t30
     mov     rdi, [rsp+448]
     add     rdi, 32
     lea     rsi, [rsp+32]
     lea     rcx, [rsp]
-    call    bn254n_asm_fe_sum_77
+    call    bn254n_asm_fe_sum_83
 %ifdef WINDOWS_ABI
     add     rsp, 480
     pop     r15
@@ -34760,7 +35399,7 @@ bn254n_asm_miller_ready_p:
     ; t6 = - t3
     mov     rdi, [rsp+64]
     lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_66
 %ifdef WINDOWS_ABI
     add     rsp, 88
     pop     r15
@@ -34910,13 +35549,13 @@ bn254n_asm_miller_ready_q:
     add     rdi, 96
     mov     rsi, [rsp+288]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t21 = - t20
     mov     rdi, [rsp+296]
     add     rdi, 64
     mov     rsi, [rsp+288]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_66
 %ifdef WINDOWS_ABI
     add     rsp, 328
     pop     r15
@@ -34940,11 +35579,11 @@ bn254n_asm_miller_ready_q:
 %endif
 .end:
 
-; fe_sum_98(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_104(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_98
+subroutine bn254n_asm_fe_sum_104
 align 32, int3
-bn254n_asm_fe_sum_98:
+bn254n_asm_fe_sum_104:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -35121,56 +35760,91 @@ bn254n_asm_fe_mul_5:
     ret
 .end:
 
-; fe_sum_99(r, a): r = t1; the bounds noted are those of the first caller
+; fe_sum_105(r, a, b): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_99
+subroutine bn254n_asm_fe_sum_105
 align 32, int3
-bn254n_asm_fe_sum_99:
-    ; t1 = a / 2
+bn254n_asm_fe_sum_105:
+    ; t1 = a + a
     mov     rax, [rsi]
-    and     rax, 1
-    neg     rax
-    mov     rcx, [bn254n_asm_constants+72]
-    and     rcx, rax
-    mov     r8, [bn254n_asm_constants+80]
-    and     r8, rax
-    mov     r9, [bn254n_asm_constants+88]
-    and     r9, rax
-    and     rax, [bn254n_asm_constants+96]
-    add     rcx, [rsi]
+    add     rax, rax
+    mov     r8, [rsi+8]
+    adc     r8, r8
+    mov     r9, [rsi+16]
+    adc     r9, r9
+    mov     r10, [rsi+24]
+    adc     r10, r10                        ; result < 2^255
+    ; t2 = t1 + a
+    add     rax, [rsi]
     adc     r8, [rsi+8]
     adc     r9, [rsi+16]
-    adc     rax, [rsi+24]                   ; result in [-2^251, 2^255)
+    adc     r10, [rsi+24]                   ; result < 2^255
+    ; t2 = t1 + a: subtract p unless that borrows, leaving a value < 2p
     mov     rsi, rax
-    sar     rsi, 1
-    shr     rcx, 1
-    mov     r10, r8
-    shl     r10, 63
-    or      rcx, r10
-    shr     r8, 1
-    mov     r10, r9
-    shl     r10, 63
-    or      r8, r10
-    shr     r9, 1
-    shl     rax, 63
-    or      r9, rax
-    ; t1 = a / 2: add p, leaving a value < 2.1p
-    add     rcx, [bn254n_asm_constants+72]
+    sub     rsi, [bn254n_asm_constants+72]
+    mov     r11, r8
+    sbb     r11, [bn254n_asm_constants+80]
+    mov     rbx, r9
+    sbb     rbx, [bn254n_asm_constants+88]
+    mov     rbp, r10
+    sbb     rbp, [bn254n_asm_constants+96]
+    cmovc   rsi, rax
+    cmovc   r11, r8
+    cmovc   rbx, r9
+    cmovc   rbp, r10
+    ; t2 = t1 + a: subtract p unless that borrows, leaving a value < p
+    mov     rax, rsi
+    sub     rax, [bn254n_asm_constants+72]
+    mov     r8, r11
+    sbb     r8, [bn254n_asm_constants+80]
+    mov     r9, rbx
+    sbb     r9, [bn254n_asm_constants+88]
+    mov     r10, rbp
+    sbb     r10, [bn254n_asm_constants+96]
+    cmovc   rax, rsi
+    cmovc   r8, r11
+    cmovc   r9, rbx
+    cmovc   r10, rbp
+    ; t3 = t2 + b
+    add     rax, [rcx]
+    adc     r8, [rcx+8]
+    adc     r9, [rcx+16]
+    adc     r10, [rcx+24]                   ; result < 2^255
+    ; t4 = t3 + b
+    add     rax, [rcx]
+    adc     r8, [rcx+8]
+    adc     r9, [rcx+16]
+    adc     r10, [rcx+24]                   ; result < 2^255
+    ; t5 = t4 + b
+    add     rax, [rcx]
+    adc     r8, [rcx+8]
+    adc     r9, [rcx+16]
+    adc     r10, [rcx+24]                   ; result < 2^256
+    ; t5 = t4 + b: subtract 2p unless that borrows, leaving a value < 2p
+    mov     rcx, rax
+    sub     rcx, [bn254n_asm_constants]
+    mov     rsi, r8
+    sbb     rsi, [bn254n_asm_constants+8]
+    mov     r11, r9
+    sbb     r11, [bn254n_asm_constants+16]
+    mov     rbx, r10
+    sbb     rbx, [bn254n_asm_constants+24]
+    cmovc   rcx, rax
     mov     [rdi], rcx
-    adc     r8, [bn254n_asm_constants+80]
-    mov     [rdi+8], r8
-    adc     r9, [bn254n_asm_constants+88]
-    mov     [rdi+16], r9
-    adc     rsi, [bn254n_asm_constants+96]  ; result < 2^255
-    mov     [rdi+24], rsi
+    cmovc   rsi, r8
+    mov     [rdi+8], rsi
+    cmovc   r11, r9
+    mov     [rdi+16], r11
+    cmovc   rbx, r10
+    mov     [rdi+24], rbx
     ret
 .end:
 
-; fe_sum_100(r, a, b): r = t5; the bounds noted are those of the first caller
+; fe_sum_106(r, a, b): r = t5; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_100
+subroutine bn254n_asm_fe_sum_106
 align 32, int3
-bn254n_asm_fe_sum_100:
+bn254n_asm_fe_sum_106:
     ; t1 = a + a
     mov     rax, [rsi]
     add     rax, rax
@@ -35261,91 +35935,11 @@ bn254n_asm_fe_sum_100:
     ret
 .end:
 
-; fe_sum_101(r, a, b): r = t5; the bounds noted are those of the first caller
+; fe_sum_107(r, a, b, c): r = t2; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_101
+subroutine bn254n_asm_fe_sum_107
 align 32, int3
-bn254n_asm_fe_sum_101:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r8, [rsi+8]
-    adc     r8, r8
-    mov     r9, [rsi+16]
-    adc     r9, r9
-    mov     r10, [rsi+24]
-    adc     r10, r10                        ; result < 2^255
-    ; t2 = t1 + a
-    add     rax, [rsi]
-    adc     r8, [rsi+8]
-    adc     r9, [rsi+16]
-    adc     r10, [rsi+24]                   ; result < 2^255
-    ; t2 = t1 + a: subtract p unless that borrows, leaving a value < 2p
-    mov     rsi, rax
-    sub     rsi, [bn254n_asm_constants+72]
-    mov     r11, r8
-    sbb     r11, [bn254n_asm_constants+80]
-    mov     rbx, r9
-    sbb     rbx, [bn254n_asm_constants+88]
-    mov     rbp, r10
-    sbb     rbp, [bn254n_asm_constants+96]
-    cmovc   rsi, rax
-    cmovc   r11, r8
-    cmovc   rbx, r9
-    cmovc   rbp, r10
-    ; t2 = t1 + a: subtract p unless that borrows, leaving a value < p
-    mov     rax, rsi
-    sub     rax, [bn254n_asm_constants+72]
-    mov     r8, r11
-    sbb     r8, [bn254n_asm_constants+80]
-    mov     r9, rbx
-    sbb     r9, [bn254n_asm_constants+88]
-    mov     r10, rbp
-    sbb     r10, [bn254n_asm_constants+96]
-    cmovc   rax, rsi
-    cmovc   r8, r11
-    cmovc   r9, rbx
-    cmovc   r10, rbp
-    ; t3 = t2 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]                   ; result < 2^255
-    ; t4 = t3 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]                   ; result < 2^255
-    ; t5 = t4 + b
-    add     rax, [rcx]
-    adc     r8, [rcx+8]
-    adc     r9, [rcx+16]
-    adc     r10, [rcx+24]                   ; result < 2^256
-    ; t5 = t4 + b: subtract 2p unless that borrows, leaving a value < 2p
-    mov     rcx, rax
-    sub     rcx, [bn254n_asm_constants]
-    mov     rsi, r8
-    sbb     rsi, [bn254n_asm_constants+8]
-    mov     r11, r9
-    sbb     r11, [bn254n_asm_constants+16]
-    mov     rbx, r10
-    sbb     rbx, [bn254n_asm_constants+24]
-    cmovc   rcx, rax
-    mov     [rdi], rcx
-    cmovc   rsi, r8
-    mov     [rdi+8], rsi
-    cmovc   r11, r9
-    mov     [rdi+16], r11
-    cmovc   rbx, r10
-    mov     [rdi+24], rbx
-    ret
-.end:
-
-; fe_sum_102(r, a, b, c): r = t2; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_102
-align 32, int3
-bn254n_asm_fe_sum_102:
+bn254n_asm_fe_sum_107:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -35657,186 +36251,6 @@ bn254n_asm_fe_quadratic_mul_10:
     ret
 .end:
 
-; fe_sum_103(r, a, b): r = t3; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_103
-align 32, int3
-bn254n_asm_fe_sum_103:
-    ; t1 = a - b
-    mov     rax, [rsi]
-    sub     rax, [rcx]
-    mov     r8, [rsi+8]
-    sbb     r8, [rcx+8]
-    mov     r9, [rsi+16]
-    sbb     r9, [rcx+16]
-    mov     r10, [rsi+24]
-    sbb     r10, [rcx+24]                   ; result in [-2^255, 2^254)
-    ; t2 = t1 - b
-    mov     rsi, r10
-    sar     rsi, 63
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]
-    sbb     rsi, 0                          ; result in [-2^256, 2^254)
-    ; t3 = t2 - b
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]
-    sbb     rsi, 0                          ; result in [-2^256, 2^254)
-    ; t3 = t2 - b: add 6p if negative, leaving a value < 6p
-    mov     rcx, [bn254n_asm_constants+376]
-    and     rcx, rsi
-    mov     r11, [bn254n_asm_constants+384]
-    and     r11, rsi
-    mov     rbx, [bn254n_asm_constants+392]
-    and     rbx, rsi
-    and     rsi, [bn254n_asm_constants+400]
-    add     rax, rcx
-    adc     r8, r11
-    adc     r9, rbx
-    adc     r10, rsi                        ; result < 2^256
-    ; t3 = t2 - b: subtract 3p unless that borrows, leaving a value < 3p
-    mov     rcx, rax
-    sub     rcx, [bn254n_asm_constants+408]
-    mov     rsi, r8
-    sbb     rsi, [bn254n_asm_constants+416]
-    mov     r11, r9
-    sbb     r11, [bn254n_asm_constants+424]
-    mov     rbx, r10
-    sbb     rbx, [bn254n_asm_constants+432]
-    cmovc   rcx, rax
-    mov     [rdi], rcx
-    cmovc   rsi, r8
-    mov     [rdi+8], rsi
-    cmovc   r11, r9
-    mov     [rdi+16], r11
-    cmovc   rbx, r10
-    mov     [rdi+24], rbx
-    ret
-.end:
-
-; fe_sum_104(r, a, b): r = t3; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_104
-align 32, int3
-bn254n_asm_fe_sum_104:
-    ; t1 = a - b
-    mov     rax, [rsi]
-    sub     rax, [rcx]
-    mov     r8, [rsi+8]
-    sbb     r8, [rcx+8]
-    mov     r9, [rsi+16]
-    sbb     r9, [rcx+16]
-    mov     r10, [rsi+24]
-    sbb     r10, [rcx+24]                   ; result in [-2^254, 2^254)
-    ; t2 = t1 - b
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]                   ; result in [-2^255, 2^254)
-    ; t3 = t2 - b
-    sub     rax, [rcx]
-    sbb     r8, [rcx+8]
-    sbb     r9, [rcx+16]
-    sbb     r10, [rcx+24]                   ; result in [-2^255, 2^254)
-    ; t3 = t2 - b: add 3p if negative, leaving a value < 3p
-    mov     rcx, r10
-    sar     rcx, 63
-    mov     rsi, [bn254n_asm_constants+408]
-    and     rsi, rcx
-    mov     r11, [bn254n_asm_constants+416]
-    and     r11, rcx
-    mov     rbx, [bn254n_asm_constants+424]
-    and     rbx, rcx
-    and     rcx, [bn254n_asm_constants+432]
-    add     rax, rsi
-    mov     [rdi], rax
-    adc     r8, r11
-    mov     [rdi+8], r8
-    adc     r9, rbx
-    mov     [rdi+16], r9
-    adc     r10, rcx                        ; result < 2^255
-    mov     [rdi+24], r10
-    ret
-.end:
-
-; fe_sum_105(r, a, b): r = t3; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_105
-align 32, int3
-bn254n_asm_fe_sum_105:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r8, [rsi+8]
-    adc     r8, r8
-    mov     r9, [rsi+16]
-    adc     r9, r9
-    mov     r10, [rsi+24]
-    adc     r10, r10                        ; result < 2^256
-    ; t1 = a + a: subtract 2p unless that borrows, leaving a value < 2p
-    mov     r11, rax
-    sub     r11, [bn254n_asm_constants]
-    mov     rbx, r8
-    sbb     rbx, [bn254n_asm_constants+8]
-    mov     rbp, r9
-    sbb     rbp, [bn254n_asm_constants+16]
-    mov     r12, r10
-    sbb     r12, [bn254n_asm_constants+24]
-    cmovc   r11, rax
-    cmovc   rbx, r8
-    cmovc   rbp, r9
-    cmovc   r12, r10
-    ; t2 = t1 + a
-    add     r11, [rsi]
-    adc     rbx, [rsi+8]
-    adc     rbp, [rsi+16]
-    adc     r12, [rsi+24]                   ; result < 2^256
-    ; t3 = t2 + b
-    add     r11, [rcx]
-    mov     [rdi], r11
-    adc     rbx, [rcx+8]
-    mov     [rdi+8], rbx
-    adc     rbp, [rcx+16]
-    mov     [rdi+16], rbp
-    adc     r12, [rcx+24]                   ; result < 2^256
-    mov     [rdi+24], r12
-    ret
-.end:
-
-; fe_sum_106(r, a, b): r = t3; the bounds noted are those of the first caller
-; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_106
-align 32, int3
-bn254n_asm_fe_sum_106:
-    ; t1 = a + a
-    mov     rax, [rsi]
-    add     rax, rax
-    mov     r8, [rsi+8]
-    adc     r8, r8
-    mov     r9, [rsi+16]
-    adc     r9, r9
-    mov     r10, [rsi+24]
-    adc     r10, r10                        ; result < 2^255
-    ; t2 = t1 + a
-    add     rax, [rsi]
-    adc     r8, [rsi+8]
-    adc     r9, [rsi+16]
-    adc     r10, [rsi+24]                   ; result < 2^255
-    ; t3 = t2 + b
-    add     rax, [rcx]
-    mov     [rdi], rax
-    adc     r8, [rcx+8]
-    mov     [rdi+8], r8
-    adc     r9, [rcx+16]
-    mov     [rdi+16], r9
-    adc     r10, [rcx+24]                   ; result < 2^256
-    mov     [rdi+24], r10
-    ret
-.end:
-
 ; fe_quadratic_sqr_6(r, a, b): r = t4, t5; the bounds noted are those of the first caller
 ; preserves no register; 40 bytes of stack
 subroutine bn254n_asm_fe_quadratic_sqr_6
@@ -36010,11 +36424,11 @@ bn254n_asm_fe_quadratic_sqr_6:
     ret
 .end:
 
-; fe_sum_107(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_108(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_107
+subroutine bn254n_asm_fe_sum_108
 align 32, int3
-bn254n_asm_fe_sum_107:
+bn254n_asm_fe_sum_108:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -36065,11 +36479,11 @@ bn254n_asm_fe_sum_107:
     ret
 .end:
 
-; fe_sum_108(r, a, b): r = t3; the bounds noted are those of the first caller
+; fe_sum_109(r, a, b): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_108
+subroutine bn254n_asm_fe_sum_109
 align 32, int3
-bn254n_asm_fe_sum_108:
+bn254n_asm_fe_sum_109:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -36119,7 +36533,7 @@ bn254n_asm_fe_sum_108:
 ; miller_double(t, line): t = 2t, and its tangent
 ; in: t < 1.02p
 ; out: t, line.c.c0, line.c.c1 < 1.02p; line.a.c0, line.a.c1, line.b.c0, line.b.c1 < 2^256
-; constant time; 1160 bytes of stack
+; constant time; 1056 bytes of stack
 kernel bn254n_asm_miller_double
 align 32, int3
 bn254n_asm_miller_double:
@@ -36132,7 +36546,7 @@ bn254n_asm_miller_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 952
+    sub     rsp, 848
     mov     rdi, rcx
     mov     rsi, rdx
 %else
@@ -36143,344 +36557,358 @@ bn254n_asm_miller_double:
     push    r13
     push    r14
     push    r15
-    sub     rsp, 952
+    sub     rsp, 848
 %endif
     ; t9 = t.z.c0 - t.z.c1
-    mov     [rsp+904], rdi
-    mov     [rsp+912], rsi
+    mov     [rsp+800], rdi
+    mov     [rsp+808], rsi
     lea     rdi, [rsp]
-    mov     rsi, [rsp+904]
+    mov     rsi, [rsp+800]
     add     rsi, 128
-    mov     rcx, [rsp+904]
+    mov     rcx, [rsp+800]
     add     rcx, 160
     call    bn254n_asm_fe_sum_4
-    ; t44, t46 = quadratic_mul(t.x.c0, t.x.c1, t.y.c0, t.y.c1)
-    lea     rdi, [rsp+32]
-    mov     rsi, [rsp+904]
-    mov     rcx, [rsp+904]
-    add     rcx, 32
-    mov     r8, [rsp+904]
-    add     r8, 64
-    mov     r9, [rsp+904]
-    add     r9, 96
-    call    bn254n_asm_fe_quadratic_mul_1
     ; t8 = t.z.c0 + t.z.c1
-    lea     rdi, [rsp+160]
-    mov     rsi, [rsp+904]
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+800]
     add     rsi, 128
-    mov     rcx, [rsp+904]
+    mov     rcx, [rsp+800]
     add     rcx, 160
     call    bn254n_asm_fe_sum_2
     ; t12 = t.z.c0 + t.z.c0
-    lea     rdi, [rsp+192]
-    mov     rsi, [rsp+904]
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+800]
     add     rsi, 128
     call    bn254n_asm_fe_sum_3
-    ; t25 = t.y.c0 + t.z.c0
-    lea     rdi, [rsp+224]
-    mov     rsi, [rsp+904]
-    add     rsi, 64
-    mov     rcx, [rsp+904]
-    add     rcx, 128
-    call    bn254n_asm_fe_sum_7
+    ; t50, t52 = quadratic_mul(t.x.c0, t.x.c1, t.y.c0, t.y.c1)
+    lea     rdi, [rsp+96]
+    mov     rsi, [rsp+800]
+    mov     rcx, [rsp+800]
+    add     rcx, 32
+    mov     r8, [rsp+800]
+    add     r8, 64
+    mov     r9, [rsp+800]
+    add     r9, 96
+    call    bn254n_asm_fe_quadratic_mul_1
     ; t11 = t8 * t9
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+160]
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+32]
     lea     rcx, [rsp]
     call    bn254n_asm_fe_mul_4
     ; t14 = t12 * t.z.c1
     lea     rdi, [rsp]
-    lea     rsi, [rsp+192]
-    mov     rcx, [rsp+904]
+    lea     rsi, [rsp+64]
+    mov     rcx, [rsp+800]
     add     rcx, 160
     call    bn254n_asm_fe_mul_4
-    ; t2 = t.y.c0 - t.y.c1
-    lea     rdi, [rsp+160]
-    mov     rsi, [rsp+904]
+    ; t25 = t.y.c0 + t.z.c0
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+800]
     add     rsi, 64
-    mov     rcx, [rsp+904]
+    mov     rcx, [rsp+800]
+    add     rcx, 128
+    call    bn254n_asm_fe_sum_7
+    ; t2 = t.y.c0 - t.y.c1
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+800]
+    add     rsi, 64
+    mov     rcx, [rsp+800]
     add     rcx, 96
     call    bn254n_asm_fe_sum_4
-    ; t1 = t.y.c0 + t.y.c1
-    lea     rdi, [rsp+192]
-    mov     rsi, [rsp+904]
-    add     rsi, 64
-    mov     rcx, [rsp+904]
-    add     rcx, 96
-    call    bn254n_asm_fe_sum_2
     ; t26 = t.y.c1 + t.z.c1
-    lea     rdi, [rsp+288]
-    mov     rsi, [rsp+904]
+    lea     rdi, [rsp+256]
+    mov     rsi, [rsp+800]
     add     rsi, 96
-    mov     rcx, [rsp+904]
+    mov     rcx, [rsp+800]
     add     rcx, 160
+    call    bn254n_asm_fe_sum_2
+    ; t1 = t.y.c0 + t.y.c1
+    lea     rdi, [rsp+288]
+    mov     rsi, [rsp+800]
+    add     rsi, 64
+    mov     rcx, [rsp+800]
+    add     rcx, 96
     call    bn254n_asm_fe_sum_2
     ; t5 = t.y.c0 + t.y.c0
     lea     rdi, [rsp+320]
-    mov     rsi, [rsp+904]
+    mov     rsi, [rsp+800]
     add     rsi, 64
     call    bn254n_asm_fe_sum_3
-    ; t31 = t25 + t25
+    ; t51 = reduce(t50)
     lea     rdi, [rsp+352]
-    lea     rsi, [rsp+224]
-    call    bn254n_asm_fe_sum_3
-    ; t4 = t1 * t2
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_reduce_1
     lea     rdi, [rsp+384]
-    lea     rsi, [rsp+192]
-    lea     rcx, [rsp+160]
-    call    bn254n_asm_fe_mul_4
+    lea     rsi, [rsp+352]
+    call    bn254n_asm_fe_narrow_9
     ; t28 = t25 - t26
-    lea     rdi, [rsp+160]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_sum_98
-    ; t27 = t26 + t25
-    lea     rdi, [rsp+192]
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+256]
+    call    bn254n_asm_fe_sum_104
+    ; t4 = t1 * t2
+    lea     rdi, [rsp+128]
     lea     rsi, [rsp+288]
-    lea     rcx, [rsp+224]
+    lea     rcx, [rsp+64]
+    call    bn254n_asm_fe_mul_4
+    ; t27 = t26 + t25
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp+256]
+    lea     rcx, [rsp+32]
     call    bn254n_asm_fe_sum_2
+    ; t31 = t25 + t25
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+32]
+    call    bn254n_asm_fe_sum_3
     ; t7 = t5 * t.y.c1
-    lea     rdi, [rsp+224]
+    lea     rdi, [rsp+32]
     lea     rsi, [rsp+320]
-    mov     rcx, [rsp+904]
+    mov     rcx, [rsp+800]
     add     rcx, 96
     call    bn254n_asm_fe_mul_4
     ; t30 = t27 * t28
     lea     rdi, [rsp+320]
-    lea     rsi, [rsp+192]
-    lea     rcx, [rsp+160]
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp+96]
     call    bn254n_asm_fe_mul_5
     ; t33 = t31 * t26
-    lea     rdi, [rsp+160]
-    lea     rsi, [rsp+352]
-    lea     rcx, [rsp+288]
-    call    bn254n_asm_fe_mul_4
-    ; t47 = reduce(t46)
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_reduce_1
-    ; t48 = t47 / 2
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_99
-    ; t45 = reduce(t44)
-    lea     rdi, [rsp+128]
-    lea     rsi, [rsp+32]
-    call    bn254n_asm_fe_reduce_1
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+128]
-    call    bn254n_asm_fe_narrow_9
-    ; t15 = t14 + t14; t16 = t15 + t14; t17 = t16 - t11; t18 = t17 - t11; t19 = t18 - t11
-    lea     rdi, [rsp+32]
-    lea     rsi, [rsp]
-    lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_100
-    ; t20 = t14 + t14; t21 = t20 + t14; t22 = t21 + t11; t23 = t22 + t11; t24 = t23 + t11
     lea     rdi, [rsp+64]
-    lea     rsi, [rsp]
+    lea     rsi, [rsp+288]
     lea     rcx, [rsp+256]
-    call    bn254n_asm_fe_sum_101
-    ; t34 = t30 - t11; t35 = t34 - t4
-    mov     rdi, [rsp+912]
-    lea     rsi, [rsp+320]
-    lea     rcx, [rsp+256]
-    lea     r8, [rsp+384]
-    call    bn254n_asm_fe_sum_102
-    ; t36 = t33 - t14; t37 = t36 - t7
-    mov     rdi, [rsp+912]
-    add     rdi, 32
+    call    bn254n_asm_fe_mul_4
+    ; t53 = reduce(t52)
+    lea     rdi, [rsp+96]
     lea     rsi, [rsp+160]
-    lea     rcx, [rsp]
-    lea     r8, [rsp+224]
-    call    bn254n_asm_fe_sum_102
-    ; t103 = t.x.c0 - t.x.c1
-    lea     rdi, [rsp]
-    mov     rsi, [rsp+904]
-    mov     rcx, [rsp+904]
-    add     rcx, 32
-    call    bn254n_asm_fe_sum_4
-    ; t102 = t.x.c0 + t.x.c1
-    lea     rdi, [rsp+128]
-    mov     rsi, [rsp+904]
-    mov     rcx, [rsp+904]
-    add     rcx, 32
-    call    bn254n_asm_fe_sum_2
-    ; t106 = t.x.c0 + t.x.c0
-    lea     rdi, [rsp+160]
-    mov     rsi, [rsp+904]
-    call    bn254n_asm_fe_sum_3
-    ; t98, t100 = quadratic_mul(t7, t4, t37, t35)
+    call    bn254n_asm_fe_reduce_1
     lea     rdi, [rsp+256]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+384]
-    mov     r8, [rsp+912]
-    add     r8, 32
-    mov     r9, [rsp+912]
-    call    bn254n_asm_fe_quadratic_mul_10
-    ; t50 = t4 - t24; t51 = t50 - t24; t52 = t51 - t24
-    lea     rdi, [rsp+416]
-    lea     rsi, [rsp+384]
-    lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_103
-    ; t53 = t7 - t19; t54 = t53 - t19; t55 = t54 - t19
-    lea     rdi, [rsp+448]
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_104
-    ; t49 = t45 / 2
-    lea     rdi, [rsp+480]
-    lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_5
-    ; t66 = t24 + t24; t67 = t66 + t24; t68 = t67 + t4
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+384]
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_narrow_9
+    ; t20 = t14 + t14; t21 = t20 + t14; t22 = t21 + t11; t23 = t22 + t11; t24 = t23 + t11
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+224]
     call    bn254n_asm_fe_sum_105
-    ; t72 = t68 / 2
-    lea     rdi, [rsp+512]
-    lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_5
-    ; t69 = t19 + t19; t70 = t69 + t19; t71 = t70 + t7
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+32]
+    ; t15 = t14 + t14; t16 = t15 + t14; t17 = t16 - t11; t18 = t17 - t11; t19 = t18 - t11
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp]
     lea     rcx, [rsp+224]
     call    bn254n_asm_fe_sum_106
-    ; t73 = t71 / 2
-    lea     rdi, [rsp+544]
-    lea     rsi, [rsp+192]
-    call    bn254n_asm_fe_sum_5
-    ; t62, t64 = quadratic_mul(t49, t48, t55, t52)
-    lea     rdi, [rsp+576]
-    lea     rsi, [rsp+480]
-    lea     rcx, [rsp+96]
-    lea     r8, [rsp+448]
-    lea     r9, [rsp+416]
-    call    bn254n_asm_fe_quadratic_mul_7
-    ; t80, t86 = quadratic_sqr(t73, t72)
-    lea     rdi, [rsp+704]
-    lea     rsi, [rsp+544]
-    lea     rcx, [rsp+512]
-    call    bn254n_asm_fe_quadratic_sqr_3
-    ; t81, t87 = quadratic_sqr(t24, t19)
-    lea     rdi, [rsp+416]
-    lea     rsi, [rsp+64]
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_quadratic_sqr_6
-    ; t99 = reduce(t98)
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+256]
-    call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+904]
-    add     rdi, 160
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_narrow_8
-    ; t82 = t80 - t81; t83 = t82 - t81; t84 = t83 - t81
-    lea     rdi, [rsp+832]
-    lea     rsi, [rsp+704]
-    lea     rcx, [rsp+416]
-    call    bn254n_asm_fe_sum_107
-    ; t85 = reduce(t84)
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+832]
-    call    bn254n_asm_fe_reduce_3
-    mov     rdi, [rsp+904]
-    add     rdi, 64
-    lea     rsi, [rsp+256]
-    call    bn254n_asm_fe_narrow_10
-    ; t88 = t86 - t87; t89 = t88 - t87; t90 = t89 - t87
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+768]
-    lea     rcx, [rsp+480]
-    call    bn254n_asm_fe_sum_108
-    ; t91 = reduce(t90)
-    lea     rdi, [rsp+96]
-    lea     rsi, [rsp+256]
-    call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+904]
-    add     rdi, 96
-    lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_narrow_11
-    ; t101 = reduce(t100)
-    lea     rdi, [rsp+96]
+    ; t34 = t30 - t11; t35 = t34 - t4
+    mov     rdi, [rsp+808]
     lea     rsi, [rsp+320]
-    call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+904]
+    lea     rcx, [rsp+224]
+    lea     r8, [rsp+128]
+    call    bn254n_asm_fe_sum_107
+    ; t36 = t33 - t14; t37 = t36 - t7
+    mov     rdi, [rsp+808]
+    add     rdi, 32
+    lea     rsi, [rsp+64]
+    lea     rcx, [rsp]
+    lea     r8, [rsp+32]
+    call    bn254n_asm_fe_sum_107
+    ; t95 = t.x.c0 - t.x.c1
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+800]
+    mov     rcx, [rsp+800]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_4
+    ; t94 = t.x.c0 + t.x.c1
+    lea     rdi, [rsp+64]
+    mov     rsi, [rsp+800]
+    mov     rcx, [rsp+800]
+    add     rcx, 32
+    call    bn254n_asm_fe_sum_2
+    ; t38 = t4 - t24
+    mov     rdi, [rsp+808]
     add     rdi, 128
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_1
+    ; t90, t92 = quadratic_mul(t7, t4, t37, t35)
+    lea     rdi, [rsp+416]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+128]
+    mov     r8, [rsp+808]
+    add     r8, 32
+    mov     r9, [rsp+808]
+    call    bn254n_asm_fe_quadratic_mul_10
+    ; t39 = t7 - t19
+    mov     rdi, [rsp+808]
+    add     rdi, 160
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_65
+    ; t40 = t38 / 2
+    lea     rdi, [rsp+192]
+    mov     rsi, [rsp+808]
+    add     rsi, 128
+    call    bn254n_asm_fe_sum_5
+    ; t42 = t40 - t24
+    lea     rdi, [rsp+224]
+    lea     rsi, [rsp+192]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_sum_8
+    ; t73, t79 = quadratic_sqr(t24, t19)
+    lea     rdi, [rsp+544]
     lea     rsi, [rsp+96]
-    call    bn254n_asm_fe_narrow_8
-    ; t63 = reduce(t62)
-    lea     rdi, [rsp+256]
-    lea     rsi, [rsp+576]
-    call    bn254n_asm_fe_reduce_2
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_quadratic_sqr_6
+    ; t41 = t39 / 2
     lea     rdi, [rsp+96]
+    mov     rsi, [rsp+808]
+    add     rsi, 160
+    call    bn254n_asm_fe_sum_5
+    ; t43 = t41 - t19
+    lea     rdi, [rsp+192]
+    lea     rsi, [rsp+96]
+    lea     rcx, [rsp+160]
+    call    bn254n_asm_fe_sum_14
+    ; t64 = t4 - t42
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+224]
+    call    bn254n_asm_fe_sum_4
+    ; t91 = reduce(t90)
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+416]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+800]
+    add     rdi, 160
+    lea     rsi, [rsp+128]
+    call    bn254n_asm_fe_narrow_8
+    ; t60, t62 = quadratic_mul(t53, t51, t43, t42)
+    lea     rdi, [rsp+672]
     lea     rsi, [rsp+256]
+    lea     rcx, [rsp+384]
+    lea     r8, [rsp+192]
+    lea     r9, [rsp+224]
+    call    bn254n_asm_fe_quadratic_mul_2
+    ; t65 = t7 - t43
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+32]
+    lea     rcx, [rsp+192]
+    call    bn254n_asm_fe_sum_4
+    ; t93 = reduce(t92)
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+480]
+    call    bn254n_asm_fe_reduce_1
+    mov     rdi, [rsp+800]
+    add     rdi, 128
+    lea     rsi, [rsp+32]
+    call    bn254n_asm_fe_narrow_8
+    ; t72, t78 = quadratic_sqr(t65, t64)
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+128]
+    lea     rcx, [rsp+96]
+    call    bn254n_asm_fe_quadratic_sqr_3
+    ; t61 = reduce(t60)
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+672]
+    call    bn254n_asm_fe_reduce_2
+    lea     rdi, [rsp+32]
+    lea     rsi, [rsp+96]
     call    bn254n_asm_fe_narrow_10
-    mov     rax, [rsp+96]
-    mov     rsi, [rsp+904]
+    mov     rax, [rsp+32]
+    mov     rsi, [rsp+800]
     mov     rcx, [rsi+32]
     mov     [rsi+32], rax
-    mov     rax, [rsp+104]
+    mov     rax, [rsp+40]
     mov     rdi, [rsi+40]
     mov     [rsi+40], rax
-    mov     rax, [rsp+112]
+    mov     rax, [rsp+48]
     mov     r8, [rsi+48]
     mov     [rsi+48], rax
-    mov     rax, [rsp+120]
+    mov     rax, [rsp+56]
     mov     r9, [rsi+56]
     mov     [rsi+56], rax
-    ; t65 = reduce(t64)
-    mov     [rsp+920], rcx
-    mov     [rsp+928], rdi
-    mov     [rsp+936], r8
-    mov     [rsp+944], r9
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+640]
+    ; t74 = t72 - t73; t75 = t74 - t73; t76 = t75 - t73
+    mov     [rsp+816], rcx
+    mov     [rsp+824], rdi
+    mov     [rsp+832], r8
+    mov     [rsp+840], r9
+    lea     rdi, [rsp+288]
+    lea     rsi, [rsp+160]
+    lea     rcx, [rsp+544]
+    call    bn254n_asm_fe_sum_108
+    ; t77 = reduce(t76)
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+288]
+    call    bn254n_asm_fe_reduce_3
+    mov     rdi, [rsp+800]
+    add     rdi, 64
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_narrow_10
+    ; t80 = t78 - t79; t81 = t80 - t79; t82 = t81 - t79
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+224]
+    lea     rcx, [rsp+608]
+    call    bn254n_asm_fe_sum_109
+    ; t83 = reduce(t82)
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_reduce_2
+    mov     rdi, [rsp+800]
+    add     rdi, 96
+    lea     rsi, [rsp+160]
+    call    bn254n_asm_fe_narrow_10
+    ; t63 = reduce(t62)
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+736]
     call    bn254n_asm_fe_reduce_1
-    mov     rdi, [rsp+904]
-    lea     rsi, [rsp+192]
+    lea     rdi, [rsp+128]
+    lea     rsi, [rsp+96]
     call    bn254n_asm_fe_narrow_8
-    ; t105 = t102 * t103
-    lea     rdi, [rsp+192]
-    lea     rsi, [rsp+128]
+    mov     rax, [rsp+128]
+    mov     rsi, [rsp+800]
+    mov     rcx, [rsi]
+    mov     [rsi], rax
+    mov     rax, [rsp+136]
+    mov     rdi, [rsi+8]
+    mov     [rsi+8], rax
+    mov     rax, [rsp+144]
+    mov     r8, [rsi+16]
+    mov     [rsi+16], rax
+    mov     rax, [rsp+152]
+    mov     r9, [rsi+24]
+    mov     [rsi+24], rax
+    ; t98 = t.x.c0 + t.x.c0
+    mov     [rsp+96], rcx
+    mov     [rsp+104], rdi
+    mov     [rsp+112], r8
+    mov     [rsp+120], r9
+    lea     rdi, [rsp+160]
+    lea     rsi, [rsp+96]
+    call    bn254n_asm_fe_sum_3
+    ; t97 = t94 * t95
+    lea     rdi, [rsp+96]
+    lea     rsi, [rsp+64]
     lea     rcx, [rsp]
     call    bn254n_asm_fe_mul_4
-    ; t108 = t106 * t.x.c1
-    mov     rax, [rsp+920]
+    ; t100 = t98 * t.x.c1
+    mov     rax, [rsp+816]
     mov     [rsp], rax
-    mov     rax, [rsp+928]
+    mov     rax, [rsp+824]
     mov     [rsp+8], rax
-    mov     rax, [rsp+936]
+    mov     rax, [rsp+832]
     mov     [rsp+16], rax
-    mov     rax, [rsp+944]
+    mov     rax, [rsp+840]
     mov     [rsp+24], rax
-    lea     rdi, [rsp+128]
+    lea     rdi, [rsp+64]
     lea     rsi, [rsp+160]
     lea     rcx, [rsp]
     call    bn254n_asm_fe_mul_4
-    ; t109 = t4 - t24
-    mov     rdi, [rsp+912]
-    add     rdi, 128
-    lea     rsi, [rsp+384]
-    lea     rcx, [rsp+64]
-    call    bn254n_asm_fe_sum_1
-    ; t110 = t7 - t19
-    mov     rdi, [rsp+912]
-    add     rdi, 160
-    lea     rsi, [rsp+224]
-    lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_60
-    ; t111 = t105 + t105; t112 = t111 + t105
-    mov     rdi, [rsp+912]
+    ; t101 = t97 + t97; t102 = t101 + t97
+    mov     rdi, [rsp+808]
     add     rdi, 64
-    lea     rsi, [rsp+192]
+    lea     rsi, [rsp+96]
     call    bn254n_asm_fe_sum_15
-    ; t113 = t108 + t108; t114 = t113 + t108
-    mov     rdi, [rsp+912]
+    ; t103 = t100 + t100; t104 = t103 + t100
+    mov     rdi, [rsp+808]
     add     rdi, 96
-    lea     rsi, [rsp+128]
+    lea     rsi, [rsp+64]
     call    bn254n_asm_fe_sum_15
 %ifdef WINDOWS_ABI
-    add     rsp, 952
+    add     rsp, 848
     pop     r15
     pop     r14
     pop     r13
@@ -36491,7 +36919,7 @@ bn254n_asm_miller_double:
     pop     rdi
     ret
 %else
-    add     rsp, 952
+    add     rsp, 848
     pop     r15
     pop     r14
     pop     r13
@@ -36502,11 +36930,11 @@ bn254n_asm_miller_double:
 %endif
 .end:
 
-; fe_sum_109(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_110(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_109
+subroutine bn254n_asm_fe_sum_110
 align 32, int3
-bn254n_asm_fe_sum_109:
+bn254n_asm_fe_sum_110:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -36564,11 +36992,11 @@ bn254n_asm_fe_sum_109:
     ret
 .end:
 
-; fe_sum_110(r, a, b, c): r = t3; the bounds noted are those of the first caller
+; fe_sum_111(r, a, b, c): r = t3; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_110
+subroutine bn254n_asm_fe_sum_111
 align 32, int3
-bn254n_asm_fe_sum_110:
+bn254n_asm_fe_sum_111:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -36623,11 +37051,11 @@ bn254n_asm_fe_sum_110:
     ret
 .end:
 
-; fe_sum_111(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_112(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_111
+subroutine bn254n_asm_fe_sum_112
 align 32, int3
-bn254n_asm_fe_sum_111:
+bn254n_asm_fe_sum_112:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -36936,7 +37364,7 @@ bn254n_asm_miller_add:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp]
     lea     r8, [rsp+32]
-    call    bn254n_asm_fe_sum_109
+    call    bn254n_asm_fe_sum_110
     ; t117, t119 = quadratic_mul(t.z.c0, t.z.c1, t45, t43)
     lea     rdi, [rsp+480]
     mov     rsi, [rsp+864]
@@ -36955,7 +37383,7 @@ bn254n_asm_miller_add:
     lea     rsi, [rsp+128]
     lea     rcx, [rsp+64]
     lea     r8, [rsp+96]
-    call    bn254n_asm_fe_sum_110
+    call    bn254n_asm_fe_sum_111
     ; t118 = reduce(t117)
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+480]
@@ -36984,12 +37412,12 @@ bn254n_asm_miller_add:
     lea     rdi, [rsp+128]
     lea     rsi, [rsp+64]
     lea     rcx, [rsp+192]
-    call    bn254n_asm_fe_sum_111
+    call    bn254n_asm_fe_sum_112
     ; t90 = t53 - t78
     lea     rdi, [rsp+64]
     lea     rsi, [rsp]
     lea     rcx, [rsp+160]
-    call    bn254n_asm_fe_sum_111
+    call    bn254n_asm_fe_sum_112
     ; t100, t108 = quadratic_mul(t.y.c0, t.y.c1, t45, t43)
     lea     rdi, [rsp+608]
     mov     rsi, [rsp+864]
@@ -37098,11 +37526,11 @@ bn254n_asm_miller_add:
 %endif
 .end:
 
-; fe_sum_112(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_113(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_112
+subroutine bn254n_asm_fe_sum_113
 align 32, int3
-bn254n_asm_fe_sum_112:
+bn254n_asm_fe_sum_113:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -37158,11 +37586,11 @@ bn254n_asm_fe_sum_112:
     ret
 .end:
 
-; fe_sum_113(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_114(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_113
+subroutine bn254n_asm_fe_sum_114
 align 32, int3
-bn254n_asm_fe_sum_113:
+bn254n_asm_fe_sum_114:
     ; t1 = a + b
     mov     rax, [rsi]
     add     rax, [rcx]
@@ -37218,11 +37646,11 @@ bn254n_asm_fe_sum_113:
     ret
 .end:
 
-; fe_sum_114(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
+; fe_sum_115(r, a, b, c, d, e): r = t4; the bounds noted are those of the first caller
 ; preserves no register; 16 bytes of stack
-subroutine bn254n_asm_fe_sum_114
+subroutine bn254n_asm_fe_sum_115
 align 32, int3
-bn254n_asm_fe_sum_114:
+bn254n_asm_fe_sum_115:
     sub     rsp, 8
     ; t1 = a - b
     mov     rax, [rcx+56]
@@ -37590,7 +38018,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+416]
     lea     rcx, [rsp+672]
     lea     r8, [rsp+736]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t111 = t110 - t90; t112 = t111 - t61
     lea     rdi, [rsp+320]
     lea     rsi, [rsp+800]
@@ -37602,7 +38030,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+480]
     lea     rcx, [rsp+736]
     lea     r8, [rsp+672]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t121 = t120 - t100; t122 = t121 - t68
     lea     rdi, [rsp+672]
     lea     rsi, [rsp+864]
@@ -37632,7 +38060,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1352]
     lea     r9, [rsp+320]
     lea     r10, [rsp+928]
-    call    bn254n_asm_fe_sum_112
+    call    bn254n_asm_fe_sum_113
     ; t157 = reduce(t156)
     lea     rdi, [rsp+736]
     lea     rsi, [rsp+448]
@@ -37658,7 +38086,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1608]
     lea     r9, [rsp+384]
     lea     r10, [rsp+1152]
-    call    bn254n_asm_fe_sum_113
+    call    bn254n_asm_fe_sum_114
     ; t146 = reduce(t145)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -37674,7 +38102,7 @@ bn254n_asm_miller_multiply:
     lea     r8, [rsp+1416]
     lea     r9, [rsp+672]
     lea     r10, [rsp+992]
-    call    bn254n_asm_fe_sum_114
+    call    bn254n_asm_fe_sum_115
     ; t168 = reduce(t167)
     lea     rdi, [rsp+192]
     lea     rsi, [rsp+512]
@@ -37688,7 +38116,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+448]
     lea     rcx, [rsp+1088]
     lea     r8, [rsp+128]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t72 = reduce(t71)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -37701,7 +38129,7 @@ bn254n_asm_miller_multiply:
     lea     rsi, [rsp+1152]
     lea     rcx, [rsp+128]
     lea     r8, [rsp+448]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t78 = reduce(t77)
     lea     rdi, [rsp+512]
     lea     rsi, [rsp+192]
@@ -37876,7 +38304,7 @@ bn254n_asm_miller_psi:
     add     rdi, 64
     lea     rsi, [rsp]
     lea     rcx, [rsp+32]
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_65
     ; t9 = t8 + t6
     mov     rdi, [rsp+96]
     add     rdi, 96
@@ -37886,7 +38314,7 @@ bn254n_asm_miller_psi:
     ; t11 = - t2
     mov     rdi, [rsp+96]
     lea     rsi, [rsp+64]
-    call    bn254n_asm_fe_sum_61
+    call    bn254n_asm_fe_sum_66
 %ifdef WINDOWS_ABI
     add     rsp, 112
     pop     r15
@@ -37959,13 +38387,13 @@ bn254n_asm_miller_psi_2:
     add     rdi, 64
     mov     rsi, [rsp+8]
     add     rsi, 64
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
     ; t6 = - q.y.c1
     mov     rdi, [rsp]
     add     rdi, 96
     mov     rsi, [rsp+8]
     add     rsi, 96
-    call    bn254n_asm_fe_sum_59
+    call    bn254n_asm_fe_sum_64
 %ifdef WINDOWS_ABI
     add     rsp, 16
     pop     r15
@@ -38313,11 +38741,11 @@ bn254n_asm_fe_narrow_15:
     ret
 .end:
 
-; fe_sum_115(r, a, b): r = t1; the bounds noted are those of the first caller
+; fe_sum_116(r, a, b): r = t1; the bounds noted are those of the first caller
 ; preserves no register; 8 bytes of stack
-subroutine bn254n_asm_fe_sum_115
+subroutine bn254n_asm_fe_sum_116
 align 32, int3
-bn254n_asm_fe_sum_115:
+bn254n_asm_fe_sum_116:
     ; t1 = a - b
     mov     rax, [rsi]
     sub     rax, [rcx]
@@ -38715,7 +39143,7 @@ bn254n_asm_miller_two_lines:
     lea     rsi, [rsp+768]
     lea     rcx, [rsp+384]
     lea     r8, [rsp+832]
-    call    bn254n_asm_fe_sum_83
+    call    bn254n_asm_fe_sum_89
     ; t103 = reduce(t102)
     lea     rdi, [rsp+128]
     lea     rsi, [rsp]
@@ -38728,7 +39156,7 @@ bn254n_asm_miller_two_lines:
     lea     rsi, [rsp+832]
     lea     rcx, [rsp+768]
     lea     r8, [rsp+448]
-    call    bn254n_asm_fe_sum_84
+    call    bn254n_asm_fe_sum_90
     ; t106 = reduce(t105)
     lea     rdi, [rsp+128]
     lea     rsi, [rsp]
@@ -38743,28 +39171,28 @@ bn254n_asm_miller_two_lines:
     lea     rsi, [rsp+96]
     mov     rcx, [rsp+1024]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_115
+    call    bn254n_asm_fe_sum_116
     ; t100 = t99 - t30
     mov     rdi, [rsp+1024]
     add     rdi, 160
     lea     rsi, [rsp+64]
     mov     rcx, [rsp+1024]
     add     rcx, 96
-    call    bn254n_asm_fe_sum_115
+    call    bn254n_asm_fe_sum_116
     ; t49 = t48 - t32
     mov     rdi, [rsp+1024]
     add     rdi, 192
     lea     rsi, [rsp+288]
     mov     rcx, [rsp+1024]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_65
     ; t94 = t93 - t32
     mov     rdi, [rsp+1024]
     add     rdi, 128
     lea     rsi, [rsp+320]
     mov     rcx, [rsp+1024]
     add     rcx, 64
-    call    bn254n_asm_fe_sum_60
+    call    bn254n_asm_fe_sum_65
 %ifdef WINDOWS_ABI
     add     rsp, 1064
     pop     r15
@@ -42558,6 +42986,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x48, 0x04
     dd      bn254n_asm_point_rescale.end - bn254n_asm_point_rescale - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_point_co_z_begin_affine - $, bn254n_asm_point_co_z_begin_affine.end - bn254n_asm_point_co_z_begin_affine
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa8, 0x01, 0x04
+    dd      bn254n_asm_point_co_z_begin_affine.end - bn254n_asm_point_co_z_begin_affine - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      52, $ + 4 - $$
     dd      bn254n_asm_fe2_add - $, bn254n_asm_fe2_add.end - bn254n_asm_fe2_add
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x04
@@ -42949,6 +43382,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_g2_co_z_begin.end - bn254n_asm_g2_co_z_begin - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
+    dd      bn254n_asm_g2_co_z_begin_affine - $, bn254n_asm_g2_co_z_begin_affine.end - bn254n_asm_g2_co_z_begin_affine
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x88, 0x03, 0x04
+    dd      bn254n_asm_g2_co_z_begin_affine.end - bn254n_asm_g2_co_z_begin_affine - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
     dd      bn254n_asm_g2_co_z_step - $, bn254n_asm_g2_co_z_step.end - bn254n_asm_g2_co_z_step
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x88, 0x05, 0x04
     dd      bn254n_asm_g2_co_z_step.end - bn254n_asm_g2_co_z_step - 39
@@ -43119,14 +43557,14 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_51.end - bn254n_asm_fe_sum_51 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_52 - $, bn254n_asm_fe_sum_52.end - bn254n_asm_fe_sum_52
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_52.end - bn254n_asm_fe_sum_52 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_narrow_12 - $, bn254n_asm_fe_narrow_12.end - bn254n_asm_fe_narrow_12
     db      0x00, 0x04
     dd      bn254n_asm_fe_narrow_12.end - bn254n_asm_fe_narrow_12 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_52 - $, bn254n_asm_fe_sum_52.end - bn254n_asm_fe_sum_52
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_52.end - bn254n_asm_fe_sum_52 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_53 - $, bn254n_asm_fe_sum_53.end - bn254n_asm_fe_sum_53
@@ -43138,16 +43576,16 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_54.end - bn254n_asm_fe_sum_54 - 1
     db      0x00, 0x00
-    dd      28, $ + 4 - $$
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_55 - $, bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55
-    db      0x00, 0x44, 0x0e, 0x18, 0x04
-    dd      bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_55.end - bn254n_asm_fe_sum_55 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_56 - $, bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56
-    db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_56.end - bn254n_asm_fe_sum_56 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_57 - $, bn254n_asm_fe_sum_57.end - bn254n_asm_fe_sum_57
     db      0x00, 0x04
@@ -43158,15 +43596,40 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_58.end - bn254n_asm_fe_sum_58 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp12_sqr - $, bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x90, 0x10, 0x04
-    dd      bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_59 - $, bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_59.end - bn254n_asm_fe_sum_59 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_60 - $, bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_61 - $, bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_62 - $, bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_63 - $, bn254n_asm_fe_sum_63.end - bn254n_asm_fe_sum_63
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_63.end - bn254n_asm_fe_sum_63 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp12_sqr - $, bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x0f, 0x04
+    dd      bn254n_asm_fp12_sqr.end - bn254n_asm_fp12_sqr - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_64 - $, bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_fp12_conjugate - $, bn254n_asm_fp12_conjugate.end - bn254n_asm_fp12_conjugate
@@ -43179,14 +43642,14 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_narrow_13.end - bn254n_asm_fe_narrow_13 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_60 - $, bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60
+    dd      bn254n_asm_fe_sum_65 - $, bn254n_asm_fe_sum_65.end - bn254n_asm_fe_sum_65
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_60.end - bn254n_asm_fe_sum_60 - 1
+    dd      bn254n_asm_fe_sum_65.end - bn254n_asm_fe_sum_65 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_61 - $, bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61
+    dd      bn254n_asm_fe_sum_66 - $, bn254n_asm_fe_sum_66.end - bn254n_asm_fe_sum_66
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_61.end - bn254n_asm_fe_sum_61 - 1
+    dd      bn254n_asm_fe_sum_66.end - bn254n_asm_fe_sum_66 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_fp12_frobenius - $, bn254n_asm_fp12_frobenius.end - bn254n_asm_fp12_frobenius
@@ -43199,9 +43662,9 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fp12_frobenius_2.end - bn254n_asm_fp12_frobenius_2 - 33
     db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_62 - $, bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62
+    dd      bn254n_asm_fe_sum_67 - $, bn254n_asm_fe_sum_67.end - bn254n_asm_fe_sum_67
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_62.end - bn254n_asm_fe_sum_62 - 1
+    dd      bn254n_asm_fe_sum_67.end - bn254n_asm_fe_sum_67 - 1
     db      0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_sqr_2 - $, bn254n_asm_fe_quadratic_sqr_2.end - bn254n_asm_fe_quadratic_sqr_2
@@ -43214,45 +43677,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_quadratic_sqr_3.end - bn254n_asm_fe_quadratic_sqr_3 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_63 - $, bn254n_asm_fe_sum_63.end - bn254n_asm_fe_sum_63
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_63.end - bn254n_asm_fe_sum_63 - 1
-    db      0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_sqr_4 - $, bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4
-    db      0x00, 0x44, 0x0e, 0x28, 0x04
-    dd      bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_64 - $, bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_64.end - bn254n_asm_fe_sum_64 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_65 - $, bn254n_asm_fe_sum_65.end - bn254n_asm_fe_sum_65
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_65.end - bn254n_asm_fe_sum_65 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_66 - $, bn254n_asm_fe_sum_66.end - bn254n_asm_fe_sum_66
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_66.end - bn254n_asm_fe_sum_66 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_67 - $, bn254n_asm_fe_sum_67.end - bn254n_asm_fe_sum_67
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_67.end - bn254n_asm_fe_sum_67 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_68 - $, bn254n_asm_fe_sum_68.end - bn254n_asm_fe_sum_68
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_68.end - bn254n_asm_fe_sum_68 - 1
     db      0x00, 0x00
-    dd      28, $ + 4 - $$
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_69 - $, bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69
-    db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_69.end - bn254n_asm_fe_sum_69 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_70 - $, bn254n_asm_fe_sum_70.end - bn254n_asm_fe_sum_70
     db      0x00, 0x04
@@ -43263,31 +43696,36 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_71.end - bn254n_asm_fe_sum_71 - 1
     db      0x00, 0x00
-    dd      28, $ + 4 - $$
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_72 - $, bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72
-    db      0x00, 0x44, 0x0e, 0x18, 0x04
-    dd      bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_72.end - bn254n_asm_fe_sum_72 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_73 - $, bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73
-    db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_73.end - bn254n_asm_fe_sum_73 - 1
+    db      0x00, 0x00
     dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_74 - $, bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74
-    db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74 - 9
+    dd      bn254n_asm_fe_quadratic_sqr_4 - $, bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4
+    db      0x00, 0x44, 0x0e, 0x28, 0x04
+    dd      bn254n_asm_fe_quadratic_sqr_4.end - bn254n_asm_fe_quadratic_sqr_4 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_74 - $, bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_74.end - bn254n_asm_fe_sum_74 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_75 - $, bn254n_asm_fe_sum_75.end - bn254n_asm_fe_sum_75
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_75.end - bn254n_asm_fe_sum_75 - 1
     db      0x00, 0x00
-    dd      20, $ + 4 - $$
+    dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_sum_76 - $, bn254n_asm_fe_sum_76.end - bn254n_asm_fe_sum_76
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_76.end - bn254n_asm_fe_sum_76 - 1
-    db      0x00, 0x00
+    db      0x00, 0x44, 0x0e, 0x10, 0x04
+    dd      bn254n_asm_fe_sum_76.end - bn254n_asm_fe_sum_76 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_77 - $, bn254n_asm_fe_sum_77.end - bn254n_asm_fe_sum_77
     db      0x00, 0x04
@@ -43318,16 +43756,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_82.end - bn254n_asm_fe_sum_82 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp12_conjugate_ratio - $, bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x12, 0x04
-    dd      bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_sqr_5 - $, bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5
-    db      0x00, 0x44, 0x0e, 0x28, 0x04
-    dd      bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5 - 9
-    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_83 - $, bn254n_asm_fe_sum_83.end - bn254n_asm_fe_sum_83
     db      0x00, 0x04
@@ -43337,21 +43765,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_84 - $, bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_84.end - bn254n_asm_fe_sum_84 - 1
-    db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp6_inverse_fraction - $, bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x08, 0x04
-    dd      bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_fp6_scale - $, bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x03, 0x04
-    dd      bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_narrow_14 - $, bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_85 - $, bn254n_asm_fe_sum_85.end - bn254n_asm_fe_sum_85
@@ -43373,6 +43786,16 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_88.end - bn254n_asm_fe_sum_88 - 1
     db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp12_conjugate_ratio - $, bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf8, 0x0f, 0x04
+    dd      bn254n_asm_fp12_conjugate_ratio.end - bn254n_asm_fp12_conjugate_ratio - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_sqr_5 - $, bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5
+    db      0x00, 0x44, 0x0e, 0x28, 0x04
+    dd      bn254n_asm_fe_quadratic_sqr_5.end - bn254n_asm_fe_quadratic_sqr_5 - 9
+    db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_89 - $, bn254n_asm_fe_sum_89.end - bn254n_asm_fe_sum_89
     db      0x00, 0x04
@@ -43383,21 +43806,26 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_90.end - bn254n_asm_fe_sum_90 - 1
     db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp6_inverse_fraction - $, bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xa8, 0x08, 0x04
+    dd      bn254n_asm_fp6_inverse_fraction.end - bn254n_asm_fp6_inverse_fraction - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_fp6_scale - $, bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x03, 0x04
+    dd      bn254n_asm_fp6_scale.end - bn254n_asm_fp6_scale - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_narrow_14 - $, bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_narrow_14.end - bn254n_asm_fe_narrow_14 - 1
+    db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_91 - $, bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_91.end - bn254n_asm_fe_sum_91 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_cyclotomic_sqr_n - $, bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x0a, 0x04
-    dd      bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_compressed_sqr_n - $, bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x07, 0x04
-    dd      bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_92 - $, bn254n_asm_fe_sum_92.end - bn254n_asm_fe_sum_92
     db      0x00, 0x04
@@ -43418,11 +43846,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_95.end - bn254n_asm_fe_sum_95 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_compressed_fraction - $, bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x98, 0x04, 0x04
-    dd      bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_96 - $, bn254n_asm_fe_sum_96.end - bn254n_asm_fe_sum_96
     db      0x00, 0x04
@@ -43432,6 +43855,51 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_sum_97 - $, bn254n_asm_fe_sum_97.end - bn254n_asm_fe_sum_97
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_97.end - bn254n_asm_fe_sum_97 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_cyclotomic_sqr_n - $, bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xe8, 0x0a, 0x04
+    dd      bn254n_asm_cyclotomic_sqr_n.end - bn254n_asm_cyclotomic_sqr_n - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_compressed_sqr_n - $, bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xc8, 0x07, 0x04
+    dd      bn254n_asm_compressed_sqr_n.end - bn254n_asm_compressed_sqr_n - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_98 - $, bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_99 - $, bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_100 - $, bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_101 - $, bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101 - 1
+    db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_compressed_fraction - $, bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x98, 0x04, 0x04
+    dd      bn254n_asm_compressed_fraction.end - bn254n_asm_compressed_fraction - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_102 - $, bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102 - 1
+    db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_103 - $, bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_compressed_expand - $, bn254n_asm_compressed_expand.end - bn254n_asm_compressed_expand
@@ -43449,49 +43917,14 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_miller_ready_q.end - bn254n_asm_miller_ready_q - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_98 - $, bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98
+    dd      bn254n_asm_fe_sum_104 - $, bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_98.end - bn254n_asm_fe_sum_98 - 1
+    dd      bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_mul_5 - $, bn254n_asm_fe_mul_5.end - bn254n_asm_fe_mul_5
     db      0x00, 0x04
     dd      bn254n_asm_fe_mul_5.end - bn254n_asm_fe_mul_5 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_99 - $, bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_99.end - bn254n_asm_fe_sum_99 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_100 - $, bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_100.end - bn254n_asm_fe_sum_100 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_101 - $, bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_101.end - bn254n_asm_fe_sum_101 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_102 - $, bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_102.end - bn254n_asm_fe_sum_102 - 1
-    db      0x00, 0x00
-    dd      28, $ + 4 - $$
-    dd      bn254n_asm_fe_quadratic_mul_10 - $, bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10
-    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
-    dd      bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10 - 15
-    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_103 - $, bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_103.end - bn254n_asm_fe_sum_103 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_104 - $, bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_104.end - bn254n_asm_fe_sum_104 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_105 - $, bn254n_asm_fe_sum_105.end - bn254n_asm_fe_sum_105
@@ -43503,31 +43936,36 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_106.end - bn254n_asm_fe_sum_106 - 1
     db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_107 - $, bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107 - 1
+    db      0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_quadratic_mul_10 - $, bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10
+    db      0x00, 0x47, 0x0e, 0x98, 0x01, 0x04
+    dd      bn254n_asm_fe_quadratic_mul_10.end - bn254n_asm_fe_quadratic_mul_10 - 15
+    db      0x47, 0x0e, 0x08, 0x00, 0x00, 0x00
     dd      28, $ + 4 - $$
     dd      bn254n_asm_fe_quadratic_sqr_6 - $, bn254n_asm_fe_quadratic_sqr_6.end - bn254n_asm_fe_quadratic_sqr_6
     db      0x00, 0x44, 0x0e, 0x28, 0x04
     dd      bn254n_asm_fe_quadratic_sqr_6.end - bn254n_asm_fe_quadratic_sqr_6 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_107 - $, bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_107.end - bn254n_asm_fe_sum_107 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_108 - $, bn254n_asm_fe_sum_108.end - bn254n_asm_fe_sum_108
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_108.end - bn254n_asm_fe_sum_108 - 1
     db      0x00, 0x00
-    dd      84, $ + 4 - $$
-    dd      bn254n_asm_miller_double - $, bn254n_asm_miller_double.end - bn254n_asm_miller_double
-    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xf0, 0x07, 0x04
-    dd      bn254n_asm_miller_double.end - bn254n_asm_miller_double - 39
-    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_109 - $, bn254n_asm_fe_sum_109.end - bn254n_asm_fe_sum_109
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_109.end - bn254n_asm_fe_sum_109 - 1
     db      0x00, 0x00
+    dd      84, $ + 4 - $$
+    dd      bn254n_asm_miller_double - $, bn254n_asm_miller_double.end - bn254n_asm_miller_double
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0x88, 0x07, 0x04
+    dd      bn254n_asm_miller_double.end - bn254n_asm_miller_double - 39
+    db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_110 - $, bn254n_asm_fe_sum_110.end - bn254n_asm_fe_sum_110
     db      0x00, 0x04
@@ -43538,25 +43976,30 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_111.end - bn254n_asm_fe_sum_111 - 1
     db      0x00, 0x00
+    dd      20, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_112 - $, bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112 - 1
+    db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_add - $, bn254n_asm_miller_add.end - bn254n_asm_miller_add
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x47, 0x0e, 0xb8, 0x07, 0x04
     dd      bn254n_asm_miller_add.end - bn254n_asm_miller_add - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_112 - $, bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112
-    db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_112.end - bn254n_asm_fe_sum_112 - 1
-    db      0x00, 0x00
-    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_113 - $, bn254n_asm_fe_sum_113.end - bn254n_asm_fe_sum_113
     db      0x00, 0x04
     dd      bn254n_asm_fe_sum_113.end - bn254n_asm_fe_sum_113 - 1
     db      0x00, 0x00
-    dd      28, $ + 4 - $$
+    dd      20, $ + 4 - $$
     dd      bn254n_asm_fe_sum_114 - $, bn254n_asm_fe_sum_114.end - bn254n_asm_fe_sum_114
+    db      0x00, 0x04
+    dd      bn254n_asm_fe_sum_114.end - bn254n_asm_fe_sum_114 - 1
+    db      0x00, 0x00
+    dd      28, $ + 4 - $$
+    dd      bn254n_asm_fe_sum_115 - $, bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115
     db      0x00, 0x44, 0x0e, 0x10, 0x04
-    dd      bn254n_asm_fe_sum_114.end - bn254n_asm_fe_sum_114 - 9
+    dd      bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115 - 9
     db      0x44, 0x0e, 0x08, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_multiply - $, bn254n_asm_miller_multiply.end - bn254n_asm_miller_multiply
@@ -43584,9 +44027,9 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      bn254n_asm_fe_narrow_15.end - bn254n_asm_fe_narrow_15 - 1
     db      0x00, 0x00
     dd      20, $ + 4 - $$
-    dd      bn254n_asm_fe_sum_115 - $, bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115
+    dd      bn254n_asm_fe_sum_116 - $, bn254n_asm_fe_sum_116.end - bn254n_asm_fe_sum_116
     db      0x00, 0x04
-    dd      bn254n_asm_fe_sum_115.end - bn254n_asm_fe_sum_115 - 1
+    dd      bn254n_asm_fe_sum_116.end - bn254n_asm_fe_sum_116 - 1
     db      0x00, 0x00
     dd      84, $ + 4 - $$
     dd      bn254n_asm_miller_two_lines - $, bn254n_asm_miller_two_lines.end - bn254n_asm_miller_two_lines
@@ -43696,6 +44139,7 @@ section .pdata rdata align=4
     dd      bn254n_asm_point_co_z_step wrt ..imagebase, bn254n_asm_point_co_z_step.end wrt ..imagebase, bn254n_asm_point_co_z_step.unwind wrt ..imagebase
     dd      bn254n_asm_point_co_z_back wrt ..imagebase, bn254n_asm_point_co_z_back.end wrt ..imagebase, bn254n_asm_point_co_z_back.unwind wrt ..imagebase
     dd      bn254n_asm_point_rescale wrt ..imagebase, bn254n_asm_point_rescale.end wrt ..imagebase, bn254n_asm_point_rescale.unwind wrt ..imagebase
+    dd      bn254n_asm_point_co_z_begin_affine wrt ..imagebase, bn254n_asm_point_co_z_begin_affine.end wrt ..imagebase, bn254n_asm_point_co_z_begin_affine.unwind wrt ..imagebase
     dd      bn254n_asm_fe2_add wrt ..imagebase, bn254n_asm_fe2_add.end wrt ..imagebase, bn254n_asm_fe2_add.unwind wrt ..imagebase
     dd      bn254n_asm_fe2_sub wrt ..imagebase, bn254n_asm_fe2_sub.end wrt ..imagebase, bn254n_asm_fe2_sub.unwind wrt ..imagebase
     dd      bn254n_asm_fe2_neg wrt ..imagebase, bn254n_asm_fe2_neg.end wrt ..imagebase, bn254n_asm_fe2_neg.unwind wrt ..imagebase
@@ -43774,6 +44218,7 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_27 wrt ..imagebase, bn254n_asm_fe_sum_27.end wrt ..imagebase, bn254n_asm_fe_sum_27.unwind wrt ..imagebase
     dd      bn254n_asm_g2_y_squared wrt ..imagebase, bn254n_asm_g2_y_squared.end wrt ..imagebase, bn254n_asm_g2_y_squared.unwind wrt ..imagebase
     dd      bn254n_asm_g2_co_z_begin wrt ..imagebase, bn254n_asm_g2_co_z_begin.end wrt ..imagebase, bn254n_asm_g2_co_z_begin.unwind wrt ..imagebase
+    dd      bn254n_asm_g2_co_z_begin_affine wrt ..imagebase, bn254n_asm_g2_co_z_begin_affine.end wrt ..imagebase, bn254n_asm_g2_co_z_begin_affine.unwind wrt ..imagebase
     dd      bn254n_asm_g2_co_z_step wrt ..imagebase, bn254n_asm_g2_co_z_step.end wrt ..imagebase, bn254n_asm_g2_co_z_step.unwind wrt ..imagebase
     dd      bn254n_asm_g2_co_z_back wrt ..imagebase, bn254n_asm_g2_co_z_back.end wrt ..imagebase, bn254n_asm_g2_co_z_back.unwind wrt ..imagebase
     dd      bn254n_asm_point_add_mixed wrt ..imagebase, bn254n_asm_point_add_mixed.end wrt ..imagebase, bn254n_asm_point_add_mixed.unwind wrt ..imagebase
@@ -43808,37 +44253,37 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_49 wrt ..imagebase, bn254n_asm_fe_sum_49.end wrt ..imagebase, bn254n_asm_fe_sum_49.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_50 wrt ..imagebase, bn254n_asm_fe_sum_50.end wrt ..imagebase, bn254n_asm_fe_sum_50.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_51 wrt ..imagebase, bn254n_asm_fe_sum_51.end wrt ..imagebase, bn254n_asm_fe_sum_51.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_52 wrt ..imagebase, bn254n_asm_fe_sum_52.end wrt ..imagebase, bn254n_asm_fe_sum_52.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_12 wrt ..imagebase, bn254n_asm_fe_narrow_12.end wrt ..imagebase, bn254n_asm_fe_narrow_12.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_52 wrt ..imagebase, bn254n_asm_fe_sum_52.end wrt ..imagebase, bn254n_asm_fe_sum_52.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_53 wrt ..imagebase, bn254n_asm_fe_sum_53.end wrt ..imagebase, bn254n_asm_fe_sum_53.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_54 wrt ..imagebase, bn254n_asm_fe_sum_54.end wrt ..imagebase, bn254n_asm_fe_sum_54.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_55 wrt ..imagebase, bn254n_asm_fe_sum_55.end wrt ..imagebase, bn254n_asm_fe_sum_55.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_56 wrt ..imagebase, bn254n_asm_fe_sum_56.end wrt ..imagebase, bn254n_asm_fe_sum_56.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_57 wrt ..imagebase, bn254n_asm_fe_sum_57.end wrt ..imagebase, bn254n_asm_fe_sum_57.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_58 wrt ..imagebase, bn254n_asm_fe_sum_58.end wrt ..imagebase, bn254n_asm_fe_sum_58.unwind wrt ..imagebase
-    dd      bn254n_asm_fp12_sqr wrt ..imagebase, bn254n_asm_fp12_sqr.end wrt ..imagebase, bn254n_asm_fp12_sqr.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_59 wrt ..imagebase, bn254n_asm_fe_sum_59.end wrt ..imagebase, bn254n_asm_fe_sum_59.unwind wrt ..imagebase
-    dd      bn254n_asm_fp12_conjugate wrt ..imagebase, bn254n_asm_fp12_conjugate.end wrt ..imagebase, bn254n_asm_fp12_conjugate.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_narrow_13 wrt ..imagebase, bn254n_asm_fe_narrow_13.end wrt ..imagebase, bn254n_asm_fe_narrow_13.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_60 wrt ..imagebase, bn254n_asm_fe_sum_60.end wrt ..imagebase, bn254n_asm_fe_sum_60.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_61 wrt ..imagebase, bn254n_asm_fe_sum_61.end wrt ..imagebase, bn254n_asm_fe_sum_61.unwind wrt ..imagebase
-    dd      bn254n_asm_fp12_frobenius wrt ..imagebase, bn254n_asm_fp12_frobenius.end wrt ..imagebase, bn254n_asm_fp12_frobenius.unwind wrt ..imagebase
-    dd      bn254n_asm_fp12_frobenius_2 wrt ..imagebase, bn254n_asm_fp12_frobenius_2.end wrt ..imagebase, bn254n_asm_fp12_frobenius_2.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_62 wrt ..imagebase, bn254n_asm_fe_sum_62.end wrt ..imagebase, bn254n_asm_fe_sum_62.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_2 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_3 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_63 wrt ..imagebase, bn254n_asm_fe_sum_63.end wrt ..imagebase, bn254n_asm_fe_sum_63.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_4 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_sqr wrt ..imagebase, bn254n_asm_fp12_sqr.end wrt ..imagebase, bn254n_asm_fp12_sqr.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_64 wrt ..imagebase, bn254n_asm_fe_sum_64.end wrt ..imagebase, bn254n_asm_fe_sum_64.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_conjugate wrt ..imagebase, bn254n_asm_fp12_conjugate.end wrt ..imagebase, bn254n_asm_fp12_conjugate.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_narrow_13 wrt ..imagebase, bn254n_asm_fe_narrow_13.end wrt ..imagebase, bn254n_asm_fe_narrow_13.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_65 wrt ..imagebase, bn254n_asm_fe_sum_65.end wrt ..imagebase, bn254n_asm_fe_sum_65.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_66 wrt ..imagebase, bn254n_asm_fe_sum_66.end wrt ..imagebase, bn254n_asm_fe_sum_66.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_frobenius wrt ..imagebase, bn254n_asm_fp12_frobenius.end wrt ..imagebase, bn254n_asm_fp12_frobenius.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_frobenius_2 wrt ..imagebase, bn254n_asm_fp12_frobenius_2.end wrt ..imagebase, bn254n_asm_fp12_frobenius_2.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_67 wrt ..imagebase, bn254n_asm_fe_sum_67.end wrt ..imagebase, bn254n_asm_fe_sum_67.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_2 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_2.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_3 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_3.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_68 wrt ..imagebase, bn254n_asm_fe_sum_68.end wrt ..imagebase, bn254n_asm_fe_sum_68.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_69 wrt ..imagebase, bn254n_asm_fe_sum_69.end wrt ..imagebase, bn254n_asm_fe_sum_69.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_70 wrt ..imagebase, bn254n_asm_fe_sum_70.end wrt ..imagebase, bn254n_asm_fe_sum_70.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_71 wrt ..imagebase, bn254n_asm_fe_sum_71.end wrt ..imagebase, bn254n_asm_fe_sum_71.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_72 wrt ..imagebase, bn254n_asm_fe_sum_72.end wrt ..imagebase, bn254n_asm_fe_sum_72.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_73 wrt ..imagebase, bn254n_asm_fe_sum_73.end wrt ..imagebase, bn254n_asm_fe_sum_73.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_4 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_4.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_74 wrt ..imagebase, bn254n_asm_fe_sum_74.end wrt ..imagebase, bn254n_asm_fe_sum_74.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_75 wrt ..imagebase, bn254n_asm_fe_sum_75.end wrt ..imagebase, bn254n_asm_fe_sum_75.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_76 wrt ..imagebase, bn254n_asm_fe_sum_76.end wrt ..imagebase, bn254n_asm_fe_sum_76.unwind wrt ..imagebase
@@ -43848,60 +44293,61 @@ section .pdata rdata align=4
     dd      bn254n_asm_fe_sum_80 wrt ..imagebase, bn254n_asm_fe_sum_80.end wrt ..imagebase, bn254n_asm_fe_sum_80.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_81 wrt ..imagebase, bn254n_asm_fe_sum_81.end wrt ..imagebase, bn254n_asm_fe_sum_81.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_82 wrt ..imagebase, bn254n_asm_fe_sum_82.end wrt ..imagebase, bn254n_asm_fe_sum_82.unwind wrt ..imagebase
-    dd      bn254n_asm_fp12_conjugate_ratio wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.end wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_5 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_83 wrt ..imagebase, bn254n_asm_fe_sum_83.end wrt ..imagebase, bn254n_asm_fe_sum_83.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_84 wrt ..imagebase, bn254n_asm_fe_sum_84.end wrt ..imagebase, bn254n_asm_fe_sum_84.unwind wrt ..imagebase
-    dd      bn254n_asm_fp6_inverse_fraction wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.end wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.unwind wrt ..imagebase
-    dd      bn254n_asm_fp6_scale wrt ..imagebase, bn254n_asm_fp6_scale.end wrt ..imagebase, bn254n_asm_fp6_scale.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_narrow_14 wrt ..imagebase, bn254n_asm_fe_narrow_14.end wrt ..imagebase, bn254n_asm_fe_narrow_14.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_85 wrt ..imagebase, bn254n_asm_fe_sum_85.end wrt ..imagebase, bn254n_asm_fe_sum_85.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_86 wrt ..imagebase, bn254n_asm_fe_sum_86.end wrt ..imagebase, bn254n_asm_fe_sum_86.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_87 wrt ..imagebase, bn254n_asm_fe_sum_87.end wrt ..imagebase, bn254n_asm_fe_sum_87.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_88 wrt ..imagebase, bn254n_asm_fe_sum_88.end wrt ..imagebase, bn254n_asm_fe_sum_88.unwind wrt ..imagebase
+    dd      bn254n_asm_fp12_conjugate_ratio wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.end wrt ..imagebase, bn254n_asm_fp12_conjugate_ratio.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_5 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_89 wrt ..imagebase, bn254n_asm_fe_sum_89.end wrt ..imagebase, bn254n_asm_fe_sum_89.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_90 wrt ..imagebase, bn254n_asm_fe_sum_90.end wrt ..imagebase, bn254n_asm_fe_sum_90.unwind wrt ..imagebase
+    dd      bn254n_asm_fp6_inverse_fraction wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.end wrt ..imagebase, bn254n_asm_fp6_inverse_fraction.unwind wrt ..imagebase
+    dd      bn254n_asm_fp6_scale wrt ..imagebase, bn254n_asm_fp6_scale.end wrt ..imagebase, bn254n_asm_fp6_scale.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_narrow_14 wrt ..imagebase, bn254n_asm_fe_narrow_14.end wrt ..imagebase, bn254n_asm_fe_narrow_14.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_91 wrt ..imagebase, bn254n_asm_fe_sum_91.end wrt ..imagebase, bn254n_asm_fe_sum_91.unwind wrt ..imagebase
-    dd      bn254n_asm_cyclotomic_sqr_n wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.end wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_sqr_n wrt ..imagebase, bn254n_asm_compressed_sqr_n.end wrt ..imagebase, bn254n_asm_compressed_sqr_n.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_92 wrt ..imagebase, bn254n_asm_fe_sum_92.end wrt ..imagebase, bn254n_asm_fe_sum_92.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_93 wrt ..imagebase, bn254n_asm_fe_sum_93.end wrt ..imagebase, bn254n_asm_fe_sum_93.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_94 wrt ..imagebase, bn254n_asm_fe_sum_94.end wrt ..imagebase, bn254n_asm_fe_sum_94.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_95 wrt ..imagebase, bn254n_asm_fe_sum_95.end wrt ..imagebase, bn254n_asm_fe_sum_95.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_fraction wrt ..imagebase, bn254n_asm_compressed_fraction.end wrt ..imagebase, bn254n_asm_compressed_fraction.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_96 wrt ..imagebase, bn254n_asm_fe_sum_96.end wrt ..imagebase, bn254n_asm_fe_sum_96.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_97 wrt ..imagebase, bn254n_asm_fe_sum_97.end wrt ..imagebase, bn254n_asm_fe_sum_97.unwind wrt ..imagebase
-    dd      bn254n_asm_compressed_expand wrt ..imagebase, bn254n_asm_compressed_expand.end wrt ..imagebase, bn254n_asm_compressed_expand.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_ready_p wrt ..imagebase, bn254n_asm_miller_ready_p.end wrt ..imagebase, bn254n_asm_miller_ready_p.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_ready_q wrt ..imagebase, bn254n_asm_miller_ready_q.end wrt ..imagebase, bn254n_asm_miller_ready_q.unwind wrt ..imagebase
+    dd      bn254n_asm_cyclotomic_sqr_n wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.end wrt ..imagebase, bn254n_asm_cyclotomic_sqr_n.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_sqr_n wrt ..imagebase, bn254n_asm_compressed_sqr_n.end wrt ..imagebase, bn254n_asm_compressed_sqr_n.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_98 wrt ..imagebase, bn254n_asm_fe_sum_98.end wrt ..imagebase, bn254n_asm_fe_sum_98.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_mul_5 wrt ..imagebase, bn254n_asm_fe_mul_5.end wrt ..imagebase, bn254n_asm_fe_mul_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_99 wrt ..imagebase, bn254n_asm_fe_sum_99.end wrt ..imagebase, bn254n_asm_fe_sum_99.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_100 wrt ..imagebase, bn254n_asm_fe_sum_100.end wrt ..imagebase, bn254n_asm_fe_sum_100.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_101 wrt ..imagebase, bn254n_asm_fe_sum_101.end wrt ..imagebase, bn254n_asm_fe_sum_101.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_fraction wrt ..imagebase, bn254n_asm_compressed_fraction.end wrt ..imagebase, bn254n_asm_compressed_fraction.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_102 wrt ..imagebase, bn254n_asm_fe_sum_102.end wrt ..imagebase, bn254n_asm_fe_sum_102.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_mul_10 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_103 wrt ..imagebase, bn254n_asm_fe_sum_103.end wrt ..imagebase, bn254n_asm_fe_sum_103.unwind wrt ..imagebase
+    dd      bn254n_asm_compressed_expand wrt ..imagebase, bn254n_asm_compressed_expand.end wrt ..imagebase, bn254n_asm_compressed_expand.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_ready_p wrt ..imagebase, bn254n_asm_miller_ready_p.end wrt ..imagebase, bn254n_asm_miller_ready_p.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_ready_q wrt ..imagebase, bn254n_asm_miller_ready_q.end wrt ..imagebase, bn254n_asm_miller_ready_q.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_104 wrt ..imagebase, bn254n_asm_fe_sum_104.end wrt ..imagebase, bn254n_asm_fe_sum_104.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_mul_5 wrt ..imagebase, bn254n_asm_fe_mul_5.end wrt ..imagebase, bn254n_asm_fe_mul_5.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_105 wrt ..imagebase, bn254n_asm_fe_sum_105.end wrt ..imagebase, bn254n_asm_fe_sum_105.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_106 wrt ..imagebase, bn254n_asm_fe_sum_106.end wrt ..imagebase, bn254n_asm_fe_sum_106.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_quadratic_sqr_6 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_107 wrt ..imagebase, bn254n_asm_fe_sum_107.end wrt ..imagebase, bn254n_asm_fe_sum_107.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_mul_10 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_10.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_quadratic_sqr_6 wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.end wrt ..imagebase, bn254n_asm_fe_quadratic_sqr_6.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_108 wrt ..imagebase, bn254n_asm_fe_sum_108.end wrt ..imagebase, bn254n_asm_fe_sum_108.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_double wrt ..imagebase, bn254n_asm_miller_double.end wrt ..imagebase, bn254n_asm_miller_double.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_109 wrt ..imagebase, bn254n_asm_fe_sum_109.end wrt ..imagebase, bn254n_asm_fe_sum_109.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_double wrt ..imagebase, bn254n_asm_miller_double.end wrt ..imagebase, bn254n_asm_miller_double.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_110 wrt ..imagebase, bn254n_asm_fe_sum_110.end wrt ..imagebase, bn254n_asm_fe_sum_110.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_111 wrt ..imagebase, bn254n_asm_fe_sum_111.end wrt ..imagebase, bn254n_asm_fe_sum_111.unwind wrt ..imagebase
-    dd      bn254n_asm_miller_add wrt ..imagebase, bn254n_asm_miller_add.end wrt ..imagebase, bn254n_asm_miller_add.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_112 wrt ..imagebase, bn254n_asm_fe_sum_112.end wrt ..imagebase, bn254n_asm_fe_sum_112.unwind wrt ..imagebase
+    dd      bn254n_asm_miller_add wrt ..imagebase, bn254n_asm_miller_add.end wrt ..imagebase, bn254n_asm_miller_add.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_113 wrt ..imagebase, bn254n_asm_fe_sum_113.end wrt ..imagebase, bn254n_asm_fe_sum_113.unwind wrt ..imagebase
     dd      bn254n_asm_fe_sum_114 wrt ..imagebase, bn254n_asm_fe_sum_114.end wrt ..imagebase, bn254n_asm_fe_sum_114.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_115 wrt ..imagebase, bn254n_asm_fe_sum_115.end wrt ..imagebase, bn254n_asm_fe_sum_115.unwind wrt ..imagebase
     dd      bn254n_asm_miller_multiply wrt ..imagebase, bn254n_asm_miller_multiply.end wrt ..imagebase, bn254n_asm_miller_multiply.unwind wrt ..imagebase
     dd      bn254n_asm_miller_psi wrt ..imagebase, bn254n_asm_miller_psi.end wrt ..imagebase, bn254n_asm_miller_psi.unwind wrt ..imagebase
     dd      bn254n_asm_miller_psi_2 wrt ..imagebase, bn254n_asm_miller_psi_2.end wrt ..imagebase, bn254n_asm_miller_psi_2.unwind wrt ..imagebase
     dd      bn254n_asm_fe_quadratic_mul_11 wrt ..imagebase, bn254n_asm_fe_quadratic_mul_11.end wrt ..imagebase, bn254n_asm_fe_quadratic_mul_11.unwind wrt ..imagebase
     dd      bn254n_asm_fe_narrow_15 wrt ..imagebase, bn254n_asm_fe_narrow_15.end wrt ..imagebase, bn254n_asm_fe_narrow_15.unwind wrt ..imagebase
-    dd      bn254n_asm_fe_sum_115 wrt ..imagebase, bn254n_asm_fe_sum_115.end wrt ..imagebase, bn254n_asm_fe_sum_115.unwind wrt ..imagebase
+    dd      bn254n_asm_fe_sum_116 wrt ..imagebase, bn254n_asm_fe_sum_116.end wrt ..imagebase, bn254n_asm_fe_sum_116.unwind wrt ..imagebase
     dd      bn254n_asm_miller_two_lines wrt ..imagebase, bn254n_asm_miller_two_lines.end wrt ..imagebase, bn254n_asm_miller_two_lines.unwind wrt ..imagebase
     dd      bn254n_asm_fe_divsteps wrt ..imagebase, bn254n_asm_fe_divsteps.end wrt ..imagebase, bn254n_asm_fe_divsteps.unwind wrt ..imagebase
     dd      bn254n_asm_fe_divsteps_update wrt ..imagebase, bn254n_asm_fe_divsteps_update.end wrt ..imagebase, bn254n_asm_fe_divsteps_update.unwind wrt ..imagebase
@@ -44013,6 +44459,8 @@ bn254n_asm_point_co_z_back.unwind:
     db      0x01, 0x0c, 0x08, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_point_rescale.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_point_co_z_begin_affine.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe2_add.unwind:
     db      0x01, 0x06, 0x05, 0x00, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe2_sub.unwind:
@@ -44169,6 +44617,8 @@ bn254n_asm_g2_y_squared.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_co_z_begin.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_g2_co_z_begin_affine.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x2a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_co_z_step.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x4a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_g2_co_z_back.unwind:
@@ -44237,74 +44687,74 @@ bn254n_asm_fe_sum_50.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_51.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_52.unwind:
-    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_narrow_12.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_52.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_53.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_54.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_55.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x12, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_56.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_57.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_58.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp12_sqr.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xfb, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_59.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp12_conjugate.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
-bn254n_asm_fe_narrow_13.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_60.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_61.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp12_frobenius.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x2a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fp12_frobenius_2.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe_sum_62.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_sqr_2.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
-bn254n_asm_fe_quadratic_sqr_3.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_63.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_sqr_4.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
+bn254n_asm_fp12_sqr.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xf6, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_64.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp12_conjugate.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_fe_narrow_13.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_65.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_66.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp12_frobenius.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x2a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fp12_frobenius_2.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0x12, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 bn254n_asm_fe_sum_67.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_sqr_2.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
+bn254n_asm_fe_quadratic_sqr_3.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_68.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_69.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_70.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_71.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_72.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x12, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_73.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_sqr_4.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_74.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_75.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_76.unwind:
-    db      0x01, 0x00, 0x00, 0x00
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_fe_sum_77.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_78.unwind:
@@ -44317,19 +44767,9 @@ bn254n_asm_fe_sum_81.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_82.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp12_conjugate_ratio.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x1e, 0x01, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_quadratic_sqr_5.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_83.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_84.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fp6_inverse_fraction.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x7e, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fp6_scale.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x36, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_fe_narrow_14.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_85.unwind:
     db      0x01, 0x00, 0x00, 0x00
@@ -44339,16 +44779,22 @@ bn254n_asm_fe_sum_87.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_88.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp12_conjugate_ratio.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xf8, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_quadratic_sqr_5.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_89.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_90.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fp6_inverse_fraction.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x7e, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fp6_scale.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x36, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_fe_narrow_14.unwind:
+    db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_91.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_cyclotomic_sqr_n.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xa6, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_compressed_sqr_n.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x72, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_92.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_93.unwind:
@@ -44357,21 +44803,15 @@ bn254n_asm_fe_sum_94.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_95.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_compressed_fraction.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_96.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_97.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_compressed_expand.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
-bn254n_asm_miller_ready_p.unwind:
-    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
-bn254n_asm_miller_ready_q.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_cyclotomic_sqr_n.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xa6, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_compressed_sqr_n.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x72, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_98.unwind:
-    db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_mul_5.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_99.unwind:
     db      0x01, 0x00, 0x00, 0x00
@@ -44379,39 +44819,51 @@ bn254n_asm_fe_sum_100.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_101.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_compressed_fraction.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_102.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_mul_10.unwind:
-    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
 bn254n_asm_fe_sum_103.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_compressed_expand.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x3c, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+bn254n_asm_miller_ready_p.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xa2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
+bn254n_asm_miller_ready_q.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x29, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_104.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_mul_5.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_105.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_106.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_quadratic_sqr_6.unwind:
-    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_107.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_quadratic_mul_10.unwind:
+    db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x12, 0x00
+bn254n_asm_fe_quadratic_sqr_6.unwind:
+    db      0x01, 0x04, 0x01, 0x00, 0x04, 0x32, 0x00, 0x00
 bn254n_asm_fe_sum_108.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_miller_double.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x77, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_109.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_miller_double.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x6a, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_110.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_111.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_miller_add.unwind:
-    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x70, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_112.unwind:
     db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_miller_add.unwind:
+    db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x70, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
 bn254n_asm_fe_sum_113.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_fe_sum_114.unwind:
+    db      0x01, 0x00, 0x00, 0x00
+bn254n_asm_fe_sum_115.unwind:
     db      0x01, 0x04, 0x01, 0x00, 0x04, 0x02, 0x00, 0x00
 bn254n_asm_miller_multiply.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0xed, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
@@ -44423,7 +44875,7 @@ bn254n_asm_fe_quadratic_mul_11.unwind:
     db      0x01, 0x07, 0x02, 0x00, 0x07, 0x01, 0x13, 0x00
 bn254n_asm_fe_narrow_15.unwind:
     db      0x01, 0x00, 0x00, 0x00
-bn254n_asm_fe_sum_115.unwind:
+bn254n_asm_fe_sum_116.unwind:
     db      0x01, 0x00, 0x00, 0x00
 bn254n_asm_miller_two_lines.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x85, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70

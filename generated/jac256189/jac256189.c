@@ -317,6 +317,13 @@ static inline UNUSED void point_co_z_begin(point_co_z *s, const jac256189_point 
            (uint64_t *)s, (const uint64_t *)p);
 }
 
+/* s = 2p and p, with one Z, where p.z is 1 */
+static inline UNUSED void point_co_z_begin_affine(point_co_z *s, const jac256189_point *p)
+{
+    KERNEL(jac256189_asm_point_co_z_begin_affine, jac256189_c_point_co_z_begin_affine,
+           (uint64_t *)s, (const uint64_t *)p);
+}
+
 /* adds 2P to the latest multiple; ratio.h is the new Z over the old */
 static inline UNUSED void point_co_z_step(point_co_z *s, point_ratio *ratio)
 {
@@ -607,19 +614,24 @@ void jac256189_fe_inv(jac256189_fe *r, const jac256189_fe *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void jac256189_fe_batch_inv(jac256189_fe *r, const jac256189_fe *a, size_t n)
 {
-    jac256189_fe product = fe_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    jac256189_fe product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = jac256189_fe_is_zero(&a[0]);
+    jac256189_fe_select(&product, &a[0], &fe_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = jac256189_fe_is_zero(&a[i]);
         jac256189_fe_select(&r[i], &product, &fe_zero, zero);
         jac256189_fe_select(&factor, &a[i], &fe_one, zero);
         fe_mul(&product, &product, &factor);
     }
     jac256189_fe_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         jac256189_fe_select(&factor, &a[n], &fe_one, jac256189_fe_is_zero(&a[n]));
         fe_mul(&r[n], &r[n], &product);
         fe_mul(&product, &product, &factor);
     }
+    jac256189_fe_select(&r[0], &product, &fe_zero, first_is_zero);
 }
 
 void jac256189_fe_pow_vartime(jac256189_fe *r, const jac256189_fe *a, const uint8_t *exponent, size_t len)
@@ -820,19 +832,24 @@ void jac256189_scalar_inv(jac256189_scalar *r, const jac256189_scalar *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void jac256189_scalar_batch_inv(jac256189_scalar *r, const jac256189_scalar *a, size_t n)
 {
-    jac256189_scalar product = scalar_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    jac256189_scalar product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = jac256189_scalar_is_zero(&a[0]);
+    jac256189_scalar_select(&product, &a[0], &scalar_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = jac256189_scalar_is_zero(&a[i]);
         jac256189_scalar_select(&r[i], &product, &scalar_zero, zero);
         jac256189_scalar_select(&factor, &a[i], &scalar_one, zero);
         scalar_mul(&product, &product, &factor);
     }
     jac256189_scalar_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         jac256189_scalar_select(&factor, &a[n], &scalar_one, jac256189_scalar_is_zero(&a[n]));
         scalar_mul(&r[n], &r[n], &product);
         scalar_mul(&product, &product, &factor);
     }
+    jac256189_scalar_select(&r[0], &product, &scalar_zero, first_is_zero);
 }
 
 void jac256189_scalar_pow_vartime(jac256189_scalar *r, const jac256189_scalar *a, const uint8_t *exponent, size_t len)
@@ -1086,21 +1103,32 @@ bool jac256189_point_decode(jac256189_point *r, const uint8_t *in, size_t len)
 
 /* P, 3P, 5P and so on, by Longa and Miri's chain of additions with one Z. All stay below r, so none is exceptional.
    Case 2b: one inversion, and the ratios between the Zs, make the entries affine. */
-static void point_table_lm(point_affine *table, const jac256189_point *p, size_t count)
+static void point_table_lm(point_affine *table, const jac256189_point *p, size_t count, bool z_is_one)
 {
     point_co_z state;
     point_ratio ratios[16];
     point_scale scale = {fe_one, fe_one};
-    point_co_z_begin(&state, p);
+    size_t first = z_is_one;
+    if (z_is_one) {
+        table[0] = (point_affine){p->x, p->y};
+        if (count == 1)
+            return;
+        point_co_z_begin_affine(&state, p);
+    } else {
+        point_co_z_begin(&state, p);
+    }
     for (size_t i = 0; i + 1 < count; i++) {
-        table[i] = state.last;
+        if (i >= first)
+            table[i] = state.last;
         point_co_z_step(&state, &ratios[i]);
     }
     table[count - 1] = state.last;
     jac256189_fe_inv(&state.z, &state.z);
-    fe_sqr(&ratios[count - 1].hh, &state.z);
-    fe_mul(&ratios[count - 1].hhh, &ratios[count - 1].hh, &state.z);
-    for (size_t i = count; i-- > 0;)
+    fe_sqr(&scale.x, &state.z);
+    fe_mul(&scale.y, &scale.x, &state.z);
+    fe_mul(&table[count - 1].x, &state.last.x, &scale.x);
+    fe_mul(&table[count - 1].y, &state.last.y, &scale.y);
+    for (size_t i = count - 1; i-- > first;)
         point_co_z_back(&table[i], &scale, &ratios[i]);
 }
 
@@ -1209,7 +1237,7 @@ void jac256189_point_mul(jac256189_point *r, const jac256189_scalar *k, const ja
     point_split(parts, k, true);
     for (int j = 0; j < PARTS; j++)
         point_to_signs(&parts[j], WIDTH * DIGITS);
-    point_table_lm(table[0], p, POINTS);
+    point_table_lm(table[0], p, POINTS, false);
 
     for (int i = DIGITS - 1; i >= 0; i--) {
         for (int j = 0; j < PARTS; j++) {
@@ -1382,7 +1410,7 @@ static size_t point_terms(point_term *terms, point_tables *tables, const jac2561
     if (jac256189_point_is_identity(p))
         return 0;
     point_split(parts, k, false);
-    point_table_lm(tables->entry[0], p, 8);
+    point_table_lm(tables->entry[0], p, 8, jac256189_fe_equal(&p->z, &fe_one));
     for (int j = 0; j < 1; j++) {
         point_recode(&terms[j], &parts[j], 8);
         terms[j].table = tables->entry[j];
@@ -1391,11 +1419,31 @@ static size_t point_terms(point_term *terms, point_tables *tables, const jac2561
     return 1;
 }
 
+/* An entry that has been doubled a few times is the sum of the largest entry and another. Returns how many of the
+   leading digit's doublings to replace by that addition: none, unless there are two. */
+static int point_opening(int digit, int doublings)
+{
+    int saved = 0;
+    while (saved < doublings && digit << saved < 15)
+        saved++;
+    return saved > 1 ? saved : 0;
+}
+
 void jac256189_point_mul_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_point *p)
 {
     point_tables tables;
-    point_term terms[1];
-    point_interleave(r, terms, point_terms(terms, &tables, k, p));
+    point_term term;
+    size_t terms = point_terms(&term, &tables, k, p);
+    if (terms > 0 && term.count > 0) {
+        int top = term.count - 1, value = term.digits[top].value, sign = value < 0 ? -1 : 1;
+        int saved = point_opening(sign * value, term.digits[top].position - (top > 0 ? term.digits[top - 1].position : 0));
+        if (saved > 0) {
+            term.digits[top].position = term.digits[top + 1].position = (int16_t)(term.digits[top].position - saved);
+            term.digits[top].value = (int16_t)(value * (1 << saved) - sign * 15);
+            term.digits[term.count++].value = (int16_t)(sign * 15);
+        }
+    }
+    point_interleave(r, &term, terms);
 }
 
 void jac256189_point_mul2_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_scalar *l, const jac256189_point *q)

@@ -85,7 +85,7 @@ void jac256189_fe_sqr(jac256189_fe *r, const jac256189_fe *a);
 void jac256189_fe_inv(jac256189_fe *r, const jac256189_fe *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9600 in portable C. */
 void jac256189_fe_batch_inv(jac256189_fe *r, const jac256189_fe *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -226,7 +226,7 @@ JAC256189_MUST_USE bool jac256189_point_is_identity(const jac256189_point *p);
 void jac256189_point_mul(jac256189_point *r, const jac256189_scalar *k, const jac256189_point *p);
 
 /* r = k * p.
-   Variable time. Stack: at most 6528 bytes, or 13824 in portable C. */
+   Variable time. Stack: at most 6656 bytes, or 13952 in portable C. */
 void jac256189_point_mul_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_point *p);
 
 /* r = kG, for the generator G.
@@ -242,7 +242,7 @@ void jac256189_point_mul_base_vartime(jac256189_point *r, const jac256189_scalar
 void jac256189_point_mul2_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_scalar *l, const jac256189_point *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 21120 bytes, or 28416 in portable C. */
+   Variable time. Stack: at most 21120 bytes, or 28544 in portable C. */
 void jac256189_point_msm_vartime(jac256189_point *r, const jac256189_scalar *k, const jac256189_point *p, size_t n);
 
 /* ---- jac256189_curvepoint: any point of the curve, in the group or not. ---- */

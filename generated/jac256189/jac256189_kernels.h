@@ -162,6 +162,7 @@ HIDDEN void jac256189_asm_point_run_add_affine(uint64_t *acc, const uint64_t *q,
 HIDDEN void jac256189_asm_point_double_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void jac256189_asm_point_y_squared(uint64_t *n, uint64_t *d, const uint64_t *x);
 HIDDEN void jac256189_asm_point_co_z_begin(uint64_t *s, const uint64_t *p);
+HIDDEN void jac256189_asm_point_co_z_begin_affine(uint64_t *s, const uint64_t *p);
 HIDDEN void jac256189_asm_point_co_z_step(uint64_t *s, uint64_t *ratio);
 HIDDEN void jac256189_asm_point_co_z_back(uint64_t *q, uint64_t *scale, const uint64_t *ratio);
 HIDDEN void jac256189_asm_fe_divsteps(uint64_t *s);
@@ -210,6 +211,7 @@ HIDDEN void jac256189_c_point_run_add_affine(uint64_t *acc, const uint64_t *q, u
 HIDDEN void jac256189_c_point_double_add_affine(uint64_t *acc, const uint64_t *q, uint64_t negate);
 HIDDEN void jac256189_c_point_y_squared(uint64_t *n, uint64_t *d, const uint64_t *x);
 HIDDEN void jac256189_c_point_co_z_begin(uint64_t *s, const uint64_t *p);
+HIDDEN void jac256189_c_point_co_z_begin_affine(uint64_t *s, const uint64_t *p);
 HIDDEN void jac256189_c_point_co_z_step(uint64_t *s, uint64_t *ratio);
 HIDDEN void jac256189_c_point_co_z_back(uint64_t *q, uint64_t *scale, const uint64_t *ratio);
 HIDDEN void jac256189_c_fe_divsteps(uint64_t *s);

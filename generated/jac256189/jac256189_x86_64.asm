@@ -10772,6 +10772,239 @@ jac256189_asm_point_co_z_begin:
 %endif
 .end:
 
+; point_co_z_begin_affine(s, p): s = 2p and p, with one Z, where p.z is 1
+; in: p < 2^256
+; out: s < 2^256
+; constant time; 176 bytes of stack
+kernel jac256189_asm_point_co_z_begin_affine
+align 32, int3
+jac256189_asm_point_co_z_begin_affine:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+%endif
+    ; p.y
+    mov     rax, [rsi+32]
+    mov     [rdi+128], rax
+    mov     rax, [rsi+40]
+    mov     [rdi+136], rax
+    mov     rax, [rsi+48]
+    mov     [rdi+144], rax
+    mov     rax, [rsi+56]
+    mov     [rdi+152], rax
+    ; t4 = p.x^2
+    mov     [rsp+96], rdi
+    mov     [rsp+104], rsi
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+104]
+    call    jac256189_asm_fe_sqr_1
+    ; t2 = p.y^2
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+104]
+    add     rsi, 32
+    call    jac256189_asm_fe_sqr_1
+    ; t5 = t4 + t4
+    mov     rax, [rsp]
+    add     rax, rax
+    mov     rcx, [rsp+8]
+    adc     rcx, rcx
+    mov     rsi, [rsp+16]
+    adc     rsi, rsi
+    mov     rdi, [rsp+24]
+    adc     rdi, rdi
+    mov     r8d, 0
+    adc     r8, 0
+    ; t6 = t5 + t4
+    add     rax, [rsp]
+    adc     rcx, [rsp+8]
+    adc     rsi, [rsp+16]
+    adc     rdi, [rsp+24]
+    adc     r8, 0                           ; result < 2^258
+    ; t7 = t6 + 0xffffffff...
+    add     rax, -192
+    adc     rcx, -1
+    adc     rsi, -1
+    adc     rdi, -1
+    adc     r8, 0                           ; result < 2^258
+    ; t10 = t7 / 2
+    mov     r9, rax
+    and     r9, 1
+    neg     r9
+    mov     r10, r9
+    and     r10, -189
+    add     rax, r10
+    adc     rcx, r9
+    adc     rsi, r9
+    adc     rdi, r9
+    adc     r8, 0                           ; result < 2^259
+    shr     r8, 1
+    rcr     rdi, 1
+    rcr     rsi, 1
+    rcr     rcx, 1
+    rcr     rax, 1
+    ; t10 = t7 / 2: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    r8, r8, 189
+    add     rax, r8
+    adc     rcx, 0
+    mov     [rsp+8], rcx
+    adc     rsi, 0
+    mov     [rsp+16], rsi
+    adc     rdi, 0
+    mov     [rsp+24], rdi
+    sbb     rcx, rcx
+    ; t10 = t7 / 2: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     rcx, 189
+    add     rax, rcx                        ; no carry: limbs from 1 up keep their value
+    mov     [rsp], rax
+    ; t14 = t10^2
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp]
+    call    jac256189_asm_fe_sqr_1
+    ; t12 = p.x * t2
+    mov     rdi, [rsp+96]
+    add     rdi, 64
+    mov     rsi, [rsp+104]
+    lea     rcx, [rsp+32]
+    call    jac256189_asm_fe_mul_1
+    ; t9 = t2^2
+    mov     rdi, [rsp+96]
+    add     rdi, 96
+    lea     rsi, [rsp+32]
+    call    jac256189_asm_fe_sqr_1
+    ; t15 = t14 - t12
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp+64]
+    sub     rcx, [rax+64]
+    mov     rsi, [rsp+72]
+    sbb     rsi, [rax+72]
+    mov     rdi, [rsp+80]
+    sbb     rdi, [rax+80]
+    mov     r8, [rsp+88]
+    sbb     r8, [rax+88]
+    sbb     r9, r9
+    ; t16 = t15 - t12
+    sub     rcx, [rax+64]
+    sbb     rsi, [rax+72]
+    sbb     rdi, [rax+80]
+    sbb     r8, [rax+88]
+    sbb     r9, 0                           ; result in [-2^257, 2^256)
+    ; t16 = t15 - t12: add 3p, leaving a value < 2^258
+    add     rcx, -567
+    adc     rsi, -1
+    adc     rdi, -1
+    adc     r8, -1
+    adc     r9, 2                           ; result < 2^258
+    ; t16 = t15 - t12: fold at 2^256 = 189 (mod p), leaving a value < 1.01p
+    imul    r9, r9, 189
+    add     rcx, r9
+    adc     rsi, 0
+    mov     [rax+8], rsi
+    adc     rdi, 0
+    mov     [rax+16], rdi
+    adc     r8, 0
+    mov     [rax+24], r8
+    sbb     r9, r9
+    ; t16 = t15 - t12: fold at 2^256 = 189 (mod p), leaving a value < 2^256
+    and     r9, 189
+    add     rcx, r9                         ; no carry: limbs from 1 up keep their value
+    mov     [rax], rcx
+    ; t17 = t12 - t16
+    mov     r9, [rax+64]
+    sub     r9, rcx
+    mov     rcx, [rax+72]
+    sbb     rcx, rsi
+    mov     rsi, [rax+80]
+    sbb     rsi, rdi
+    mov     rdi, [rax+88]
+    sbb     rdi, r8
+    sbb     r8, r8
+    ; t17 = t12 - t16: add p if negative, leaving a value in [-2^8, 2^256)
+    mov     r10, r8
+    and     r10, -189
+    add     r9, r10
+    adc     rcx, r8
+    mov     [rsp+40], rcx
+    adc     rsi, r8
+    mov     [rsp+48], rsi
+    adc     rdi, r8
+    mov     [rsp+56], rdi
+    adc     r8, 0                           ; result in [-2^8, 2^256)
+    ; t17 = t12 - t16: add p if negative, leaving a value < 2^256
+    and     r8, -189
+    add     r9, r8                          ; no carry: limbs from 1 up keep their value
+    mov     [rsp+32], r9
+    ; t19 = t10 * t17
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+32]
+    call    jac256189_asm_fe_mul_1
+    ; t20 = t19 - t9
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp+64]
+    sub     rcx, [rax+96]
+    mov     rsi, [rsp+72]
+    sbb     rsi, [rax+104]
+    mov     rdi, [rsp+80]
+    sbb     rdi, [rax+112]
+    mov     r8, [rsp+88]
+    sbb     r8, [rax+120]
+    sbb     r9, r9
+    ; t20 = t19 - t9: add p if negative, leaving a value in [-2^8, 2^256)
+    mov     r10, r9
+    and     r10, -189
+    add     rcx, r10
+    adc     rsi, r9
+    mov     [rax+40], rsi
+    adc     rdi, r9
+    mov     [rax+48], rdi
+    adc     r8, r9
+    mov     [rax+56], r8
+    adc     r9, 0                           ; result in [-2^8, 2^256)
+    ; t20 = t19 - t9: add p if negative, leaving a value < 2^256
+    and     r9, -189
+    add     rcx, r9                         ; no carry: limbs from 1 up keep their value
+    mov     [rax+32], rcx
+%ifdef WINDOWS_ABI
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
 ; point_co_z_step(s, ratio): adds 2P to the latest multiple; ratio.h is the new Z over the old
 ; in: s < 2^256
 ; out: s, ratio < 2^256
@@ -15255,6 +15488,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      jac256189_asm_point_co_z_begin.end - jac256189_asm_point_co_z_begin - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
+    dd      jac256189_asm_point_co_z_begin_affine - $, jac256189_asm_point_co_z_begin_affine.end - jac256189_asm_point_co_z_begin_affine
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa8, 0x01, 0x04
+    dd      jac256189_asm_point_co_z_begin_affine.end - jac256189_asm_point_co_z_begin_affine - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
     dd      jac256189_asm_point_co_z_step - $, jac256189_asm_point_co_z_step.end - jac256189_asm_point_co_z_step
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x60, 0x04
     dd      jac256189_asm_point_co_z_step.end - jac256189_asm_point_co_z_step - 33
@@ -15352,6 +15590,7 @@ section .pdata rdata align=4
     dd      jac256189_asm_point_double_add_affine wrt ..imagebase, jac256189_asm_point_double_add_affine.end wrt ..imagebase, jac256189_asm_point_double_add_affine.unwind wrt ..imagebase
     dd      jac256189_asm_point_y_squared wrt ..imagebase, jac256189_asm_point_y_squared.end wrt ..imagebase, jac256189_asm_point_y_squared.unwind wrt ..imagebase
     dd      jac256189_asm_point_co_z_begin wrt ..imagebase, jac256189_asm_point_co_z_begin.end wrt ..imagebase, jac256189_asm_point_co_z_begin.unwind wrt ..imagebase
+    dd      jac256189_asm_point_co_z_begin_affine wrt ..imagebase, jac256189_asm_point_co_z_begin_affine.end wrt ..imagebase, jac256189_asm_point_co_z_begin_affine.unwind wrt ..imagebase
     dd      jac256189_asm_point_co_z_step wrt ..imagebase, jac256189_asm_point_co_z_step.end wrt ..imagebase, jac256189_asm_point_co_z_step.unwind wrt ..imagebase
     dd      jac256189_asm_point_co_z_back wrt ..imagebase, jac256189_asm_point_co_z_back.end wrt ..imagebase, jac256189_asm_point_co_z_back.unwind wrt ..imagebase
     dd      jac256189_asm_fe_divsteps wrt ..imagebase, jac256189_asm_fe_divsteps.end wrt ..imagebase, jac256189_asm_fe_divsteps.unwind wrt ..imagebase
@@ -15452,6 +15691,8 @@ jac256189_asm_point_y_squared.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 jac256189_asm_point_co_z_begin.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x12, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+jac256189_asm_point_co_z_begin_affine.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 jac256189_asm_point_co_z_step.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x42, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 jac256189_asm_point_co_z_back.unwind:

@@ -775,19 +775,24 @@ static UNUSED void fe_invert(k283_fe *r, const k283_fe *a, bool secret)
 /* Montgomery's trick, with each zero counted as a one. */
 void k283_fe_batch_inv(k283_fe *r, const k283_fe *a, size_t n)
 {
-    k283_fe product = fe_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    k283_fe product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = k283_fe_is_zero(&a[0]);
+    k283_fe_select(&product, &a[0], &fe_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = k283_fe_is_zero(&a[i]);
         k283_fe_select(&r[i], &product, &fe_zero, zero);
         k283_fe_select(&factor, &a[i], &fe_one, zero);
         fe_mul(&product, &product, &factor);
     }
     k283_fe_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         k283_fe_select(&factor, &a[n], &fe_one, k283_fe_is_zero(&a[n]));
         fe_mul(&r[n], &r[n], &product);
         fe_mul(&product, &product, &factor);
     }
+    k283_fe_select(&r[0], &product, &fe_zero, first_is_zero);
 }
 
 void k283_fe_pow_vartime(k283_fe *r, const k283_fe *a, const uint8_t *exponent, size_t len)
@@ -944,19 +949,24 @@ void k283_scalar_inv(k283_scalar *r, const k283_scalar *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void k283_scalar_batch_inv(k283_scalar *r, const k283_scalar *a, size_t n)
 {
-    k283_scalar product = scalar_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    k283_scalar product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = k283_scalar_is_zero(&a[0]);
+    k283_scalar_select(&product, &a[0], &scalar_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = k283_scalar_is_zero(&a[i]);
         k283_scalar_select(&r[i], &product, &scalar_zero, zero);
         k283_scalar_select(&factor, &a[i], &scalar_one, zero);
         scalar_mul(&product, &product, &factor);
     }
     k283_scalar_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         k283_scalar_select(&factor, &a[n], &scalar_one, k283_scalar_is_zero(&a[n]));
         scalar_mul(&r[n], &r[n], &product);
         scalar_mul(&product, &product, &factor);
     }
+    k283_scalar_select(&r[0], &product, &scalar_zero, first_is_zero);
 }
 
 void k283_scalar_pow_vartime(k283_scalar *r, const k283_scalar *a, const uint8_t *exponent, size_t len)

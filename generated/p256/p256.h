@@ -84,7 +84,7 @@ void p256_fe_sqr(p256_fe *r, const p256_fe *a);
 void p256_fe_inv(p256_fe *r, const p256_fe *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9600 in portable C. */
 void p256_fe_batch_inv(p256_fe *r, const p256_fe *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -152,7 +152,7 @@ void p256_scalar_sqr(p256_scalar *r, const p256_scalar *a);
 void p256_scalar_inv(p256_scalar *r, const p256_scalar *a);
 
 /* Inverts n elements at the cost of one inversion. Zeros stay zero. r and a must not overlap.
-   Constant time. Stack: at most 2048 bytes, or 9472 in portable C. */
+   Constant time. Stack: at most 2048 bytes, or 9600 in portable C. */
 void p256_scalar_batch_inv(p256_scalar *r, const p256_scalar *a, size_t n);
 
 /* r = a^exponent. The time depends on the big-endian exponent, but not on a.
@@ -225,7 +225,7 @@ P256_MUST_USE bool p256_point_is_identity(const p256_point *p);
 void p256_point_mul(p256_point *r, const p256_scalar *k, const p256_point *p);
 
 /* r = k * p.
-   Variable time. Stack: at most 6528 bytes, or 13824 in portable C. */
+   Variable time. Stack: at most 6656 bytes, or 13952 in portable C. */
 void p256_point_mul_vartime(p256_point *r, const p256_scalar *k, const p256_point *p);
 
 /* r = kG, for the generator G.
@@ -241,7 +241,7 @@ void p256_point_mul_base_vartime(p256_point *r, const p256_scalar *k);
 void p256_point_mul2_vartime(p256_point *r, const p256_scalar *k, const p256_scalar *l, const p256_point *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 21120 bytes, or 28416 in portable C. */
+   Variable time. Stack: at most 21120 bytes, or 28544 in portable C. */
 void p256_point_msm_vartime(p256_point *r, const p256_scalar *k, const p256_point *p, size_t n);
 
 /* ---- Keys and key agreement. A secret is P256_SCALAR_BYTES, big-endian, in [1, r - 1]: any other gives false.

@@ -13526,6 +13526,249 @@ p256_asm_point_co_z_begin:
 %endif
 .end:
 
+; point_co_z_begin_affine(s, p): s = 2p and p, with one Z, where p.z is 1
+; in: p < p
+; out: s < p
+; constant time; 176 bytes of stack
+kernel p256_asm_point_co_z_begin_affine
+align 32, int3
+p256_asm_point_co_z_begin_affine:
+%ifdef WINDOWS_ABI
+    push    rdi
+    push    rsi
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+    mov     rdi, rcx
+    mov     rsi, rdx
+%else
+    endbr64
+    push    rbx
+    push    rbp
+    push    r12
+    push    r13
+    push    r14
+    push    r15
+    sub     rsp, 112
+%endif
+    ; p.y
+    mov     rax, [rsi+32]
+    mov     [rdi+128], rax
+    mov     rax, [rsi+40]
+    mov     [rdi+136], rax
+    mov     rax, [rsi+48]
+    mov     [rdi+144], rax
+    mov     rax, [rsi+56]
+    mov     [rdi+152], rax
+    ; t4 = p.x^2
+    mov     [rsp+96], rdi
+    mov     [rsp+104], rsi
+    lea     rdi, [rsp]
+    mov     rsi, [rsp+104]
+    call    p256_asm_fe_sqr_1
+    ; t2 = p.y^2
+    lea     rdi, [rsp+32]
+    mov     rsi, [rsp+104]
+    add     rsi, 32
+    call    p256_asm_fe_sqr_1
+    ; t5 = t4 + t4
+    mov     rax, [rsp]
+    add     rax, rax
+    mov     rcx, [rsp+8]
+    adc     rcx, rcx
+    mov     rsi, [rsp+16]
+    adc     rsi, rsi
+    mov     rdi, [rsp+24]
+    adc     rdi, rdi
+    sbb     r8, r8
+    ; t5 = t4 + t4: fold at 2^256, leaving a value < 2^256
+    mov     r9, r8
+    and     r9, 1
+    mov     r10, [p256_asm_constants+96]
+    and     r10, r8
+    mov     r11d, 0xfffffffe
+    and     r11, r8
+    add     rax, r9
+    adc     rcx, r10
+    adc     rsi, r8
+    adc     rdi, r11                        ; result < 2^256
+    ; t6 = t5 + t4
+    add     rax, [rsp]
+    adc     rcx, [rsp+8]
+    adc     rsi, [rsp+16]
+    adc     rdi, [rsp+24]
+    mov     r8d, 0
+    adc     r8, 0
+    ; t7 = t6 + 0xffffffff...
+    add     rax, -4
+    adc     rcx, [p256_asm_constants+208]
+    adc     rsi, 0
+    adc     rdi, [p256_asm_constants+216]
+    adc     r8, 0                           ; result < 2^258
+    ; t10 = t7 / 2
+    mov     r9, rax
+    and     r9, 1
+    neg     r9
+    mov     r10d, r9d
+    mov     r11, [p256_asm_constants+8]
+    and     r11, r9
+    add     rax, r9
+    adc     rcx, r10
+    adc     rsi, 0
+    adc     rdi, r11
+    adc     r8, 0                           ; result < 2^258
+    shr     r8, 1
+    rcr     rdi, 1
+    rcr     rsi, 1
+    rcr     rcx, 1
+    rcr     rax, 1
+    ; t10 = t7 / 2: subtract p unless that borrows, leaving a value < p
+    mov     r9, rax
+    sub     r9, -1
+    mov     r10, rcx
+    sbb     r10, [p256_asm_constants]
+    mov     r11, rsi
+    sbb     r11, 0
+    mov     rbx, rdi
+    sbb     rbx, [p256_asm_constants+8]
+    sbb     r8, 0
+    cmovc   r9, rax
+    mov     [rsp], r9
+    cmovc   r10, rcx
+    mov     [rsp+8], r10
+    cmovc   r11, rsi
+    mov     [rsp+16], r11
+    cmovc   rbx, rdi
+    mov     [rsp+24], rbx
+    ; t14 = t10^2
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp]
+    call    p256_asm_fe_sqr_1
+    ; t12 = p.x * t2
+    mov     rdi, [rsp+96]
+    add     rdi, 64
+    mov     rsi, [rsp+104]
+    lea     rcx, [rsp+32]
+    call    p256_asm_fe_mul_1
+    ; t9 = t2^2
+    mov     rdi, [rsp+96]
+    add     rdi, 96
+    lea     rsi, [rsp+32]
+    call    p256_asm_fe_sqr_1
+    ; t15 = t14 - t12
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp+64]
+    sub     rcx, [rax+64]
+    mov     rsi, [rsp+72]
+    sbb     rsi, [rax+72]
+    mov     rdi, [rsp+80]
+    sbb     rdi, [rax+80]
+    mov     r8, [rsp+88]
+    sbb     r8, [rax+88]
+    sbb     r9, r9
+    ; t15 = t14 - t12: add p if negative, leaving a value < p
+    mov     r10d, r9d
+    mov     r11, [p256_asm_constants+8]
+    and     r11, r9
+    add     rcx, r9
+    adc     rsi, r10
+    adc     rdi, 0
+    adc     r8, r11                         ; result < 2^256
+    ; t16 = t15 - t12
+    sub     rcx, [rax+64]
+    sbb     rsi, [rax+72]
+    sbb     rdi, [rax+80]
+    sbb     r8, [rax+88]
+    sbb     r9, r9
+    ; t16 = t15 - t12: add p if negative, leaving a value < p
+    mov     r10d, r9d
+    mov     r11, [p256_asm_constants+8]
+    and     r11, r9
+    add     rcx, r9
+    mov     [rax], rcx
+    adc     rsi, r10
+    mov     [rax+8], rsi
+    adc     rdi, 0
+    mov     [rax+16], rdi
+    adc     r8, r11                         ; result < 2^256
+    mov     [rax+24], r8
+    ; t17 = t12 - t16
+    mov     r9, [rax+64]
+    sub     r9, rcx
+    mov     rcx, [rax+72]
+    sbb     rcx, rsi
+    mov     rsi, [rax+80]
+    sbb     rsi, rdi
+    mov     rdi, [rax+88]
+    sbb     rdi, r8
+    sbb     r8, r8
+    ; t17 = t12 - t16: add p if negative, leaving a value < p
+    mov     r10d, r8d
+    mov     r11, [p256_asm_constants+8]
+    and     r11, r8
+    add     r9, r8
+    mov     [rsp+32], r9
+    adc     rcx, r10
+    mov     [rsp+40], rcx
+    adc     rsi, 0
+    mov     [rsp+48], rsi
+    adc     rdi, r11                        ; result < 2^256
+    mov     [rsp+56], rdi
+    ; t19 = t10 * t17
+    lea     rdi, [rsp+64]
+    lea     rsi, [rsp]
+    lea     rcx, [rsp+32]
+    call    p256_asm_fe_mul_1
+    ; t20 = t19 - t9
+    mov     rax, [rsp+96]
+    mov     rcx, [rsp+64]
+    sub     rcx, [rax+96]
+    mov     rsi, [rsp+72]
+    sbb     rsi, [rax+104]
+    mov     rdi, [rsp+80]
+    sbb     rdi, [rax+112]
+    mov     r8, [rsp+88]
+    sbb     r8, [rax+120]
+    sbb     r9, r9
+    ; t20 = t19 - t9: add p if negative, leaving a value < p
+    mov     r10d, r9d
+    mov     r11, [p256_asm_constants+8]
+    and     r11, r9
+    add     rcx, r9
+    mov     [rax+32], rcx
+    adc     rsi, r10
+    mov     [rax+40], rsi
+    adc     rdi, 0
+    mov     [rax+48], rdi
+    adc     r8, r11                         ; result < 2^256
+    mov     [rax+56], r8
+%ifdef WINDOWS_ABI
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    pop     rsi
+    pop     rdi
+    ret
+%else
+    add     rsp, 112
+    pop     r15
+    pop     r14
+    pop     r13
+    pop     r12
+    pop     rbp
+    pop     rbx
+    ret
+%endif
+.end:
+
 ; point_co_z_step(s, ratio): adds 2P to the latest multiple; ratio.h is the new Z over the old
 ; in: s < p
 ; out: s, ratio < p
@@ -18462,6 +18705,11 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd      p256_asm_point_co_z_begin.end - p256_asm_point_co_z_begin - 39
     db      0x47, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
     dd      84, $ + 4 - $$
+    dd      p256_asm_point_co_z_begin_affine - $, p256_asm_point_co_z_begin_affine.end - p256_asm_point_co_z_begin_affine
+    db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0xa8, 0x01, 0x04
+    dd      p256_asm_point_co_z_begin_affine.end - p256_asm_point_co_z_begin_affine - 33
+    db      0x44, 0x0e, 0x38, 0x42, 0x0e, 0x30, 0xcf, 0x42, 0x0e, 0x28, 0xce, 0x42, 0x0e, 0x20, 0xcd, 0x42, 0x0e, 0x18, 0xcc, 0x41, 0x0e, 0x10, 0xc6, 0x41, 0x0e, 0x08, 0xc3, 0x00, 0x00, 0x00, 0x00
+    dd      84, $ + 4 - $$
     dd      p256_asm_point_co_z_step - $, p256_asm_point_co_z_step.end - p256_asm_point_co_z_step
     db      0x00, 0x44, 0x41, 0x0e, 0x10, 0x83, 0x02, 0x41, 0x0e, 0x18, 0x86, 0x03, 0x42, 0x0e, 0x20, 0x8c, 0x04, 0x42, 0x0e, 0x28, 0x8d, 0x05, 0x42, 0x0e, 0x30, 0x8e, 0x06, 0x42, 0x0e, 0x38, 0x8f, 0x07, 0x44, 0x0e, 0x60, 0x04
     dd      p256_asm_point_co_z_step.end - p256_asm_point_co_z_step - 33
@@ -18560,6 +18808,7 @@ section .pdata rdata align=4
     dd      p256_asm_point_double_add_affine wrt ..imagebase, p256_asm_point_double_add_affine.end wrt ..imagebase, p256_asm_point_double_add_affine.unwind wrt ..imagebase
     dd      p256_asm_point_y_squared wrt ..imagebase, p256_asm_point_y_squared.end wrt ..imagebase, p256_asm_point_y_squared.unwind wrt ..imagebase
     dd      p256_asm_point_co_z_begin wrt ..imagebase, p256_asm_point_co_z_begin.end wrt ..imagebase, p256_asm_point_co_z_begin.unwind wrt ..imagebase
+    dd      p256_asm_point_co_z_begin_affine wrt ..imagebase, p256_asm_point_co_z_begin_affine.end wrt ..imagebase, p256_asm_point_co_z_begin_affine.unwind wrt ..imagebase
     dd      p256_asm_point_co_z_step wrt ..imagebase, p256_asm_point_co_z_step.end wrt ..imagebase, p256_asm_point_co_z_step.unwind wrt ..imagebase
     dd      p256_asm_point_co_z_back wrt ..imagebase, p256_asm_point_co_z_back.end wrt ..imagebase, p256_asm_point_co_z_back.unwind wrt ..imagebase
     dd      p256_asm_fe_divsteps wrt ..imagebase, p256_asm_fe_divsteps.end wrt ..imagebase, p256_asm_fe_divsteps.unwind wrt ..imagebase
@@ -18662,6 +18911,8 @@ p256_asm_point_y_squared.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_co_z_begin.unwind:
     db      0x01, 0x13, 0x0a, 0x00, 0x13, 0x01, 0x12, 0x00, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70
+p256_asm_point_co_z_begin_affine.unwind:
+    db      0x01, 0x10, 0x09, 0x00, 0x10, 0xd2, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_co_z_step.unwind:
     db      0x01, 0x10, 0x09, 0x00, 0x10, 0x42, 0x0c, 0xf0, 0x0a, 0xe0, 0x08, 0xd0, 0x06, 0xc0, 0x04, 0x50, 0x03, 0x30, 0x02, 0x60, 0x01, 0x70, 0x00, 0x00
 p256_asm_point_co_z_back.unwind:

@@ -643,19 +643,24 @@ static UNUSED void ted1271gls_base_inv(ted1271gls_base *r, const ted1271gls_base
 /* Montgomery's trick, with each zero counted as a one. */
 static UNUSED void ted1271gls_base_batch_inv(ted1271gls_base *r, const ted1271gls_base *a, size_t n)
 {
-    ted1271gls_base product = base_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    ted1271gls_base product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = ted1271gls_base_is_zero(&a[0]);
+    ted1271gls_base_select(&product, &a[0], &base_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = ted1271gls_base_is_zero(&a[i]);
         ted1271gls_base_select(&r[i], &product, &base_zero, zero);
         ted1271gls_base_select(&factor, &a[i], &base_one, zero);
         base_mul(&product, &product, &factor);
     }
     ted1271gls_base_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         ted1271gls_base_select(&factor, &a[n], &base_one, ted1271gls_base_is_zero(&a[n]));
         base_mul(&r[n], &r[n], &product);
         base_mul(&product, &product, &factor);
     }
+    ted1271gls_base_select(&r[0], &product, &base_zero, first_is_zero);
 }
 
 static UNUSED void ted1271gls_base_pow_vartime(ted1271gls_base *r, const ted1271gls_base *a, const uint8_t *exponent, size_t len)
@@ -780,19 +785,24 @@ static UNUSED bool fe_sgn0(const ted1271gls_fe *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void ted1271gls_fe_batch_inv(ted1271gls_fe *r, const ted1271gls_fe *a, size_t n)
 {
-    ted1271gls_fe product = fe_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    ted1271gls_fe product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = ted1271gls_fe_is_zero(&a[0]);
+    ted1271gls_fe_select(&product, &a[0], &fe_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = ted1271gls_fe_is_zero(&a[i]);
         ted1271gls_fe_select(&r[i], &product, &fe_zero, zero);
         ted1271gls_fe_select(&factor, &a[i], &fe_one, zero);
         fe_mul(&product, &product, &factor);
     }
     ted1271gls_fe_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         ted1271gls_fe_select(&factor, &a[n], &fe_one, ted1271gls_fe_is_zero(&a[n]));
         fe_mul(&r[n], &r[n], &product);
         fe_mul(&product, &product, &factor);
     }
+    ted1271gls_fe_select(&r[0], &product, &fe_zero, first_is_zero);
 }
 
 void ted1271gls_fe_pow_vartime(ted1271gls_fe *r, const ted1271gls_fe *a, const uint8_t *exponent, size_t len)
@@ -1020,19 +1030,24 @@ void ted1271gls_scalar_inv(ted1271gls_scalar *r, const ted1271gls_scalar *a)
 /* Montgomery's trick, with each zero counted as a one. */
 void ted1271gls_scalar_batch_inv(ted1271gls_scalar *r, const ted1271gls_scalar *a, size_t n)
 {
-    ted1271gls_scalar product = scalar_one, factor;
-    for (size_t i = 0; i < n; i++) {
+    ted1271gls_scalar product, factor;
+    if (n == 0)
+        return;
+    bool first_is_zero = ted1271gls_scalar_is_zero(&a[0]);
+    ted1271gls_scalar_select(&product, &a[0], &scalar_one, first_is_zero);
+    for (size_t i = 1; i < n; i++) {
         bool zero = ted1271gls_scalar_is_zero(&a[i]);
         ted1271gls_scalar_select(&r[i], &product, &scalar_zero, zero);
         ted1271gls_scalar_select(&factor, &a[i], &scalar_one, zero);
         scalar_mul(&product, &product, &factor);
     }
     ted1271gls_scalar_inv(&product, &product);
-    while (n-- > 0) {
+    while (--n > 0) {
         ted1271gls_scalar_select(&factor, &a[n], &scalar_one, ted1271gls_scalar_is_zero(&a[n]));
         scalar_mul(&r[n], &r[n], &product);
         scalar_mul(&product, &product, &factor);
     }
+    ted1271gls_scalar_select(&r[0], &product, &scalar_zero, first_is_zero);
 }
 
 void ted1271gls_scalar_pow_vartime(ted1271gls_scalar *r, const ted1271gls_scalar *a, const uint8_t *exponent, size_t len)
@@ -1600,8 +1615,6 @@ typedef struct { point_cached entry[2][8]; } point_tables;
 static size_t point_terms(point_term *terms, point_tables *tables, const ted1271gls_scalar *k, const ted1271gls_point *p)
 {
     point_part parts[2];
-    if (ted1271gls_point_is_identity(p))
-        return 0;
     point_split(parts, k, false);
     point_table_chain(tables->entry[0], p, 8);
     for (int j = 0; j < 2; j++) {

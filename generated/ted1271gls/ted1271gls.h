@@ -240,7 +240,7 @@ void ted1271gls_point_mul_base_vartime(ted1271gls_point *r, const ted1271gls_sca
 void ted1271gls_point_mul2_vartime(ted1271gls_point *r, const ted1271gls_scalar *k, const ted1271gls_scalar *l, const ted1271gls_point *q);
 
 /* r = k[0] p[0] + ... + k[n-1] p[n-1].
-   Variable time. Stack: at most 21120 bytes, or 28800 in portable C. */
+   Variable time. Stack: at most 21120 bytes, or 28672 in portable C. */
 void ted1271gls_point_msm_vartime(ted1271gls_point *r, const ted1271gls_scalar *k, const ted1271gls_point *p, size_t n);
 
 /* ---- ted1271gls_curvepoint: any point of the curve, in the group or not. ---- */
