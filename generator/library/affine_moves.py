@@ -46,7 +46,7 @@ def _halves(system: OddSystem, move: Move) -> Halves:
     step = own or _projectively(system, op)
     kept = system.private(f"kept_{op}", lambda *values: values, **{f"v{i}": fe for i in range(step.kept)})
     operands = {"p": reads(system.point)} if op == "point" else dict.fromkeys("pq"[: 1 + (op == "add")], reads(affine))
-    signs = {name: sign for name, sign, slot in (("plus", 1, move.plus), ("minus", -1, move.minus)) if slot is not None}
+    signs = {name: 1 if name == "plus" else -1 for name in move.slots}
 
     def begin(s: Scope) -> dict[str, Value]:
         points = [s.p] if op == "point" else [system.start(s, getattr(s, name), NEVER) for name in operands]

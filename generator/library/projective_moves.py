@@ -102,8 +102,7 @@ class ProjectiveTable:
 
     def _additions(self, move: Move) -> Iterator[Call]:
         """The tracer finds what P + Q and P - Q share, which is all that a conjugate addition is."""
-        law, stored = self.law, reads(self.stored.layout)
-        slots = {name: slot for name, slot in (("plus", move.plus), ("minus", move.minus)) if slot is not None}
+        law, stored, slots = self.law, reads(self.stored.layout), move.slots
         read_later = move.results[0] in self._cells
         form = self.stored if read_later else self.final
 

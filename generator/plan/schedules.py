@@ -21,8 +21,13 @@ class Move(NamedTuple):
     minus: int | None = None
 
     @property
+    def slots(self) -> dict[str, int]:
+        """Those of `plus` and `minus` that are set, by name."""
+        return {name: slot for name, slot in (("plus", self.plus), ("minus", self.minus)) if slot is not None}
+
+    @property
     def results(self) -> list[int]:
-        return [slot for slot in (self.plus, self.minus) if slot is not None]
+        return list(self.slots.values())
 
 
 Schedule = list[list[Move]]
