@@ -207,7 +207,8 @@ IN_BLS24 = {
     "bls24: a dropped squaring": ("miller_loop", "miller_single", call("fp24_sqr"), "", "Miller function"),
     "bls24: p^2 for p^4": ("pairing", "fp24_easy_part", *other("fp24_frobenius_4", "fp24_frobenius_2"), "cyclotomic"),
     "bls24: p for p^2": ("pairing", "cyclotomic_hard_part", *other("fp24_frobenius_2", "fp24_frobenius"), "exponent"),
-    "bls24: g2 = 0 missed": PLANTED["g2 = 0 missed"],
+    # With u = 10, it is the power by u - 1 that takes compressed squarings.
+    "bls24: g2 = 0 missed": ("pairing", "cyclotomic_pow_0x9", *PLANTED["g2 = 0 missed"][2:]),
     "bls24: a wrong tooth": ("gt_pow", "gt_pow_public", *other("fp24_frobenius_2", "fp24_frobenius"), r"a\^k"),
 }
 TABLES = ((BN, PLANTED), (TINY_BW6, IN_BW6), (TINY_BLS24, IN_BLS24))
