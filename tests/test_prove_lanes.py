@@ -248,6 +248,7 @@ HARD = {
     "a sum that joins a dividend": ("127", "integer", "dot"),
     "a bound that needs the top limb to cancel": ("2023*2^248 + 1", "ifma", "store", "lanes.radix=52"),
     "a limb that is far from 0 by a multiple of 2^64": ("2^128 + 2^64 + 2^32 + 1", "fma", "odd_ones"),
+    "a top word whose interval is too long": ("2^256 - 2^168 + 1", "integer", "store", "field.reduction=barrett"),
     "a quotient from both halves of a product": ("0xc*2^64 + 1", "fma", "step_inline", "lanes.radix=36"),
     "a difference of limbs that looks like a remainder": (
         "2^64 + 37",

@@ -159,8 +159,13 @@ class _Comparison:
         for index, (limb, bound) in enumerate(zip(limbs, limb_bounds(slot), strict=True)):
             is_lower_word = not slot.bounds and index < len(limbs) - 1
             limbs[index] = numbers.bits(limb, 0, BITS) if is_lower_word else self.reading.near(limb, bound)
-        form, scale = self._spelled(slot, limbs)
-        if self.residues.value(form) != self.residues.values.sum((scale, wanted)):
+        nearest = limbs[-1]
+        for wraps in (0, 1, -1):  # the top word's interval may be too long to tell which integer it is
+            limbs[-1] = nearest.plus(wraps << BITS)
+            form, scale = self._spelled(slot, limbs)
+            if self.residues.value(form) == self.residues.values.sum((scale, wanted)):
+                break
+        else:
             raise Refusal(f"{slot.name} is the value of its formula{where}", address)
         for index, (limb, bound) in enumerate(zip(limbs, slot.bounds, strict=False)):
             if not is_within(numbers, form_of([(1, limb)]), bound):
