@@ -225,6 +225,10 @@ def test_the_real_library_agrees(generated, built, decoder, encoding, name):
             if line != "refused" and data.hex() in (words := line.split())[:2]:
                 numbers = [int(it) % p for it in re.findall(r"-?\d+", " ".join(words[2:]))]
                 theirs = [*map(bytes.fromhex, words[:2])], numbers or identity
+                if (name, prefix) == ("bw6_761", "g2") and any(numbers) and not group.in_subgroup(tuple(numbers)):
+                    # gnark-crypto's subgroup test lets a component of order 3 through, and ours must not.
+                    assert group.mul(3 * group.order, tuple(numbers)) is None
+                    theirs = None
             assert our_answer(library, folder, prefix, data) == theirs, data.hex()
             assert bool(group.decode(data)) == bool(theirs), data.hex()
             accepted += bool(theirs)
